@@ -1,0 +1,84 @@
+"""What a worker and the coordinator say to each other."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from benchfleet_contract.base import Message
+from benchfleet_contract.cases import Case
+from benchfleet_contract.devices import DeviceReport
+from benchfleet_contract.limits import MAX_LOG_CHARS
+from benchfleet_contract.results import Measurement
+
+PROTOCOL_VERSION = 1
+
+RUN_ATTEMPT_TASK = "benchfleet.run_attempt"
+"""The one Celery task. Its one argument is the attempt's id."""
+
+Phase = Literal["locking", "pushing", "loading", "cooling", "measuring"]
+CodePolicy = Literal["nobody", "owner", "anyone"]
+"""Whose code a worker runs. The owner is the account that runs the coordinator, on its own home."""
+
+
+def worker_queue(worker_name: str) -> str:
+    return f"benchfleet.worker.{worker_name}"
+
+
+def celery_settings(broker_url: str) -> dict[str, object]:
+    """SQL is the record and Celery only carries work, so: early acknowledgement, JSON, no results."""
+    in_memory = broker_url.startswith("memory:")
+    return {
+        "broker_url": broker_url,
+        "broker_transport_options": {"polling_interval": 0.02}
+        if in_memory
+        else {"socket_timeout": 10, "socket_connect_timeout": 5},
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+        "task_serializer": "json",
+        "accept_content": ["json"],
+        "task_acks_late": False,
+        "task_ignore_result": True,
+        "task_publish_retry": False,
+        "worker_enable_remote_control": False,
+        "worker_hijack_root_logger": False,
+    }
+
+
+class Heartbeat(Message):
+    protocol: int = PROTOCOL_VERSION
+    version: str
+    runs_code_of: CodePolicy = "nobody"
+    devices: list[DeviceReport]
+    """Everything that the worker holds. A device left out goes offline."""
+    attempts: list[str]
+    """The attempts in hand, running or spooled. Their leases are renewed."""
+    leaving: bool = False
+    """The worker is shutting down and takes no more work."""
+
+
+class HeartbeatReply(Message):
+    stop: list[str]
+    """Attempts that were cancelled or have lost their lease."""
+    lease_s: float
+
+
+class Assignment(Message):
+    attempt: str
+    job: str
+    device_key: str
+    case: Case
+    """Its backend is always set."""
+    from_owner: bool
+
+
+class PhaseReport(Message):
+    phase: Phase
+    detail: str | None = Field(None, max_length=2000)
+
+
+class Outcome(Message):
+    status: Literal["succeeded", "job_fault", "lab_fault", "cancelled"]
+    """A job's fault is final. The lab's is retried."""
+    error: str | None = Field(None, max_length=MAX_LOG_CHARS)
+    measurements: list[Measurement] = []
+    log: str = Field("", max_length=MAX_LOG_CHARS)

@@ -1,0 +1,85 @@
+"""A case: one point of a sweep's grid."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.base import Name, Request, Scalar, Text
+from benchfleet_contract.limits import MAX_SAMPLES, MAX_SECONDS
+from benchfleet_contract.runtimes import BACKENDS
+
+Size = Annotated[int, Field(ge=1, lt=2**31)]
+Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
+
+SOLE_INPUT = ""
+"""The key in `Case.shapes` of a shape given without an input's name."""
+
+
+class Case(Request):
+    """What to run and how to measure it. None leaves a choice to the runtime or the device."""
+
+    name: Name
+    runtime: Name = "onnxruntime"
+    backend: Name | None = None
+    model: Artifact
+    inputs: Artifact | None = None
+    runtime_library: Artifact | None = None
+
+    threads: int | None = Field(None, ge=1, le=1024)
+    batch_size: Size | None = None
+    dims: dict[Name, Size] = {}
+    shapes: dict[Text, tuple[Size, ...]] = {}
+    optimization: Literal["none", "basic", "extended", "all"] | None = None
+    provider_options: dict[Name, Text] = {}
+    host_copies: bool = False
+    cores: Literal["all", "big", "little"] | None = None
+    agent: Literal["python", "native"] | None = None
+    seed: int | None = Field(None, ge=0, lt=2**32)
+    params: dict[Name, Scalar] = {}
+    """What else tells this case from its neighbours, such as a model axis."""
+
+    iterations: int | None = Field(None, ge=1, le=MAX_SAMPLES)
+    min_time: Seconds | None = None
+    warmup: int | None = Field(None, ge=0, le=MAX_SAMPLES)
+    cooldown: Seconds | None = None
+    timeout: float | None = Field(None, gt=0, le=MAX_SECONDS)
+
+    @model_validator(mode="after")
+    def _runtime_has_backend(self) -> Self:
+        if self.runtime not in BACKENDS:
+            raise ValueError(f"unknown runtime {self.runtime!r}; the runtimes are {', '.join(BACKENDS)}")
+        if self.backend is not None and self.backend not in BACKENDS[self.runtime]:
+            known = ", ".join(BACKENDS[self.runtime])
+            raise ValueError(f"{self.runtime} has no backend {self.backend!r}; it has {known}")
+        return self
+
+    @property
+    def artifacts(self) -> list[Artifact]:
+        return [artifact for artifact in (self.model, self.inputs, self.runtime_library) if artifact]
+
+    @property
+    def runs_submitted_code(self) -> bool:
+        return self.runtime_library is not None
+
+    def series_params(self) -> dict[str, Scalar]:
+        """Every chosen setting that changes the work, flat. It is part of a series' identity."""
+        settings: dict[str, Scalar | None] = {
+            "threads": self.threads,
+            "batch_size": self.batch_size,
+            "optimization": self.optimization,
+            "host_copies": self.host_copies or None,
+            "cores": self.cores,
+            "agent": self.agent,
+            "seed": self.seed,
+            "inputs": self.inputs.entry if self.inputs else None,
+            "runtime_library": self.runtime_library.entry if self.runtime_library else None,
+        }
+        chosen = self.params | {key: value for key, value in settings.items() if value is not None}
+        for name, shape in self.shapes.items():
+            chosen["shape" if name == SOLE_INPUT else f"shape.{name}"] = "x".join(map(str, shape))
+        for name, value in self.provider_options.items():
+            chosen[f"provider.{name}"] = value
+        for name, size in self.dims.items():
+            chosen[f"dim.{name}" if chosen.get(name, size) != size else name] = size
+        return chosen

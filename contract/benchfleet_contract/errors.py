@@ -1,0 +1,29 @@
+"""Every error that benchfleet raises on purpose. The message is written for the user."""
+
+
+class BenchfleetError(Exception):
+    """The root. The command line prints the message alone and exits 1."""
+
+
+class InputError(BenchfleetError):
+    """The request itself is wrong. The command line exits 2."""
+
+
+class NotFoundError(InputError):
+    """The request names something that doesn't exist."""
+
+
+class AccessError(BenchfleetError):
+    """The token is missing, revoked, or of a role that may not do this."""
+
+
+class ConflictError(BenchfleetError):
+    """The request came too late: the thing has moved on, or someone else holds it."""
+
+
+class UnavailableError(BenchfleetError):
+    """The coordinator, database or broker did not answer. Trying again may work."""
+
+
+def missing_extra(need: str, extra: str) -> str:
+    return f'{need} needs the "{extra}" extra. In a clone of benchfleet, run: pip install ".[{extra}]"'

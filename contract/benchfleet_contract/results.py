@@ -1,0 +1,102 @@
+"""Measurements, as workers report them, and results, as users read them."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field, JsonValue
+
+from benchfleet_contract.base import Message, Scalar
+from benchfleet_contract.limits import MAX_SAMPLES
+
+Milliseconds = Annotated[float, Field(ge=0)]
+
+
+class Caveat(Message):
+    """Something that a reader of the number should know."""
+
+    code: str
+    """It goes into the result's `warnings`."""
+    message: str
+
+
+class Measurement(Message):
+    """What one agent process measured."""
+
+    backend: str
+    runtime_version: str | None
+    samples_ms: list[Milliseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
+    warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES)
+    load_ms: float | None = None
+    first_run_ms: float | None = None
+    peak_memory_mb: float | None = None
+    peak_gpu_memory_mb: float | None = None
+    inputs_per_run: int | None = None
+    """The batch size that really ran, where it is known."""
+    items_per_run: float | None = None
+    """What `items_per_s` counts. For a model it is the batch size."""
+    cooldown_s: float
+    age_s: float = Field(0, ge=0)
+    """How long before this report the run ended. The coordinator's clock dates it, not the worker's."""
+    environment: dict[str, JsonValue] = {}
+    """Always `os` and `hardware`; where known `driver`, `agent`, `shapes`, `nodes`, `cpu_fallback_nodes`."""
+    caveats: list[Caveat] = []
+    final: bool = True
+    """False for a try that a later one in the same attempt replaced."""
+
+
+class Result(Message):
+    id: str
+    name: str
+    params: dict[str, Scalar]
+    device: str | None
+    runtime: str | None
+    runtime_version: str | None
+    backend: str | None
+    source: str
+    """`measured`, or the tool whose report was imported."""
+    measured_at: datetime | None
+    labels: dict[str, str]
+    iterations: int | None
+    samples_ms: list[float] | None
+    """None unless samples were asked for."""
+    mean_ms: float | None
+    median_ms: float | None
+    min_ms: float | None
+    max_ms: float | None
+    p90_ms: float | None
+    p99_ms: float | None
+    stdev_ms: float | None
+    load_ms: float | None
+    first_run_ms: float | None
+    peak_memory_mb: float | None
+    items_per_s: float | None
+    cooldown_s: float | None
+    validity: str
+    warnings: list[str]
+    environment: dict[str, JsonValue]
+    caveats: list[Caveat]
+    per_input_ms: float | None
+    peak_gpu_memory_mb: float | None
+    warmup_ms: list[float] | None
+    model_source: str | None
+    model_sha256: str | None
+    sweep: str | None
+    job: str | None
+    purpose: str
+    final: bool
+
+
+class ResultQuery(Message):
+    """Filters on results. All that are given must hold."""
+
+    name: str | None = None
+    """A glob."""
+    device: list[str] = []
+    """Selectors; one must match."""
+    label: list[str] = []
+    """Each `KEY=VALUE`."""
+    since: datetime | None = None
+    sweep: str | None = None
+    samples: bool = False
+    every_try: bool = False
+    """Also list replaced tries, health checks and confirmations."""

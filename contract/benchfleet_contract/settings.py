@@ -1,0 +1,24 @@
+"""The BENCHFLEET_* variables that every process reads."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="BENCHFLEET_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("benchfleet"))
+    url: str | None = None
+    token: str | None = None
+    database_url: str | None = None
+    broker_url: str | None = None
+    lease_s: float = Field(30, gt=0)
+    max_upload_gb: float = Field(32, gt=0)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()

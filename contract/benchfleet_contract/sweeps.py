@@ -1,0 +1,88 @@
+"""Sweeps and their jobs."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from benchfleet_contract.base import Labels, Message, Name, Request, Scalar, Text
+from benchfleet_contract.cases import Case
+from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
+
+JobState = Literal["queued", "running", "succeeded", "failed", "skipped", "cancelled"]
+Purpose = Literal["user", "health", "confirmation"]
+
+
+class PlacedCase(Request):
+    """A case, and where and how urgently to run it."""
+
+    case: Case
+    devices: tuple[Text, ...] = Field((), max_length=1000)
+    """Selectors. With none, any one host that has the backend runs the case."""
+    any: bool = False
+    priority: int = Field(0, ge=-1_000_000, le=1_000_000)
+    """Higher runs first."""
+    labels: Labels = {}
+
+
+class SweepRequest(Request):
+    name: Name
+    cases: tuple[PlacedCase, ...] = Field(min_length=1, max_length=MAX_JOBS_PER_SWEEP)
+    request_id: Name | None = None
+    """Posting the same id again returns the first sweep, so a lost reply doubles nothing."""
+
+
+class Job(Message):
+    id: str | None
+    """`SWEEP.NUMBER`. It and `sweep` are None in a dry run."""
+    sweep: str | None
+    name: str
+    state: JobState
+    device: str | None
+    """None until one of several eligible devices takes the job."""
+    attempts: int
+    error: str | None
+    """Why it failed or was skipped."""
+    waiting_for: str | None
+    phase: str | None
+    runtime: str
+    backend: str | None
+    params: dict[str, Scalar]
+    priority: int
+    labels: dict[str, str]
+    purpose: str
+    created_at: datetime | None
+    finished_at: datetime | None
+
+
+class Sweep(Message):
+    id: str
+    name: str
+    submitter: str
+    created_at: datetime
+    counts: dict[JobState, int]
+    """Jobs in each state; every state is present."""
+    done: bool
+    """No job is queued or running, and no device is still winding one down."""
+
+
+class JobEvent(Message):
+    """One line of a job's story."""
+
+    job: str
+    at: datetime
+    name: str
+    params: dict[str, Scalar]
+    device: str | None
+    phase: str
+    """A worker's phase (see `attempts.Phase`), or the state that the job has just entered."""
+    detail: str | None
+
+
+class Progress(Message):
+    sweep: Sweep
+    events: list[JobEvent]
+    cursor: int
+    """Pass it back as `after` to get only newer events."""
+    waiting_for: str | None
+    """What the next queued job waits for, while none is running."""

@@ -1,0 +1,1 @@
+"""Benchmark ML inference across a lab of devices."""

@@ -1,0 +1,1 @@
+"""Finding devices and describing them."""

@@ -1,0 +1,31 @@
+"""What every kind of device provides."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from benchfleet_contract.devices import DeviceReport
+from benchfleet_worker.transports.base import Transport
+
+
+class LabDevice(Protocol):
+    @property
+    def transport(self) -> Transport: ...
+
+    @property
+    def default_cooldown_s(self) -> float: ...
+
+    def report(self) -> DeviceReport:
+        """What is known already. It never touches the device, so heartbeats can't hang or disturb a run."""
+
+    def environment(self) -> dict[str, JsonValue]:
+        """Read afresh for each result: `os`, `hardware` and, where there is one, `driver`."""
+
+    def cpu_frequencies_khz(self) -> dict[int, int]:
+        """Each core's top frequency, which tells big cores from little ones. Empty where unknown."""
+
+
+class DeviceSource(Protocol):
+    def scan(self) -> Sequence[LabDevice]:
+        """The devices there now. Called every few seconds from one thread; returns within a bound."""

@@ -1,0 +1,15 @@
+"""The ways an attempt ends early."""
+
+from benchfleet_contract.errors import BenchfleetError
+
+
+class JobFault(BenchfleetError):
+    """The model or its settings are at fault, or a person must act. Trying again would change nothing."""
+
+
+class LabFault(BenchfleetError):
+    """A device, link or disk is at fault. The job is tried again."""
+
+
+class Stopped(BenchfleetError):
+    """The attempt was cancelled or lost its lease, or the worker is shutting down."""

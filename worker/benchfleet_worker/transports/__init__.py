@@ -1,0 +1,1 @@
+"""Ways to reach a device: put files on it and start an agent there."""

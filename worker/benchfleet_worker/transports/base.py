@@ -1,0 +1,70 @@
+"""What every transport provides. A fault of the link is raised as LabFault."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Files on the worker's disk that belong in one folder on a device."""
+
+    key: str
+    """A SHA-256 of the content. Equal keys mean equal files."""
+    folder: Path
+    files: Mapping[str, str]
+    """Each file's path within the folder, and its SHA-256."""
+    executable: bool = False
+
+
+@dataclass(frozen=True)
+class Platform:
+    """What a native program must be built for."""
+
+    system: str
+    """android, linux (glibc) or darwin."""
+    arch: str
+    """x86_64 or aarch64; anything else as `uname -m` spells it."""
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str | None = None
+
+
+class Process(Protocol):
+    """A running program. Its standard error is gathered in the background, up to the log limit."""
+
+    def write(self, data: bytes) -> None:
+        """Send to its standard input. Does nothing once it has exited; `kill` unblocks it."""
+
+    def read_line(self, timeout_s: float) -> bytes | None:
+        """The next line of its standard output; None if there is none in time; b"" at the end."""
+
+    def exit_status(self) -> int | None:
+        """Once its output has ended: the exit code, minus a signal's number, or None if unknown."""
+
+    def stderr(self) -> str:
+        """The end of its standard error so far."""
+
+    def kill(self) -> None:
+        """End it and its children within a few seconds and free everything. Never raises; any thread."""
+
+
+class Transport(Protocol):
+    @property
+    def platform(self) -> Platform: ...
+
+    def stage(
+        self, bundles: Sequence[Bundle], stop: threading.Event, announce: Callable[[str], None]
+    ) -> list[str]:
+        """Make the bundles present together, and return each one's folder on the device.
+
+        Only what the device lacks is moved, after an `announce` of it. Raises Stopped once `stop` is set.
+        """
+
+    def launch(self, command: Command) -> Process: ...
