@@ -1,0 +1,41 @@
+"""How errors travel over HTTP."""
+
+import httpx
+
+from benchfleet_contract.errors import (
+    AccessError,
+    BenchfleetError,
+    ConflictError,
+    InputError,
+    NotFoundError,
+    UnavailableError,
+)
+
+API_PREFIX = "/api/v1"
+NEXT_CURSOR_HEADER = "X-Next-Cursor"
+MAX_PAGE_ROWS = 1000
+
+_ERROR_BY_STATUS: dict[int, type[BenchfleetError]] = {
+    400: InputError,
+    401: AccessError,
+    403: AccessError,
+    404: NotFoundError,
+    409: ConflictError,
+    413: InputError,
+    422: InputError,
+}
+
+
+def raise_for_reply(response: httpx.Response) -> None:
+    """Raise the error that a coordinator's reply stands for. A failed reply's body must have been read."""
+    if response.is_success:
+        return
+    try:
+        detail = str(response.json()["detail"])
+    except (ValueError, KeyError, TypeError):
+        # Not the coordinator's own words, so its status can't be taken at face value: a proxy, say.
+        raise UnavailableError(
+            f"{response.url.copy_with(query=None)} answered {response.status_code} {response.reason_phrase}. "
+            "Is a benchfleet coordinator running there?"
+        ) from None
+    raise _ERROR_BY_STATUS.get(response.status_code, UnavailableError)(detail)
