@@ -1,0 +1,95 @@
+"""The agent's side of the protocol in docs/agents.md."""
+
+from __future__ import annotations
+
+import json
+import os
+import queue
+import sys
+import threading
+import traceback
+from typing import Any, NoReturn
+
+from benchfleet_agents.runtimes import import_loader
+from benchfleet_agents.runtimes.base import AgentError, Model, Tensor
+from benchfleet_agents.timing import measure
+
+
+class Link:
+    """The worker's commands and our events, moved to descriptors that no library knows of."""
+
+    def __init__(self) -> None:
+        self._input = os.fdopen(os.dup(0), "rb")
+        self._output = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+        self._commands: queue.SimpleQueue[dict[str, Any] | AgentError] = queue.SimpleQueue()
+        threading.Thread(target=self._read_until_closed, daemon=True).start()
+
+    def receive(self, expected: str) -> dict[str, Any]:
+        command = self._commands.get()
+        if isinstance(command, AgentError):
+            raise command
+        if command["command"] != expected:
+            raise AgentError(f"expected the command {expected!r}, not {command['command']!r}")
+        return command
+
+    def send(self, event: str, **fields: Any) -> None:
+        sys.stderr.flush()
+        self._output.write(json.dumps({"event": event, **fields}).encode() + b"\n")
+        self._output.flush()
+
+    def _read_until_closed(self) -> None:
+        try:
+            for line in self._input:
+                command = json.loads(line)
+                if command["command"] == "bind":
+                    command["inputs"] = [self._read_tensor(entry) for entry in command["inputs"]]
+                self._commands.put(command)
+        except (ValueError, KeyError, TypeError, MemoryError) as error:
+            self._commands.put(AgentError(f"can't read the worker's command: {error!r}"))
+        else:
+            os._exit(0)
+
+    def _read_tensor(self, entry: dict[str, Any]) -> Tensor:
+        data = bytearray(entry["bytes"])
+        if self._input.readinto(data) < len(data):
+            os._exit(0)
+        return Tensor(entry["name"], entry["dtype"], entry["shape"], data)
+
+
+def run_agent(runtime: str) -> NoReturn:
+    """Serve one measurement. Exits without running destructors, in which GPU drivers can hang."""
+    link = Link()
+    model: Model | None = None
+    try:
+        load = import_loader(runtime)
+        request = link.receive("load")
+        if request["runtime"] != runtime:
+            raise AgentError(f"this agent runs {runtime}, not {request['runtime']}")
+        if request.get("affinity"):
+            _pin(request["affinity"])
+        model = load(request)
+        link.send("loaded", **model.describe())
+        workload = model.bind(link.receive("bind")["inputs"])
+        link.send("ready")
+        link.send("measured", **measure(workload, link.receive("measure")))
+    except Exception as error:  # noqa: BLE001 - runtimes raise classes with no narrower common base
+        traceback.print_exc(limit=None if type(error).__module__ == "builtins" else 0)
+        message = str(error) if model is None or isinstance(error, AgentError) else model.explain(error)
+        link.send("error", message=message or type(error).__name__)
+        os._exit(1)
+    os._exit(0)
+
+
+def _pin(cores: list[int]) -> None:
+    """Threads that the runtime starts later inherit the choice."""
+    if sys.platform != "linux":
+        raise AgentError("choosing cores needs Linux")
+    try:
+        os.sched_setaffinity(0, cores)
+    except OSError as error:
+        raise AgentError(f"can't run on cores {cores}: {error.strerror}") from error
+    if refused := set(cores) - os.sched_getaffinity(0):
+        raise AgentError(f"can't run on cores {sorted(refused)}: they are offline or not allowed")

@@ -1,0 +1,37 @@
+"""What a runtime's module provides."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+
+class AgentError(Exception):
+    """A failure whose message is fit for the user."""
+
+
+class Tensor(NamedTuple):
+    """An input as the worker sent it."""
+
+    name: str
+    dtype: str
+    shape: list[int]
+    data: bytearray
+
+
+class Workload(NamedTuple):
+    run: Callable[[], object]
+    """One inference. It returns only once the device has finished."""
+    reset: Callable[[], object] | None = None
+    """Called between inferences, off the clock."""
+
+
+class Model(Protocol):
+    def describe(self) -> dict[str, Any]:
+        """The fields of the `loaded` event."""
+
+    def bind(self, inputs: list[Tensor]) -> Workload:
+        """Put the inputs in place, without running the model."""
+
+    def explain(self, error: Exception) -> str:
+        """The cause of an error that `bind` or an inference raised."""

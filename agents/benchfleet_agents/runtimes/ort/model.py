@@ -1,0 +1,118 @@
+"""A model loaded into an ONNX Runtime session."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import onnxruntime as ort
+
+from benchfleet_agents.runtimes.base import AgentError, Tensor, Workload
+from benchfleet_agents.runtimes.ort import providers, webgpu, workloads
+from benchfleet_agents.runtimes.ort.messages import cause
+
+OPTIMIZATIONS = {
+    "none": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
+    "basic": ort.GraphOptimizationLevel.ORT_ENABLE_BASIC,
+    "extended": ort.GraphOptimizationLevel.ORT_ENABLE_EXTENDED,
+    "all": ort.GraphOptimizationLevel.ORT_ENABLE_ALL,
+}
+NUMPY_SPELLING = {"float": "float32", "double": "float64"}
+GRAPH_CAPTURE_OPTIONS = ("enable_cuda_graph", "trt_cuda_graph_enable", "enableGraphCapture")
+
+
+class OnnxModel:
+    def __init__(
+        self, session: ort.InferenceSession, request: dict[str, Any], load_ms: float, adapter: dict[str, Any]
+    ) -> None:
+        self._session = session
+        self._backend: str = request["backend"]
+        self._load_ms = load_ms
+        self._adapter = adapter
+        self._placement = providers.placement(session, self._backend)
+        self._inputs = [_describe(put) for put in session.get_inputs() if not put.type.startswith("optional")]
+        # The runtime's Python API can't bind strings.
+        has_strings = any(put["dtype"] == "string" for put in self._inputs)
+        self._host_copies = bool(request.get("host_copies")) or has_strings
+        chosen = request.get("provider_options") or {}
+        self._replayed = any(chosen.get(key, "").lower() in ("1", "true") for key in GRAPH_CAPTURE_OPTIONS)
+
+    def describe(self) -> dict[str, Any]:
+        on_cpu = self._placement.get(providers.PROVIDERS["cpu"], 0)
+        in_effect = {
+            name: options for name, options in self._session.get_provider_options().items() if options
+        }
+        return {
+            "load_ms": self._load_ms,
+            "runtime_version": ort.__version__,
+            "nodes": sum(self._placement.values()) if self._placement else None,
+            "cpu_fallback_nodes": 0 if self._backend == "cpu" else on_cpu,
+            "inputs": self._inputs,
+            "environment": {
+                "nodes_by_provider": self._placement,
+                "provider_options": in_effect,
+                "io_binding": not self._host_copies,
+                **self._adapter,
+            },
+        }
+
+    def bind(self, inputs: list[Tensor]) -> Workload:
+        if self._host_copies:
+            return workloads.from_host(self._session, inputs)
+        return workloads.bound(self._session, inputs, self._backend, self._replayed)
+
+    def explain(self, error: Exception) -> str:
+        return f"the model failed to run: {cause(error) or type(error).__name__}"
+
+
+def load(request: dict[str, Any]) -> OnnxModel:
+    backend = request["backend"]
+    provider_options = request.get("provider_options") or {}
+    # Left to itself, the runtime starts a thread for every core and pins each, whatever our affinity.
+    threads = request.get("threads") or len(request.get("affinity") or ()) or None
+    options = _session_options(request, threads)
+    wanted: providers.ProviderList = []
+    adapter: dict[str, Any] = {}
+    if backend == "webgpu":
+        adapter = webgpu.add_provider(options, provider_options)
+    else:
+        wanted = providers.built_in(backend, provider_options, threads)
+
+    started = time.perf_counter()
+    try:
+        session = ort.InferenceSession(request["model"], options, wanted or None, enable_fallback=0)
+    except Exception as error:  # the runtime's classes have no narrower common base
+        providers.require_startable(backend, wanted)
+        raise AgentError(f"can't load the model: {cause(error)}") from error
+    load_ms = (time.perf_counter() - started) * 1000
+
+    session.disable_fallback()  # older versions take no enable_fallback
+    if providers.PROVIDERS[backend] not in session.get_providers():
+        providers.require_startable(backend, wanted)
+        raise AgentError(
+            f"the {backend} backend isn't running: the runtime chose {session.get_providers()[0]}"
+        )
+    return OnnxModel(session, request, load_ms, adapter)
+
+
+def _session_options(request: dict[str, Any], threads: int | None) -> ort.SessionOptions:
+    options = ort.SessionOptions()
+    options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
+    if threads:
+        options.intra_op_num_threads = threads
+    if request["backend"] == "xnnpack":
+        # XNNPACK has a pool of its own, from which the runtime's idle threads would take cores.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if request.get("optimization"):
+        options.graph_optimization_level = OPTIMIZATIONS[request["optimization"]]
+    for name, size in (request.get("free_dims") or {}).items():
+        options.add_free_dimension_override_by_name(name, size)
+    return options
+
+
+def _describe(put: Any) -> dict[str, Any]:
+    kind, _, element = put.type.rstrip(")").partition("(")
+    if kind != "tensor":
+        raise AgentError(f"input {put.name!r} is a {put.type}, and only tensors can be given as inputs")
+    shape = [None if size in ("", -1) else size for size in put.shape]
+    return {"name": put.name, "dtype": NUMPY_SPELLING.get(element, element), "shape": shape}

@@ -1,0 +1,90 @@
+"""The two ways to run a session: on bound inputs and outputs, or from and to the host's memory.
+
+Both call the compiled session behind InferenceSession, whose Python wrappers repeat their checks on
+every run and would add that to each sample.
+"""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import onnxruntime as ort
+
+from benchfleet_agents.runtimes.base import Tensor, Workload
+from benchfleet_agents.runtimes.ort import webgpu
+from benchfleet_agents.tensors import to_array
+
+BFLOAT16 = 16  # in ONNX's TensorProto
+OUTPUT_DEVICES = {"cuda": "cuda", "tensorrt": "cuda", "webgpu": "webgpu"}
+HOST_MEMORY = ("Cpu", "CudaPinned")
+
+
+def from_host(session: ort.InferenceSession, inputs: list[Tensor]) -> Workload:
+    """Each run copies its inputs to the device and its outputs back, which also waits for the device."""
+    names = [output.name for output in session.get_outputs()]
+    if any(tensor.dtype == "string" for tensor in inputs):
+        feed = {t.name: _to_value(t) if t.dtype == "bfloat16" else to_array(t) for t in inputs}
+        return Workload(functools.partial(session._sess.run, names, feed, None))
+    values = {tensor.name: _to_value(tensor) for tensor in inputs}
+    compiled = {name: value._get_c_value() for name, value in values.items()}
+    run = functools.partial(session._sess.run_with_ort_values, compiled, names, None)
+    run.borrowed = values  # type: ignore[attr-defined]  # they own the memory that the runtime reads
+    return Workload(run)
+
+
+def bound(session: ort.InferenceSession, inputs: list[Tensor], backend: str, replayed: bool) -> Workload:
+    """Inputs are copied once, here, and outputs stay where they were computed."""
+    binding = session.io_binding()
+    values = [_to_value(tensor) for tensor in inputs]
+    for index, tensor in enumerate(inputs):
+        binding.bind_ortvalue_input(tensor.name, values[index])
+    binding.synchronize_inputs()
+
+    # The first run allocates each output, and later runs write into it. One whose size may change is
+    # released between runs instead, unless a captured graph is replayed onto the same addresses.
+    varying = []
+    devices = _output_devices(session, backend)
+    for index, output in enumerate(session.get_outputs()):
+        binding.bind_output(output.name, devices[index])
+        if not replayed and not _has_fixed_size(output):
+            varying.append((output.name, devices[index]))
+
+    def release_varying() -> None:
+        for name, device in varying:
+            binding.bind_output(name, device)
+
+    reset = release_varying if varying else None
+    submit = functools.partial(session._sess.run_with_iobinding, binding._iobinding, None)
+    submit.borrowed = (binding, values)  # type: ignore[attr-defined]
+    if backend not in OUTPUT_DEVICES:
+        return Workload(submit, reset)
+
+    # For CUDA and TensorRT, synchronize_outputs is cudaDeviceSynchronize.
+    wait = webgpu.fence(session) if backend == "webgpu" else binding._iobinding.synchronize_outputs
+    wait()  # so that the first run isn't charged for uploads still under way
+
+    def run() -> None:
+        submit()
+        wait()
+
+    return Workload(run, reset)
+
+
+def _output_devices(session: ort.InferenceSession, backend: str) -> list[str]:
+    if backend not in OUTPUT_DEVICES:
+        return ["cpu"] * len(session.get_outputs())
+    memories = session.get_output_memory_infos()
+    return ["cpu" if memory.name in HOST_MEMORY else OUTPUT_DEVICES[backend] for memory in memories]
+
+
+def _has_fixed_size(output: Any) -> bool:
+    # An empty shape may be an unknown rank.
+    is_shaped = output.type.startswith("tensor") and bool(output.shape)
+    return is_shaped and all(isinstance(size, int) for size in output.shape)
+
+
+def _to_value(tensor: Tensor) -> ort.OrtValue:
+    if tensor.dtype == "bfloat16":
+        return ort.OrtValue.ortvalue_from_numpy_with_onnx_type(to_array(tensor), BFLOAT16)
+    return ort.OrtValue.ortvalue_from_numpy(to_array(tensor))

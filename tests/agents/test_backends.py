@@ -1,0 +1,102 @@
+"""The Python agent on backends other than the CPU."""
+
+import functools
+import statistics
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import models
+from tests.support.webgpu import software_adapter
+
+
+@functools.cache
+def has_gpu():
+    probe = "import pynvml; pynvml.nvmlInit(); pynvml.nvmlDeviceGetHandleByIndex(0)"
+    return subprocess.run([sys.executable, "-c", probe], capture_output=True).returncode == 0
+
+
+@pytest.fixture
+def webgpu(start):
+    return lambda: start(env=software_adapter())
+
+
+def test_webgpu_counts_fallbacks_and_owns_up_to_a_software_adapter(webgpu, path):
+    agent = webgpu()
+    loaded = agent.prepare(
+        models.partly_cpu_only(path), "webgpu", provider_options={"preferredLayout": "NCHW"}
+    )
+    assert (loaded["nodes"], loaded["cpu_fallback_nodes"]) == (2, 1)
+    environment = loaded["environment"]
+    assert environment["software_gpu"] is True
+    assert "SwiftShader" in environment["adapter"]
+    assert environment["provider_options"] == {"WebGpuExecutionProvider": {"preferredLayout": "NCHW"}}
+    assert len(agent.samples()) == 5
+
+
+def test_webgpu_times_the_work_and_not_just_its_submission(webgpu, path):
+    """Copying outputs to the host can't but wait. Submission alone is hundreds of times quicker."""
+    medians = []
+    for host_copies in (False, True):
+        agent = webgpu()
+        agent.prepare(models.matmul_chain(path, size=192, depth=2), "webgpu", host_copies=host_copies)
+        medians.append(statistics.median(agent.samples()))
+    assert medians[0] > medians[1] / 10
+
+
+def test_webgpu_fails_when_it_takes_no_node(webgpu, path):
+    agent = webgpu()
+    assert "takes no node of this model (Det)" in agent.failure(agent.load(models.cpu_only(path), "webgpu"))
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"preferedLayout": "NHWC"}, "no provider option 'preferedLayout'"),
+        ({"preferredLayout": "X"}, "layout"),
+    ],
+)
+def test_webgpu_refuses_a_bad_option(webgpu, path, options, said):
+    agent = webgpu()
+    assert said in agent.failure(agent.load(models.tiny(path), "webgpu", provider_options=options))
+
+
+def test_webgpu_fails_without_an_adapter(start, path):
+    agent = start(env=software_adapter() | {"VK_ICD_FILENAMES": str(path.with_name("none.json"))})
+    assert "adapter" in agent.failure(agent.load(models.tiny(path), "webgpu"))
+
+
+@pytest.mark.parametrize("backend", ["cuda", "tensorrt"])
+def test_nvidia_backends_fail_without_a_gpu(start, path, backend):
+    agent = start(env={"CUDA_VISIBLE_DEVICES": ""})
+    message = agent.failure(agent.load(models.tiny(path), backend))
+    assert f"{backend} backend" in message
+    assert any(reason in message for reason in ("Failed to load library", "CUDA failure", "has no"))
+    assert "onnxruntime::" not in message
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("backend", ["cuda", "tensorrt"])
+class TestOnAGpu:
+    @pytest.fixture(autouse=True)
+    def gpu(self):
+        if not has_gpu():
+            pytest.skip("no NVIDIA GPU")
+
+    def test_the_time_grows_with_the_work(self, start, path, backend):
+        medians = []
+        for rows in (64, 16384):
+            agent = start()
+            loaded = agent.prepare(models.matmul_chain(path, size=2048, rows=rows), backend)
+            assert loaded["cpu_fallback_nodes"] == 0
+            medians.append(statistics.median(agent.samples()))
+        assert medians[1] > 5 * medians[0]
+
+    def test_an_unknown_option_is_refused(self, start, path, backend):
+        agent = start()
+        assert "tpyo" in agent.failure(agent.load(models.tiny(path), backend, provider_options={"tpyo": "1"}))
+
+    def test_taking_no_node_fails(self, start, path, backend):
+        agent = start()
+        assert "takes no node" in agent.failure(agent.load(models.cpu_only(path), backend))
