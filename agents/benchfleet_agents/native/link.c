@@ -1,0 +1,66 @@
+#include "link.h"
+
+static int events_fd = STDOUT;
+
+// Sleeps in the kernel, and wakes for no data: only a pipe's hang-up or a socket's shutdown.
+static void *exit_when_input_closes(void *unused) {
+    (void)unused;
+    struct pollfd input = {.fd = STDIN, .wanted = POLLRDHUP};
+    while (poll(&input, 1, -1) < 1) continue;
+    _exit(0);
+}
+
+void link_open(void) {
+    events_fd = dup(STDOUT);
+    dup2(STDERR, STDOUT);
+    unsigned long watcher;
+    if (pthread_create(&watcher, NULL, exit_when_input_closes, NULL) != 0) fail("can't start a thread");
+}
+
+void link_read(void *into, size_t size) {
+    for (size_t done = 0; done < size;) {
+        long count = read(STDIN, (char *)into + done, size - done);
+        if (count <= 0) _exit(0);
+        done += count;
+    }
+}
+
+const Json *link_receive(const char *command) {
+    Text line = {0};
+    char byte;
+    do {  // A byte at a time, because raw data may follow the line.
+        link_read(&byte, 1);
+        text_add(&line, &byte, 1);
+    } while (byte != '\n');
+    const Json *message = json_parse(line.data);
+    const char *received = json_required(message, "command", JSON_STRING)->string;
+    if (!same(received, command)) fail("expected the command %s, not %s", command, received);
+    return message;
+}
+
+void link_send(const char *event, const Text *members) {
+    Text line = {0};
+    text_format(&line, "{\"event\":\"%s\"%s", event, members->length ? "," : "");
+    if (members->length) text_add(&line, members->data, members->length);
+    text_format(&line, "}\n");
+    for (size_t done = 0; done < line.length;) {
+        long count = write(events_fd, line.data + done, line.length - done);
+        if (count <= 0) _exit(1);
+        done += count;
+    }
+}
+
+void fail(const char *format, ...) {
+    static bool failing;  // Reporting a lack of memory takes memory.
+    if (failing) _exit(1);
+    failing = true;
+    Text message = {0}, members = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
+    json_add_key(&members, "message");
+    json_add_string(&members, message.data);
+    link_send("error", &members);
+    _exit(1);
+}

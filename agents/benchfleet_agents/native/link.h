@@ -1,0 +1,12 @@
+// The link to the worker: commands on standard input, events on standard output.
+#pragma once
+#include "json.h"
+
+// From here on, what a library prints goes to standard error, and the process ends when its input closes.
+void link_open(void);
+const Json *link_receive(const char *command);
+void link_read(void *into, size_t size);
+// `members` is the inside of a JSON object.
+void link_send(const char *event, const Text *members);
+// Sends an error event and exits 1.
+_Noreturn void fail(const char *format, ...) PRINTF_LIKE(1);

@@ -1,0 +1,58 @@
+// The native agent: load, bind, measure, exit. docs/agents.md describes the protocol.
+#include "link.h"
+#include "measure.h"
+#include "process.h"
+#include "tensors.h"
+
+extern const Runtime onnxruntime;
+static const Runtime *const runtimes[] = {&onnxruntime};
+
+static const Runtime *runtime_named(const char *name) {
+    for (size_t index = 0; index < COUNT_OF(runtimes); index++)
+        if (same(runtimes[index]->name, name)) return runtimes[index];
+    fail("the native agent has no runtime %s", name);
+}
+
+static void add_count(Text *members, const char *key, long count) {
+    json_add_key(members, key);
+    if (count < 0) text_format(members, "null");
+    else text_format(members, "%ld", count);
+}
+
+static const Runtime *load(const Json *command) {
+    const Runtime *runtime = runtime_named(json_required(command, "runtime", JSON_STRING)->string);
+    const Json *affinity = json_optional(command, "affinity", JSON_ARRAY);
+    if (affinity->count) pin_to_cores(affinity);
+    Loaded loaded = {.nodes = -1, .cpu_fallback_nodes = -1};
+    text_add(&loaded.inputs, "", 0);
+    text_add(&loaded.environment, "", 0);
+    runtime->load(command, &loaded);
+
+    Text members = {0};
+    json_add_key(&members, "load_ms");
+    add_milliseconds(&members, loaded.load_ns);
+    json_add_key(&members, "runtime_version");
+    json_add_string(&members, loaded.version);
+    add_count(&members, "nodes", loaded.nodes);
+    add_count(&members, "cpu_fallback_nodes", loaded.cpu_fallback_nodes);
+    text_format(&members, ",\"inputs\":[%s],\"environment\":{%s}", loaded.inputs.data, loaded.environment.data);
+    link_send("loaded", &members);
+    return runtime;
+}
+
+static void bind(const Runtime *runtime, const Json *command) {
+    const Json *inputs = json_required(command, "inputs", JSON_ARRAY);
+    Tensor *tensors = zeroed(inputs->count, sizeof *tensors);
+    for (size_t index = 0; index < inputs->count; index++) tensors[index] = receive_tensor(&inputs->items[index]);
+    runtime->bind(tensors, inputs->count);
+    link_send("ready", &(Text){0});
+}
+
+int main(void) {
+    link_open();
+    const Runtime *runtime = load(link_receive("load"));
+    bind(runtime, link_receive("bind"));
+    Text measured = measure(runtime, link_receive("measure"));
+    link_send("measured", &measured);
+    _exit(0);  // GPU drivers can hang or crash in their exit handlers.
+}

@@ -1,0 +1,106 @@
+// The backends, and how each one's execution provider is switched on.
+#include "link.h"
+#include "process.h"
+#include "session.h"
+
+#define WEBGPU_PROVIDER "WebGpuExecutionProvider"
+#define WEBGPU_PLUGIN "libonnxruntime_providers_webgpu.so"
+
+typedef struct {
+    const char **keys, **values;
+    size_t count;
+} Options;
+
+static bool adapter_is_cpu;
+
+// With room for one more.
+static Options provider_options(const Session *session) {
+    const Json *given = json_optional(session->command, "provider_options", JSON_OBJECT);
+    size_t room = given->count + 1;
+    Options options = {zeroed(room, sizeof(char *)), zeroed(room, sizeof(char *)), given->count};
+    for (size_t index = 0; index < given->count; index++) {
+        options.keys[index] = given->items[index].key;
+        options.values[index] = json_as(&given->items[index], JSON_STRING)->string;
+    }
+    return options;
+}
+
+static bool is_built_in(const char *provider) {
+    Names providers;
+    int count;
+    check(ort.built_in_providers(&providers, &count));
+    for (int index = 0; index < count; index++)
+        if (same(providers[index], provider)) return true;
+    return false;
+}
+
+static void enable_xnnpack(Session *session) {
+    if (!is_built_in("XnnpackExecutionProvider"))
+        fail("this build of ONNX Runtime %s has no xnnpack backend", ort.version);
+    // XNNPACK has a pool of its own: one thread unless told, and starved if the runtime's pool spins.
+    static const char threads_key[] = "intra_op_num_threads";
+    Options options = provider_options(session);
+    const Json *given = json_optional(session->command, "provider_options", JSON_OBJECT);
+    if (!given->count || !json_optional(given, threads_key, JSON_STRING)->string) {
+        Text threads = {0};
+        text_format(&threads, "%d", session->threads ? session->threads : usable_core_count());
+        options.keys[options.count] = threads_key;
+        options.values[options.count++] = threads.data;
+    }
+    check(ort.configure(session->options, "session.intra_op.allow_spinning", "0"));
+    check_that(ort.add_provider(session->options, "XNNPACK", options.keys, options.values, options.count),
+               "the xnnpack backend can't start");
+}
+
+// Linux builds have WebGPU as a plugin, which lies beside the library.
+static Handle webgpu_plugin_device(Session *session) {
+    Text plugin = {0};
+    const char *slash = strrchr(ort.path, '/');
+    text_format(&plugin, "%.*s" WEBGPU_PLUGIN, slash ? (int)(slash + 1 - ort.path) : 0, ort.path);
+    if (!ort.modern || access(plugin.data, F_OK) != 0)
+        fail("this build of ONNX Runtime %s has no webgpu backend", ort.version);
+    check_that(ort.register_plugin(session->env, "webgpu", plugin.data), "can't load the webgpu plugin");
+
+    Handle *devices;
+    size_t count;
+    check(ort.provider_devices(session->env, &devices, &count));
+    for (size_t index = 0; index < count; index++)
+        if (same(ort.device_provider(devices[index]), WEBGPU_PROVIDER)) return devices[index];
+    fail("the webgpu backend found no GPU on this device");
+}
+
+static void enable_webgpu(Session *session) {
+    Options options = provider_options(session);
+    Fault fault;
+    if (is_built_in(WEBGPU_PROVIDER)) {
+        fault = ort.add_provider(session->options, "WebGPU", options.keys, options.values, options.count);
+    } else {
+        Handle device = webgpu_plugin_device(session);
+        adapter_is_cpu = ort.hardware_kind(ort.device_hardware(device)) == KIND_CPU;
+        fault = ort.add_provider_device(session->options, session->env, &device, 1, options.keys, options.values,
+                                        options.count);
+    }
+    check_that(fault, "the webgpu backend can't start");
+}
+
+void note_software_gpu(Session *session) {
+#ifdef __ANDROID__
+    // Android loads a single Vulkan driver, and this one is SwiftShader.
+    adapter_is_cpu |= has_mapped_file("/vulkan.pastel.so");
+#endif
+    if (!adapter_is_cpu) return;
+    json_add_key(&session->loaded->environment, "software_gpu");
+    text_format(&session->loaded->environment, "true");
+}
+
+const Backend *backend_named(const char *name) {
+    static const Backend backends[] = {
+        {"cpu", "CPUExecutionProvider", NULL, false},
+        {"xnnpack", "XnnpackExecutionProvider", enable_xnnpack, false},
+        {"nnapi", "NnapiExecutionProvider", enable_nnapi, false},
+        {"webgpu", WEBGPU_PROVIDER, enable_webgpu, true},
+    };
+    for (size_t index = 0; index < COUNT_OF(backends); index++)
+        if (same(backends[index].name, name)) return &backends[index];
+    fail("the native agent has no %s backend; it has cpu, xnnpack, nnapi and webgpu", name);
+}

@@ -1,0 +1,123 @@
+// Binding inputs and outputs, and running the model to completion.
+#include "link.h"
+#include "session.h"
+#include "tensors.h"
+
+typedef struct {
+    size_t count;
+    const char **names;
+    Handle *values;
+} Values;
+
+static Handle env, session, run_options, host_memory, host_allocator;
+static Handle binding;  // NULL with host copies, where every run takes and returns tensors on the host
+static Values inputs, outputs;
+static Handle *output_memories;
+static bool *output_is_reusable;
+static Handle fence_on_device, fence_on_host;
+
+static Values new_values(size_t count) {
+    return (Values){count, zeroed(count, sizeof(char *)), zeroed(count, sizeof(Handle))};
+}
+
+// WebGPU's synchronise waits for nothing. Its queue runs in order, though, so reading one number back does.
+static Fault wait_for_device(void) { return ort.copy_tensors(env, &fence_on_device, &fence_on_host, NULL, 1); }
+
+static bool make_fence(Handle device_memory) {
+    Handle allocator;
+    int64_t shape[] = {1};
+    int dtype = dtype_named("float32")->onnx_code;
+    bool failed = ort.new_allocator(session, device_memory, &allocator) ||
+                  ort.new_tensor(allocator, shape, 1, dtype, &fence_on_device) ||
+                  ort.new_tensor(host_allocator, shape, 1, dtype, &fence_on_host) || wait_for_device();
+    if (failed) fence_on_device = NULL;
+    return !failed;
+}
+
+static bool keep_outputs_on_device(void) {
+    Handle *memories = zeroed(outputs.count, sizeof *memories);
+    if (!ort.modern || ort.output_memories(session, memories, outputs.count)) return false;
+    for (size_t index = 0; index < outputs.count; index++) {
+        int kind;
+        ort.memory_device_kind(memories[index], &kind);
+        if (kind != KIND_CPU && !fence_on_device && !make_fence(memories[index])) return false;
+    }
+    output_memories = memories;
+    return true;
+}
+
+void prepare_outputs(Session *loaded_session, const Backend *backend) {
+    env = loaded_session->env;
+    session = loaded_session->handle;
+    check(ort.new_run_options(&run_options));
+    check(ort.set_run_log_level(run_options, LOG_WARNING));
+    check(ort.new_host_memory(true, 0, &host_memory));
+    check(ort.host_allocator(&host_allocator));
+
+    size_t count;
+    check(ort.output_count(session, &count));
+    outputs = new_values(count);
+    output_memories = zeroed(count, sizeof *output_memories);
+    output_is_reusable = zeroed(count, sizeof *output_is_reusable);
+    for (size_t index = 0; index < count; index++) {
+        Handle type;
+        check(ort.output_name(session, index, host_allocator, &outputs.names[index]));
+        check(ort.output_type(session, index, &type));
+        output_is_reusable[index] = has_fixed_shape(type);
+        output_memories[index] = host_memory;
+    }
+    if (json_optional(loaded_session->command, "host_copies", JSON_BOOL)->number) return;
+
+    // Without a fence the outputs go to the host, which also waits for the device but takes longer.
+    if (backend->asynchronous && !keep_outputs_on_device()) {
+        json_add_key(&loaded_session->loaded->environment, "outputs_copied_to_host");
+        text_format(&loaded_session->loaded->environment, "true");
+    }
+    check(ort.new_binding(session, &binding));
+    for (size_t index = 0; index < count; index++)
+        check(ort.bind_output(binding, outputs.names[index], output_memories[index]));
+}
+
+static Handle to_value(const Tensor *tensor) {
+    Handle value;
+    int dtype = dtype_named(tensor->dtype)->onnx_code;
+    if (same(tensor->dtype, "string")) {
+        check(ort.new_tensor(host_allocator, tensor->shape, tensor->rank, dtype, &value));
+        check(ort.fill_strings(value, tensor->data, tensor->elements));
+    } else {
+        check(ort.wrap_tensor(host_memory, tensor->data, tensor->bytes, tensor->shape, tensor->rank, dtype, &value));
+    }
+    return value;
+}
+
+void bind_inputs(const Tensor *tensors, size_t count) {
+    inputs = new_values(count);
+    for (size_t index = 0; index < count; index++) {
+        inputs.names[index] = tensors[index].name;
+        inputs.values[index] = to_value(&tensors[index]);
+        // This copies the input to the device that reads it.
+        if (binding)
+            check_that(ort.bind_input(binding, inputs.names[index], inputs.values[index]), "can't bind an input");
+    }
+    if (fence_on_device) check(wait_for_device());
+}
+
+// A run writes into the last run's outputs, and fails if their shape depends on the data and has changed.
+void reset_outputs(void) {
+    for (size_t index = 0; index < outputs.count; index++) {
+        if (!binding) {
+            ort.release_value(outputs.values[index]);
+            outputs.values[index] = NULL;
+        } else if (!output_is_reusable[index]) {
+            check(ort.bind_output(binding, outputs.names[index], output_memories[index]));
+        }
+    }
+}
+
+void run_inference(void) {
+    Fault fault = binding ? ort.run_bound(session, run_options, binding)
+                          : ort.run(session, run_options, inputs.names, inputs.values, inputs.count,
+                                    outputs.names, outputs.count, outputs.values);
+    if (!fault && fence_on_device) fault = wait_for_device();
+    check_that(fault, "the model failed to run");
+}

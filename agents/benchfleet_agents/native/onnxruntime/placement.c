@@ -1,0 +1,63 @@
+// Which provider runs each node. Modern releases answer through the API. Older ones, and models in the .ort
+// format, tell only the session's verbose log, where a compiled partition counts as one node.
+#include "link.h"
+#include "session.h"
+
+typedef struct {
+    long all, on_backend, on_cpu;
+} Tally;
+
+static const Backend *wanted;
+static Tally logged;
+
+static void count(Tally *tally, const char *provider, long nodes) {
+    tally->all += nodes;
+    if (strncmp(provider, wanted->provider, strlen(wanted->provider)) == 0) tally->on_backend += nodes;
+    else tally->on_cpu += nodes;  // The only other provider in the session.
+}
+
+void log_sink(void *context, int severity, const char *category, const char *logger, const char *location,
+              const char *message) {
+    (void)context, (void)category, (void)logger;
+    if (severity >= LOG_WARNING) {
+        dprintf(STDERR, "[onnxruntime %s] %s\n", location, message);
+        return;
+    }
+    static const char before_provider[] = " placed on [", before_count[] = "]. Number of nodes: ";
+    const char *provider = strstr(message, before_provider), *nodes = strstr(message, before_count);
+    if (provider && nodes)
+        count(&logged, provider + strlen(before_provider), strtol(nodes + strlen(before_count), NULL, 10));
+}
+
+void record_placement(Session *session, const Backend *backend) {
+    wanted = backend;
+    const char *suffix = strrchr(json_required(session->command, "model", JSON_STRING)->string, '.');
+    if (ort.modern && !(suffix && strcasecmp(suffix, ".ort") == 0))
+        check(ort.configure(session->options, "session.record_ep_graph_assignment_info", "1"));
+    else if (backend->enable)
+        check(ort.set_log_level(session->options, LOG_VERBOSE));
+}
+
+static Tally ask_session(Handle session) {
+    Tally tally = {0};
+    Handle *partitions, *nodes;
+    size_t partition_count, node_count;
+    if (!ort.modern || ort.partitions(session, &partitions, &partition_count)) return tally;
+    for (size_t index = 0; index < partition_count; index++) {
+        const char *provider;
+        check(ort.partition_provider(partitions[index], &provider));
+        check(ort.partition_nodes(partitions[index], &nodes, &node_count));
+        count(&tally, provider, node_count);
+    }
+    return tally;
+}
+
+void check_placement(Session *session, const Backend *backend) {
+    Tally tally = logged.all ? logged : ask_session(session->handle);
+    if (backend->enable && !tally.all)
+        fail("ONNX Runtime %s names no node that the %s backend takes", ort.version, backend->name);
+    if (backend->enable && !tally.on_backend)
+        fail("the %s backend takes no node of this model: all %ld would run on the CPU", backend->name, tally.all);
+    if (tally.all) session->loaded->nodes = tally.all;
+    session->loaded->cpu_fallback_nodes = tally.on_cpu;
+}

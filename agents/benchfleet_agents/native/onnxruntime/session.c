@@ -1,0 +1,59 @@
+// ONNX Runtime as one of the agent's runtimes.
+#include "session.h"
+
+#include "link.h"
+#include "process.h"
+
+static int optimization_level(const char *name) {
+    if (same(name, "none")) return 0;
+    if (same(name, "basic")) return 1;
+    if (same(name, "extended")) return 2;
+    if (same(name, "all")) return 99;
+    fail("there is no optimization level %s", name);
+}
+
+static void choose_options(Session *session) {
+    const Json *command = session->command;
+    check(ort.new_options(&session->options));
+
+    session->threads = json_optional(command, "threads", JSON_NUMBER)->number;
+    // Left to choose, the runtime starts a thread for each of the machine's cores and pins it there.
+    if (!session->threads && json_optional(command, "affinity", JSON_ARRAY)->count)
+        session->threads = usable_core_count();
+    if (session->threads) check(ort.set_threads(session->options, session->threads));
+
+    const char *optimization = json_optional(command, "optimization", JSON_STRING)->string;
+    if (optimization) check(ort.set_optimization(session->options, optimization_level(optimization)));
+
+    const Json *dims = json_optional(command, "free_dims", JSON_OBJECT);
+    for (const Json *dim = dims->items; dim != dims->items + dims->count; dim++)
+        check(ort.fix_dimension(session->options, dim->key, json_as(dim, JSON_NUMBER)->number));
+}
+
+static void load(const Json *command, Loaded *loaded) {
+    const Backend *backend = backend_named(json_required(command, "backend", JSON_STRING)->string);
+    const char *model = json_required(command, "model", JSON_STRING)->string;
+    open_api(json_required(command, "library", JSON_STRING)->string);
+    loaded->version = ort.version;
+
+    Session session = {.command = command, .loaded = loaded};
+    check(ort.new_env(log_sink, NULL, LOG_WARNING, "benchfleet", &session.env));
+    check(ort.disable_telemetry(session.env));
+    choose_options(&session);
+    record_placement(&session, backend);
+
+    int64_t start = now_ns();
+    if (backend->enable) backend->enable(&session);
+    else if (json_optional(command, "provider_options", JSON_OBJECT)->count)
+        fail("the cpu backend takes no provider options");
+    check_that(ort.new_session(session.env, model, session.options, &session.handle), "can't load the model");
+    loaded->load_ns = now_ns() - start;
+
+    check_placement(&session, backend);
+    if (backend->asynchronous) note_software_gpu(&session);
+    describe_inputs(&session);
+    prepare_outputs(&session, backend);
+}
+
+const Runtime onnxruntime = {
+    .name = "onnxruntime", .load = load, .bind = bind_inputs, .reset = reset_outputs, .run = run_inference};

@@ -1,0 +1,41 @@
+// What the files of the ONNX Runtime adapter share.
+#pragma once
+#include "api.h"
+#include "runtime.h"
+
+typedef struct {
+    const Json *command;
+    Loaded *loaded;
+    Handle env, options, handle;
+    int threads;  // 0 leaves the choice to the runtime
+} Session;
+
+typedef struct {
+    const char *name, *provider;
+    // Adds the provider to the session's options. NULL for the CPU's, which is always there.
+    void (*enable)(Session *session);
+    // Its tensors live off the host, and a run may return before the work is done.
+    bool asynchronous;
+} Backend;
+
+// backends.c
+const Backend *backend_named(const char *name);
+void note_software_gpu(Session *session);
+
+// nnapi.c
+void enable_nnapi(Session *session);
+
+// placement.c
+LogSink log_sink;
+void record_placement(Session *session, const Backend *backend);
+void check_placement(Session *session, const Backend *backend);
+
+// signature.c
+void describe_inputs(Session *session);
+bool has_fixed_shape(Handle type);
+
+// inference.c
+void prepare_outputs(Session *session, const Backend *backend);
+void bind_inputs(const Tensor *inputs, size_t count);
+void reset_outputs(void);
+void run_inference(void);

@@ -1,0 +1,61 @@
+#include "process.h"
+
+#include "link.h"
+
+enum { MAX_CORES = 1024 };
+
+typedef struct {
+    uint64_t words[MAX_CORES / 64];
+} Cores;
+
+int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.seconds * 1000000000 + now.nanoseconds;
+}
+
+static Cores usable_cores(void) {
+    Cores cores = {0};
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) fail("can't read the process's affinity");
+    return cores;
+}
+
+int usable_core_count(void) {
+    Cores cores = usable_cores();
+    int count = 0;
+    for (size_t word = 0; word < COUNT_OF(cores.words); word++) count += __builtin_popcountll(cores.words[word]);
+    return count;
+}
+
+void pin_to_cores(const Json *cores) {
+    Cores wanted = {0};
+    Text names = {0};
+    for (size_t index = 0; index < cores->count; index++) {
+        double core = json_as(&cores->items[index], JSON_NUMBER)->number;
+        if (!(core >= 0 && core < MAX_CORES)) fail("can't set the affinity: there is no core %.0f", core);
+        wanted.words[(int)core / 64] |= 1ULL << (int)core % 64;
+        text_format(&names, "%s%d", index ? ", " : "", (int)core);
+    }
+    bool refused = sched_setaffinity(0, sizeof wanted, &wanted) != 0;
+    // The kernel reports success as long as it grants any one of the cores.
+    Cores granted = usable_cores();
+    if (refused || memcmp(&wanted, &granted, sizeof wanted) != 0)
+        fail("can't set the affinity to cores %s: some are missing, offline or reserved", names.data);
+}
+
+static const char *read_whole(const char *path) {
+    Text content = {0};
+    char chunk[4096];
+    int fd = open(path, O_RDONLY);
+    for (long count; (count = read(fd, chunk, sizeof chunk)) > 0;) text_add(&content, chunk, count);
+    close(fd);
+    return content.length ? content.data : "";
+}
+
+// Not getrusage, whose peak includes that of the program that launched this one.
+long peak_memory_kb(void) {
+    const char *line = strstr(read_whole("/proc/self/status"), "VmHWM:");
+    return line ? strtol(line + strlen("VmHWM:"), NULL, 10) : -1;
+}
+
+bool has_mapped_file(const char *part_of_path) { return strstr(read_whole("/proc/self/maps"), part_of_path); }

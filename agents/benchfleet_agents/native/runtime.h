@@ -1,0 +1,30 @@
+// What an inference runtime provides. A new one fills this table and adds a line to main.c.
+#pragma once
+#include "json.h"
+
+typedef struct {
+    const char *name, *dtype;
+    int64_t *shape;
+    size_t rank, elements;
+    void *data;  // for `string`, one char * an element
+    size_t bytes;
+} Tensor;
+
+typedef struct {
+    const char *version;
+    int64_t load_ns;
+    long nodes, cpu_fallback_nodes;  // negative where the runtime can't tell
+    Text inputs;                     // the inside of a JSON array
+    Text environment;                // the inside of a JSON object
+} Loaded;
+
+// Each function reports a fault with `fail`.
+typedef struct {
+    const char *name;
+    void (*load)(const Json *command, Loaded *loaded);
+    void (*bind)(const Tensor *inputs, size_t count);
+    // Untimed, before every run.
+    void (*reset)(void);
+    // One inference. It returns once the device has finished.
+    void (*run)(void);
+} Runtime;

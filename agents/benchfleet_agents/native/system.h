@@ -1,0 +1,58 @@
+// The part of the C library that the agent uses, the same in 64-bit glibc and bionic. Declaring it here is
+// what lets the agent build without the NDK's headers.
+#pragma once
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, at + 1)))
+
+struct timespec {
+    long seconds, nanoseconds;
+};
+struct pollfd {
+    int fd;
+    short wanted, happened;
+};
+enum { STDIN, STDOUT, STDERR };
+enum { CLOCK_MONOTONIC = 1, O_RDONLY = 0, F_OK = 0, RTLD_NOW = 2, POLLRDHUP = 0x2000 };
+
+_Noreturn void _exit(int status);
+int setenv(const char *name, const char *value, int overwrite);
+int clock_gettime(int clock, struct timespec *now);
+int sched_getaffinity(int thread, size_t size, void *mask);
+int sched_setaffinity(int thread, size_t size, const void *mask);
+int pthread_create(unsigned long *thread, const void *attributes, void *(*body)(void *), void *argument);
+
+int access(const char *path, int mode);
+int open(const char *path, int flags, ...);
+int close(int fd);
+int dup(int fd);
+int dup2(int fd, int onto);
+long read(int fd, void *into, size_t size);
+long write(int fd, const void *from, size_t size);
+int poll(struct pollfd *fds, unsigned long count, int timeout_ms);
+int dprintf(int fd, const char *format, ...) PRINTF_LIKE(2);
+
+void *dlopen(const char *path, int flags);
+void *dlsym(void *library, const char *name);
+char *dlerror(void);
+
+void *realloc(void *memory, size_t size);
+void *memcpy(void *into, const void *from, size_t size);
+void *memset(void *into, int byte, size_t size);
+int memcmp(const void *left, const void *right, size_t size);
+size_t strlen(const char *text);
+size_t strspn(const char *text, const char *accepted);
+size_t strcspn(const char *text, const char *rejected);
+int strcmp(const char *left, const char *right);
+int strncmp(const char *left, const char *right, size_t size);
+int strcasecmp(const char *left, const char *right);
+char *strchr(const char *text, int character);
+char *strrchr(const char *text, int character);
+char *strstr(const char *text, const char *part);
+long strtol(const char *text, char **end, int base);
+double strtod(const char *text, char **end);
+int vsnprintf(char *into, size_t size, const char *format, va_list arguments);

@@ -1,0 +1,63 @@
+"""Bundles that are slow to make, kept under the home folder."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock
+
+from benchfleet_worker.faults import LabFault
+from benchfleet_worker.transports.base import Bundle
+
+
+def cached_bundle(
+    home: Path, recipe: Sequence[str], make: Callable[[Path], None], *, executable: bool = False
+) -> Bundle:
+    """The files that `make` writes into an empty folder. It runs once a recipe, whoever asks at the time."""
+    cache = home / "native"
+    manifest = cache / "recipes" / f"{_digest(list(recipe))}.json"
+    try:
+        manifest.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(manifest.with_suffix(".lock")):
+            files = json.loads(manifest.read_bytes()) if manifest.exists() else {}
+            if not files or not all((cache / _digest(files) / name).exists() for name in files):
+                files = _make_and_keep(cache, manifest, make)
+    except OSError as error:
+        raise LabFault(f"can't prepare the native agent's files in {cache}: {error}") from error
+    return Bundle(_digest(files), cache / _digest(files), files, executable)
+
+
+def file_identity(path: Path) -> str:
+    """Stands for a file's content in a recipe, without reading it."""
+    status = path.stat()
+    return f"{path.name} {status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
+
+
+def file_digest(path: Path, algorithm: str = "sha256") -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def _make_and_keep(cache: Path, manifest: Path, make: Callable[[Path], None]) -> dict[str, str]:
+    # Named after the recipe, so that the next try clears what a killed one left.
+    for leftover in cache.glob(f"{manifest.stem}.*"):
+        shutil.rmtree(leftover)
+    with TemporaryDirectory(prefix=f"{manifest.stem}.", dir=cache) as scratch:
+        make(Path(scratch))
+        files = {path.name: file_digest(path) for path in Path(scratch).iterdir()}
+        # Named after the content, so that recipes with one outcome share a folder.
+        folder = cache / _digest(files)
+        folder.mkdir(exist_ok=True)
+        for name in files:
+            Path(scratch, name).replace(folder / name)
+        draft = Path(scratch, manifest.name)
+        draft.write_text(json.dumps(files))
+        draft.replace(manifest)
+    return files
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,40 @@
+"""Tells whether a device can load a shared library, before it is pushed there."""
+
+from pathlib import Path
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.dynamic import DynamicSegment
+from elftools.elf.elffile import ELFFile
+
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.transports.base import Platform
+
+_ARCHES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_ARM": "32-bit arm", "EM_386": "32-bit x86"}
+_SYSTEMS = {"libc.so": "android", "libc.so.6": "linux"}
+
+
+def check_library(path: Path, name: str, platform: Platform) -> None:
+    """Raise JobFault, calling the file `name`, unless it is a whole shared library for the platform."""
+    try:
+        arch, needed = _arch_and_dependencies(path)
+    except ELFError as error:
+        raise JobFault(f"{name} is not a shared library (.so), an .aar or a wheel: {error}") from error
+    system = next((_SYSTEMS[library] for library in needed if library in _SYSTEMS), "another C library")
+    if Platform(system, arch) != platform:
+        raise JobFault(
+            f"{name} is built for {system} on {arch}, but the device is {platform.system} on {platform.arch}"
+        )
+
+
+def _arch_and_dependencies(path: Path) -> tuple[str, list[str]]:
+    with path.open("rb") as file:
+        elf = ELFFile(file)
+        segments = list(elf.iter_segments())
+        # A loader maps a truncated library and then dies of SIGBUS.
+        if any(segment["p_offset"] + segment["p_filesz"] > path.stat().st_size for segment in segments):
+            raise ELFError("the file is cut short")
+        dynamic = next((segment for segment in segments if isinstance(segment, DynamicSegment)), None)
+        if dynamic is None:
+            raise ELFError("it has no dynamic section")
+        machine = str(elf["e_machine"])
+        return _ARCHES.get(machine, machine), [tag.needed for tag in dynamic.iter_tags("DT_NEEDED")]
