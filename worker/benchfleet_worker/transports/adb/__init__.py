@@ -1,0 +1,1 @@
+"""Reaching phones and boards through an adb server."""

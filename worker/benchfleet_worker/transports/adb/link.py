@@ -1,0 +1,111 @@
+"""Connections to one phone's services. Every wait is bounded, and every failure is a LabFault."""
+
+import socket
+import struct
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from adbutils import AdbClient, AdbConnection, AdbError, AdbTimeout
+
+from benchfleet_worker.faults import LabFault, Stopped
+from benchfleet_worker.transports.adb.listing import Listing, parse_listings
+from benchfleet_worker.transports.adb.server import AdbServer
+
+ANSWER_TIMEOUT_S = 10.0
+_LIST_TIMEOUT_S = 4.0
+_SYNC_CHUNK_BYTES = 64 * 1024
+_SYNC_HEADER = struct.Struct("<4sI")
+_PLAIN_FILE_MODE = 0o100644
+_LINK_ERRORS = (AdbError, EOFError, OSError)
+
+
+class Unresponsive(LabFault):
+    """The link is up, but nothing answers."""
+
+
+class _Connection(AdbConnection):  # type: ignore[misc]
+    def _safe_connect(self) -> socket.socket:
+        # adbutils would answer a refused connection by starting its own adb, noisily and for up to 20 s.
+        stream: socket.socket = self._create_socket()
+        stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return stream
+
+
+class _Client(AdbClient):  # type: ignore[misc]
+    def make_connection(self, timeout: float | None = None) -> AdbConnection:
+        connection = _Connection(self.host, self.port)
+        connection.conn.settimeout(timeout or ANSWER_TIMEOUT_S)
+        return connection
+
+
+def list_connections(server: AdbServer) -> list[Listing]:
+    try:
+        with _Client(server.host, server.port).make_connection(_LIST_TIMEOUT_S) as connection:
+            connection.send_command("host:devices-l")
+            connection.check_okay()
+            return parse_listings(connection.read_string_block())
+    except _LINK_ERRORS as error:
+        raise LabFault(f"the adb server on port {server.port} does not answer ({error})") from error
+
+
+class AdbLink:
+    def __init__(self, server: AdbServer, listing: Listing) -> None:
+        self.address = listing.address
+        self.heard_at = time.monotonic()
+        self.unresponsive = False
+        client = _Client(server.host, server.port)
+        if listing.transport_id:
+            self._device = client.device(transport_id=listing.transport_id)
+        else:
+            self._device = client.device(serial=listing.address)
+
+    def note_answer(self) -> None:
+        self.heard_at = time.monotonic()
+        self.unresponsive = False
+
+    def has_shell_v2(self) -> bool:
+        with self._faults(), self._device.open_transport("features", ANSWER_TIMEOUT_S) as connection:
+            return "shell_v2" in connection.read_string_block().split(",")
+
+    def open(self, service: str, timeout_s: float | None = None) -> AdbConnection:
+        with self._faults():
+            connection = self._device.open_transport(timeout=timeout_s or ANSWER_TIMEOUT_S)
+            connection.send_command(service)
+            connection.check_okay()
+        self.note_answer()
+        return connection
+
+    def ping(self) -> None:
+        """adbd itself answers this, so it starts no process beside a measurement."""
+        with self._faults(), self.open("sync:").conn as stream:
+            stream.sendall(_SYNC_HEADER.pack(b"QUIT", 0))
+
+    def upload(self, source: Path, destination: str, stop: threading.Event) -> None:
+        # adbutils' own push can't be stopped, ignores short writes and drops the reason for a failure.
+        with source.open("rb") as file:
+            connection = self.open("sync:")
+            with self._faults(), connection.conn as stream:
+                request = f"{destination},{_PLAIN_FILE_MODE}".encode()
+                stream.sendall(_SYNC_HEADER.pack(b"SEND", len(request)) + request)
+                while chunk := file.read(_SYNC_CHUNK_BYTES):
+                    if stop.is_set():
+                        raise Stopped("stopped while pushing files")
+                    stream.sendall(_SYNC_HEADER.pack(b"DATA", len(chunk)) + chunk)
+                    self.note_answer()
+                stream.sendall(_SYNC_HEADER.pack(b"DONE", int(time.time())))
+                verdict, length = _SYNC_HEADER.unpack(connection.read_exact(_SYNC_HEADER.size))
+                if verdict != b"OKAY":
+                    raise LabFault(f"pushing to {self.address} failed: {connection.read_string(length)}")
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (AdbTimeout, TimeoutError) as error:
+            self.unresponsive = True
+            raise Unresponsive(f"{self.address} or its adb server has stopped answering") from error
+        except _LINK_ERRORS as error:
+            raise LabFault(f"the adb link to {self.address} is down ({error})") from error
