@@ -1,0 +1,60 @@
+"""What a table shows of each kind of row."""
+
+from operator import attrgetter
+
+from benchfleet.cli.output import Column
+
+
+def _column(header: str, field: str = "", *, numeric: bool = False, optional: bool = False) -> Column:
+    return Column(header, attrgetter(field or header), numeric, optional)
+
+
+RUN_RESULTS = (
+    _column("name"),
+    _column("params"),
+    _column("device"),
+    _column("backend"),
+    _column("median ms", "median_ms", numeric=True),
+    _column("p90 ms", "p90_ms", numeric=True, optional=True),
+    _column("stdev ms", "stdev_ms", numeric=True, optional=True),
+    _column("runs", "iterations", numeric=True, optional=True),
+    _column("items/s", "items_per_s", numeric=True, optional=True),
+    _column("load ms", "load_ms", numeric=True, optional=True),
+    _column("peak MB", "peak_memory_mb", numeric=True, optional=True),
+    _column("warnings"),
+)
+RESULTS = (_column("measured (UTC)", "measured_at"), *RUN_RESULTS, _column("labels", optional=True))
+JOBS = (
+    _column("id"),
+    _column("name"),
+    _column("params"),
+    _column("device"),
+    _column("backend", optional=True),
+    Column("state", lambda job: job.phase if job.state == "running" and job.phase else job.state),
+    Column("attempts", lambda job: job.attempts or None, numeric=True, optional=True),
+    _column("waiting for", "waiting_for"),
+    _column("error"),
+)
+SWEEPS = (
+    _column("id"),
+    _column("name"),
+    _column("submitter", optional=True),
+    _column("created (UTC)", "created_at"),
+    Column("jobs", lambda sweep: ", ".join(f"{n} {state}" for state, n in sweep.counts.items() if n)),
+)
+DEVICES = (
+    _column("name"),
+    _column("kind"),
+    _column("state"),
+    _column("model"),
+    _column("worker", optional=True),
+    Column("backends", lambda device: sorted(set().union(*device.backends.values())), optional=True),
+    Column("temp C", lambda device: _rounded(device.temperature_c), numeric=True),
+    Column("battery %", lambda device: _rounded(device.battery_pct), numeric=True, optional=True),
+    _column("labels"),
+    _column("remedy"),
+)
+
+
+def _rounded(reading: float | None) -> int | None:
+    return None if reading is None else round(reading)

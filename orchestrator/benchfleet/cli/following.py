@@ -1,0 +1,59 @@
+"""Follows a sweep to its end and reports on it."""
+
+import time
+from collections import defaultdict
+from contextlib import suppress
+
+from benchfleet.cli import columns
+from benchfleet.cli.options import Format
+from benchfleet.cli.output import print_rows
+from benchfleet.cli.progress import job_title, show_progress
+from benchfleet.cli.terminal import say
+from benchfleet.client import Client
+from benchfleet_contract.results import Result
+
+_STOP_WAIT_S = 10
+_MAX_NAMED = 5
+
+
+def follow(client: Client, sweep: str) -> None:
+    show_progress(client.progress(sweep, on_outage=lambda error: say(f"{error}. Still waiting.")))
+
+
+def cancel_and_settle(client: Client, sweep: str) -> None:
+    client.cancel(sweep)
+    say(f"Cancelled sweep {sweep}; stopping its devices.")
+    deadline = time.monotonic() + _STOP_WAIT_S
+    with suppress(KeyboardInterrupt):
+        while not client.sweep(sweep).done and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+
+def report(client: Client, sweep: str, output_format: Format) -> bool:
+    """Print the results, then what a reader should know. False if a job failed or was cancelled."""
+    results = client.results(sweep=sweep, samples=output_format in (Format.JSON, Format.CSV))
+    print_rows(Result, results, columns.RUN_RESULTS, output_format)
+
+    names_by_caveat: dict[str, dict[str, None]] = defaultdict(dict)
+    for result in results:
+        for caveat in result.caveats:
+            names_by_caveat[caveat.message][result.name] = None
+    for message, names in names_by_caveat.items():
+        say(f"Note on {_some(list(names))}: {message}")
+
+    counts = client.sweep(sweep).counts
+    titles_by_reason = defaultdict(list)
+    for job in client.jobs(sweep=sweep, state="skipped") if counts["skipped"] else []:
+        titles_by_reason[job.error].append(job_title(job))
+    for reason, titles in titles_by_reason.items():
+        say(f"Skipped {_some(titles)}: {reason}")
+    for job in client.jobs(sweep=sweep, state="failed") if counts["failed"] else []:
+        say(f"Job {job.id} failed ({job_title(job)}): {job.error}\n  Its log: benchfleet logs {job.id}")
+    if counts["cancelled"]:
+        say(f"Cancelled jobs: {counts['cancelled']}. To queue them again: benchfleet retry {sweep}")
+    return not (counts["failed"] or counts["cancelled"])
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(names[:_MAX_NAMED]) + more

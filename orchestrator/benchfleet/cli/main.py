@@ -1,0 +1,70 @@
+"""The entry point: every command, and the one place where errors become messages."""
+
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from benchfleet.cli import devices, queue, results, run, serve, token, worker
+from benchfleet.cli.interrupts import EXIT_INTERRUPTED
+from benchfleet.cli.terminal import say
+from benchfleet_contract.errors import BenchfleetError, InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run.run, run.submit, run.wait, queue.cancel, queue.retry):
+    app.command(rich_help_panel="Benchmark")(command)
+for listing in (results.results, queue.sweeps, queue.jobs, queue.logs):
+    app.command(rich_help_panel="Look")(listing)
+for service in (serve.serve, worker.worker):
+    app.command(rich_help_panel="Run a lab")(service)
+app.add_typer(devices.app, name="devices", rich_help_panel="Run a lab")
+app.add_typer(token.app, name="token", rich_help_panel="Run a lab")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"benchfleet {version('benchfleet')}")
+        raise typer.Exit
+
+
+@app.callback()
+def benchfleet(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Benchmark ML inference on this machine, or across a lab of GPU hosts and phones.
+
+    Start with: benchfleet run model.onnx
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="benchfleet")
+    except KeyboardInterrupt:
+        sys.exit(EXIT_INTERRUPTED)
+    except BenchfleetError as error:
+        _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except ValueError as error:
+        from pydantic import ValidationError
+
+        if not isinstance(error, ValidationError):
+            raise
+        problem = error.errors()[0]
+        field = ".".join(map(str, problem["loc"]))
+        _fail(f"{f'BENCHFLEET_{field.upper()}' if error.title == 'Settings' else field}: {problem['msg']}", 2)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    say(f"Error: {message}")
+    sys.exit(status)

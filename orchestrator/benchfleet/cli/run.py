@@ -1,0 +1,122 @@
+"""The commands that start a sweep or wait for one."""
+
+from typing import Annotated
+
+import typer
+
+from benchfleet.cli.interrupts import EXIT_INTERRUPTED, interrupts_held, raise_on_signals
+from benchfleet.cli.options import Format, FormatOption, SweepArgument, with_settings
+from benchfleet.cli.session import lab_session
+from benchfleet.cli.terminal import say
+
+Targets = Annotated[
+    list[str],
+    typer.Argument(metavar="MODEL|SWEEP.yaml", help="Models (a path, https:// or hf://), or one sweep file."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="List the jobs; download and run nothing.")]
+
+
+@with_settings
+def run(
+    targets: Targets,
+    dry_run: DryRun = False,
+    output_format: FormatOption = Format.TABLE,
+    *,
+    options: dict[str, list[str]],
+) -> None:
+    """Benchmark a model or a sweep file, and print the results.
+
+    A comma list is an axis of the grid. Ctrl-C cancels the sweep.
+
+    Examples:
+      benchfleet run model.onnx --threads 1,4
+      benchfleet run model.onnx --device kind=android --backend cpu,xnnpack
+      benchfleet run nightly.yaml --label build=1.10 --format json
+    """
+    raise_on_signals()
+    from benchfleet.sweeps.request import build_request
+
+    request = build_request(targets, options)
+    from benchfleet.cli.following import cancel_and_settle, follow, report
+    from benchfleet.cli.submitting import prepare, print_plan
+
+    with lab_session() as lab:
+        if dry_run:
+            print_plan(lab, request, output_format)
+            return
+        reader = prepare(lab, request)
+        sweep = None
+        try:
+            with interrupts_held():  # or a sweep could be queued whose id nobody knows
+                sweep = lab.client.submit(request, reader=reader).id
+            lab.attend(sweep)
+            say(f"Sweep {sweep}")
+            follow(lab.client, sweep)
+        except KeyboardInterrupt:
+            if sweep:
+                cancel_and_settle(lab.client, sweep)
+                report(lab.client, sweep, output_format)
+            raise typer.Exit(EXIT_INTERRUPTED) from None
+        succeeded = report(lab.client, sweep, output_format)
+    raise typer.Exit(0 if succeeded else 1)
+
+
+@with_settings
+def submit(
+    targets: Targets,
+    dry_run: DryRun = False,
+    output_format: FormatOption = Format.TABLE,
+    *,
+    options: dict[str, list[str]],
+) -> None:
+    """Queue a model or a sweep file, and print the sweep's id.
+
+    Examples:
+      benchfleet submit nightly.yaml --priority 10
+      benchfleet wait $(benchfleet submit model.onnx --device 'pixel*')
+    """
+    raise_on_signals()
+    from benchfleet.sweeps.request import build_request
+
+    request = build_request(targets, options)
+    from benchfleet.cli.submitting import prepare, print_plan
+
+    with lab_session() as lab:
+        if dry_run:
+            print_plan(lab, request, output_format)
+            return
+        reader = prepare(lab, request)
+        with interrupts_held():
+            sweep = lab.client.submit(request, reader=reader)
+            print(sweep.model_dump_json() if output_format is Format.JSON else sweep.id, flush=True)
+        if lab.embedded:
+            say(f"Nothing runs it until `benchfleet wait {sweep.id}` or `benchfleet serve`.")
+
+
+def wait(sweep: SweepArgument, output_format: FormatOption = Format.TABLE) -> None:
+    """Wait for a sweep, and print its results.
+
+    On a lab, Ctrl-C only stops the waiting. With no server, this runs the sweep, and Ctrl-C cancels it.
+
+    Example:
+      benchfleet wait SWEEP --format csv > results.csv
+    """
+    raise_on_signals()
+    from benchfleet.cli.following import cancel_and_settle, follow, report
+
+    with lab_session() as lab:
+        found = lab.client.sweep(sweep)
+        try:
+            if not found.done:
+                lab.start_worker()
+                lab.attend(found.id)
+                follow(lab.client, found.id)
+        except KeyboardInterrupt:
+            if lab.embedded:
+                cancel_and_settle(lab.client, found.id)
+                report(lab.client, found.id, output_format)
+            else:
+                say(f"Sweep {found.id} goes on. To stop it: benchfleet cancel {found.id}")
+            raise typer.Exit(EXIT_INTERRUPTED) from None
+        succeeded = report(lab.client, found.id, output_format)
+    raise typer.Exit(0 if succeeded else 1)

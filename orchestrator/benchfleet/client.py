@@ -1,0 +1,180 @@
+"""The Python client of a coordinator."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+from benchfleet.connection import Connection
+from benchfleet.sources.reader import SourceReader
+from benchfleet_contract.devices import Device, DeviceChange
+from benchfleet_contract.errors import InputError, UnavailableError
+from benchfleet_contract.results import Result
+from benchfleet_contract.settings import Settings
+from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
+
+_POLL_S = 0.25
+_EVENTS_PER_REPLY = 1000
+_SUBMIT_TRIES = 3
+
+
+class Client:
+    """Talks to the coordinator at `url`. Its own errors are all `BenchfleetError`s."""
+
+    def __init__(self, url: str, token: str | None = None) -> None:
+        self._connection = Connection(url, token)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def upload(self, sweep: SweepRequest | Path | str, *, reader: SourceReader | None = None) -> SweepRequest:
+        """Read a sweep's files, send those that the coordinator lacks, and return it with their hashes."""
+        reader = reader or SourceReader(Settings().home)
+        request = reader.read_sweep(_as_request(sweep))
+        artifacts = [artifact for placed in request.cases for artifact in placed.case.artifacts]
+        hashes = sorted({file.sha256 for artifact in artifacts for file in artifact.files})
+        for sha256 in self._connection.send("POST", "/artifacts/missing", json=hashes).json():
+            with reader.open(sha256) as content:
+                self._connection.send("PUT", f"/artifacts/{sha256}", content=content)
+        return request
+
+    def submit(self, sweep: SweepRequest | Path | str, *, reader: SourceReader | None = None) -> Sweep:
+        """Upload and queue a sweep, a sweep file or a model."""
+        request = self.upload(sweep, reader=reader)
+        body = request.model_dump(mode="json") | {"request_id": request.request_id or uuid.uuid4().hex}
+        for _ in range(_SUBMIT_TRIES - 1):
+            try:
+                return self._connection.one(Sweep, "POST", "/sweeps", json=body)
+            except UnavailableError:
+                time.sleep(1)
+        return self._connection.one(Sweep, "POST", "/sweeps", json=body)
+
+    def plan(self, sweep: SweepRequest | Path | str) -> list[Job]:
+        """The jobs that `submit` would make. Nothing is downloaded or stored."""
+        body = _as_request(sweep).model_dump(mode="json")
+        return self._connection.rows(Job, self._connection.send("POST", "/sweeps/plan", json=body))
+
+    def progress(
+        self,
+        sweep: str,
+        *,
+        patience_s: float = 300,
+        on_outage: Callable[[UnavailableError], None] | None = None,
+    ) -> Iterator[Progress]:
+        """Follow a sweep to its end, riding out `patience_s` of silence, as when the coordinator restarts."""
+        cursor = 0
+        silent_since = None
+        while True:
+            try:
+                path = f"/sweeps/{_segment(sweep)}/progress"
+                progress = self._connection.one(Progress, "GET", path, params={"after": cursor})
+            except UnavailableError as error:
+                if silent_since is None:
+                    silent_since = time.monotonic()
+                    if on_outage:
+                        on_outage(error)
+                if time.monotonic() - silent_since >= patience_s:
+                    raise
+                time.sleep(_POLL_S)
+                continue
+            cursor, silent_since = progress.cursor, None
+            yield progress
+            if len(progress.events) < _EVENTS_PER_REPLY:
+                if progress.sweep.done:
+                    return
+                time.sleep(_POLL_S)
+
+    def wait(self, sweep: str) -> Sweep:
+        """Block until no job of the sweep is queued or running."""
+        for progress in self.progress(sweep):
+            latest = progress.sweep
+        return latest
+
+    def cancel(self, sweep: str) -> Sweep:
+        return self._connection.one(Sweep, "POST", f"/sweeps/{_segment(sweep)}/cancel")
+
+    def retry(self, sweep: str) -> Sweep:
+        """Queue the sweep's failed and cancelled jobs again."""
+        return self._connection.one(Sweep, "POST", f"/sweeps/{_segment(sweep)}/retry")
+
+    def sweep(self, sweep: str) -> Sweep:
+        return self._connection.one(Sweep, "GET", f"/sweeps/{_segment(sweep)}")
+
+    def sweeps(self, *, limit: int | None = None) -> list[Sweep]:
+        """Newest first."""
+        return list(self._connection.pages(Sweep, "/sweeps", {}, limit))
+
+    def jobs(
+        self, *, sweep: str | None = None, state: JobState | None = None, limit: int | None = None
+    ) -> list[Job]:
+        """Newest first; one sweep's are in order."""
+        return list(self._connection.pages(Job, "/jobs", {"sweep": sweep, "state": state}, limit))
+
+    def log(self, job: str) -> str:
+        return self._connection.send("GET", f"/jobs/{_segment(job)}/log").text
+
+    def devices(self, *selectors: str) -> list[Device]:
+        response = self._connection.send("GET", "/devices", params={"selector": selectors})
+        return self._connection.rows(Device, response)
+
+    def rename_device(self, name: str, new_name: str) -> Device:
+        return self._change_device(name, DeviceChange(name=new_name))
+
+    def label_device(self, name: str, labels: Mapping[str, str], *, remove: Sequence[str] = ()) -> Device:
+        return self._change_device(name, DeviceChange(set_labels=dict(labels), remove_labels=tuple(remove)))
+
+    def drain_device(self, name: str) -> Device:
+        """Let the device finish its job, and give it no more."""
+        return self._change_device(name, DeviceChange(drained=True))
+
+    def resume_device(self, name: str) -> Device:
+        return self._change_device(name, DeviceChange(drained=False))
+
+    def results(
+        self,
+        *,
+        name: str | None = None,
+        device: str | Sequence[str] = (),
+        labels: Mapping[str, str] | None = None,
+        since: datetime | None = None,
+        sweep: str | None = None,
+        samples: bool = False,
+        limit: int | None = None,
+    ) -> list[Result]:
+        """Newest first; one sweep's are in job order. `name` is a glob and `device` holds selectors."""
+        filters = {
+            "name": name,
+            "device": device,
+            "label": [f"{key}={value}" for key, value in (labels or {}).items()],
+            "since": since.isoformat() if since else None,
+            "sweep": sweep,
+            "samples": samples,
+        }
+        return list(self._connection.pages(Result, "/results", filters, limit))
+
+    def _change_device(self, name: str, change: DeviceChange) -> Device:
+        body = change.model_dump(mode="json")
+        return self._connection.one(Device, "PATCH", f"/devices/{_segment(name)}", json=body)
+
+
+def _as_request(sweep: SweepRequest | Path | str) -> SweepRequest:
+    if isinstance(sweep, SweepRequest):
+        return sweep
+    from benchfleet.sweeps.request import build_request
+
+    return build_request(str(sweep), {})
+
+
+def _segment(name: str) -> str:
+    if not name.strip(". ") or "/" in name or not name.isprintable():
+        raise InputError(f"{name!r} is not the name of a sweep, a job or a device.")
+    return quote(name.strip(), safe="")

@@ -1,0 +1,75 @@
+"""One kept-alive HTTP connection to a coordinator, with its errors and its paging."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel
+
+from benchfleet.sources.addresses import is_loopback
+from benchfleet_contract.errors import InputError, UnavailableError
+from benchfleet_contract.http import API_PREFIX, MAX_PAGE_ROWS, NEXT_CURSOR_HEADER, raise_for_reply
+
+Row = TypeVar("Row", bound=BaseModel)
+
+
+class Connection:
+    def __init__(self, url: str, token: str | None) -> None:
+        try:
+            address = httpx.URL(url.strip().rstrip("/") + API_PREFIX)
+        except httpx.InvalidURL as error:
+            raise InputError(f"{url!r} is not a coordinator's address: {error}") from None
+        if address.scheme not in ("http", "https") or not address.host:
+            raise InputError(f"{url!r} is not a coordinator's address, such as http://lab.example:8000")
+        token = (token or "").strip()
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("The token has characters that no benchfleet token has.")
+        self._where = f"{address.scheme}://{address.netloc.decode()}"
+        local = is_loopback(address.host)
+        self._http = httpx.Client(
+            base_url=address,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=httpx.Timeout(120, connect=10),
+            # Given a transport, httpx leaves the environment's proxies alone. Plain HTTP needs no CA bundle,
+            # which is slow to load.
+            transport=httpx.HTTPTransport(verify=address.scheme == "https") if local else None,
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def send(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        try:
+            response = self._http.request(method, path, **arguments)
+        except httpx.RequestError as error:
+            raise UnavailableError(f"The coordinator at {self._where} did not answer: {error}") from None
+        raise_for_reply(response)
+        return response
+
+    def one(self, kind: type[Row], method: str, path: str, **arguments: Any) -> Row:
+        response = self.send(method, path, **arguments)
+        try:
+            return kind.model_validate_json(response.content)
+        except ValueError:
+            raise self._foreign_reply() from None
+
+    def rows(self, kind: type[Row], response: httpx.Response) -> list[Row]:
+        try:
+            return [kind.model_validate(row) for row in response.json()]
+        except (ValueError, TypeError):
+            raise self._foreign_reply() from None
+
+    def pages(self, kind: type[Row], path: str, filters: dict[str, Any], limit: int | None) -> Iterator[Row]:
+        query = {key: value for key, value in filters.items() if value is not None}
+        while limit is None or limit > 0:
+            query["limit"] = min(limit or MAX_PAGE_ROWS, MAX_PAGE_ROWS)
+            response = self.send("GET", path, params=query)
+            rows = self.rows(kind, response)
+            yield from rows
+            if NEXT_CURSOR_HEADER not in response.headers:
+                return
+            query["cursor"] = response.headers[NEXT_CURSOR_HEADER]
+            limit = None if limit is None else limit - len(rows)
+
+    def _foreign_reply(self) -> UnavailableError:
+        return UnavailableError(f"The reply from {self._where} is not that of a benchfleet coordinator.")

@@ -1,0 +1,1 @@
+"""Reading artifacts from a path, an https:// or an hf:// address."""

@@ -1,0 +1,71 @@
+"""What a source's address means. Nothing here downloads."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.errors import InputError
+
+_HUB = re.compile(r"hf://([\w.-]+/[\w.-]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?/(.+)")
+
+
+@dataclass(frozen=True)
+class HubAddress:
+    repository: str
+    revision: str | None
+    path: str
+
+
+def hub_address(source: str) -> HubAddress:
+    match = _HUB.fullmatch(source)
+    if not match or not stays_in_folder(match[3]):
+        raise InputError(f"{source} should look like hf://OWNER/REPOSITORY[@REVISION]/path/to/model.onnx")
+    return HubAddress(match[1], match[2] and unquote(match[2]), match[3])
+
+
+def stays_in_folder(name: str) -> bool:
+    return name.isprintable() and "\\" not in name and not {"", ".", ".."} & set(name.split("/"))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def check_web_address(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+    except ValueError as error:
+        raise InputError(f"{url} is not a valid address: {error}") from None
+    if not parts.hostname or not (
+        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname))
+    ):
+        raise InputError(f"Can't read {url}: use a path, https:// or hf:// (plain http:// only on loopback).")
+    if parts.username or parts.password:
+        raise InputError(
+            "An address with a password in it would be stored with the results. Download the file first."
+        )
+
+
+def locate(text: str, folder: Path) -> Artifact:
+    """The unread artifact at an address, or at a path that may be relative to `folder`."""
+    if not text.isprintable() or len(text) > 2000:
+        raise InputError(f"{text[:200]!r} is not a usable path or address")
+    if text.startswith("hf://"):
+        source, entry = text, hub_address(text).path.rpartition("/")[2]
+    elif "://" in text:
+        check_web_address(text)
+        source, entry = text, unquote(urlsplit(text).path).rpartition("/")[2]
+    else:
+        path = (folder / Path(text).expanduser()).absolute()
+        if not path.is_file():
+            raise InputError(f"{path} is a folder, not a file" if path.is_dir() else f"No such file: {path}")
+        source, entry = str(path.parent.resolve() / path.name), path.name
+    if not stays_in_folder(entry):
+        raise InputError(f"{text} does not end in a file's name")
+    return Artifact(source=source, entry=entry)

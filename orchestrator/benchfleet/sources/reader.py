@@ -1,0 +1,113 @@
+"""Turns unread artifacts into hashed files."""
+
+import hashlib
+import os
+import posixpath
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import quote, urljoin
+
+from benchfleet.sources.addresses import hub_address, stays_in_folder
+from benchfleet.sources.external_data import external_locations
+from benchfleet_contract.artifacts import Artifact, ArtifactFile
+from benchfleet_contract.errors import InputError, NotFoundError
+from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
+from benchfleet_contract.sweeps import SweepRequest
+
+SideFile = Callable[[str], Path]
+"""Gives the file at a name relative to the entry's folder."""
+
+
+class SourceReader:
+    """Reads each source once.
+
+    `guard` sees every source, and every address on the way to an https:// one, and refuses by raising.
+    `announce` is told of slow steps.
+    """
+
+    def __init__(
+        self,
+        home: Path,
+        guard: Callable[[str], None] = lambda address: None,
+        announce: Callable[[str], None] = lambda message: None,
+    ) -> None:
+        self._downloads = home / "downloads"
+        self._guard = guard
+        self._announce = announce
+        self._artifacts: dict[str, Artifact] = {}
+        self._paths: dict[str, Path] = {}
+
+    def read_sweep(self, request: SweepRequest) -> SweepRequest:
+        cases = []
+        for placed in request.cases:
+            read = {field: self.read(value) for field, value in placed.case if isinstance(value, Artifact)}
+            cases.append(placed.model_copy(update={"case": placed.case.model_copy(update=read)}))
+        return request.model_copy(update={"cases": tuple(cases)})
+
+    def read(self, artifact: Artifact) -> Artifact:
+        if artifact.source not in self._artifacts:
+            try:
+                self._artifacts[artifact.source] = self._read(artifact)
+            except OSError as error:
+                raise InputError(f"Can't read {artifact.source}: {error}") from None
+        return self._artifacts[artifact.source]
+
+    def open(self, sha256: str) -> BinaryIO:
+        """A file of an artifact that was read."""
+        return self._paths[sha256].open("rb")
+
+    def _read(self, artifact: Artifact) -> Artifact:
+        self._guard(artifact.source)
+        entry, side_file = self._fetch(artifact.source)
+        paths = {artifact.entry: entry}
+        locations = external_locations(entry) if artifact.entry.lower().endswith(".onnx") else []
+        if len(locations) >= MAX_FILES_PER_ARTIFACT:
+            raise InputError(f"{artifact.source} has more than {MAX_FILES_PER_ARTIFACT:,} files")
+        for location in locations:
+            name = posixpath.normpath(location)
+            if not stays_in_folder(name):
+                raise InputError(f"{artifact.source} keeps external data outside its folder, in {location!r}")
+            try:
+                paths[name] = side_file(name)
+            except NotFoundError:
+                raise NotFoundError(
+                    f"{artifact.source} needs its external data {name}, which is missing"
+                ) from None
+        files = tuple(self._hash(name, path) for name, path in paths.items())
+        return Artifact(source=artifact.source, entry=artifact.entry, files=files)
+
+    def _fetch(self, source: str) -> tuple[Path, SideFile]:
+        if "://" not in source:
+            return Path(source), lambda name: _local_side_file(Path(source), name)
+        self._announce(f"fetching {source}")
+        if source.startswith("hf://"):
+            from benchfleet.sources.hub import download_from_hub
+
+            return download_from_hub(hub_address(source))
+        from benchfleet.sources.web import download
+
+        def fetch(url: str) -> Path:
+            return download(url, self._downloads, self._guard)
+
+        return fetch(source), lambda name: fetch(urljoin(source, quote(name)))
+
+    def _hash(self, name: str, path: Path) -> ArtifactFile:
+        with path.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            size = file.tell()
+        self._paths[sha256] = path
+        return ArtifactFile(name=name, sha256=sha256, size=size)
+
+
+def _local_side_file(model: Path, name: str) -> Path:
+    # A model that is itself a link brings its real folder along: that covers Hugging Face's cache, where
+    # a snapshot's files all link into one folder of blobs.
+    folders = (model.parent.resolve(), model.resolve().parent)
+    for folder in folders:
+        path = Path(os.path.realpath(folder / name))
+        if path.is_file():
+            if not any(path.is_relative_to(allowed) for allowed in folders):
+                raise InputError(f"{model} keeps external data outside its folder: {name} links to {path}")
+            return path
+    raise NotFoundError(name)

@@ -1,0 +1,1 @@
+"""From options and sweep files to a request."""

@@ -1,0 +1,172 @@
+"""Reads what was written for each setting into axes of checked values."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from benchfleet.sources.addresses import locate
+from benchfleet.sweeps import values
+from benchfleet.sweeps.settings import SETTINGS, Setting
+from benchfleet.sweeps.written import Entries, Items, Word, Written, as_list, as_word, refuse
+from benchfleet_contract.cases import SOLE_INPUT, Case
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.sweeps import PlacedCase
+
+_COMMA = re.compile(r"(?<!\\),")
+
+
+class Choice(NamedTuple):
+    value: Any
+    """None leaves the setting unset."""
+    written: Written
+
+
+Axes = dict[tuple[str, str | None], list[Choice]]
+"""By the setting's key and, inside a mapping such as `dims`, the entry's name."""
+
+
+def read_axes(setting: Setting, written: Written, folder: Path) -> Axes:
+    if isinstance(written, Word) and written.is_null:
+        return {(setting.key, None): [Choice(None, written)]}
+    if setting.form == "selectors":
+        selectors = tuple(_selector(item) for item in as_list(written))
+        return {(setting.key, None): [Choice(_checked(setting, selectors, written), written)]}
+    if setting.form == "name":
+        word = as_word(as_list(written)[-1] if written.where == setting.option else written, setting.key)
+        return {(setting.key, None): [Choice(_checked(setting, word.text, word), word)]}
+    if setting.form in ("named", "shapes", "labels"):
+        entries = _entries(setting, written)
+        return {(setting.key, name): _axis(setting, name, value, folder) for name, value in entries.items()}
+    return {(setting.key, None): _axis(setting, None, written, folder)}
+
+
+def override(base: Axes, over: Axes) -> Axes:
+    """A mapping's entries are overridden one by one; but a bare shape and named ones replace each other."""
+    replaced = {key for key, name in over if name in (None, SOLE_INPUT)}
+    touched = {key for key, _ in over}
+    kept = {
+        (key, name): axis
+        for (key, name), axis in base.items()
+        if key not in replaced and not (key in touched and name in (None, SOLE_INPUT))
+    }
+    return kept | over
+
+
+def _selector(written: Written) -> str:
+    if isinstance(written, Entries):
+        return ",".join(f"{key.text}={as_word(glob, key.text).text}" for key, glob in written.entries)
+    return as_word(written, "devices").text
+
+
+def _entries(setting: Setting, written: Written) -> dict[str, Written]:
+    """From a mapping, or from NAME=VALUE texts."""
+    if isinstance(written, Entries):
+        return {key.text: value for key, value in written.entries}
+    found: dict[str, list[Written]] = {}
+    for item in as_list(written):
+        if isinstance(item, Entries):
+            for key, value in item.entries:
+                found.setdefault(key.text, []).extend(as_list(value))
+        elif isinstance(item, Word) and "=" in item.text:
+            is_sizes = setting.read in (values.whole_number, values.shape)
+            for pair in re.split(r",(?=[^,=]+=)", item.text) if is_sizes else [item.text]:
+                name, _, text = pair.partition("=")
+                found.setdefault(name.strip(), []).append(replace(item, text=text))
+        elif setting.form == "shapes":
+            found.setdefault(SOLE_INPUT, []).append(item)
+        else:
+            refuse(
+                item, f"{setting.key}: expected {setting.metavar}, not {as_word(item, setting.key).text!r}"
+            )
+    if setting.form == "labels":
+        return {name: items[-1] for name, items in found.items()}
+    return {name: Items(items, written.where) for name, items in found.items()}
+
+
+def _axis(setting: Setting, name: str | None, written: Written, folder: Path) -> list[Choice]:
+    what = f"{setting.key}.{name}" if name else setting.key
+    if setting.key == "params" and name in SETTINGS:
+        refuse(written, f"{what} would be recorded but not applied; use the setting {name} itself")
+    if setting.form == "labels":
+        words = [as_word(written, what)]
+    elif setting.form == "shapes":
+        words = _shape_words(written)
+    else:
+        words = [part for item in as_list(written) for part in _split(setting, as_word(item, what), folder)]
+    if not words:
+        refuse(written, f"{what} is an empty list, which leaves nothing to run")
+    choices = [Choice(_value(setting, name, word, folder, what), word) for word in words]
+    return list({repr(choice.value): choice for choice in choices}.values())
+
+
+def _value(setting: Setting, name: str | None, word: Word, folder: Path, what: str) -> object:
+    if word.is_null and setting.form != "labels":
+        return None
+    try:
+        value = locate(word.text, folder) if setting.form == "file" else setting.read(word)
+    except InputError as error:
+        if word.where == "MODEL":
+            raise
+        refuse(word, str(error))
+    except ValueError as error:
+        refuse(word, f"{what}: {error}, not {word.text[:100]!r}")
+    _checked(setting, value if name is None else {name: value}, word)
+    return value
+
+
+def _split(setting: Setting, word: Word, folder: Path) -> list[Word]:
+    """A comma list's parts. In a file, where lists have brackets, free text keeps its commas."""
+    if "," not in word.text or (word.style != "option" and setting.read in (values.text, values.scalar)):
+        return [word]
+    parts = [part.strip().replace("\\,", ",") for part in _COMMA.split(word.text)]
+    if setting.form == "file" and ((folder / word.text).exists() or not all(Path(p).suffix for p in parts)):
+        return [word]
+    if setting.read in (values.whole_number, values.seconds):
+        is_decimal = setting.read is values.seconds and word.style != "option"
+        if re.search(r"\d,0\d", word.text) or (is_decimal and re.fullmatch(r"\d+,\d+\D*", word.text)):
+            refuse(
+                word,
+                f"{setting.key}: {word.text!r} could be one number or a list. "
+                "Write a number as 1000 or 0.5, and a list with a space after each comma.",
+            )
+    return [replace(word, text=part, style="option") for part in parts]
+
+
+def _shape_words(written: Written) -> list[Word]:
+    """One word for each shape. A list of bare sizes is one shape, not an axis."""
+    if isinstance(written, Word):
+        parts = re.findall(r"\[[^\[\]]*\]|\([^()]*\)|[^,\s][^,]*", written.text) or [written.text]
+        words = [replace(written, text=part) for part in parts]
+    elif isinstance(written, Items):
+        words = [word for item in written.items for word in _shape_words(item)]
+        if written.where.startswith("--") or not all(isinstance(item, Word) for item in written.items):
+            return words
+    else:
+        return [as_word(written, "shape")]
+    if len(words) > 1 and all(
+        re.fullmatch(r"-?\w+", word.text.strip()) and "x" not in word.text.lower() for word in words
+    ):
+        return [replace(words[0], text="x".join(word.text for word in words))]
+    return words
+
+
+def _checked(setting: Setting, value: object, written: Written) -> object:
+    try:
+        _field_type(setting.target).validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        message = "must be printable text" if "pattern" in problem["type"] else problem["msg"]
+        message = re.sub(r"^(Input|String|Value) ", "", message)
+        refuse(written, f"{setting.key} {message}, not {str(problem['input'])[:100]!r}")
+    return value
+
+
+@cache
+def _field_type(name: str) -> TypeAdapter[Any]:
+    field = (Case.model_fields | PlacedCase.model_fields)[name]
+    annotated: Any = Annotated[(field.annotation, None, *field.metadata)]
+    return TypeAdapter(annotated, config=ConfigDict(allow_inf_nan=False))

@@ -1,0 +1,108 @@
+"""Expands benchmarks' axes into cases."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from pathlib import PurePosixPath
+from typing import Any
+
+from pydantic import ValidationError
+
+from benchfleet.sweeps.axes import Axes, Choice
+from benchfleet.sweeps.names import distinct_names
+from benchfleet.sweeps.settings import SETTINGS
+from benchfleet.sweeps.written import refuse, suggestion
+from benchfleet_contract.cases import Case
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
+from benchfleet_contract.runtimes import BACKENDS, RUNTIME_BY_SUFFIX
+from benchfleet_contract.sweeps import PlacedCase
+
+_MODEL, _NAME = ("model", None), ("name", None)
+Point = dict[tuple[str, str | None], Choice]
+
+
+def expand(benchmarks: list[Axes]) -> tuple[PlacedCase, ...]:
+    """Every combination once, in the order written, with the last axis varying fastest."""
+    size = sum(prod(map(len, axes.values())) for axes in benchmarks)
+    if size > MAX_JOBS_PER_SWEEP:
+        count = f"{size:,}" if size < 10**18 else "over 10^18"
+        raise InputError(f"The grid has {count} cases; the limit is {MAX_JOBS_PER_SWEEP:,} jobs a sweep.")
+    file_names = {
+        key: distinct_names(source for axes in benchmarks for source in _sources(axes, key))
+        for key, setting in SETTINGS.items()
+        if setting.form == "file"
+    }
+    models_by_name = defaultdict(set)
+    for axes in benchmarks:
+        models_by_name[_given_name(axes)].update(_sources(axes, "model"))
+
+    cases: dict[str, PlacedCase] = {}
+    for axes in benchmarks:
+        name = _given_name(axes)
+        several_models = len(models_by_name[name] if name else axes[_MODEL]) > 1
+        for point in _points(axes):
+            model_name = file_names["model"][point[_MODEL].value.source]
+            params = _side_file_params(point, file_names) | ({"model": model_name} if several_models else {})
+            placed = _placed_case(point, name or model_name, params)
+            cases.setdefault(placed.model_dump_json(), placed)
+    return tuple(cases.values())
+
+
+def _sources(axes: Axes, key: str) -> list[str]:
+    return [choice.value.source for choice in axes.get((key, None), []) if choice.value]
+
+
+def _given_name(axes: Axes) -> str | None:
+    return axes[_NAME][0].value if _NAME in axes else None
+
+
+def _points(axes: Axes) -> Iterator[Point]:
+    for choices in product(*axes.values()):
+        yield {slot: choice for slot, choice in zip(axes, choices, strict=True) if choice.value is not None}
+
+
+def _side_file_params(point: Point, file_names: dict[str, dict[str, str]]) -> dict[str, str]:
+    """A series knows inputs and libraries by file name alone, so namesakes need telling apart."""
+    params = {}
+    for key, names in file_names.items():
+        if key != "model" and (choice := point.get((key, None))):
+            name = names[choice.value.source]
+            if "/" in name:
+                params[f"{key}_from"] = name
+    return params
+
+
+def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
+    fields: dict[str, Any] = {"params": params}
+    # Sorted, so that the order of a mapping's entries never makes two equal cases differ.
+    for (key, entry), choice in sorted(point.items(), key=lambda item: item[0][1] or ""):
+        if entry is None:
+            fields[SETTINGS[key].target] = choice.value
+        else:
+            fields.setdefault(SETTINGS[key].target, {})[entry] = choice.value
+    fields |= {"name": name, "runtime": _runtime(point)}
+    placement = {field: fields.pop(field) for field in PlacedCase.model_fields if field in fields}
+    try:
+        return PlacedCase(case=Case(**fields), **placement)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        refuse(point[_MODEL].written, f"{'.'.join(map(str, problem['loc'])) or name}: {problem['msg']}")
+
+
+def _runtime(point: Point) -> str:
+    model = point[_MODEL]
+    chosen, backend = point.get(("runtime", None)), point.get(("backend", None))
+    runtime = (
+        chosen.value if chosen else RUNTIME_BY_SUFFIX.get(PurePosixPath(model.value.entry).suffix.lower())
+    )
+    if runtime is None:
+        known = ", ".join(RUNTIME_BY_SUFFIX)
+        refuse(model.written, f"{model.value.entry} is not a known type of model ({known}); name its runtime")
+    if chosen and runtime not in BACKENDS:
+        refuse(chosen.written, f"unknown runtime {runtime!r}. {suggestion(runtime, BACKENDS)}")
+    if backend and backend.value not in BACKENDS[runtime]:
+        known = ", ".join(BACKENDS[runtime])
+        refuse(backend.written, f"{runtime} has no backend {backend.value!r}; it has {known}")
+    return str(runtime)

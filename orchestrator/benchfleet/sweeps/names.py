@@ -1,0 +1,36 @@
+"""Default names for files, as short as they can be while telling the files apart."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from benchfleet.sources.addresses import hub_address
+
+_MAX_NAME_CHARS = 200
+
+
+def distinct_names(sources: Iterable[str]) -> dict[str, str]:
+    candidates = {source: _candidates(source) for source in sources}
+    while True:
+        uses = Counter(names[0] for names in candidates.values())
+        clashing = [names for names in candidates.values() if uses[names[0]] > 1 and len(names) > 1]
+        if not clashing:
+            return {source: names[0][-_MAX_NAME_CHARS:] for source, names in candidates.items()}
+        for names in clashing:
+            del names[0]
+
+
+def _candidates(source: str) -> list[str]:
+    """Shortest first: the stem, then with its folders, then with its suffix, then the whole source."""
+    prefix = ""
+    if source.startswith("hf://"):
+        address = hub_address(source)
+        prefix, path = f"{address.repository}/", PurePosixPath(address.path)
+    elif "://" in source:
+        path = PurePosixPath(unquote(urlsplit(source).path).lstrip("/"))
+    else:
+        path = PurePosixPath(source.lstrip("/"))
+    parts = [*path.parent.parts, path.stem]
+    stems = [prefix + "/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+    return [*stems, prefix + path.name, source]

@@ -1,0 +1,95 @@
+"""Builds a sweep's request from a model or a sweep file, and options. Nothing is downloaded."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from benchfleet.sweeps.axes import Axes, override, read_axes
+from benchfleet.sweeps.document import given_twice, read_document
+from benchfleet.sweeps.grid import expand
+from benchfleet.sweeps.settings import OPTIONS, SETTINGS
+from benchfleet.sweeps.written import Entries, Items, Word, Written, as_list, refuse, suggestion
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.sweeps import SweepRequest
+
+_SWEEP_SUFFIXES = (".yaml", ".yml", ".json")
+_NAME = ("name", None)
+_KEY_BY_SPELLING = {
+    spelling: setting.key for setting in OPTIONS for spelling in [setting.option[2:].replace("-", "_")]
+} | {"shapes": "shape", "models": "model", "optimisation": "optimization", "warm_up": "warmup"}
+
+
+def build_request(targets: str | Sequence[str], options: Mapping[str, Sequence[str]]) -> SweepRequest:
+    """`targets` are models or one sweep file. `options` holds what was typed, by the settings' keys."""
+    targets = [targets] if isinstance(targets, str) else targets
+    files = [target for target in targets if target.lower().endswith(_SWEEP_SUFFIXES)]
+    if not files:
+        cases = expand([_option_axes({"model": targets, **options})])
+        return SweepRequest(name=cases[0].case.name, cases=cases)
+    if len(targets) > 1 or "://" in files[0]:
+        raise InputError("Give either models, or one sweep file on this machine.")
+    return _file_request(Path(files[0]).expanduser(), _option_axes(options))
+
+
+def _option_axes(options: Mapping[str, Sequence[str]]) -> Axes:
+    axes: Axes = {}
+    for key, texts in options.items():
+        where = SETTINGS[key].option
+        axes |= read_axes(
+            SETTINGS[key], Items([Word(text, where, "option") for text in texts], where), Path()
+        )
+    return axes
+
+
+def _file_request(path: Path, options: Axes) -> SweepRequest:
+    document = read_document(path)
+    top = _keys(document, "benchmarks")
+    listed = top.pop("benchmarks", None)
+    defaults = _file_axes(top, path)
+    name = (defaults | options).get(_NAME)
+    if listed is None:
+        benchmarks = [_with_model(override(defaults, options), document)]
+    else:
+        # Above a list of benchmarks, the name is the sweep's own.
+        defaults.pop(_NAME, None)
+        options.pop(_NAME, None)
+        benchmarks = []
+        for item in as_list(listed):
+            keys: dict[str, Written] = {"model": item} if isinstance(item, Word) else _keys(item)
+            axes = override(override(defaults, _file_axes(keys, path)), options)
+            benchmarks.append(_with_model(axes, item))
+        if not benchmarks:
+            refuse(listed, "benchmarks is empty")
+    return SweepRequest(name=(name and name[0].value) or path.stem[:200], cases=expand(benchmarks))
+
+
+def _keys(written: Written, *also: str) -> dict[str, Written]:
+    if not isinstance(written, Entries):
+        refuse(written, "expected keys such as 'benchmarks:' or 'model:'")
+    known = [*SETTINGS, *also]
+    found: dict[str, tuple[Word, Written]] = {}
+    for word, value in written.entries:
+        if word.text.startswith("x-"):  # a place to define anchors
+            continue
+        spelling = re.sub(r"[-\s]+|(?<=[a-z])(?=[A-Z])", "_", word.text.strip("- ")).lower()
+        key = _KEY_BY_SPELLING.get(spelling, spelling)
+        if key not in known:
+            refuse(word, f"unknown key {word.text[:100]!r}. {suggestion(key[:100], known)}")
+        if key in found:
+            refuse(word, given_twice(word, found[key][0]))
+        found[key] = (word, value)
+    return {key: value for key, (_, value) in found.items()}
+
+
+def _file_axes(keys: dict[str, Written], path: Path) -> Axes:
+    axes: Axes = {}
+    for key, written in keys.items():
+        axes |= read_axes(SETTINGS[key], written, path.parent)
+    return axes
+
+
+def _with_model(axes: Axes, benchmark: Written) -> Axes:
+    models = axes.get(("model", None))
+    if not models or not all(choice.value for choice in models):
+        refuse(benchmark, "a benchmark needs a model")
+    return axes

@@ -1,0 +1,81 @@
+"""The one table of settings. Each is a key of a sweep file and an option of `run` and `submit`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from benchfleet.sweeps import values
+from benchfleet.sweeps.written import Word
+
+Form = Literal["value", "file", "flag", "named", "shapes", "labels", "selectors", "name"]
+"""A value, a file or a flag can be an axis, and so can each entry of `named` and `shapes`."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    metavar: str
+    help: str
+    read: Callable[[Word], object] = values.text
+    form: Form = "value"
+    flag: str = ""
+    """The option, where it is not the key with hyphens."""
+    field: str = ""
+    """The field of `Case` or `PlacedCase`, where it is not the key."""
+
+    @property
+    def option(self) -> str:
+        return self.flag or f"--{self.key.replace('_', '-')}"
+
+    @property
+    def target(self) -> str:
+        return self.field or self.key
+
+
+MODEL = Setting("model", "MODEL", "The model: a path, https:// or hf://.", form="file", flag="MODEL")
+
+# fmt: off
+OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
+    "Where it runs": (
+        Setting("devices", "SELECTOR", "A glob on the name, or pairs such as kind=android,model=Pixel*. "
+                "Repeatable.", form="selectors", flag="--device"),
+        Setting("any", "", "Run each case on one matching device, not on all.", values.switch, "flag"),
+        Setting("priority", "N", "Higher runs first.", values.whole_number),
+    ),
+    "What runs": (
+        Setting("runtime", "NAME", "By default, picked by the file's type.", values.keyword),
+        Setting("runtime_library", "FILE", "Your own build of the runtime: an .so or an .aar.", form="file"),
+        Setting("backend", "NAME", "By default, cuda on a GPU and cpu elsewhere.", values.keyword),
+        Setting("threads", "N", "Threads for one inference.", values.whole_number),
+        Setting("batch_size", "N", "The size of the inputs' first dimension.", values.whole_number),
+        Setting("dims", "NAME=SIZE", "The size of a named dimension. Repeatable.", values.whole_number,
+                "named", flag="--dim"),
+        Setting("shape", "[INPUT=]SHAPE", "An input's shape, such as 1x3x224x224. Repeatable.", values.shape,
+                "shapes", field="shapes"),
+        Setting("inputs", "FILE.npz", "Your own inputs, in place of generated ones.", form="file"),
+        Setting("seed", "N", "Seeds the generated inputs.", values.whole_number),
+        Setting("optimization", "LEVEL", "Graph optimisation: none, basic, extended or all.", values.keyword),
+        Setting("provider_options", "K=V", "An option of the execution provider. Repeatable.", form="named",
+                flag="--provider-option"),
+        Setting("host_copies", "", "Also time the copies to and from the device.", values.switch, "flag"),
+        Setting("cores", "WHICH", "A phone's cores: all, big or little.", values.keyword),
+        Setting("agent", "KIND", "What does the timing: python or native.", values.keyword),
+    ),
+    "How it is measured": (
+        Setting("iterations", "N", "Take exactly N samples.", values.whole_number),
+        Setting("min_time", "SECONDS", "Sample for at least this long.", values.seconds),
+        Setting("warmup", "N", "Runs before the first sample.", values.whole_number),
+        Setting("cooldown", "SECONDS", "Sleep before measuring. By default, 10 on phones.", values.seconds),
+        Setting("timeout", "SECONDS", "Fail a job that takes longer.", values.seconds),
+    ),
+    "How it is recorded": (
+        Setting("name", "NAME", "The benchmark's name; with a sweep file, the sweep's.", form="name"),
+        Setting("labels", "K=V", "A label on the results. Repeatable.", form="labels", flag="--label"),
+        Setting("params", "K=V", "Tells a series from its neighbours. Repeatable.", values.scalar, "named",
+                flag="--param"),
+    ),
+}
+# fmt: on
+
+OPTIONS = [setting for topic in OPTIONS_BY_TOPIC.values() for setting in topic]
+SETTINGS = {setting.key: setting for setting in (MODEL, *OPTIONS)}

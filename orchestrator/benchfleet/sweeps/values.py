@@ -1,0 +1,62 @@
+"""How one value is read from text. Each reader raises ValueError with what it expected."""
+
+import re
+
+from benchfleet.sweeps.written import Word
+
+_SECONDS_BY_UNIT = {
+    "ms": 0.001,
+    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1.0),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
+    **dict.fromkeys(("d", "day", "days"), 86400.0),
+    **dict.fromkeys(("w", "week", "weeks"), 604800.0),
+}
+_DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+
+
+def text(word: Word) -> str:
+    return word.text
+
+
+def keyword(word: Word) -> str:
+    return word.text.strip().lower()
+
+
+def whole_number(word: Word) -> int:
+    # `4.0` is four, but `1.000` may be a thousand.
+    match = re.fullmatch(r"([-+]?\d[\d_]{0,30})(?:\.00?)?", word.text.strip())
+    if not match:
+        raise ValueError("expected a whole number")
+    return int(match[1].replace("_", ""))
+
+
+def seconds(word: Word) -> float:
+    match = re.fullmatch(rf"([-+]?{_DECIMAL})\s*([a-z]*)", keyword(word)[:100])
+    if not match or match[2] not in _SECONDS_BY_UNIT:
+        raise ValueError("expected seconds, such as 0.5, 10s or 2m")
+    return float(match[1]) * _SECONDS_BY_UNIT[match[2]]
+
+
+def switch(word: Word) -> bool:
+    if keyword(word) not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ValueError("expected true or false")
+    return keyword(word) in ("true", "yes", "on", "1")
+
+
+def shape(word: Word) -> tuple[int, ...]:
+    sizes = [size.strip() for size in re.split(r"[x\N{MULTIPLICATION SIGN}*,]", keyword(word).strip("[]()"))]
+    if not all(size.isdecimal() and len(size) < 20 for size in sizes):
+        raise ValueError("expected a shape such as 1x3x224x224")
+    return tuple(map(int, sizes))
+
+
+def scalar(word: Word) -> bool | int | float | str:
+    """A number or a truth value where it plainly is one, else the text."""
+    if word.style == "quoted" or len(word.text) > 30 or re.match(r"-?0\d", word.text):
+        return word.text
+    if keyword(word) in ("true", "false"):
+        return switch(word)
+    if re.fullmatch(r"-?\d+", word.text):
+        return int(word.text)
+    return float(word.text) if re.fullmatch(f"-?{_DECIMAL}", word.text) else word.text
