@@ -1,12 +1,12 @@
 """What every kind of device provides."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from pydantic import JsonValue
 
 from benchfleet_contract.devices import DeviceReport
-from benchfleet_worker.transports.base import Transport
+from benchfleet_worker.transports.base import Process, Transport
 
 
 class LabDevice(Protocol):
@@ -29,3 +29,15 @@ class LabDevice(Protocol):
 class DeviceSource(Protocol):
     def scan(self) -> Sequence[LabDevice]:
         """The devices there now. Called every few seconds from one thread; returns within a bound."""
+
+
+@runtime_checkable
+class Gpu(Protocol):
+    """What a device that is one of a host's GPUs provides as well."""
+
+    @property
+    def agent_env(self) -> dict[str, str]:
+        """The variables that make it the only GPU that an agent sees."""
+
+    def memory_mb(self, process: Process) -> float | None:
+        """What the process holds on it now, where that can be told."""

@@ -1,0 +1,78 @@
+"""`benchfleet worker`."""
+
+import logging
+import signal
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchfleet_contract.errors import InputError
+
+
+def worker(
+    name: Annotated[
+        str | None, typer.Option(help="This worker's name in the lab.", show_default="the host's name")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A YAML file of cache limits and device settings.")
+    ] = None,
+    allow_code: Annotated[
+        bool, typer.Option("--allow-code", help="Run code that jobs bring, such as a --runtime-library.")
+    ] = False,
+) -> None:
+    """Lend this host's CPU, GPUs and phones to a lab.
+
+    Needs BENCHFLEET_URL, BENCHFLEET_TOKEN and BENCHFLEET_BROKER_URL.
+
+    Example: benchfleet worker --name rack1 --config worker.yaml
+    """
+    from benchfleet_contract.settings import Settings
+    from benchfleet_worker.config import WorkerConfig, default_worker_name, load_config
+    from benchfleet_worker.service import Worker
+
+    chosen = load_config(config) if config else WorkerConfig()
+    if allow_code:
+        chosen = chosen.model_copy(update={"runs_code_of": "anyone"})
+    settings = Settings()
+    if not (settings.url and settings.token and settings.broker_url):
+        needs = {
+            "BENCHFLEET_URL (the coordinator's address)": settings.url,
+            "BENCHFLEET_TOKEN (from `benchfleet token create NAME --role worker`)": settings.token,
+            "BENCHFLEET_BROKER_URL (the lab's Redis)": settings.broker_url,
+        }
+        raise InputError(f"A worker needs {' and '.join(need for need, got in needs.items() if not got)}.")
+    if settings.broker_url.startswith("memory:"):
+        raise InputError(
+            "memory:// can't reach another process. Set BENCHFLEET_BROKER_URL to the lab's Redis."
+        )
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log = logging.getLogger("benchfleet_worker")
+    log.setLevel(logging.INFO)
+    service = Worker(
+        name=name or default_worker_name(),
+        url=settings.url,
+        token=settings.token,
+        broker_url=settings.broker_url,
+        home=settings.home,
+        config=chosen,
+    )
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt_once)
+    try:
+        with suppress(KeyboardInterrupt):
+            service.start()
+            log.info("Worker %s is ready", service.name)
+            service.wait()
+    finally:
+        service.stop()
+    log.info("Worker %s has stopped", service.name)
+
+
+def _interrupt_once(*_: object) -> None:
+    """Winding down is bounded, and cutting it short would leave agents on the devices."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

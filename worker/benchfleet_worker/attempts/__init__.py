@@ -1,0 +1,1 @@
+"""Running one attempt: from its assignment to its outcome."""

@@ -1,0 +1,166 @@
+"""The worker's side of the agent protocol (docs/agents.md)."""
+
+import json
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import Field, JsonValue, ValidationError
+
+from benchfleet_contract.base import Message
+from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_SAMPLES
+from benchfleet_contract.results import Milliseconds
+from benchfleet_worker.faults import JobFault, LabFault, Stopped
+from benchfleet_worker.transports.base import Process
+
+_POLL_S = 0.1
+
+
+class InputSpec(Message):
+    name: str
+    dtype: str
+    shape: tuple[int | str | None, ...] | None
+
+
+class Loaded(Message):
+    load_ms: float | None = None
+    runtime_version: str | None = None
+    nodes: int | None = None
+    cpu_fallback_nodes: int | None = None
+    inputs: list[InputSpec] = []
+    environment: dict[str, JsonValue] = {}
+
+
+class Measured(Message):
+    first_run_ms: float | None = None
+    warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES)
+    samples_ms: list[Milliseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
+    peak_memory_mb: float | None = None
+
+
+class _Event(Message):
+    event: str
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+
+Answer = TypeVar("Answer", bound=Message)
+
+
+class Agent:
+    """An agent process. The timeout is one budget for all the time spent waiting for its answers."""
+
+    def __init__(
+        self, launch: Callable[[], Process], timeout_s: float, stop: threading.Event, log: list[str]
+    ) -> None:
+        self._launch = launch
+        self._timeout_s = self._left_s = timeout_s
+        self._stop = stop
+        self._log = log
+        self._stray_output = ""
+        self.process = launch()
+
+    def load(self, settings: Mapping[str, object]) -> Loaded:
+        chosen = {key: value for key, value in settings.items() if value is not None}
+        return self._ask("loading the model", {"command": "load", **chosen}, "loaded", Loaded)
+
+    def bind(self, tensors: Sequence[Tensor]) -> None:
+        inputs = [{"name": t.name, "dtype": t.dtype, "shape": t.shape, "bytes": len(t.data)} for t in tensors]
+        command = {"command": "bind", "inputs": inputs}
+        self._ask("loading the inputs", command, "ready", Message, [tensor.data for tensor in tensors])
+
+    def measure(self, schedule: Mapping[str, object]) -> Measured:
+        return self._ask("measuring", {"command": "measure", **schedule}, "measured", Measured)
+
+    def restart(self) -> None:
+        self.close()
+        self.process = self._launch()
+
+    def close(self) -> None:
+        self.process.kill()
+        self._log.append(self._stray_output + self.process.stderr())
+        self._stray_output = ""
+
+    def _ask(
+        self,
+        doing: str,
+        command: Mapping[str, object],
+        expected: str,
+        answer: type[Answer],
+        payloads: Sequence[bytes] = (),
+    ) -> Answer:
+        deadline = time.monotonic() + self._left_s
+        with self._sending([json.dumps(command).encode() + b"\n", *payloads]) as link_faults:
+            while True:
+                if self._stop.is_set():
+                    raise Stopped
+                if link_faults:
+                    raise link_faults[0]
+                self._left_s = deadline - time.monotonic()
+                if self._left_s <= 0:
+                    raise JobFault(
+                        f"Timed out after {self._timeout_s:g} s while {doing}. "
+                        "If the model is merely slow, raise --timeout or lower --iterations."
+                    )
+                line = self.process.read_line(min(_POLL_S, self._left_s))
+                if line == b"":
+                    raise self._explain_end(doing)
+                if line and self._is_answer(line, expected):
+                    self._left_s = deadline - time.monotonic()
+                    break
+        try:
+            return answer.model_validate_json(line)
+        except ValidationError as error:
+            raise LabFault(f"The agent's answer while {doing} makes no sense: {error}") from error
+
+    @contextmanager
+    def _sending(self, chunks: Sequence[bytes]) -> Iterator[list[LabFault]]:
+        """Write on a thread, because a hung agent reads nothing and the deadline must still pass."""
+        process = self.process
+        faults: list[LabFault] = []
+
+        def send() -> None:
+            try:
+                for chunk in chunks:
+                    process.write(chunk)
+            except LabFault as fault:
+                faults.append(fault)
+
+        sender = threading.Thread(target=send, name="agent-input", daemon=True)
+        sender.start()
+        yield faults
+        sender.join(1)
+
+    def _is_answer(self, line: bytes, expected: str) -> bool:
+        text = line.decode(errors="replace")
+        try:
+            event = _Event.model_validate_json(text)
+        except ValidationError:
+            # A device's linker or shell may print before the agent has started.
+            self._stray_output = (self._stray_output + text.rstrip() + "\n")[-MAX_LOG_CHARS:]
+            return False
+        if event.event == "error":
+            raise JobFault(event.message or "The agent failed without saying why")
+        return event.event == expected
+
+    def _explain_end(self, doing: str) -> JobFault | LabFault:
+        status = self.process.exit_status()
+        if status is None:
+            return LabFault(f"Lost the link to the device while {doing}")
+        if status >= 0:
+            last_words = self.process.stderr().strip().rpartition("\n")[2][-500:]
+            return JobFault(f"The agent exited with status {status} while {doing}. {last_words}".strip())
+        name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
+        hint = " The device may have run out of memory." if name == "SIGKILL" else ""
+        return JobFault(f"The runtime crashed with {name} while {doing}.{hint}")

@@ -1,0 +1,101 @@
+"""One try at a job, from its assignment to its outcome."""
+
+import logging
+import threading
+import time
+import traceback
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from benchfleet_contract.attempts import Assignment, CodePolicy, Outcome, Phase, PhaseReport
+from benchfleet_contract.devices import Claim
+from benchfleet_contract.errors import BenchfleetError, ConflictError, NotFoundError
+from benchfleet_contract.limits import MAX_LOG_CHARS
+from benchfleet_contract.results import Measurement
+from benchfleet_worker.attempts.measuring import Lease, measure
+from benchfleet_worker.devices.inventory import HeldDevice
+from benchfleet_worker.faults import JobFault, LabFault, Stopped
+from benchfleet_worker.link.coordinator import Coordinator
+from benchfleet_worker.runtimes.registry import runner_for
+from benchfleet_worker.storage.cache import ArtifactCache
+from benchfleet_worker.storage.locks import claimed
+
+log = logging.getLogger(__name__)
+
+_MAX_ERROR_CHARS = 8000
+
+
+class Attempt:
+    def __init__(
+        self, id: str, coordinator: Coordinator, cache: ArtifactCache, home: Path, policy: CodePolicy
+    ) -> None:
+        self.id = id
+        self.stop = threading.Event()
+        self.done = threading.Event()
+        self._cancelled = False
+        self._coordinator = coordinator
+        self._cache = cache
+        self._home = home
+        self._policy = policy
+        self._log: list[str] = []
+        self._quiet_until = 0.0
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        self.stop.set()
+
+    def run(self, assignment: Assignment, held: HeldDevice | None) -> Outcome:
+        try:
+            measurements = self._measure(assignment, held)
+            return Outcome(status="succeeded", measurements=measurements, log=self._log_tail())
+        except (BenchfleetError, OSError) as error:
+            if self._cancelled:
+                return self._ended("cancelled", None)
+            if self.stop.is_set():
+                return self._ended("lab_fault", "The worker was shut down during the attempt")
+            return self._ended("job_fault" if isinstance(error, JobFault) else "lab_fault", str(error))
+        except Exception as error:  # Even a bug of ours must end in an outcome.
+            log.exception("Attempt %s failed unexpectedly", self.id)
+            self._log.append(traceback.format_exc())
+            return self._ended("lab_fault", f"The worker failed unexpectedly: {error!r}")
+
+    def _measure(self, assignment: Assignment, held: HeldDevice | None) -> list[Measurement]:
+        case = assignment.case
+        trusted = self._policy == "anyone" or (self._policy == "owner" and assignment.from_owner)
+        if case.runs_submitted_code and not trusted:
+            raise JobFault(
+                "This job brings code of its own, which this worker doesn't run for you. "
+                "Start the worker with --allow-code if everyone who can submit is trusted."
+            )
+        if held is None or held.report.state != "online":
+            raise LabFault(f"The device {assignment.device_key} is no longer online on this worker")
+        claims: dict[str, Claim] = {**held.report.claims, held.report.key: "exclusive"}
+        waiting = partial(self._announce, "locking", "waiting for another run on this host")
+        pushing = partial(self._announce, "pushing")
+        with claimed(self._home / "locks", claims, self.stop, waiting):
+            pushing()
+            with self._cache.holding(case.artifacts, self.stop, pushing) as bundles:
+                runner = runner_for(case, held.device, bundles, self._home)
+                folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
+                lease = Lease(case, held, self.stop, self._announce, self._log)
+                measurement, ended = measure(lease, runner, folders)
+        return [measurement.model_copy(update={"age_s": time.monotonic() - ended})]
+
+    def _announce(self, phase: Phase, detail: str | None = None) -> None:
+        if not self.stop.is_set() and time.monotonic() >= self._quiet_until:
+            try:
+                self._coordinator.phase(self.id, PhaseReport(phase=phase, detail=detail and detail[:2000]))
+            except (ConflictError, NotFoundError):
+                self.cancel()
+            except BenchfleetError:
+                # Progress is a courtesy: don't wait for an absent coordinator at every step.
+                self._quiet_until = time.monotonic() + 10
+        if self.stop.is_set():
+            raise Stopped
+
+    def _ended(self, status: Literal["job_fault", "lab_fault", "cancelled"], error: str | None) -> Outcome:
+        return Outcome(status=status, error=error and error[:_MAX_ERROR_CHARS], log=self._log_tail())
+
+    def _log_tail(self) -> str:
+        return "".join(self._log)[-MAX_LOG_CHARS:]

@@ -1,0 +1,90 @@
+"""One agent process, one measurement."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from benchfleet_contract.attempts import Phase
+from benchfleet_contract.cases import Case
+from benchfleet_contract.limits import MAX_SAMPLES
+from benchfleet_contract.results import Measurement
+from benchfleet_worker.attempts.agent import Agent
+from benchfleet_worker.devices.base import Gpu
+from benchfleet_worker.devices.inventory import HeldDevice
+from benchfleet_worker.faults import Stopped
+from benchfleet_worker.runtimes.base import Runner
+
+DEFAULT_TIMEOUT_S = 600.0
+
+
+class Announce(Protocol):
+    def __call__(self, phase: Phase, detail: str | None = None) -> None: ...
+
+
+@dataclass
+class Lease:
+    """What the steps of one attempt share."""
+
+    case: Case
+    held: HeldDevice
+    stop: threading.Event
+    announce: Announce
+    log: list[str] = field(default_factory=list)
+
+
+def schedule_for(case: Case) -> dict[str, float]:
+    warm_up = (3, 0.05) if case.warmup is None else (case.warmup, 0.0)
+    if case.iterations is not None:
+        sampling = (case.iterations, case.iterations, 0.0)
+    elif case.min_time is not None:
+        sampling = (3, MAX_SAMPLES, case.min_time)  # Few runs, or a slow model would far outlast the time.
+    else:
+        sampling = (10, MAX_SAMPLES, 1.0)
+    keys = ("warmup_runs", "warmup_s", "min_runs", "max_runs", "min_time_s")
+    return dict(zip(keys, (*warm_up, *sampling), strict=True))
+
+
+def timeout_for(case: Case) -> float:
+    return case.timeout or DEFAULT_TIMEOUT_S + (case.min_time or 0)
+
+
+def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measurement, float]:
+    """The measurement, and when it ended by the monotonic clock."""
+    case, device = lease.case, lease.held.device
+    cooldown_s = lease.held.cooldown_s if case.cooldown is None else case.cooldown
+    gpu = device if isinstance(device, Gpu) else None
+    lease.announce("loading")
+    # Before the cool-down, because asking a phone about itself is work for it.
+    environment = device.environment()
+    with closing(Agent(lambda: runner.launch(folders), timeout_for(case), lease.stop, lease.log)) as agent:
+        ready = runner.prepare(agent, folders)
+        gpu_memory_loaded_mb = gpu.memory_mb(agent.process) if gpu else None
+        if cooldown_s > 0:
+            lease.announce("cooling", f"{cooldown_s:g} s")
+            if lease.stop.wait(cooldown_s):
+                raise Stopped
+        lease.announce("measuring")
+        measured = agent.measure(schedule_for(case))
+        ended = time.monotonic()
+        # Polling NVML would disturb the run. Runtimes keep their arenas, so the end shows the peak.
+        gpu_memory_mb = gpu.memory_mb(agent.process) if gpu else None
+    assert case.backend is not None
+    measurement = Measurement(
+        backend=case.backend,
+        runtime_version=ready.loaded.runtime_version,
+        samples_ms=measured.samples_ms,
+        warmup_ms=measured.warmup_ms,
+        load_ms=ready.loaded.load_ms,
+        first_run_ms=measured.first_run_ms,
+        peak_memory_mb=measured.peak_memory_mb,
+        peak_gpu_memory_mb=gpu_memory_mb and max(gpu_memory_mb, gpu_memory_loaded_mb or 0),
+        inputs_per_run=ready.inputs_per_run,
+        items_per_run=ready.items_per_run,
+        cooldown_s=cooldown_s,
+        environment=ready.loaded.environment | environment | ready.environment,
+        caveats=list(ready.caveats),
+    )
+    return measurement, ended

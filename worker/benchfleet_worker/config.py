@@ -1,0 +1,107 @@
+"""A worker's configuration file."""
+
+import re
+import socket
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field, ValidationError
+
+from benchfleet_contract.attempts import CodePolicy
+from benchfleet_contract.base import Labels, Name, Request
+from benchfleet_contract.cases import Seconds
+from benchfleet_contract.devices import DeviceReport
+from benchfleet_contract.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+Gigabytes = Annotated[float, Field(gt=0)]
+GIGABYTE = 2**30
+
+
+class CacheLimits(Request):
+    host_gb: Gigabytes = 20
+    phone_gb: Gigabytes = 4
+
+
+class DeviceSettings(Request):
+    labels: Labels = {}
+    cooldown: Seconds | None = None
+    claims: dict[Name, Literal["exclusive", "shared", "none"]] = {}
+    """Resources of this host that a job here occupies. `host` is the one that CPUs and GPUs claim."""
+
+
+class WorkerConfig(Request):
+    cache: CacheLimits = CacheLimits()
+    kinds: tuple[Literal["cpu", "gpu", "android"], ...] = ("cpu", "gpu", "android")
+    serials: tuple[Name, ...] = ("*",)
+    """Globs on the serials of the phones to take."""
+    devices: dict[Name, DeviceSettings] = {}
+    """By a glob on a device's first name, its key, its serial or UUID, or its kind."""
+    runs_code_of: CodePolicy = "nobody"
+
+    def takes(self, device: DeviceReport) -> bool:
+        serial = device.key.partition(":")[2]
+        return device.kind != "android" or any(fnmatchcase(serial, glob) for glob in self.serials)
+
+    def settings_for(self, device: DeviceReport) -> DeviceSettings:
+        """Every matching entry, merged; a later one wins."""
+        names = (device.suggested_name, device.key, device.key.partition(":")[2], device.kind)
+        merged = DeviceSettings()
+        for glob, entry in self.devices.items():
+            if any(fnmatchcase(name, glob) for name in names):
+                merged = DeviceSettings(
+                    labels=merged.labels | entry.labels,
+                    cooldown=merged.cooldown if entry.cooldown is None else entry.cooldown,
+                    claims=merged.claims | entry.claims,
+                )
+        return merged
+
+
+def default_worker_name() -> str:
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", socket.gethostname().partition(".")[0]).strip("-") or "host"
+
+
+def load_config(path: Path) -> WorkerConfig:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        content = path.read_bytes()
+        # The base loader keeps every value as text, so the serial 0123 doesn't become a number.
+        document = YAML(typ="base").load(content)
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}") from None
+    except YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    try:
+        return WorkerConfig.model_validate(document or {})
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        line = _line_of(YAML(typ="base").compose(content), mistake["loc"])
+        raise InputError(f"{path}, line {line}: {_explain(mistake)}") from None
+
+
+def _line_of(node: Any, location: tuple[int | str, ...]) -> int:
+    line: int = node.start_mark.line
+    for step in location:
+        for key, value in node.value if node.id == "mapping" else ():
+            if key.value == step:
+                line, node = key.start_mark.line, value
+                break
+    return line + 1
+
+
+def _explain(mistake: "ErrorDetails") -> str:
+    location = [str(step) for step in mistake["loc"]]
+    if mistake["type"] == "extra_forbidden":
+        sections: list[type[Request]] = [WorkerConfig, CacheLimits, DeviceSettings]
+        known = list(sections[len(location) - 1].model_fields)
+        close = get_close_matches(location[-1], known, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The keys here are {', '.join(known)}."
+        return f"unknown key {location[-1]!r}. {hint}"
+    plain = {"tuple_type": "expected a list, such as [a, b]", "model_type": "expected `key: value` lines"}
+    return f"{'.'.join(location) or 'the file'}: {plain.get(mistake['type'], mistake['msg'])}"

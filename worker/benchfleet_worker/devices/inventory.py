@@ -1,0 +1,93 @@
+"""The devices that a worker holds, kept fresh in the background."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from benchfleet_contract.devices import DeviceReport
+from benchfleet_worker.config import WorkerConfig
+from benchfleet_worker.devices.base import DeviceSource, LabDevice
+from benchfleet_worker.devices.host import host_resource
+
+log = logging.getLogger(__name__)
+
+SCAN_INTERVAL_S = 2.0
+_FIRST_SCAN_S = 30.0
+
+
+@dataclass(frozen=True)
+class HeldDevice:
+    """A device, with the worker's configuration applied."""
+
+    device: LabDevice
+    report: DeviceReport
+    cooldown_s: float
+
+
+class Inventory:
+    """Each source has a thread, so a hung phone delays neither a heartbeat nor another kind of device."""
+
+    def __init__(
+        self,
+        sources: Mapping[str, Callable[[], DeviceSource]],
+        config: WorkerConfig,
+        on_change: Callable[[], None],
+    ) -> None:
+        self._sources = sources
+        self._config = config
+        self._on_change = on_change
+        self._found: dict[str, list[LabDevice]] = {kind: [] for kind in sources}
+        self._scanned = {kind: threading.Event() for kind in sources}
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        for kind in self._sources:
+            threading.Thread(target=self._watch, args=(kind,), name=f"scan-{kind}", daemon=True).start()
+
+    def wait_for_first_scan(self) -> None:
+        deadline = time.monotonic() + _FIRST_SCAN_S
+        for scanned in self._scanned.values():
+            scanned.wait(max(0.0, deadline - time.monotonic()))
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def held(self) -> dict[str, HeldDevice]:
+        devices = [self._configured(device) for found in self._found.values() for device in found]
+        return {device.report.key: device for device in devices}
+
+    def _configured(self, device: LabDevice) -> HeldDevice:
+        report = device.report()
+        settings = self._config.settings_for(report)
+        claims = report.claims | {host_resource(name): claim for name, claim in settings.claims.items()}
+        changes = {
+            "labels": report.labels | settings.labels,
+            "claims": {resource: claim for resource, claim in claims.items() if claim != "none"},
+        }
+        cooldown_s = device.default_cooldown_s if settings.cooldown is None else settings.cooldown
+        return HeldDevice(device, report.model_copy(update=changes), cooldown_s)
+
+    def _watch(self, kind: str) -> None:
+        source: DeviceSource | None = None
+        states: dict[str, str] = {}
+        failing = False
+        while not self._stopping.is_set():
+            try:
+                source = source or self._sources[kind]()
+                self._found[kind] = [found for found in source.scan() if self._config.takes(found.report())]
+                failing = False
+            except Exception:  # A thread's last line of defence: the next scan may work.
+                if not failing:
+                    log.exception("Looking for %s devices failed", kind)
+                self._found[kind], failing = [], True
+            before = states
+            states = {found.report().suggested_name: found.report().state for found in self._found[kind]}
+            if states != before:
+                for name in sorted(before | states):
+                    if before.get(name) != states.get(name):
+                        log.info("Device %s is %s", name, states.get(name, "gone"))
+                self._on_change()
+            self._scanned[kind].set()
+            self._stopping.wait(SCAN_INTERVAL_S)

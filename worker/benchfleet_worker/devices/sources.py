@@ -1,0 +1,32 @@
+"""Where each kind of device comes from."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from benchfleet_worker.config import GIGABYTE, WorkerConfig
+from benchfleet_worker.devices.base import DeviceSource
+from benchfleet_worker.devices.host import CpuDevice
+from benchfleet_worker.runtimes.registry import host_offers
+from benchfleet_worker.transports.local import LocalTransport
+
+
+def device_sources(
+    worker: str, home: Path, config: WorkerConfig, local: LocalTransport
+) -> dict[str, Callable[[], DeviceSource]]:
+    """Each source is made on its own thread, so its imports hold up nothing else."""
+
+    def cpu() -> DeviceSource:
+        return CpuDevice(worker, local, host_offers("cpu"))
+
+    def gpu() -> DeviceSource:
+        from benchfleet_worker.devices.gpus import GpuSource
+
+        return GpuSource(worker, local, host_offers("gpu"))
+
+    def android() -> DeviceSource:
+        from benchfleet_worker.devices.android import AdbSource
+
+        return AdbSource(home, int(config.cache.phone_gb * GIGABYTE))
+
+    sources = {"cpu": cpu, "gpu": gpu, "android": android}
+    return {kind: sources[kind] for kind in config.kinds}

@@ -1,0 +1,1 @@
+"""Choosing the shapes and the values that a model is timed on."""

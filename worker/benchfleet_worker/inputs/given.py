@@ -1,0 +1,49 @@
+"""The user's own inputs, from an .npz file."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchfleet_worker.attempts.agent import InputSpec
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.inputs.shapes import input_fault
+
+Array = NDArray[Any]
+
+MAX_UNPACKED_BYTES = 4 * 2**30
+_HOW_TO_SAVE = "Save it with numpy.savez(path, INPUT_NAME=array, ...), with no object arrays."
+
+
+def read_arrays(path: Path) -> dict[str, Array]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise JobFault(f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+        with np.load(path, allow_pickle=False) as saved:
+            arrays = dict(saved)
+    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError) as error:
+        raise JobFault(f"{path.name} can't be read as an .npz file ({error}). {_HOW_TO_SAVE}") from error
+    if not arrays or not all(isinstance(array, np.ndarray) for array in arrays.values()):
+        raise JobFault(f"{path.name} must hold arrays and nothing else. {_HOW_TO_SAVE}")
+    return arrays
+
+
+def match_arrays(arrays: Mapping[str, Array], specs: Sequence[InputSpec]) -> dict[str, Array]:
+    """Each array under its input's name, with its type checked."""
+    if len(specs) == 1 and list(arrays) == ["arr_0"]:  # As numpy.savez(path, array) names it.
+        arrays = {specs[0].name: arrays["arr_0"]}
+    dtypes = {spec.name: spec.dtype for spec in specs}
+    for name, array in arrays.items():
+        if name not in dtypes:
+            raise input_fault(f"The inputs file holds {name!r}, which the model doesn't take", specs)
+        saved = "string" if array.dtype.kind == "U" else array.dtype.name
+        # NumPy has no bfloat16, so it is saved as float32.
+        wanted = "float32" if dtypes[name] == "bfloat16" else dtypes[name]
+        if saved != wanted:
+            raise input_fault(f"{name} is {saved} in the inputs file; save it as {wanted}", specs)
+    return dict(arrays)

@@ -1,0 +1,175 @@
+"""From a model's declared inputs and a case's settings to concrete shapes."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from benchfleet_contract.cases import SOLE_INPUT, Case
+from benchfleet_contract.results import Caveat
+from benchfleet_worker.attempts.agent import InputSpec
+from benchfleet_worker.faults import JobFault
+
+Shape = tuple[int, ...]
+Axis = tuple[str, int]
+"""An input's name, and a position in its shape."""
+
+_MAX_LISTED_INPUTS = 12
+
+
+@dataclass(frozen=True)
+class Shapes:
+    inputs: dict[str, Shape]
+    dims: dict[str, int]
+    """The size of each named dimension."""
+    batch: int | None
+    caveats: list[Caveat]
+
+
+def input_fault(problem: str, specs: Sequence[InputSpec]) -> JobFault:
+    listed = [f"{spec.name} {spec.dtype}{_spell(spec.shape)}" for spec in specs[:_MAX_LISTED_INPUTS]]
+    if len(specs) > len(listed):
+        listed.append(f"and {len(specs) - len(listed)} more")
+    return JobFault(f"{problem}. The model's inputs: {', '.join(listed) or 'none'}.")
+
+
+def resolve_shapes(specs: Sequence[InputSpec], case: Case, array_shapes: Mapping[str, Shape]) -> Shapes:
+    whole = _whole_shapes(specs, case, array_shapes)
+    dynamic: dict[Axis, str | None] = {
+        (spec.name, position): dim if isinstance(dim, str) and dim else None
+        for spec in specs
+        for position, dim in enumerate(spec.shape or ())
+        if not _is_fixed(dim)
+    }
+    dims = _named_sizes(specs, case, dynamic, whole)
+    sizes = {axis: whole[axis[0]][axis[1]] for axis in dynamic if axis[0] in whole}
+    if case.batch_size is not None:
+        for axis in _batch_axes(specs, case, dynamic, whole):
+            name = dynamic[axis]
+            other = sizes.setdefault(
+                axis, dims.setdefault(name, case.batch_size) if name else case.batch_size
+            )
+            if other != case.batch_size:
+                problem = (
+                    f"The batch size is {case.batch_size}, but {axis[0]} is also given a batch of {other}"
+                )
+                raise input_fault(problem, specs)
+
+    defaulted: dict[str, str] = {}
+    for axis, name in dynamic.items():
+        if axis not in sizes and name not in dims:
+            flag = (
+                f"--dim {shlex.quote(f'{name}=SIZE')}"
+                if name
+                else f"--shape {shlex.quote(f'{axis[0]}=SHAPE')}"
+            )
+            defaulted[name or f"dimension {axis[1]} of {axis[0]}"] = flag
+        sizes.setdefault(axis, dims.get(name or "", 1))
+    inputs = whole | {
+        spec.name: tuple(
+            dim if isinstance(dim, int) and dim >= 0 else sizes[spec.name, position]
+            for position, dim in enumerate(spec.shape or ())
+        )
+        for spec in specs
+        if spec.name not in whole
+    }
+    caveats = []
+    if defaulted:
+        flags = " ".join(dict.fromkeys(defaulted.values()))
+        message = f"Dynamic dimensions defaulted to 1: {', '.join(defaulted)}. Set them with {flags}."
+        caveats.append(Caveat(code="defaulted_dims", message=message))
+    return Shapes(
+        inputs={spec.name: inputs[spec.name] for spec in specs},
+        dims={name: sizes[axis] for axis, name in dynamic.items() if name},
+        batch=case.batch_size or _evident_batch(dynamic, inputs),
+        caveats=caveats,
+    )
+
+
+def _is_fixed(dim: int | str | None) -> bool:
+    return isinstance(dim, int) and dim >= 0
+
+
+def _names_a_batch(name: str | None) -> bool:
+    return name is not None and "batch" in name.lower()
+
+
+def _spell(shape: Sequence[int | str | None] | None) -> str:
+    return "[any rank]" if shape is None else f"[{', '.join('?' if d is None else str(d) for d in shape)}]"
+
+
+def _whole_shapes(specs: Sequence[InputSpec], case: Case, arrays: Mapping[str, Shape]) -> dict[str, Shape]:
+    """The shapes that the user gave in full, checked against the model."""
+    whole = dict(arrays)
+    for name, shape in case.shapes.items():
+        if name == SOLE_INPUT:
+            if len(specs) != 1:
+                raise input_fault("Say which input the shape is for, as in --shape INPUT=1x128", specs)
+            name = specs[0].name
+        if name not in (spec.name for spec in specs):
+            raise input_fault(f"The model has no input {name!r}", specs)
+        if whole.setdefault(name, shape) != shape:
+            raise input_fault(f"{name} is given two shapes, {_spell(whole[name])} and {_spell(shape)}", specs)
+    for spec in specs:
+        given = whole.get(spec.name)
+        if given is None and spec.shape is None:
+            raise input_fault(
+                f"The model gives no shape for {spec.name}; set --shape {spec.name}=SHAPE", specs
+            )
+        if given is None or spec.shape is None:
+            continue
+        wrong = f"The shape {_spell(given)} doesn't fit {spec.name}"
+        if len(given) != len(spec.shape):
+            raise input_fault(f"{wrong}, which has {len(spec.shape)} dimensions, not {len(given)}", specs)
+        for position, (size, dim) in enumerate(zip(given, spec.shape, strict=True)):
+            if _is_fixed(dim) and size != dim:
+                raise input_fault(f"{wrong}, whose dimension {position} is fixed at {dim}", specs)
+    return whole
+
+
+def _named_sizes(
+    specs: Sequence[InputSpec], case: Case, dynamic: Mapping[Axis, str | None], whole: Mapping[str, Shape]
+) -> dict[str, int]:
+    """A whole shape also sizes its named dimensions in the other inputs."""
+    for unknown in case.dims.keys() - dynamic.values():
+        raise input_fault(f"The model has no dimension named {unknown!r}", specs)
+    dims = dict(case.dims)
+    for (owner, position), name in dynamic.items():
+        if name and owner in whole:
+            size = whole[owner][position]
+            if case.dims.get(name, size) != size:
+                raise input_fault(f"{name} is set to {dims[name]}, but is {size} in {owner}'s shape", specs)
+            dims.setdefault(name, size)
+    return dims
+
+
+def _batch_axes(
+    specs: Sequence[InputSpec], case: Case, dynamic: Mapping[Axis, str | None], whole: Mapping[str, Shape]
+) -> list[Axis]:
+    """Dimensions named as a batch, else the leading dynamic ones."""
+    named = [axis for axis, name in dynamic.items() if _names_a_batch(name)]
+    leading = [axis for axis in dynamic if axis[1] == 0]
+    if named:
+        owners = {owner for owner, _ in named}
+        return named + [axis for axis in leading if dynamic[axis] is None and axis[0] not in owners]
+    if leading:
+        # After the first, a leading dimension that the user sized in another way counts something else.
+        return leading[:1] + [a for a in leading[1:] if dynamic[a] not in case.dims and a[0] not in whole]
+    first = next((shape[0] for spec in specs if (shape := whole.get(spec.name, spec.shape))), None)
+    if first != case.batch_size:
+        fixed = "has no batch dimension" if first is None else f"has a fixed batch size of {first}"
+        raise input_fault(f"Can't run a batch of {case.batch_size}: the model {fixed}", specs)
+    return []
+
+
+def _evident_batch(dynamic: Mapping[Axis, str | None], inputs: Mapping[str, Shape]) -> int | None:
+    """The leading dimension may as well count rows or time steps, so it is trusted only with a sign."""
+    sizes = {
+        inputs[owner][position]
+        for (owner, position), name in dynamic.items()
+        if _names_a_batch(name) or (position == 0 and name in ("N", "B") and len(inputs[owner]) > 1)
+    }
+    if not sizes:
+        shapes = [shape for shape in inputs.values() if len(shape) > 1]
+        if all(shape[0] == 1 or len(shape) >= 4 for shape in shapes):
+            sizes = {shape[0] for shape in shapes}
+    return (sizes.pop() or None) if len(sizes) == 1 else None

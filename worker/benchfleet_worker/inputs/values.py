@@ -1,0 +1,82 @@
+"""Seeded values that suit each input's type and name."""
+
+import json
+import math
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from benchfleet_worker.attempts.agent import InputSpec, Tensor
+from benchfleet_worker.inputs.given import Array
+from benchfleet_worker.inputs.shapes import Shape, input_fault
+
+MAX_GENERATED_BYTES = 2**20
+"""For each input. The agent repeats the data to fill a larger tensor."""
+
+_FLOATS = {"float16", "bfloat16", "float32", "float64"}
+_INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+_WORDS = ("the", "quick", "brown", "fox", "jumps", "over", "a", "dog")
+
+
+def tensors_for(
+    specs: Sequence[InputSpec], shapes: Mapping[str, Shape], arrays: Mapping[str, Array], seed: int
+) -> list[Tensor]:
+    tensors = []
+    for spec in specs:
+        if spec.dtype not in {*_FLOATS, *_INTEGERS, "bool", "string"}:
+            raise input_fault(f"benchfleet can't feed {spec.name}, which is of type {spec.dtype}", specs)
+        values = arrays.get(spec.name)
+        if values is None:
+            values = _generate(spec, shapes[spec.name], _sequence_length(specs, shapes), seed)
+        tensors.append(Tensor(spec.name, spec.dtype, shapes[spec.name], _encode(values, spec.dtype)))
+    return tensors
+
+
+def _generate(spec: InputSpec, shape: Shape, sequence_length: int, seed: int) -> Array:
+    item_bytes = {"string": 16, "bfloat16": 2}.get(spec.dtype) or np.dtype(spec.dtype).itemsize
+    count = min(math.prod(shape), MAX_GENERATED_BYTES // item_bytes)
+    random = np.random.default_rng([seed, zlib.crc32(spec.name.encode())])
+    name = spec.name.lower()
+    words = set(re.findall(r"[a-z]+", name))
+    if spec.dtype == "string":
+        return random.choice(_WORDS, count)
+    if "mask" in name:
+        return np.ones(count)
+    if spec.dtype in _FLOATS:
+        # Positive and away from zero, so that logarithms, roots and divisions stay finite.
+        return random.uniform(0.01, 1, count)
+    if count == 0 or "token_type" in name or "segment" in name:
+        return np.zeros(count)
+    if spec.dtype == "bool":
+        return random.integers(0, 2, count) if count > 1 else np.zeros(1)
+    limits = np.iinfo(spec.dtype)
+    if words & {"length", "lengths", "len", "lens", "seqlen", "seqlens"}:
+        return np.full(count, min(sequence_length, limits.max))
+    if words & {"position", "positions", "pos"} and shape:
+        whole_rows = count - count % shape[-1] or count
+        return np.minimum(np.arange(whole_rows) % shape[-1], min(limits.max, count))
+    if item_bytes == 1:  # Pixels or quantised values.
+        return random.integers(limits.min, limits.max, count, endpoint=True)
+    if count == 1:  # An index into a table of unknown size, or else a count.
+        return np.full(1, 0 if words & {"id", "ids", "sid", "index", "indices", "idx"} else 1)
+    return random.integers(0, 2, count)
+
+
+def _sequence_length(specs: Sequence[InputSpec], shapes: Mapping[str, Shape]) -> int:
+    """The first dynamic dimension after a batch, else the second dimension of the first input with one."""
+    for spec in specs:
+        for position, dim in enumerate(spec.shape or ()):
+            if position > 0 and not isinstance(dim, int):
+                return shapes[spec.name][position]
+    return next((shape[1] for shape in shapes.values() if len(shape) > 1), 1)
+
+
+def _encode(values: Array, dtype: str) -> bytes:
+    if dtype == "string":
+        return json.dumps(values.ravel().tolist(), ensure_ascii=False).encode()
+    if dtype == "bfloat16":
+        return (values.astype("<f4").ravel().view("<u4") >> 16).astype("<u2").tobytes()
+    encoded: Array = values.astype(np.dtype(dtype).newbyteorder("<"), copy=False)
+    return encoded.tobytes()

@@ -1,0 +1,1 @@
+"""The worker's side of the coordinator and the broker."""

@@ -1,0 +1,76 @@
+"""The coordinator's routes for workers."""
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+
+import httpx
+
+from benchfleet_contract.attempts import Assignment, Heartbeat, HeartbeatReply, Outcome, PhaseReport
+from benchfleet_contract.base import Message
+from benchfleet_contract.errors import InputError, UnavailableError
+from benchfleet_contract.http import API_PREFIX, raise_for_reply
+
+_BRIEF_S = 5
+_BULK_S = 30
+
+
+class Coordinator:
+    def __init__(self, url: str, token: str) -> None:
+        try:
+            address = httpx.URL(url)
+        except httpx.InvalidURL:
+            address = httpx.URL()
+        if address.scheme not in ("http", "https") or not address.host:
+            raise InputError(f"The coordinator's address must look like http://HOST:PORT, not {url!r}")
+        if not (token.isascii() and token.strip().isprintable()):
+            raise InputError("The token holds characters that no token has. Copy it again.")
+        self._url = url
+        self._http = httpx.Client(
+            base_url=url.rstrip("/") + API_PREFIX,
+            headers={"Authorization": f"Bearer {token.strip()}"},
+            # Loading certificates is slow, and plain HTTP has no use for them.
+            verify=address.scheme == "https",
+            trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
+            # Drop an idle connection before the server does, at 5 s.
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=3),
+        )
+
+    def heartbeat(self, worker: str, heartbeat: Heartbeat) -> HeartbeatReply:
+        return HeartbeatReply.model_validate_json(self._post(f"/workers/{worker}/heartbeat", heartbeat))
+
+    def start(self, attempt: str) -> Assignment:
+        return Assignment.model_validate_json(self._post(f"/attempts/{attempt}/start", None, _BULK_S))
+
+    def phase(self, attempt: str, report: PhaseReport) -> None:
+        self._post(f"/attempts/{attempt}/phase", report)
+
+    def finish(self, attempt: str, outcome: Outcome) -> None:
+        self._post(f"/attempts/{attempt}/finish", outcome, _BULK_S)
+
+    def download(self, sha256: str) -> Generator[bytes, None, None]:
+        with self._reaching(), self._http.stream("GET", f"/artifacts/{sha256}", timeout=_BULK_S) as response:
+            if not response.is_success:
+                response.read()
+                raise_for_reply(response)
+            yield from response.iter_bytes()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _post(self, route: str, body: Message | None, timeout_s: float = _BRIEF_S) -> bytes:
+        with self._reaching():
+            response = self._http.post(
+                route,
+                content=body.model_dump_json() if body else None,
+                headers={"Content-Type": "application/json"},
+                timeout=timeout_s,
+            )
+        raise_for_reply(response)
+        return response.content
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.RequestError as error:
+            raise UnavailableError(f"The coordinator at {self._url} did not answer: {error}") from error

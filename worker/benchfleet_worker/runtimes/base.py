@@ -1,0 +1,54 @@
+"""What every runtime provides."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.cases import Case
+from benchfleet_contract.devices import DeviceKind, Offer
+from benchfleet_contract.results import Caveat
+from benchfleet_worker.attempts.agent import Agent, Loaded
+from benchfleet_worker.devices.base import LabDevice
+from benchfleet_worker.transports.base import Bundle, Process
+from benchfleet_worker.transports.local import LocalTransport
+
+
+@dataclass(frozen=True)
+class Ready:
+    """What is known of a run once its agent is ready to measure."""
+
+    loaded: Loaded
+    environment: dict[str, JsonValue] = field(default_factory=dict)
+    caveats: Sequence[Caveat] = ()
+    inputs_per_run: int | None = None
+    items_per_run: float | None = None
+
+
+class Runner(Protocol):
+    """One case on one device. `folders` are where the device holds `bundles`, in their order."""
+
+    @property
+    def bundles(self) -> Sequence[Bundle]: ...
+
+    def launch(self, folders: Sequence[str]) -> Process: ...
+
+    def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
+        """Load the model and bind its inputs."""
+
+
+class Runtime(Protocol):
+    """A module under `runtimes`."""
+
+    def host_offers(self, kind: DeviceKind) -> list[Offer]:
+        """Its backends on this machine's CPU or on one of its GPUs."""
+
+    def warm_up(self, local: LocalTransport) -> None:
+        """Begin whatever makes the first job on this machine start sooner. Returns at once."""
+
+    def runner(
+        self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path
+    ) -> Runner: ...

@@ -1,0 +1,149 @@
+"""ONNX Runtime: the Python agent on this machine, and the native one wherever else."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import distributions
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.cases import Case
+from benchfleet_contract.devices import DeviceKind, Offer
+from benchfleet_contract.errors import missing_extra
+from benchfleet_contract.results import Caveat
+from benchfleet_worker.attempts.agent import Agent, Loaded
+from benchfleet_worker.devices.base import Gpu, LabDevice
+from benchfleet_worker.devices.cores import pick_cores
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.inputs.shapes import resolve_shapes
+from benchfleet_worker.runtimes.base import Ready
+from benchfleet_worker.transports.base import Bundle, Command, Process
+from benchfleet_worker.transports.local import LocalTransport
+
+RUNTIME = "onnxruntime"
+_NEED_STATIC_SHAPES = {"nnapi"}
+
+
+def host_offers(kind: DeviceKind) -> list[Offer]:
+    reasons: dict[str, str | None]
+    if kind == "gpu":
+        installed = any(distributions(name="onnxruntime-gpu"))
+        reason = None if installed else "the worker has onnxruntime, not onnxruntime-gpu"
+        reasons = {"cuda": reason, "tensorrt": reason}
+    else:
+        reasons = {
+            "cpu": None,
+            "webgpu": None if find_spec("onnxruntime_ep_webgpu") else missing_extra("WebGPU", "webgpu"),
+            "cuda": "it needs an NVIDIA GPU",
+            "tensorrt": "it needs an NVIDIA GPU",
+            "xnnpack": "only ONNX Runtime's Android build has it",
+            "nnapi": "it needs an Android phone",
+        }
+    return [Offer(runtime=RUNTIME, backend=backend, unavailable=why) for backend, why in reasons.items()]
+
+
+def warm_up(local: LocalTransport) -> None:
+    local.warm_up(RUNTIME)
+
+
+def runner(case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> "OnnxRunner":
+    return OnnxRunner(case, device, bundles, home)
+
+
+class OnnxRunner:
+    def __init__(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> None:
+        # NumPy is imported here rather than at start-up, while the agent's parent is still warming up.
+        from benchfleet_worker.inputs.given import read_arrays
+
+        def on_disk(artifact: Artifact) -> Path:
+            return bundles[artifact].folder / artifact.entry
+
+        self._case = case
+        self._transport = device.transport
+        self._env = {"ORT_DISABLE_TELEMETRY": "1"} | (device.agent_env if isinstance(device, Gpu) else {})
+        self._arrays = read_arrays(on_disk(case.inputs)) if case.inputs else None
+        self._affinity = None
+        if case.cores == "big" or case.cores == "little":
+            self._affinity = pick_cores(case.cores, device.cpu_frequencies_khz())
+        self._threads = case.threads or (len(self._affinity) if self._affinity else None)
+
+        python_can = isinstance(self._transport, LocalTransport) and not case.runtime_library
+        if case.agent == "python" and not python_can:
+            raise JobFault("The Python agent runs only on a worker's own host, and with no runtime library")
+        self._native = case.agent == "native" or not python_can
+        self.bundles = [bundles[case.model]]
+        if self._native:
+            from benchfleet_worker.native.build import agent_bundle
+            from benchfleet_worker.native.onnxruntime_library import library_bundle
+
+            platform = self._transport.platform
+            library = on_disk(case.runtime_library) if case.runtime_library else None
+            self.bundles += [agent_bundle(platform, home), library_bundle(platform, home, library)]
+
+    def launch(self, folders: Sequence[str]) -> Process:
+        if isinstance(self._transport, LocalTransport) and not self._native:
+            return self._transport.fork_agent(RUNTIME, self._env)
+        from benchfleet_worker.native.build import AGENT_FILE
+
+        return self._transport.launch(Command([f"{folders[1]}/{AGENT_FILE}"], self._env))
+
+    def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
+        from benchfleet_worker.inputs.given import match_arrays
+        from benchfleet_worker.inputs.values import tensors_for
+
+        case, settings = self._case, self._settings(folders)
+        static = case.backend in _NEED_STATIC_SHAPES
+        # Dimensions must be fixed before such a backend sees the graph, so a plain load lists them first.
+        probe = {"backend": "cpu", "optimization": "none", "provider_options": None} if static else {}
+        loaded = agent.load(settings | probe)
+        specs = loaded.inputs
+        arrays = match_arrays(self._arrays, specs) if self._arrays else {}
+        shapes = resolve_shapes(specs, case, {name: array.shape for name, array in arrays.items()})
+        if static:
+            agent.restart()
+            loaded = agent.load(settings | {"free_dims": shapes.dims})
+        agent.bind(tensors_for(specs, shapes.inputs, arrays, case.seed or 0))
+
+        caveats = [*shapes.caveats, *_backend_caveats(case, loaded)]
+        if arrays and (generated := [spec.name for spec in specs if spec.name not in arrays]):
+            message = f"The inputs file lacks {', '.join(generated)}, so values were generated."
+            caveats.append(Caveat(code="generated_inputs", message=message))
+        environment: dict[str, JsonValue] = {
+            "agent": "native" if self._native else "python",
+            "shapes": {name: list(shape) for name, shape in shapes.inputs.items()},
+            "nodes": loaded.nodes,
+            "cpu_fallback_nodes": loaded.cpu_fallback_nodes,
+        }
+        if self._affinity:
+            environment |= {"affinity": list(self._affinity), "threads": self._threads}
+        return Ready(loaded, environment, caveats, inputs_per_run=shapes.batch, items_per_run=shapes.batch)
+
+    def _settings(self, folders: Sequence[str]) -> dict[str, object]:
+        case = self._case
+        settings: dict[str, object] = {
+            "runtime": RUNTIME,
+            "model": f"{folders[0]}/{case.model.entry}",
+            "backend": case.backend,
+            "threads": self._threads,
+            "affinity": self._affinity,
+            "optimization": case.optimization,
+            "provider_options": case.provider_options or None,
+            "host_copies": case.host_copies,
+        }
+        if self._native:
+            from benchfleet_worker.native.onnxruntime_library import LIBRARY_FILE
+
+            settings["library"] = f"{folders[2]}/{LIBRARY_FILE}"
+        return settings
+
+
+def _backend_caveats(case: Case, loaded: Loaded) -> list[Caveat]:
+    caveats = []
+    if loaded.cpu_fallback_nodes:
+        message = f"{loaded.cpu_fallback_nodes} of {loaded.nodes} nodes ran on the CPU, not {case.backend}."
+        caveats.append(Caveat(code="cpu_fallback", message=message))
+    if loaded.environment.get("software_gpu"):
+        message = "The GPU was emulated on the CPU, so this says nothing about a real one."
+        caveats.append(Caveat(code="software_gpu", message=message))
+    return caveats

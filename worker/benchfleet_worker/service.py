@@ -1,0 +1,241 @@
+"""A worker: it reports its devices, and runs the attempts that the coordinator sends."""
+
+import hashlib
+import logging
+import re
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from benchfleet_contract.attempts import Assignment, Heartbeat
+from benchfleet_contract.errors import (
+    AccessError,
+    BenchfleetError,
+    ConflictError,
+    InputError,
+    NotFoundError,
+    UnavailableError,
+)
+from benchfleet_worker.attempts.attempt import Attempt
+from benchfleet_worker.config import GIGABYTE, WorkerConfig
+from benchfleet_worker.devices.inventory import Inventory
+from benchfleet_worker.devices.sources import device_sources
+from benchfleet_worker.faults import Stopped
+from benchfleet_worker.link.coordinator import Coordinator
+from benchfleet_worker.link.outbox import Outbox
+from benchfleet_worker.runtimes.registry import warm_up
+from benchfleet_worker.storage.cache import ArtifactCache
+from benchfleet_worker.storage.spool import Spool
+from benchfleet_worker.transports.local import LocalTransport
+
+log = logging.getLogger(__name__)
+
+HEARTBEAT_S = 2.0
+RETRY_S = 1.0
+ALIVE_FILE = "worker-alive"
+_WIND_DOWN_S = 15.0
+
+
+class Worker:
+    def __init__(
+        self,
+        *,
+        name: str,
+        url: str,
+        token: str,
+        broker_url: str,
+        home: Path,
+        config: WorkerConfig | None = None,
+        local_blobs: Path | None = None,
+    ) -> None:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
+            raise InputError(f"A worker's name is up to 100 letters, digits, '.', '_' and '-', not {name!r}")
+        self.name = name
+        self._broker_url = broker_url
+        self._embedded = broker_url.startswith("memory:")
+        self._home = home
+        self._config = config or WorkerConfig()
+        self._version = version("benchfleet")
+        self._coordinator = Coordinator(url, token)
+        self._local = LocalTransport()
+        limit_bytes = int(self._config.cache.host_gb * GIGABYTE)
+        self._cache = ArtifactCache(
+            home / "cache" / "artifacts", limit_bytes, self._coordinator.download, local_blobs
+        )
+        # An outcome must reach the lab that asked for it. An embedded lab has a new port every time.
+        lab = "embedded" if self._embedded else hashlib.sha256(url.rstrip("/").encode()).hexdigest()[:12]
+        self._outbox = Outbox(self._coordinator, Spool(home / "spool" / f"{name}@{lab}"))
+        self._beat_now = threading.Event()
+        sources = device_sources(name, home, self._config, self._local)
+        self._inventory = Inventory(sources, self._config, self._beat_now.set)
+
+        self._running: dict[str, Attempt] = {}
+        self._admitting = threading.Lock()
+        self._beating = threading.Lock()
+        self._stopping = threading.Event()
+        self._stopped = threading.Event()
+        self._registered = False
+        self._interval_s = HEARTBEAT_S
+        self._refusal: BenchfleetError | None = None
+        self._stop_tasks: Callable[[], None] = lambda: None
+
+    def start(self) -> None:
+        """Return once the coordinator has accepted the first heartbeat. A failure leaves nothing running."""
+        try:
+            if {"cpu", "gpu"} & set(self._config.kinds):
+                warm_up(self._local)
+            self._inventory.start()
+            # Imported only now, so that Celery and the agents' runtimes load side by side.
+            from benchfleet_worker.link.tasks import TaskConsumer
+
+            tasks = TaskConsumer(self.name, self._broker_url, self._handle)
+            self._stop_tasks = tasks.stop
+            tasks.check_broker()
+            self._inventory.wait_for_first_scan()
+            tasks.start()
+            self._register()
+        except BaseException:
+            self.stop()
+            raise
+        threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
+        threading.Thread(target=self._keep_posting, name="outbox", daemon=True).start()
+
+    def wait(self) -> None:
+        """Block until the worker is stopped, or raise once the coordinator refuses its token."""
+        while not self._stopping.wait(0.5):
+            if self._refusal:
+                raise self._refusal
+
+    def stop(self) -> None:
+        with self._admitting:
+            if self._stopping.is_set():
+                return
+            self._stopping.set()
+            running = list(self._running.values())
+        self._inventory.stop()
+        # First, so that no more work is sent and the reply says which attempts were cancelled.
+        reachable = self._registered and self._try_to_beat()
+        for attempt in running:
+            attempt.stop.set()
+        deadline = time.monotonic() + _WIND_DOWN_S
+        for attempt in running:
+            attempt.done.wait(max(0.0, deadline - time.monotonic()))
+        self._stopped.set()
+        self._beat_now.set()
+        if reachable:
+            self._outbox.flush()
+            if running:
+                self._try_to_beat()
+        self._stop_tasks()
+        self._local.close()
+        with self._beating:
+            self._coordinator.close()
+
+    def _register(self) -> None:
+        warned = False
+        while True:
+            try:
+                self._beat_now.clear()
+                self._beat()
+                self._registered = True
+                return
+            except UnavailableError as error:
+                if self._embedded:
+                    raise
+                if not warned:
+                    log.warning("%s. Trying again until it does.", str(error).rstrip("."))
+                warned = True
+            if self._stopping.wait(RETRY_S):
+                raise Stopped("The worker was stopped before it reached the coordinator")
+
+    def _beat(self) -> None:
+        with self._beating:
+            heartbeat = Heartbeat(
+                version=self._version,
+                runs_code_of=self._config.runs_code_of,
+                devices=[held.report for held in self._inventory.held().values()],
+                attempts=sorted({*list(self._running), *self._outbox.attempts}),
+                leaving=self._stopping.is_set(),
+            )
+            reply = self._coordinator.heartbeat(self.name, heartbeat)
+        self._interval_s = min(HEARTBEAT_S, reply.lease_s / 4)
+        for unwanted in reply.stop:
+            if attempt := self._running.get(unwanted):
+                attempt.cancel()
+        with suppress(OSError):  # The health check then fails, as it should.
+            self._home.mkdir(parents=True, exist_ok=True)
+            (self._home / ALIVE_FILE).touch()
+
+    def _try_to_beat(self) -> bool:
+        try:
+            self._beat()
+        except BenchfleetError:
+            return False
+        return True
+
+    def _keep_beating(self) -> None:
+        failing = False
+        while True:
+            self._beat_now.wait(self._interval_s)
+            self._beat_now.clear()
+            if self._stopped.is_set():
+                return
+            try:
+                self._beat()
+            except Exception as error:  # noqa: BLE001 - without this thread, every lease would run out
+                if isinstance(error, AccessError):
+                    self._refusal = error
+                elif not failing and not self._stopped.is_set():
+                    log.warning("A heartbeat failed; trying again. %s", error)
+                failing = True
+            else:
+                if failing:
+                    log.info("The coordinator is back")
+                failing = False
+
+    def _keep_posting(self) -> None:
+        while not self._stopping.is_set():
+            self._outbox.flush()
+            self._stopping.wait(self._interval_s)
+
+    def _handle(self, attempt_id: str) -> None:
+        attempt = Attempt(attempt_id, self._coordinator, self._cache, self._home, self._config.runs_code_of)
+        with self._admitting:
+            if self._stopping.is_set() or attempt_id in self._running:
+                return
+            self._running[attempt_id] = attempt
+        try:
+            if assignment := self._claim(attempt):
+                self._run(attempt, assignment)
+        finally:
+            with self._admitting:
+                del self._running[attempt_id]
+            attempt.done.set()
+
+    def _claim(self, attempt: Attempt) -> Assignment | None:
+        while not attempt.stop.is_set():
+            try:
+                return self._coordinator.start(attempt.id)
+            except UnavailableError:
+                attempt.stop.wait(RETRY_S)
+            except (ConflictError, NotFoundError, AccessError):
+                break
+        return None
+
+    def _run(self, attempt: Attempt, assignment: Assignment) -> None:
+        began = time.monotonic()
+        held = self._inventory.held().get(assignment.device_key)
+        outcome = attempt.run(assignment, held)
+        log.info(
+            "Job %s (%s) on %s: %s in %.1f s%s",
+            assignment.job,
+            assignment.case.name,
+            held.report.suggested_name if held else assignment.device_key,
+            outcome.status.replace("_", " "),
+            time.monotonic() - began,
+            f": {outcome.error.splitlines()[0]}" if outcome.error else "",
+        )
+        self._outbox.send(attempt.id, outcome)

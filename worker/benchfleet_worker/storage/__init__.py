@@ -1,0 +1,1 @@
+"""What a worker keeps under its home. Several processes may share it."""

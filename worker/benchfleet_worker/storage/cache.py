@@ -1,0 +1,119 @@
+"""The host's copies of artifacts.
+
+Each artifact is a folder under `bundles`, so a model finds its side files. `blobs` holds one more hard link
+to each downloaded file, under its hash, so that artifacts which share a file share one download.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+from benchfleet_contract.artifacts import Artifact, ArtifactFile
+from benchfleet_worker.faults import LabFault, Stopped
+from benchfleet_worker.storage.locks import locked, try_lock
+from benchfleet_worker.transports.base import Bundle
+
+Download = Callable[[str], Generator[bytes, None, None]]
+
+
+class ArtifactCache:
+    def __init__(
+        self, folder: Path, limit_bytes: int, download: Download, local_blobs: Path | None = None
+    ) -> None:
+        self._bundles, self._blobs, self._locks = folder / "bundles", folder / "blobs", folder / "locks"
+        self._limit_bytes = limit_bytes
+        self._download = download
+        self._link_sources = [self._blobs, *([local_blobs] if local_blobs else [])]
+
+    @contextmanager
+    def holding(
+        self, artifacts: Sequence[Artifact], stop: threading.Event, announce: Callable[[str], None]
+    ) -> Iterator[dict[Artifact, Bundle]]:
+        """Make the artifacts present, and keep them from eviction meanwhile."""
+        bundles = {artifact: self._bundle_of(artifact) for artifact in artifacts}
+        with ExitStack() as held:
+            for bundle in bundles.values():
+                held.enter_context(locked(self._lock("use", bundle.key), "shared", stop))
+                bundle.folder.mkdir(parents=True, exist_ok=True)
+                os.utime(bundle.folder)
+            # Link what is here already before making room, so that it isn't evicted and fetched again.
+            wanted = [(file, bundle.folder) for each, bundle in bundles.items() for file in each.files]
+            absent = [(file, folder) for file, folder in wanted if not (folder / file.name).exists()]
+            missing = [(file, folder) for file, folder in absent if not self._link(file, folder)]
+            if absent:
+                self._make_room(sum({file.sha256: file.size for file, _ in missing}.values()))
+            for file, folder in missing:
+                with locked(self._lock("fetch", file.sha256), "exclusive", stop):
+                    if not self._link(file, folder):
+                        announce(f"fetching {file.name} ({file.size / 2**20:.1f} MB)")
+                        self._fetch(file, folder, stop)
+            yield bundles
+
+    def _bundle_of(self, artifact: Artifact) -> Bundle:
+        files = {file.name: file.sha256 for file in artifact.files}
+        key = hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()
+        return Bundle(key, self._bundles / key, files)
+
+    def _lock(self, purpose: str, sha256: str) -> Path:
+        # A lock file can never be removed safely, so a short prefix bounds their number.
+        return self._locks / f"{purpose}-{sha256[:4]}"
+
+    def _link(self, file: ArtifactFile, folder: Path) -> bool:
+        target = folder / file.name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for source in self._link_sources:
+            with suppress(OSError):  # Absent, on another file system, or linked by someone else just now.
+                target.hardlink_to(source / file.sha256)
+        return target.exists()
+
+    def _fetch(self, file: ArtifactFile, folder: Path, stop: threading.Event) -> None:
+        partial, digest = folder / f".{file.sha256}.part", hashlib.sha256()
+        try:
+            with partial.open("wb") as output, closing(self._download(file.sha256)) as chunks:
+                for chunk in chunks:
+                    if stop.is_set():
+                        raise Stopped
+                    digest.update(chunk)
+                    output.write(chunk)
+                output.flush()
+                os.fsync(output.fileno())
+            if digest.hexdigest() != file.sha256:
+                raise LabFault(f"{file.name} arrived damaged: its SHA-256 is not {file.sha256}")
+            partial.replace(folder / file.name)
+        finally:
+            partial.unlink(missing_ok=True)
+        self._blobs.mkdir(exist_ok=True)
+        with suppress(OSError):  # Without hard links, artifacts merely share no files.
+            (self._blobs / file.sha256).hardlink_to(folder / file.name)
+
+    def _make_room(self, incoming_bytes: int) -> None:
+        """Evict the least recently used artifacts that nobody holds."""
+        with locked(self._locks / "evict", "exclusive", threading.Event()):
+            folders = sorted(self._bundles.iterdir(), key=lambda folder: folder.stat().st_mtime_ns)
+            kept = {folder: _sizes_by_inode(folder) for folder in folders}
+            for folder in folders:
+                sizes = {inode: size for files in kept.values() for inode, size in files.items()}
+                if sum(sizes.values()) + incoming_bytes <= self._limit_bytes:
+                    break
+                with self._lock("use", folder.name).open("ab") as lock:
+                    if try_lock(lock, "exclusive"):
+                        shutil.rmtree(folder)
+                        del kept[folder]
+            for blob in self._blobs.glob("*"):
+                if blob.stat().st_nlink == 1:
+                    blob.unlink()
+
+
+def _sizes_by_inode(folder: Path) -> dict[int, int]:
+    sizes = {}
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError):  # A download that has just been renamed.
+            if path.is_file():
+                status = path.stat()
+                sizes[status.st_ino] = status.st_size
+    return sizes

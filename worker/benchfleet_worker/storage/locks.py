@@ -1,0 +1,49 @@
+"""Shared and exclusive locks between threads and processes. The kernel frees them when a holder dies."""
+
+import fcntl
+import hashlib
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from benchfleet_contract.devices import Claim
+from benchfleet_worker.faults import Stopped
+
+_RETRY_S = 0.05
+
+
+def try_lock(file: IO[bytes], claim: Claim) -> bool:
+    """Closing the file frees the lock."""
+    try:
+        fcntl.flock(file, (fcntl.LOCK_SH if claim == "shared" else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextmanager
+def locked(
+    path: Path, claim: Claim, stop: threading.Event, on_wait: Callable[[], None] = lambda: None
+) -> Iterator[None]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        if not try_lock(file, claim):
+            on_wait()
+            while not try_lock(file, claim):
+                if stop.wait(_RETRY_S):
+                    raise Stopped
+        yield
+
+
+@contextmanager
+def claimed(
+    folder: Path, claims: Mapping[str, Claim], stop: threading.Event, on_wait: Callable[[], None]
+) -> Iterator[None]:
+    """Hold every claim. Everyone takes them in one order, so nobody deadlocks."""
+    with ExitStack() as held:
+        for resource, claim in sorted(claims.items()):
+            name = hashlib.sha256(resource.encode()).hexdigest()[:32]
+            held.enter_context(locked(folder / f"{name}.lock", claim, stop, on_wait))
+        yield
