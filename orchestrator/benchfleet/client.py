@@ -15,6 +15,7 @@ from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.results import Result
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
+from benchfleet_contract.tokens import NewToken, Role, Token
 
 _POLL_S = 0.25
 _EVENTS_PER_REPLY = 1000
@@ -160,6 +161,15 @@ class Client:
             "samples": samples,
         }
         return list(self._connection.pages(Result, "/results", filters, limit))
+
+    def create_token(self, name: str, role: Role) -> NewToken:
+        return self._connection.one(NewToken, "POST", "/tokens", json={"name": name, "role": role})
+
+    def tokens(self) -> list[Token]:
+        return self._connection.rows(Token, self._connection.send("GET", "/tokens"))
+
+    def revoke_token(self, name: str) -> None:
+        self._connection.send("DELETE", f"/tokens/{quote(name, safe='')}")
 
     def _change_device(self, name: str, change: DeviceChange) -> Device:
         body = change.model_dump(mode="json")

@@ -101,13 +101,20 @@ class SourceReader:
 
 
 def _local_side_file(model: Path, name: str) -> Path:
-    # A model that is itself a link brings its real folder along: that covers Hugging Face's cache, where
-    # a snapshot's files all link into one folder of blobs.
-    folders = (model.parent.resolve(), model.resolve().parent)
+    # A model that is itself a link, such as latest.onnx, may keep its data beside its target.
+    folders = [model.parent.resolve(), model.resolve().parent]
     for folder in folders:
         path = Path(os.path.realpath(folder / name))
         if path.is_file():
-            if not any(path.is_relative_to(allowed) for allowed in folders):
+            if not any(path.is_relative_to(allowed) for allowed in [*folders, *_hub_blob_folders(model)]):
                 raise InputError(f"{model} keeps external data outside its folder: {name} links to {path}")
             return path
     raise NotFoundError(name)
+
+
+def _hub_blob_folders(model: Path) -> list[Path]:
+    """In Hugging Face's cache, a snapshot's files link to the repository's blobs, or on to the cache's."""
+    for folder in model.parents:
+        if folder.name == "snapshots" and folder.parent.name.startswith("models--"):
+            return [folder.parent / "blobs", folder.parent.parent / "blobs"]
+    return []

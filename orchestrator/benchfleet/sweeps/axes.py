@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from benchfleet.sources.addresses import locate
 from benchfleet.sweeps import values
@@ -169,4 +169,4 @@ def _checked(setting: Setting, value: object, written: Written) -> object:
 def _field_type(name: str) -> TypeAdapter[Any]:
     field = (Case.model_fields | PlacedCase.model_fields)[name]
     annotated: Any = Annotated[(field.annotation, None, *field.metadata)]
-    return TypeAdapter(annotated, config=ConfigDict(allow_inf_nan=False))
+    return TypeAdapter(annotated)

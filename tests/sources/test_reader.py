@@ -1,0 +1,160 @@
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import onnx
+import pytest
+
+from benchfleet.sources.addresses import locate
+from benchfleet.sources.reader import SourceReader
+from benchfleet_contract.errors import InputError, NotFoundError, UnavailableError
+
+COMMIT = "1" * 40
+
+
+def model_with(location):
+    tensor = onnx.TensorProto(
+        data_location="EXTERNAL", external_data=[{"key": "location", "value": location}]
+    )
+    return onnx.ModelProto(graph=onnx.GraphProto(initializer=[tensor])).SerializeToString()
+
+
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(source, **arguments):
+        artifact = SourceReader(tmp_path / "home", **arguments).read(locate(str(source), tmp_path))
+        return {file.name: file.sha256 for file in artifact.files}
+
+    return read
+
+
+class Files(BaseHTTPRequestHandler):
+    """Serves bytes with an ETag. Text stands for a redirect."""
+
+    def do_GET(self):
+        content = self.server.files.get(self.path)
+        status, headers = 404, {"X-Error-Code": "EntryNotFound"}
+        if isinstance(content, str):
+            status, headers = 302, {"Location": content}
+        elif content is not None:
+            headers = {"ETag": f'"{sha256(content)}"', "X-Repo-Commit": COMMIT}
+            status = 304 if self.headers["If-None-Match"] == headers["ETag"] else 200
+        body = content if status == 200 else b""
+        self.server.asked.append((self.path, status))
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(body) + self.server.withheld}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def web():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Files) as server:
+        server.files, server.asked, server.withheld = {}, [], 0
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_a_local_model_brings_its_external_data(read, tmp_path):
+    (tmp_path / "m.onnx").write_bytes(model_with("./data/w"))
+    with pytest.raises(NotFoundError, match="external data data/w, which is missing"):
+        read("m.onnx")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/w").write_bytes(b"weights")
+    assert read("m.onnx") == {"m.onnx": sha256(model_with("./data/w")), "data/w": sha256(b"weights")}
+
+
+@pytest.mark.parametrize("location", ["../other", "a/../../other", "{folder}/other", "link"])
+def test_external_data_stays_in_the_models_folder(read, tmp_path, location):
+    (tmp_path / "other").write_text("not for upload")
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/link").symlink_to("../other")
+    (tmp_path / "in/m.onnx").write_bytes(model_with(location.format(folder=tmp_path)))
+    with pytest.raises(InputError, match="outside its folder"):
+        read("in/m.onnx")
+
+
+def test_a_corrupt_model_is_sent_as_it_is(read, tmp_path):
+    (tmp_path / "m.onnx").write_bytes(b"not a model")
+    assert read("m.onnx") == {"m.onnx": sha256(b"not a model")}
+
+
+def test_downloads_are_cached_and_revalidated(read, web):
+    web.files = {"/a/m.onnx": model_with("w 1"), "/a/w%201": b"old"}
+    assert read(f"{web.url}/a/m.onnx")["w 1"] == sha256(b"old")
+    web.files["/a/w%201"] = b"new"
+    assert read(f"{web.url}/a/m.onnx")["w 1"] == sha256(b"new")
+    assert [status for _, status in web.asked] == [200, 200, 304, 200]
+
+
+def test_a_broken_download_is_not_kept(read, web):
+    web.files, web.withheld = {"/m.onnx": b"content"}, 5
+    with pytest.raises(UnavailableError, match="Can't download"):
+        read(f"{web.url}/m.onnx")
+    web.withheld = 0
+    assert read(f"{web.url}/m.onnx") == {"m.onnx": sha256(b"content")}
+    assert web.asked[-1] == ("/m.onnx", 200)
+    with pytest.raises(NotFoundError, match="404"):
+        read(f"{web.url}/gone.onnx")
+
+
+def test_the_guard_sees_a_redirect_before_it_is_followed(read, web):
+    def guard(address):
+        if "private" in address:
+            raise InputError("not on the list")
+
+    web.files = {"/m.onnx": "/private/m.onnx", "/private/m.onnx": b"content"}
+    with pytest.raises(InputError, match="not on the list"):
+        read(f"{web.url}/m.onnx", guard=guard)
+    assert web.asked == [("/m.onnx", 302)]
+    assert read(f"{web.url}/m.onnx") == {"m.onnx": sha256(b"content")}
+
+
+READ_FROM_HUB = """
+import pathlib, sys
+from benchfleet.sources.addresses import locate
+from benchfleet.sources.reader import SourceReader
+here = pathlib.Path()
+print(*(file.sha256 for file in SourceReader(here).read(locate(sys.argv[1], here)).files))
+"""
+
+
+def test_hub_models_come_from_one_commit_and_then_work_offline(read, web, tmp_path):
+    model = model_with("w")
+    web.files = {"/org/repo/resolve/v1/onnx/m.onnx": model, f"/org/repo/resolve/{COMMIT}/onnx/w": b"weights"}
+    web.files[f"/org/repo/resolve/{COMMIT}/onnx/m.onnx"] = model
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    environment |= {"HF_HOME": str(tmp_path / "hf"), "HF_ENDPOINT": web.url, "HF_HUB_DISABLE_TELEMETRY": "1"}
+    for offline in "01":
+        command = [sys.executable, "-c", READ_FROM_HUB, "hf://org/repo@v1/onnx/m.onnx"]
+        done = subprocess.run(
+            command, env=environment | {"HF_HUB_OFFLINE": offline}, capture_output=True, text=True
+        )
+        assert done.stdout.split() == [sha256(model), sha256(b"weights")], done.stderr
+        web.files = {}
+
+    snapshot = tmp_path / f"hf/hub/models--org--repo/snapshots/{COMMIT}/onnx/m.onnx"
+    assert snapshot.is_symlink()
+    assert read(snapshot)["w"] == sha256(b"weights")
+
+    # Large files are shared between repositories, one link further on.
+    blob, shared = snapshot.with_name("w").resolve(), tmp_path / "hf/hub/blobs/ab/abcd"
+    shared.parent.mkdir(parents=True)
+    blob.symlink_to(blob.rename(shared))
+    assert read(snapshot)["w"] == sha256(b"weights")
