@@ -1,4 +1,4 @@
-"""The Python agent on backends other than the CPU."""
+"""Backends other than the CPU."""
 
 import functools
 import statistics
@@ -35,12 +35,16 @@ def test_webgpu_counts_fallbacks_and_owns_up_to_a_software_adapter(webgpu, path)
     assert len(agent.samples()) == 5
 
 
-def test_webgpu_times_the_work_and_not_just_its_submission(webgpu, path):
-    """Copying outputs to the host can't but wait. Submission alone is hundreds of times quicker."""
+@pytest.mark.parametrize("kind", ["forked", "native"])
+def test_webgpu_times_the_work_and_not_just_its_submission(start, kind, path):
+    """Copying outputs to the host can't but wait. Submission alone is far quicker."""
     medians = []
     for host_copies in (False, True):
-        agent = webgpu()
-        agent.prepare(models.matmul_chain(path, size=192, depth=2), "webgpu", host_copies=host_copies)
+        agent = start(kind, software_adapter())
+        loaded = agent.prepare(
+            models.matmul_chain(path, size=128, depth=2), "webgpu", host_copies=host_copies
+        )
+        assert loaded["environment"]["software_gpu"] is True
         medians.append(statistics.median(agent.samples()))
     assert medians[0] > medians[1] / 10
 
@@ -54,7 +58,7 @@ def test_webgpu_fails_when_it_takes_no_node(webgpu, path):
     ("options", "said"),
     [
         ({"preferedLayout": "NHWC"}, "no provider option 'preferedLayout'"),
-        ({"preferredLayout": "X"}, "layout"),
+        ({"preferredLayout": "X"}, "model: Invalid preferred layout: X"),
     ],
 )
 def test_webgpu_refuses_a_bad_option(webgpu, path, options, said):

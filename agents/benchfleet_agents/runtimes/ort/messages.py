@@ -5,7 +5,8 @@ import re
 PLACE = r"\S+\.(?:cc|cpp|cu|h):\d+ "
 ARGUMENTS = r"\((?:[^()]|\([^()]*\))*\)"
 TEMPLATE = r" \[with (?:[^\[\]]|\[[^\[\]]*\])*\]"
-FUNCTION = rf"(?:[\w:<>,&* ]*?::[\w:<>,&*~ ]*(?:{ARGUMENTS}[\w:<>]*)+(?: const)?(?:{TEMPLATE})?|\S+)"
+NAME = r"[\w:<>{},&*~ ]"
+FUNCTION = rf"(?:{NAME}*?::{NAME}*(?:{ARGUMENTS}[\w:<>]*)+(?: const)?(?:{TEMPLATE})?|\S+)"
 
 NOISE = [
     r"\x1b\[[\d;]*m",

@@ -22,13 +22,10 @@ GRAPH_CAPTURE_OPTIONS = ("enable_cuda_graph", "trt_cuda_graph_enable", "enableGr
 
 
 class OnnxModel:
-    def __init__(
-        self, session: ort.InferenceSession, request: dict[str, Any], load_ms: float, adapter: dict[str, Any]
-    ) -> None:
+    def __init__(self, session: ort.InferenceSession, request: dict[str, Any], load_ms: float) -> None:
         self._session = session
         self._backend: str = request["backend"]
         self._load_ms = load_ms
-        self._adapter = adapter
         self._placement = providers.placement(session, self._backend)
         self._inputs = [_describe(put) for put in session.get_inputs() if not put.type.startswith("optional")]
         # The runtime's Python API can't bind strings.
@@ -38,7 +35,7 @@ class OnnxModel:
         self._replayed = any(chosen.get(key, "").lower() in ("1", "true") for key in GRAPH_CAPTURE_OPTIONS)
 
     def describe(self) -> dict[str, Any]:
-        on_cpu = self._placement.get(providers.PROVIDERS["cpu"], 0)
+        on_cpu = self._placement.get(providers.PROVIDERS["cpu"], 0) if self._placement else None
         in_effect = {
             name: options for name, options in self._session.get_provider_options().items() if options
         }
@@ -52,7 +49,7 @@ class OnnxModel:
                 "nodes_by_provider": self._placement,
                 "provider_options": in_effect,
                 "io_binding": not self._host_copies,
-                **self._adapter,
+                **(webgpu.environment() if self._backend == "webgpu" else {}),
             },
         }
 
@@ -72,9 +69,8 @@ def load(request: dict[str, Any]) -> OnnxModel:
     threads = request.get("threads") or len(request.get("affinity") or ()) or None
     options = _session_options(request, threads)
     wanted: providers.ProviderList = []
-    adapter: dict[str, Any] = {}
     if backend == "webgpu":
-        adapter = webgpu.add_provider(options, provider_options)
+        webgpu.add_provider(options, provider_options)
     else:
         wanted = providers.built_in(backend, provider_options, threads)
 
@@ -92,7 +88,7 @@ def load(request: dict[str, Any]) -> OnnxModel:
         raise AgentError(
             f"the {backend} backend isn't running: the runtime chose {session.get_providers()[0]}"
         )
-    return OnnxModel(session, request, load_ms, adapter)
+    return OnnxModel(session, request, load_ms)
 
 
 def _session_options(request: dict[str, Any], threads: int | None) -> ort.SessionOptions:

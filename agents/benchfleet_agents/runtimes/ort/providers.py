@@ -28,6 +28,7 @@ REMEDIES = {
     "cuda": "It needs an NVIDIA driver, CUDA and cuDNN: pip install 'benchfleet[cuda]'",
     "tensorrt": "It needs an NVIDIA driver, TensorRT and CUDA: pip install 'benchfleet[cuda]' tensorrt",
 }
+HOST_MEMORY = ("Cpu", "CudaPinned")
 
 ProviderList = list[tuple[str, dict[str, str]]]
 
@@ -96,7 +97,13 @@ def placement(session: ort.InferenceSession, backend: str) -> dict[str, int]:
         nodes = subgraph.get_nodes()
         counts[subgraph.ep_name] += len(nodes)
         operators.update(node.op_type for node in nodes)
-    if backend != "cpu" and not counts[PROVIDERS[backend]]:
-        others = f" ({', '.join(sorted(operators)[:8])})" if operators else ""
+    if backend != "cpu" and not counts:
+        # Nothing is recorded for the .ort format, but only a node on the device puts a tensor there.
+        # With TensorRT, that node could be CUDA's.
+        memories = [*session.get_input_memory_infos(), *session.get_output_memory_infos()]
+        if backend == "tensorrt" or all(memory.name in HOST_MEMORY for memory in memories):
+            raise AgentError(f"nothing shows that the {backend} backend takes any node of this model")
+    elif backend != "cpu" and not counts[PROVIDERS[backend]]:
+        others = f" ({', '.join(sorted(operators)[:8])})"
         raise AgentError(f"the {backend} backend takes no node of this model{others}")
     return dict(counts)

@@ -1,7 +1,7 @@
 """The two ways to run a session: on bound inputs and outputs, or from and to the host's memory.
 
 Both call the compiled session behind InferenceSession, whose Python wrappers repeat their checks on
-every run and would add that to each sample.
+every run and would add that to each sample. Passing None for RunOptions would add a microsecond too.
 """
 
 from __future__ import annotations
@@ -13,11 +13,11 @@ import onnxruntime as ort
 
 from benchfleet_agents.runtimes.base import Tensor, Workload
 from benchfleet_agents.runtimes.ort import webgpu
+from benchfleet_agents.runtimes.ort.providers import HOST_MEMORY
 from benchfleet_agents.tensors import to_array
 
 BFLOAT16 = 16  # in ONNX's TensorProto
 OUTPUT_DEVICES = {"cuda": "cuda", "tensorrt": "cuda", "webgpu": "webgpu"}
-HOST_MEMORY = ("Cpu", "CudaPinned")
 
 
 def from_host(session: ort.InferenceSession, inputs: list[Tensor]) -> Workload:
@@ -25,10 +25,10 @@ def from_host(session: ort.InferenceSession, inputs: list[Tensor]) -> Workload:
     names = [output.name for output in session.get_outputs()]
     if any(tensor.dtype == "string" for tensor in inputs):
         feed = {t.name: _to_value(t) if t.dtype == "bfloat16" else to_array(t) for t in inputs}
-        return Workload(functools.partial(session._sess.run, names, feed, None))
+        return Workload(functools.partial(session._sess.run, names, feed, ort.RunOptions()))
     values = {tensor.name: _to_value(tensor) for tensor in inputs}
     compiled = {name: value._get_c_value() for name, value in values.items()}
-    run = functools.partial(session._sess.run_with_ort_values, compiled, names, None)
+    run = functools.partial(session._sess.run_with_ort_values, compiled, names, ort.RunOptions())
     run.borrowed = values  # type: ignore[attr-defined]  # they own the memory that the runtime reads
     return Workload(run)
 
@@ -55,7 +55,7 @@ def bound(session: ort.InferenceSession, inputs: list[Tensor], backend: str, rep
             binding.bind_output(name, device)
 
     reset = release_varying if varying else None
-    submit = functools.partial(session._sess.run_with_iobinding, binding._iobinding, None)
+    submit = functools.partial(session._sess.run_with_iobinding, binding._iobinding, ort.RunOptions())
     submit.borrowed = (binding, values)  # type: ignore[attr-defined]
     if backend not in OUTPUT_DEVICES:
         return Workload(submit, reset)
