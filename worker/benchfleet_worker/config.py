@@ -78,11 +78,18 @@ def load_config(path: Path) -> WorkerConfig:
     except YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     try:
-        return WorkerConfig.model_validate(document or {})
+        return WorkerConfig.model_validate(_without_blanks(document or {}))
     except ValidationError as error:
         mistake = error.errors()[0]
         line = _line_of(YAML(typ="base").compose(content), mistake["loc"])
         raise InputError(f"{path}, line {line}: {_explain(mistake)}") from None
+
+
+def _without_blanks(value: object) -> object:
+    """A key with nothing after it, as when its entries are commented out, keeps its default."""
+    if not isinstance(value, dict):
+        return value
+    return {key: _without_blanks(entry) for key, entry in value.items() if entry != ""}
 
 
 def _line_of(node: Any, location: tuple[int | str, ...]) -> int:

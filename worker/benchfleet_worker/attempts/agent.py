@@ -80,8 +80,12 @@ class Agent:
         command = {"command": "bind", "inputs": inputs}
         self._ask("loading the inputs", command, "ready", Message, [tensor.data for tensor in tensors])
 
-    def measure(self, schedule: Mapping[str, object]) -> Measured:
-        return self._ask("measuring", {"command": "measure", **schedule}, "measured", Measured)
+    def measure(
+        self, schedule: Mapping[str, object], meanwhile: Callable[[], None] | None = None
+    ) -> Measured:
+        """`meanwhile` is called about ten times a second until the answer comes."""
+        command = {"command": "measure", **schedule}
+        return self._ask("measuring", command, "measured", Measured, meanwhile=meanwhile)
 
     def restart(self) -> None:
         self.close()
@@ -99,6 +103,7 @@ class Agent:
         expected: str,
         answer: type[Answer],
         payloads: Sequence[bytes] = (),
+        meanwhile: Callable[[], None] | None = None,
     ) -> Answer:
         deadline = time.monotonic() + self._left_s
         with self._sending([json.dumps(command).encode() + b"\n", *payloads]) as link_faults:
@@ -114,6 +119,8 @@ class Agent:
                         "If the model is merely slow, raise --timeout or lower --iterations."
                     )
                 line = self.process.read_line(min(_POLL_S, self._left_s))
+                if line is None and meanwhile:
+                    meanwhile()
                 if line == b"":
                     raise self._explain_end(doing)
                 if line and self._is_answer(line, expected):

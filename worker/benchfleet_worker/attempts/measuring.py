@@ -55,22 +55,24 @@ def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measu
     """The measurement, and when it ended by the monotonic clock."""
     case, device = lease.case, lease.held.device
     cooldown_s = lease.held.cooldown_s if case.cooldown is None else case.cooldown
-    gpu = device if isinstance(device, Gpu) else None
+    gpu_memory_mb: list[float] = []
+
+    def read_gpu_memory() -> None:
+        if isinstance(device, Gpu) and (held_mb := device.memory_mb(agent.process)):
+            gpu_memory_mb.append(held_mb)
+
     lease.announce("loading")
     # Before the cool-down, because asking a phone about itself is work for it.
     environment = device.environment()
     with closing(Agent(lambda: runner.launch(folders), timeout_for(case), lease.stop, lease.log)) as agent:
         ready = runner.prepare(agent, folders)
-        gpu_memory_loaded_mb = gpu.memory_mb(agent.process) if gpu else None
         if cooldown_s > 0:
             lease.announce("cooling", f"{cooldown_s:g} s")
             if lease.stop.wait(cooldown_s):
                 raise Stopped
         lease.announce("measuring")
-        measured = agent.measure(schedule_for(case))
+        measured = agent.measure(schedule_for(case), meanwhile=read_gpu_memory)
         ended = time.monotonic()
-        # Polling NVML would disturb the run. Runtimes keep their arenas, so the end shows the peak.
-        gpu_memory_mb = gpu.memory_mb(agent.process) if gpu else None
     assert case.backend is not None
     measurement = Measurement(
         backend=case.backend,
@@ -80,7 +82,7 @@ def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measu
         load_ms=ready.loaded.load_ms,
         first_run_ms=measured.first_run_ms,
         peak_memory_mb=measured.peak_memory_mb,
-        peak_gpu_memory_mb=gpu_memory_mb and max(gpu_memory_mb, gpu_memory_loaded_mb or 0),
+        peak_gpu_memory_mb=max(gpu_memory_mb, default=None),
         inputs_per_run=ready.inputs_per_run,
         items_per_run=ready.items_per_run,
         cooldown_s=cooldown_s,

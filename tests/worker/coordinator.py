@@ -1,0 +1,118 @@
+"""A coordinator that tests can script: it goes away, cancels and damages files on demand."""
+
+import hashlib
+import json
+import threading
+import uuid
+from collections import defaultdict
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from celery import Celery
+
+from benchfleet_contract.artifacts import Artifact, ArtifactFile
+from benchfleet_contract.attempts import (
+    RUN_ATTEMPT_TASK,
+    Assignment,
+    Heartbeat,
+    Outcome,
+    celery_settings,
+    worker_queue,
+)
+from benchfleet_contract.cases import Case
+from tests.support.parts import eventually
+
+TOKEN = "worker-token"
+
+
+def artifact_of(contents, entry=None):
+    files = [
+        ArtifactFile(name=name, sha256=hashlib.sha256(data).hexdigest(), size=len(data))
+        for name, data in contents.items()
+    ]
+    return Artifact(source="/test", entry=entry or files[0].name, files=tuple(files))
+
+
+class ScriptedCoordinator:
+    def __init__(self, broker_url="memory://"):
+        self.broker_url = broker_url
+        self.worker = f"w{uuid.uuid4().hex[:8]}"
+        self.heartbeats, self.stops, self.downloads = [], [], []
+        self.blobs, self.unstarted, self.outcomes = {}, {}, {}
+        self.phases = defaultdict(list)
+        self.unavailable = set()
+        self.token = TOKEN
+        self._celery = Celery(set_as_current=False)
+        self._celery.conf.update(celery_settings(broker_url))
+        coordinator = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                status, reply = coordinator.answer(self.path, self.headers["Authorization"], body)
+                self.send_response(status)
+                self.end_headers()
+                self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
+
+            do_GET = do_POST
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def answer(self, path, authorization, body):
+        noun, subject, *verb = path.removeprefix("/api/v1/").split("/")
+        action = verb[0] if verb else noun
+        if authorization != f"Bearer {self.token}":
+            return 401, {"detail": "The token is not valid"}
+        if action in self.unavailable:
+            return 503, {"detail": "away"}
+        if action == "heartbeat":
+            self.heartbeats.append(Heartbeat.model_validate_json(body))
+            return 200, {"stop": self.stops, "lease_s": 0.8}
+        if action == "artifacts":
+            self.downloads.append(subject)
+            return 200, self.blobs[subject]
+        if action == "start":
+            assignment = self.unstarted.pop(subject, None)
+            return (200, assignment.model_dump(mode="json")) if assignment else (409, {"detail": "started"})
+        if action == "phase":
+            self.phases[subject].append(json.loads(body)["phase"])
+        else:
+            self.outcomes[subject] = Outcome.model_validate_json(body)
+        return 204, b""
+
+    def artifact(self, *paths):
+        contents = {path.name: path.read_bytes() for path in paths}
+        self.blobs |= {hashlib.sha256(data).hexdigest(): data for data in contents.values()}
+        return artifact_of(contents)
+
+    def send(self, model, kind="cpu", from_owner=False, **settings):
+        attempt = uuid.uuid4().hex
+        model = model if isinstance(model, Artifact) else self.artifact(model)
+        case = Case(**{"name": "test", "model": model, "backend": "cpu", "iterations": 5, **settings})
+        key = next(device.key for device in self.heartbeats[-1].devices if device.kind == kind)
+        self.unstarted[attempt] = Assignment(
+            attempt=attempt, job="1.1", device_key=key, case=case, from_owner=from_owner
+        )
+        self.publish(attempt)
+        return attempt
+
+    def publish(self, attempt):
+        self._celery.send_task(RUN_ATTEMPT_TASK, [attempt], queue=worker_queue(self.worker))
+
+    def outcome(self, attempt):
+        return eventually(lambda: self.outcomes.get(attempt), what="an outcome")
+
+    def run(self, model, **settings):
+        return self.outcome(self.send(model, **settings))
+
+    def wait_for_phase(self, attempt, phase):
+        eventually(lambda: phase in self.phases[attempt], what=phase)
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+        self._celery.close()

@@ -1,0 +1,173 @@
+"""Real models on the real Python agent, through one shared worker."""
+
+import os
+import threading
+from contextlib import closing
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from benchfleet_worker.attempts.agent import Agent
+from benchfleet_worker.config import WorkerConfig
+from benchfleet_worker.devices.host import host_resource
+from benchfleet_worker.service import Worker
+from benchfleet_worker.storage.locks import claimed
+from tests.support import models
+from tests.support.parts import missing
+from tests.worker.coordinator import TOKEN, ScriptedCoordinator
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="module")
+def lab(home):
+    with closing(ScriptedCoordinator()) as lab:
+        config = WorkerConfig(kinds=["cpu"], runs_code_of="owner")
+        worker = Worker(
+            name=lab.worker, url=lab.url, token=TOKEN, broker_url="memory://", home=home, config=config
+        )
+        worker.start()
+        yield lab
+        worker.stop()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.onnx"
+
+
+def measurement(outcome):
+    assert outcome.status == "succeeded", (outcome.error, outcome.log)
+    return outcome.measurements[0]
+
+
+def test_counts_are_exact_and_conditions_are_recorded(lab, path):
+    attempt = lab.send(models.tiny(path), iterations=7, warmup=2, cooldown=0.05)
+    measured = measurement(lab.outcome(attempt))
+    assert (len(measured.samples_ms), len(measured.warmup_ms), measured.cooldown_s) == (7, 2, 0.05)
+    assert list(dict.fromkeys(lab.phases[attempt])) == ["pushing", "loading", "cooling", "measuring"]
+    assert measured.environment["shapes"] == {"x": [1, 4]}
+    assert measured.environment["agent"] == "python"
+    assert measured.environment["os"] and measured.environment["hardware"]
+    assert measured.peak_gpu_memory_mb is None
+    assert measured.caveats == []
+
+
+def test_a_host_does_not_cool_down_unless_asked(lab, path):
+    attempt = lab.send(models.tiny(path))
+    assert measurement(lab.outcome(attempt)).cooldown_s == 0
+    assert not {"cooling", "locking"} & set(lab.phases[attempt])
+
+
+def test_external_data_loads_and_is_fetched_once(lab, path):
+    model = lab.artifact(models.external_data(path), path.with_name("weights.bin"))
+    measurement(lab.run(model))
+    measurement(lab.run(model))
+    assert [lab.downloads.count(file.sha256) for file in model.files] == [1, 1]
+
+
+def test_the_native_agent_runs_on_the_host_too(lab, path):
+    if not find_spec("ziglang"):
+        missing('ziglang: pip install ".[android]"')
+    measured = measurement(lab.run(models.typed_inputs(path), agent="native"))
+    assert (measured.environment["agent"], len(measured.samples_ms)) == ("native", 5)
+
+
+def test_a_backend_that_needs_static_shapes_is_loaded_with_them(lab, path, monkeypatch):
+    loads, load = [], Agent.load
+    monkeypatch.setattr("benchfleet_worker.runtimes.onnxruntime._NEED_STATIC_SHAPES", {"cpu"})
+    monkeypatch.setattr(Agent, "load", lambda *arguments: loads.append(load(*arguments)) or loads[-1])
+    measurement(lab.run(models.dynamic(path), batch_size=2))
+    assert [loaded.inputs[0].shape for loaded in loads] == [("batch", "sequence", 8), (2, 1, 8)]
+
+
+def test_chosen_cores_set_the_thread_count(lab, path, monkeypatch):
+    core = min(os.sched_getaffinity(0))
+    frequencies = {core: 3_000_000, core + 1: 1_000_000}
+    monkeypatch.setattr("benchfleet_worker.devices.host.host_frequencies_khz", lambda: frequencies)
+    environment = measurement(lab.run(models.tiny(path), cores="big")).environment
+    assert (environment["affinity"], environment["threads"]) == ([core], 1)
+
+
+def test_a_defaulted_dimension_is_named(lab, path):
+    measured = measurement(lab.run(models.dynamic(path), batch_size=4))
+    assert (measured.environment["shapes"], measured.inputs_per_run) == ({"x": [4, 1, 8]}, 4)
+    [caveat] = measured.caveats
+    assert caveat.code == "defaulted_dims"
+    assert "--dim sequence=SIZE" in caveat.message
+
+
+def test_every_type_of_input_is_accepted(lab, path):
+    measurement(lab.run(models.typed_inputs(path)))
+
+
+def test_the_users_own_values_reach_the_model(lab, path, tmp_path):
+    def run_with(index):
+        np.savez(tmp_path / "inputs.npz", ids=np.full((1, 16), index, np.int64))
+        return lab.run(models.lookup(path, rows=50), inputs=lab.artifact(tmp_path / "inputs.npz"))
+
+    measurement(run_with(49))
+    assert run_with(50).status == "job_fault"
+
+
+def test_a_corrupt_model_is_the_jobs_fault(lab, path):
+    outcome = lab.run(models.corrupt(path))
+    assert outcome.status == "job_fault"
+    assert "Traceback" not in outcome.error
+
+
+def test_a_hang_times_out_naming_the_phase(lab, path):
+    measurement(lab.run(models.tiny(path)))  # The warm parent is up, so loading takes no time.
+    outcome = lab.run(models.hanging(path), timeout=1.5)
+    assert outcome.status == "job_fault"
+    assert "Timed out after 1.5 s while measuring" in outcome.error
+
+
+@pytest.mark.parametrize(("phase", "cooldown"), [("cooling", 600), ("measuring", 0)])
+def test_a_heartbeat_carries_a_cancellation_back(lab, path, phase, cooldown):
+    attempt = lab.send(models.hanging(path), cooldown=cooldown)
+    lab.wait_for_phase(attempt, phase)
+    lab.stops.append(attempt)
+    assert lab.outcome(attempt).status == "cancelled"
+
+
+def test_a_duplicate_message_does_nothing(lab, path):
+    attempt = lab.send(models.tiny(path))
+    lab.publish(attempt)
+    lab.outcome(attempt)
+    lab.publish(attempt)
+    lab.run(path)
+    assert lab.phases[attempt].count("measuring") == 1
+
+
+def test_a_cpu_job_waits_while_a_gpu_shares_the_host(lab, home, path):
+    with claimed(home / "locks", {host_resource(): "shared"}, threading.Event(), lambda: None):
+        attempt = lab.send(models.tiny(path))
+        lab.wait_for_phase(attempt, "locking")
+        assert lab.phases[attempt] == ["locking"]
+    measurement(lab.outcome(attempt))
+
+
+def test_a_strangers_library_is_refused_before_it_is_fetched(lab, path, tmp_path):
+    (tmp_path / "lib.so").write_bytes(b"code")
+    library = lab.artifact(tmp_path / "lib.so")
+    outcome = lab.run(models.tiny(path), runtime_library=library)
+    assert (outcome.status, "--allow-code" in outcome.error) == ("job_fault", True)
+    assert library.digest not in lab.downloads
+
+
+def test_a_damaged_download_is_the_labs_fault(lab, path):
+    model = lab.artifact(models.tiny(path, offset=77))
+    lab.blobs[model.digest] = b"damaged"
+    assert lab.run(model).status == "lab_fault"
+    measurement(lab.run(path))
+
+
+def test_a_bug_still_ends_in_an_outcome(lab, path, monkeypatch):
+    monkeypatch.setattr("benchfleet_worker.attempts.attempt.runner_for", lambda *_: 1 / 0)
+    outcome = lab.run(models.tiny(path))
+    assert (outcome.status, "ZeroDivisionError" in outcome.log) == ("lab_fault", True)

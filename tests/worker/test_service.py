@@ -1,0 +1,80 @@
+import threading
+import time
+
+import psutil
+import pytest
+
+from benchfleet_contract.errors import AccessError
+from tests.support import models
+from tests.support.parts import eventually
+
+
+def test_stopping_aborts_the_attempt_and_leaves_no_process(coordinator, start_worker, tmp_path):
+    before = set(psutil.Process().children(recursive=True))
+    worker = start_worker(coordinator)
+    attempt = coordinator.send(models.hanging(tmp_path / "m.onnx"))
+    coordinator.wait_for_phase(attempt, "measuring")
+    started = set(psutil.Process().children(recursive=True)) - before
+    assert started
+    worker.stop()
+    assert coordinator.outcomes[attempt].status == "lab_fault"
+    assert (coordinator.heartbeats[-1].leaving, coordinator.heartbeats[-1].attempts) == (True, [])
+    assert psutil.wait_procs(started, timeout=10)[1] == []
+
+
+def test_an_outcome_survives_a_restart_and_knows_its_age(coordinator, start_worker, tmp_path):
+    worker = start_worker(coordinator)
+    coordinator.unavailable = {"finish"}
+    attempt = coordinator.send(models.tiny(tmp_path / "m.onnx"))
+    eventually(lambda: list(tmp_path.glob("home/spool/*/*.json")))
+    spooled = time.monotonic()
+    worker.stop()
+    start_worker(coordinator)
+    assert coordinator.heartbeats[-1].attempts == [attempt]
+    away_s = time.monotonic() - spooled
+    coordinator.unavailable = set()
+    assert coordinator.outcome(attempt).measurements[0].age_s >= away_s
+    eventually(lambda: not list(tmp_path.glob("home/spool/*/*")))
+
+
+def test_a_refused_token_is_an_error_at_the_start(coordinator, start_worker):
+    with pytest.raises(AccessError, match="token"):
+        start_worker(coordinator, token="wrong", kinds=[])
+
+
+def test_a_revoked_token_ends_the_wait(coordinator, start_worker):
+    worker = start_worker(coordinator, kinds=[])
+    coordinator.token = "another"
+    with pytest.raises(AccessError):
+        worker.wait()
+
+
+def test_a_hung_scan_delays_no_heartbeat(coordinator, start_worker, monkeypatch):
+    hung, release = threading.Event(), threading.Event()
+
+    class HangsTheSecondTime:
+        scanned = False
+
+        def scan(self):
+            if self.scanned:
+                hung.set()
+                release.wait()
+            self.scanned = True
+            return []
+
+    monkeypatch.setattr("benchfleet_worker.devices.inventory.SCAN_INTERVAL_S", 0.01)
+    monkeypatch.setattr("benchfleet_worker.service.device_sources", lambda *_: {"x": HangsTheSecondTime})
+    start_worker(coordinator, kinds=[])
+    assert hung.wait(30)
+    beats = len(coordinator.heartbeats)
+    eventually(lambda: len(coordinator.heartbeats) >= beats + 2)
+    release.set()
+
+
+def test_the_configuration_shapes_a_device(coordinator, start_worker, tmp_path):
+    settings = {"labels": {"rack": "3"}, "cooldown": 0.01, "claims": {"host": "none", "psu": "shared"}}
+    start_worker(coordinator, devices={"*-cpu": settings})
+    [device] = coordinator.heartbeats[-1].devices
+    assert device.labels == {"rack": "3"}
+    assert [(name.partition(":")[0], claim) for name, claim in device.claims.items()] == [("psu", "shared")]
+    assert coordinator.run(models.tiny(tmp_path / "m.onnx")).measurements[0].cooldown_s == 0.01
