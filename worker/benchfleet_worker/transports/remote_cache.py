@@ -148,7 +148,7 @@ class RemoteCache:
         if total > self._limit_bytes:
             raise JobFault(
                 f"this job needs {_megabytes(total)} on the device, but the cache size limit is"
-                f" {_megabytes(self._limit_bytes)}; raise the limit in the worker's configuration"
+                f" {_megabytes(self._limit_bytes)}; raise it under `cache` in the worker's configuration"
             )
         begun = {entry.key: entry.disk_bytes for entry in entries}
         needed = _SPARE_BYTES + sum(
@@ -195,7 +195,7 @@ class RemoteCache:
             sources.insert(0, target)
         folder = quote(_folder(bundle.key))
         chmod = f"chmod -R 755 {folder}/files && " if bundle.executable else ""
-        # Flushed first, so that a flat battery can't leave a seal on files that were never written.
+        # Flushed now, so that no write-back runs beside the measurement and a seal survives a flat battery.
         self._run(f"{chmod}sync && seal_of {folder} >{folder}/seal", stop)
 
     def _reuse(

@@ -22,6 +22,7 @@ for core in cpu[0-9]*; do echo "$core $(cat "$core/cpufreq/cpuinfo_max_freq" 2>/
 """
 
 _PROPERTY = re.compile(r"^\[([^\]\n]+)\]: \[(.*?)\]\r?$", re.MULTILINE | re.DOTALL)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]+")
 _SOC_PROPERTIES = ("ro.soc.model", "ro.chipname", "ro.hardware.chipname", "ro.board.platform", "ro.hardware")
 # What uname says when a 64-bit system has a 32-bit shell.
 _WIDE_ARCH = {"armv8l": "aarch64", "i686": "x86_64"}
@@ -41,7 +42,7 @@ class Description:
 
 
 def parse_description(text: str) -> Description:
-    properties = {name: " ".join(value.replace("\0", "").split()) for name, value in _PROPERTY.findall(text)}
+    properties = {name: _CONTROL.sub(" ", value).strip() for name, value in _PROPERTY.findall(text)}
 
     def first(*names: str) -> str:
         return next((properties[name] for name in names if properties.get(name)), "")
