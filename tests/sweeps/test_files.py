@@ -130,6 +130,7 @@ def test_free_text_keeps_its_commas(load):
         ('name: "a\\e[2J"', "printable"),
         ("devices: *gpu", "needs quotes"),
         ("seed: !!python/none ''", "tags are not supported"),
+        ("\tthreads: 1", "plain spaces"),
         ("threads: a: b", "not allowed"),
         ("threads: " + "[" * 500 + "]" * 500, "nested deeper"),
     ],
@@ -156,7 +157,7 @@ HUNDRED = list(range(1, 101))
         (b"name: caf\xe9\nmodel: m.onnx", "not UTF-8"),
         ("#" * 2**21, "over the limit"),
         (ALIAS_BOMB, "over the limit"),
-        (f"model: m.onnx\ndims: { ({name: HUNDRED for name in 'abcde'}) }", "10,000,000,000 cases"),
+        (f"model: m.onnx\ndims: {(dict.fromkeys('abcde', HUNDRED))}", "10,000,000,000 cases"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -3,6 +3,13 @@
 from operator import attrgetter
 
 from benchfleet.cli.output import Column
+from benchfleet_contract.results import Result
+from benchfleet_contract.sweeps import Job, JobEvent
+
+
+def telling_params(row: Result | Job | JobEvent) -> dict[str, object]:
+    """Without a model that only repeats the name."""
+    return {key: value for key, value in row.params.items() if (key, value) != ("model", row.name)}
 
 
 def _column(header: str, field: str = "", *, numeric: bool = False, optional: bool = False) -> Column:
@@ -11,7 +18,7 @@ def _column(header: str, field: str = "", *, numeric: bool = False, optional: bo
 
 RUN_RESULTS = (
     _column("name"),
-    _column("params"),
+    Column("params", telling_params),
     _column("device"),
     _column("backend"),
     _column("median ms", "median_ms", numeric=True),
@@ -27,7 +34,7 @@ RESULTS = (_column("measured (UTC)", "measured_at"), *RUN_RESULTS, _column("labe
 JOBS = (
     _column("id"),
     _column("name"),
-    _column("params"),
+    Column("params", telling_params),
     _column("device"),
     _column("backend", optional=True),
     Column("state", lambda job: job.phase if job.state == "running" and job.phase else job.state),

@@ -1,5 +1,6 @@
 """The entry point: every command, and the one place where errors become messages."""
 
+import io
 import sys
 from typing import Annotated, NoReturn
 
@@ -47,6 +48,8 @@ def benchfleet(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="benchfleet")
     except KeyboardInterrupt:

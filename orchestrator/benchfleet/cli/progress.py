@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from benchfleet.cli.columns import telling_params
 from benchfleet.cli.output import cell_text
 from benchfleet.cli.terminal import say
 from benchfleet_contract.sweeps import Job, JobEvent, Progress
@@ -17,7 +18,7 @@ _MAX_LIVE_JOBS = 20
 
 
 def job_title(job: Job | JobEvent) -> str:
-    parts = [job.name, cell_text(job.params), job.device and f"on {job.device}"]
+    parts = [job.name, cell_text(telling_params(job)), job.device and f"on {job.device}"]
     return " ".join(part for part in parts if part)
 
 
@@ -40,7 +41,7 @@ def _show_lines(updates: Iterable[Progress]) -> None:
     for progress in updates:
         for event in progress.events:
             say(_describe(event))
-        if progress.waiting_for and progress.waiting_for not in reasons_given:
+        if progress.waiting_for and not progress.events and progress.waiting_for not in reasons_given:
             reasons_given.add(progress.waiting_for)
             say(f"waiting for: {progress.waiting_for}")
 

@@ -26,8 +26,12 @@ def read_document(path: Path) -> Written:
     try:
         documents = _Builder(path, YAML(typ="safe", pure=True).parse(content)).documents()
     except MarkedYAMLError as error:
+        has_odd_spaces = b"\t" in content or "\N{NO-BREAK SPACE}".encode() in content
+        hint = ". The file has tabs or no-break spaces; YAML needs plain spaces." if has_odd_spaces else ""
         context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        raise InputError(f"{path}, line {error.problem_mark.line + 1}: {error.problem}{context}") from None
+        raise InputError(
+            f"{path}, line {error.problem_mark.line + 1}: {error.problem}{context}{hint}"
+        ) from None
     except YAMLError as error:
         raise InputError(f"{path} is not UTF-8 text: {str(error).splitlines()[0]}") from None
     if not documents:
