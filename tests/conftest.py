@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from hypothesis import settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -8,3 +9,35 @@ for variable in [name for name in os.environ if name.startswith("BENCHFLEET_")]:
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.servers import Postgres, running
+
+    with running(Postgres) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_server():
+    from tests.support.servers import Redis, running
+
+    with running(Redis) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """An empty database on each engine."""
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/lab.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def bench(database_url, tmp_path):
+    from tests.support.bench import Bench
+
+    with Bench(database_url, tmp_path) as opened:
+        yield opened

@@ -12,6 +12,8 @@ from benchfleet_contract.results import Measurement
 
 PROTOCOL_VERSION = 1
 
+MEMORY_BROKER_URL = "memory://"
+
 RUN_ATTEMPT_TASK = "benchfleet.run_attempt"
 """The one Celery task. Its one argument is the attempt's id."""
 

@@ -5,3 +5,7 @@ BACKENDS: dict[str, tuple[str, ...]] = {
 }
 
 RUNTIME_BY_SUFFIX = {".onnx": "onnxruntime", ".ort": "onnxruntime"}
+
+
+def default_backend(runtime: str, device_kind: str) -> str:
+    return "cuda" if device_kind == "gpu" else BACKENDS[runtime][0]

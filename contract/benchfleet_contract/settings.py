@@ -15,6 +15,7 @@ class Settings(BaseSettings):
     token: str | None = None
     database_url: str | None = None
     broker_url: str | None = None
+    worker_token: str | None = None
     lease_s: float = Field(30, gt=0)
     max_upload_gb: float = Field(32, gt=0)
 

@@ -1,0 +1,25 @@
+"""Access tokens."""
+
+from datetime import datetime
+from typing import Literal
+
+from benchfleet_contract.base import Message, Name, Request
+
+Role = Literal["read", "submit", "worker", "admin"]
+
+
+class TokenRequest(Request):
+    name: Name
+    role: Role
+
+
+class Token(Message):
+    name: str
+    role: str
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class NewToken(Token):
+    secret: str
+    """Shown this once. Only its hash is stored."""

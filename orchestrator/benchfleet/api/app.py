@@ -1,0 +1,69 @@
+"""The FastAPI application, and how errors become replies."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, Response
+from starlette.requests import ClientDisconnect
+
+from benchfleet.api.gate import HEALTH_PATH, Gate
+from benchfleet.api.routes import artifacts, devices, results, sweeps, tokens, workers
+from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.context import Coordinator
+from benchfleet_contract.errors import (
+    AccessError,
+    BenchfleetError,
+    ConflictError,
+    InputError,
+    NotFoundError,
+    UnavailableError,
+)
+from benchfleet_contract.http import API_PREFIX
+
+_STATUS_BY_ERROR = {NotFoundError: 404, InputError: 400, AccessError: 403, ConflictError: 409}
+
+
+def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_upload_bytes: int) -> FastAPI:
+    app = FastAPI(
+        title="benchfleet",
+        version=version("benchfleet"),
+        openapi_url=f"{API_PREFIX}/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers={
+            BenchfleetError: _explain,
+            RequestValidationError: _explain_invalid,
+            ClientDisconnect: _hang_up,
+        },
+    )
+    app.state.coordinator = coordinator
+    for resource in (artifacts, devices, results, sweeps, tokens, workers):
+        app.include_router(resource.router, prefix=API_PREFIX)
+
+    @app.get(HEALTH_PATH, tags=["health"])
+    def health() -> JSONResponse:
+        """Whether the coordinator can reach its database."""
+        try:
+            with coordinator.database.read():
+                return JSONResponse({"status": "ok"})
+        except UnavailableError:
+            return JSONResponse({"status": "the database can't be reached"}, 503)
+
+    app.add_middleware(Gate, coordinator, owner, owner_secret, max_upload_bytes)
+    return app
+
+
+async def _explain(_: Request, error: BenchfleetError) -> Response:
+    status = next((status for kind, status in _STATUS_BY_ERROR.items() if isinstance(error, kind)), 503)
+    return JSONResponse({"detail": str(error)}, status)
+
+
+async def _explain_invalid(_: Request, error: RequestValidationError) -> Response:
+    first = error.errors()[0]
+    place = ".".join(str(part) for part in first["loc"])
+    return JSONResponse({"detail": f"{place}: {first['msg']}"}, 422)
+
+
+async def _hang_up(_: Request, __: ClientDisconnect) -> Response:
+    return Response(status_code=400)

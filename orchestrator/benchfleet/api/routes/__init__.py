@@ -1,0 +1,1 @@
+"""Routes, a module per resource. Each checks a role and calls the coordinator."""

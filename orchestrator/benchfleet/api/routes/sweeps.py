@@ -1,0 +1,68 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import PlainTextResponse
+
+from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging, Reader, Submitter, paged
+from benchfleet.coordinator import reports, submissions
+from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
+
+router = APIRouter(tags=["sweeps"])
+
+
+@router.post("/sweeps")
+def submit_sweep(lab: Lab, caller: Submitter, request: SweepRequest) -> Sweep:
+    """Its files must have been uploaded."""
+    return submissions.submit(lab, caller, request)
+
+
+@router.post("/sweeps/plan")
+def plan_sweep(lab: Lab, caller: Submitter, request: SweepRequest) -> list[Job]:
+    """The jobs that the sweep would have. Nothing is stored."""
+    return submissions.plan(lab, caller, request)
+
+
+@router.get("/sweeps")
+def list_sweeps(lab: Lab, _: Reader, page: Paging, response: Response) -> Sequence[Sweep]:
+    return paged(response, reports.list_sweeps(lab, page))
+
+
+@router.get("/sweeps/{sweep}")
+def get_sweep(lab: Lab, _: Reader, sweep: str) -> Sweep:
+    return reports.one_sweep(lab, sweep)
+
+
+@router.get("/sweeps/{sweep}/progress")
+def sweep_progress(
+    lab: Lab, _: Reader, sweep: str, after: Annotated[int, Query(ge=0, le=LARGEST_CURSOR)] = 0
+) -> Progress:
+    return reports.progress(lab, sweep, after)
+
+
+@router.post("/sweeps/{sweep}/cancel")
+def cancel_sweep(lab: Lab, caller: Submitter, sweep: str) -> Sweep:
+    return submissions.cancel(lab, caller, sweep)
+
+
+@router.post("/sweeps/{sweep}/retry")
+def retry_sweep(lab: Lab, caller: Submitter, sweep: str) -> Sweep:
+    """Queue its failed and cancelled jobs again."""
+    return submissions.retry(lab, caller, sweep)
+
+
+@router.get("/jobs")
+def list_jobs(
+    lab: Lab,
+    _: Reader,
+    page: Paging,
+    response: Response,
+    sweep: str | None = None,
+    state: JobState | None = None,
+) -> Sequence[Job]:
+    return paged(response, reports.list_jobs(lab, sweep, state, page))
+
+
+@router.get("/jobs/{job}/log", response_class=PlainTextResponse)
+def job_log(lab: Lab, _: Reader, job: str) -> str:
+    return reports.job_log(lab, job)

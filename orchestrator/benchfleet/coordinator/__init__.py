@@ -1,0 +1,1 @@
+"""The rules of the lab: what is accepted, where it runs, and how each job ends."""

@@ -1,0 +1,70 @@
+"""Who is calling, and the tokens that say so."""
+
+import secrets
+from dataclasses import dataclass
+
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.store import tokens
+from benchfleet_contract.errors import AccessError, InputError, NotFoundError
+from benchfleet_contract.tokens import NewToken, Token, TokenRequest
+
+_SHORTEST_SECRET = 20
+_ADOPTED_NAME = "BENCHFLEET_WORKER_TOKEN"
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: str
+    token_id: int | None
+    """None for the owner: the account that runs the coordinator, and its built-in worker."""
+
+    @property
+    def is_owner(self) -> bool:
+        return self.token_id is None
+
+
+def new_secret() -> str:
+    return "bf_" + secrets.token_hex(24)
+
+
+def identify(coordinator: Coordinator, secret: str) -> Caller:
+    with coordinator.database.read() as tx:
+        token = tokens.with_secret(tx, secret)
+    if token is None:
+        raise AccessError("The coordinator doesn't know this token. Check BENCHFLEET_TOKEN.")
+    if token.revoked_at:
+        raise AccessError("This token was revoked. Ask an admin for a new one.")
+    return Caller(token.name, token.role, token.id)
+
+
+def create_token(coordinator: Coordinator, request: TokenRequest) -> NewToken:
+    secret, now = new_secret(), coordinator.now()
+    with coordinator.database.write() as tx:
+        if tokens.name_is_taken(tx, request.name):
+            raise InputError(f"A token named {request.name!r} exists. Revoke it, or pick another name.")
+        tokens.add(tx, request.name, request.role, secret, now)
+    return NewToken(name=request.name, role=request.role, created_at=now, revoked_at=None, secret=secret)
+
+
+def adopt_worker_secret(coordinator: Coordinator, secret: str) -> None:
+    """Accept a secret that a deployment chose, in place of the last such one. A revoked one stays revoked."""
+    if len(secret) < _SHORTEST_SECRET:
+        raise InputError(f"{_ADOPTED_NAME} must have at least {_SHORTEST_SECRET} random characters.")
+    with coordinator.database.write() as tx:
+        if tokens.with_secret(tx, secret) is None:
+            tokens.revoke(tx, _ADOPTED_NAME, coordinator.now())
+            tokens.add(tx, _ADOPTED_NAME, "worker", secret, coordinator.now())
+
+
+def revoke_token(coordinator: Coordinator, name: str) -> None:
+    with coordinator.database.write() as tx:
+        if not tokens.revoke(tx, name, coordinator.now()):
+            raise NotFoundError(
+                f"There is no valid token named {name!r}. `benchfleet token list` shows them."
+            )
+
+
+def list_tokens(coordinator: Coordinator) -> list[Token]:
+    with coordinator.database.read() as tx:
+        return tokens.listing(tx)

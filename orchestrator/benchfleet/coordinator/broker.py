@@ -1,0 +1,38 @@
+"""Sending attempts to workers through Celery."""
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from benchfleet_contract.attempts import MEMORY_BROKER_URL, RUN_ATTEMPT_TASK, celery_settings, worker_queue
+from benchfleet_contract.errors import InputError, UnavailableError
+
+
+class Broker:
+    def __init__(self, url: str) -> None:
+        if not url.startswith(("redis://", "rediss://", "redis+socket://", MEMORY_BROKER_URL)):
+            raise InputError("BENCHFLEET_BROKER_URL must look like redis://:PASSWORD@HOST:6379/0")
+        self._app = Celery("benchfleet-coordinator", set_as_current=False)
+        self._app.conf.update(celery_settings(url))
+        # A send must fail at once, so that the scheduler can say why jobs wait.
+        self._app.conf.broker_transport_options = {
+            **self._app.conf.broker_transport_options,
+            "max_retries": 0,
+        }
+
+    def check(self) -> None:
+        try:
+            with self._app.connection_for_write() as connection:
+                connection.ensure_connection(max_retries=0)
+        except (OperationalError, ValueError) as error:
+            raise UnavailableError(f"The broker in BENCHFLEET_BROKER_URL can't be used: {error}") from error
+
+    def send(self, worker: str, attempt_id: str) -> None:
+        try:
+            self._app.send_task(
+                RUN_ATTEMPT_TASK, args=[attempt_id], queue=worker_queue(worker), ignore_result=True
+            )
+        except OperationalError as error:
+            raise UnavailableError(str(error)) from error
+
+    def close(self) -> None:
+        self._app.close()

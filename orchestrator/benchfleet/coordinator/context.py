@@ -1,0 +1,26 @@
+"""What every rule of the coordinator works with."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from benchfleet.coordinator.targets import Reach
+from benchfleet.store.blobs import BlobStore
+from benchfleet.store.database import Database
+
+
+@dataclass
+class Coordinator:
+    database: Database
+    blobs: BlobStore
+    reach: Reach
+    lease: timedelta
+    embedded: bool
+    """It lives for one command, and runs only the sweeps that the command waits for."""
+    now: Callable[[], datetime] = lambda: datetime.now(UTC)
+    attended_shares: frozenset[str] = frozenset()
+    work_changed: threading.Event = field(default_factory=threading.Event)
+    """Set after a commit that may let a job start."""
+    starting: bool = False
+    broker_fault: str | None = None

@@ -1,0 +1,78 @@
+"""Devices as users list and change them."""
+
+import re
+from collections.abc import Sequence
+
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.queueing import rematch
+from benchfleet.coordinator.selectors import matching
+from benchfleet.store import devices
+from benchfleet.store.database import Transaction
+from benchfleet.store.devices import StoredDevice
+from benchfleet_contract.devices import Device, DeviceChange
+from benchfleet_contract.errors import InputError, NotFoundError
+
+_SELECTOR_KEYS = {"name", "kind", "model", "worker"}
+
+
+def list_devices(coordinator: Coordinator, selectors: Sequence[str]) -> list[Device]:
+    with coordinator.database.read() as tx:
+        fleet = devices.everything(tx, coordinator.now())
+    return [_public(device) for device in (matching(selectors, fleet) if selectors else fleet)]
+
+
+def change_device(coordinator: Coordinator, name: str, change: DeviceChange) -> Device:
+    for key in change.set_labels:
+        if key.casefold() in _SELECTOR_KEYS or re.search("[,=]", key):
+            raise InputError(f"{key!r} can't be a device's label, because a selector couldn't match it.")
+    with coordinator.database.write() as tx:
+        device = _named(coordinator, tx, name)
+        new_name = change.name or name
+        if new_name != name:
+            _require_free_name(coordinator, tx, new_name)
+        kept = {key: value for key, value in device.user_labels.items() if key not in change.remove_labels}
+        drained = device.drained if change.drained is None else change.drained
+        devices.change(tx, device.id, name=new_name, labels=kept | change.set_labels, drained=drained)
+        rematch(tx, coordinator.now())
+        changed = _named(coordinator, tx, new_name)
+    coordinator.work_changed.set()
+    return _public(changed)
+
+
+def _named(coordinator: Coordinator, tx: Transaction, name: str) -> StoredDevice:
+    device = devices.named(tx, name, coordinator.now())
+    if device is None:
+        raise NotFoundError(f"There is no device named {name!r}. `benchfleet devices` lists them.")
+    return device
+
+
+def _require_free_name(coordinator: Coordinator, tx: Transaction, name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
+        raise InputError(f"A device's name has only letters, digits, '.', '_' and '-', so not {name!r}.")
+    if matching([name], devices.everything(tx, coordinator.now())):
+        raise InputError(f"A device is named {name!r} already.")
+
+
+def _public(device: StoredDevice) -> Device:
+    backends: dict[str, list[str]] = {}
+    for offer in device.offers:
+        if not offer.unavailable:
+            backends.setdefault(offer.runtime, []).append(offer.backend)
+    live = device.worker_alive and device.reported_state == "online"
+    worker_is_away = device.worker is not None and not device.worker_alive
+    return Device(
+        name=device.name,
+        kind=device.kind,
+        state=device.state,
+        model=device.model,
+        worker=device.worker,
+        labels=device.labels,
+        temperature_c=device.temperature_c if live else None,
+        battery_pct=device.battery_pct if live else None,
+        key=device.key,
+        remedy=f"start its worker, {device.worker}" if worker_is_away else device.remedy,
+        job=device.job,
+        backends=backends,
+        facts=device.facts,
+        seen_at=device.seen_at,
+    )

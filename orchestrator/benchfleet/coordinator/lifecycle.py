@@ -1,0 +1,150 @@
+"""An attempt from its start to its end. Each step is one transaction, fenced by the attempt's id."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+
+from benchfleet.analysis.statistics import summarise
+from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.store import attempts, jobs, results
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.identifiers import job_id, random_id
+from benchfleet_contract.attempts import Assignment, Outcome, PhaseReport
+from benchfleet_contract.cases import Case
+from benchfleet_contract.errors import AccessError, ConflictError
+from benchfleet_contract.results import Measurement, Result
+
+MAX_LAB_FAULTS = 3
+
+
+def start(coordinator: Coordinator, caller: Caller, attempt_id: str) -> Assignment:
+    with coordinator.database.write() as tx:
+        attempt, now = _own(tx, caller, attempt_id), coordinator.now()
+        if attempt.started_at or attempt.ended_at:
+            raise ConflictError("This attempt has started or ended already.")
+        attempts.change(tx, attempt_id, started_at=now, lease_until=now + coordinator.lease)
+    return Assignment(
+        attempt=attempt_id,
+        job=job_id(attempt.sweep, attempt.number),
+        device_key=attempt.device_key,
+        case=_case(attempt),
+        from_owner=attempt.from_owner,
+    )
+
+
+def enter_phase(coordinator: Coordinator, caller: Caller, attempt_id: str, report: PhaseReport) -> None:
+    with coordinator.database.write() as tx:
+        attempt = _own(tx, caller, attempt_id)
+        if attempt.abandoned or attempt.ended_at:
+            raise ConflictError("This attempt was cancelled or has lost its lease.")
+        jobs.change(tx, attempt.job_id, phase=report.phase)
+        jobs.log(tx, attempt, report.phase, _storable(report.detail), coordinator.now())
+
+
+def finish(coordinator: Coordinator, caller: Caller, attempt_id: str, outcome: Outcome) -> None:
+    with coordinator.database.write() as tx:
+        attempt, now = _own(tx, caller, attempt_id), coordinator.now()
+        if attempt.status == "lost" or attempt.started_at is None:
+            raise ConflictError("This attempt holds no lease, so its outcome is not taken.")
+        if attempt.ended_at:
+            return
+        attempts.change(tx, attempt_id, ended_at=now, status=outcome.status, log=_storable(outcome.log))
+        if not attempt.abandoned:
+            _settle(tx, attempt, outcome, now)
+    coordinator.work_changed.set()
+
+
+def reap(coordinator: Coordinator, tx: Transaction) -> None:
+    """End the attempts whose lease has run out."""
+    now = coordinator.now()
+    for attempt in attempts.expired(tx, now):
+        attempts.change(tx, attempt.id, ended_at=now, status="lost")
+        what = "stopped answering" if attempt.started_at else "never started the job; check its broker"
+        if not attempt.abandoned:
+            _after_lab_fault(tx, attempt, f"worker {attempt.worker} {what}", now)
+
+
+def withdraw(coordinator: Coordinator, attempt_ids: list[str]) -> None:
+    """Undo attempts that the broker didn't take. They don't count as tries."""
+    with coordinator.database.write() as tx:
+        for attempt_id in attempt_ids:
+            attempt = attempts.find(tx, attempt_id)
+            if attempt and not (attempt.started_at or attempt.ended_at):
+                attempts.remove(tx, attempt_id)
+                jobs.untake(tx, attempt.job_id)
+
+
+def _settle(tx: Transaction, attempt: Record, outcome: Outcome, now: datetime) -> None:
+    error = _storable(outcome.error) or "the worker stopped the job"
+    strays = {measurement.backend for measurement in outcome.measurements} - {attempt.backend}
+    if outcome.status == "job_fault":
+        _end_job(tx, attempt, "failed", error, now)
+    elif outcome.status != "succeeded":
+        _after_lab_fault(tx, attempt, error, now)
+    elif not outcome.measurements:
+        _end_job(tx, attempt, "failed", "the worker reported no measurement", now)
+    elif strays:
+        _end_job(tx, attempt, "failed", f"{attempt.backend} was asked for, but {strays.pop()} ran", now)
+    else:
+        for measurement in outcome.measurements:
+            results.add(tx, _result(attempt, measurement, now), attempt.device_id, now)
+        _end_job(tx, attempt, "succeeded", None, now)
+
+
+def _after_lab_fault(tx: Transaction, attempt: Record, error: str, now: datetime) -> None:
+    faults = attempt.lab_faults + 1
+    if faults >= MAX_LAB_FAULTS:
+        _end_job(tx, attempt, "failed", f"{error} (gave up after {faults} tries)", now)
+    else:
+        jobs.change(tx, attempt.job_id, **jobs.back_in_queue(), lab_faults=faults)
+        jobs.log(tx, attempt, "queued", f"to try again: {error}", now)
+
+
+def _end_job(tx: Transaction, attempt: Record, state: str, error: str | None, now: datetime) -> None:
+    jobs.change(tx, attempt.job_id, state=state, phase=None, error=error, finished_at=now)
+    jobs.log(tx, attempt, state, error, now)
+
+
+def _own(tx: Transaction, caller: Caller, attempt_id: str) -> Record:
+    attempt = attempts.find(tx, attempt_id)
+    if attempt is None:
+        raise ConflictError("There is no such attempt.")
+    if attempt.token_id != caller.token_id:
+        raise AccessError("This attempt is another worker's.")
+    return attempt
+
+
+def _case(attempt: Record) -> Case:
+    return Case.model_validate({**attempt.spec, "backend": attempt.backend})
+
+
+def _storable(text: str | None) -> str | None:
+    # A crashing runtime can print NUL, which PostgreSQL refuses.
+    return text and text.replace("\0", "\ufffd")
+
+
+def _result(attempt: Record, measurement: Measurement, now: datetime) -> Result:
+    case, statistics = _case(attempt), summarise(measurement.samples_ms)
+    median_ms, inputs, items = statistics.median_ms, measurement.inputs_per_run, measurement.items_per_run
+    age = timedelta(seconds=min(measurement.age_s, (now - attempt.started_at).total_seconds()))
+    return Result(
+        **dict(measurement),
+        **asdict(statistics),
+        id=random_id(14),
+        name=case.name,
+        params=case.series_params(),
+        device=None,
+        runtime=case.runtime,
+        source="measured",
+        measured_at=now - age,
+        labels=attempt.labels,
+        per_input_ms=median_ms / inputs if inputs else None,
+        items_per_s=items * 1000 / median_ms if items and median_ms else None,
+        validity="unknown",
+        warnings=[caveat.code for caveat in measurement.caveats],
+        model_source=case.model.source,
+        model_sha256=case.model.digest,
+        sweep=attempt.sweep,
+        job=job_id(attempt.sweep, attempt.number),
+        purpose=attempt.purpose,
+    )

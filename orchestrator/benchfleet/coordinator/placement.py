@@ -1,0 +1,100 @@
+"""Turning a sweep's cases into jobs, over the devices that exist."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from benchfleet.coordinator.selectors import matching
+from benchfleet.coordinator.targets import Reach, Target, absence
+from benchfleet.store.devices import StoredDevice
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
+from benchfleet_contract.sweeps import PlacedCase, SweepRequest
+
+_MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Where one job goes."""
+
+    target: Target
+    device: StoredDevice | None
+    """None when any one of several may take it."""
+    backend: str | None
+    skip_reason: str | None
+
+
+def place(
+    request: SweepRequest,
+    devices: Sequence[StoredDevice],
+    reach: Reach,
+    *,
+    from_owner: bool,
+    wait_for_absent: bool,
+) -> list[tuple[PlacedCase, Seat]]:
+    """A lab's jobs wait for a device that is away. An embedded run has only what is plugged in now."""
+
+    def obstacle(target: Target, device: StoredDevice) -> str | None:
+        if not reach.includes(device.worker, device.worker_built_in):
+            return f"{device.name} is held by no worker of this lab"
+        # The built-in worker is this process, whatever another run said under its name on leaving.
+        away = None if wait_for_absent else absence(replace(device, worker_alive=True))
+        return away or target.obstacle(device)
+
+    @cache
+    def seats(target: Target, any_one: bool) -> list[Seat]:
+        for selector in target.selectors:
+            if not matching([selector], devices):
+                raise InputError(f"No device matches {selector!r}. {_inventory(devices)}")
+        obstacles = [(device, obstacle(target, device)) for device in target.candidates(devices)]
+        if target.selectors and not any_one:
+            return [_pinned(target, device, reason) for device, reason in obstacles]
+        if not obstacles:
+            return [
+                Seat(target, None, target.backend, f"the lab has no host to run it. {_inventory(devices)}")
+            ]
+        backends = {target.backend_on(device) for device, reason in obstacles if reason is None}
+        reason = None if backends else "; ".join(str(reason) for _, reason in obstacles[:_MOST_LISTED])
+        return [Seat(target, None, backends.pop() if len(backends) == 1 else target.backend, reason)]
+
+    jobs: list[tuple[PlacedCase, Seat]] = []
+    for placed in request.cases:
+        target = Target(
+            runtime=placed.case.runtime,
+            backend=placed.case.backend,
+            runs_code=placed.case.runs_submitted_code,
+            from_owner=from_owner,
+            selectors=placed.devices,
+        )
+        jobs += [(placed, seat) for seat in seats(target, placed.any)]
+        if len(jobs) > MAX_JOBS_PER_SWEEP:
+            raise InputError(
+                f"This sweep has more than {MAX_JOBS_PER_SWEEP:,} jobs, which is the limit. Split it."
+            )
+    if all(seat.skip_reason for _, seat in jobs):
+        reasons = list(dict.fromkeys(str(seat.skip_reason) for _, seat in jobs))
+        raise InputError("Nothing in this sweep can run:" + _indented(reasons))
+    return jobs
+
+
+def _pinned(target: Target, device: StoredDevice, skip_reason: str | None) -> Seat:
+    backend = target.backend_on(device)
+    pinned = target.model_copy(update={"selectors": (), "device_id": device.id, "backend": backend})
+    return Seat(pinned, device, backend, skip_reason)
+
+
+def _inventory(devices: Sequence[StoredDevice]) -> str:
+    if not devices:
+        return "There are no devices yet: start a worker."
+    return "The devices are:" + _indented(
+        [
+            f"{device.name} (kind={device.kind}, model={device.model or '?'}, {device.state})"
+            for device in devices
+        ]
+    )
+
+
+def _indented(lines: Sequence[str]) -> str:
+    rest = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
+    return "".join(f"\n  {line}" for line in [*lines[:_MOST_LISTED], *rest])

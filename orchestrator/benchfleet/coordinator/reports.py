@@ -1,0 +1,68 @@
+"""Sweeps, jobs, logs and results as users read them."""
+
+from benchfleet.coordinator import waiting
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.selectors import matching
+from benchfleet.store import attempts, devices, jobs, result_queries, sweeps
+from benchfleet.store.identifiers import job_id
+from benchfleet.store.paging import Page, PageRequest
+from benchfleet_contract.http import MAX_PAGE_ROWS
+from benchfleet_contract.results import Result, ResultQuery
+from benchfleet_contract.sweeps import Job, Progress, Sweep
+
+
+def list_sweeps(coordinator: Coordinator, page: PageRequest) -> Page[Sweep]:
+    with coordinator.database.read() as tx:
+        return sweeps.listing(tx, page)
+
+
+def one_sweep(coordinator: Coordinator, sweep_uid: str) -> Sweep:
+    with coordinator.database.read() as tx:
+        return sweeps.summary(tx, sweeps.get(tx, sweep_uid))
+
+
+def progress(coordinator: Coordinator, sweep_uid: str, after: int) -> Progress:
+    with coordinator.database.read() as tx:
+        sweep = sweeps.get(tx, sweep_uid)
+        summary = sweeps.summary(tx, sweep)
+        events, cursor = jobs.events_after(tx, sweep, after, MAX_PAGE_ROWS)
+        stalled = summary.counts["queued"] and not summary.counts["running"]
+        first = jobs.listing(tx, sweep.id, "queued", PageRequest(1)).items if stalled else []
+        reason = next(iter(waiting.reasons(coordinator, tx, first).values()), None)
+    return Progress(sweep=summary, events=events, cursor=cursor, waiting_for=reason)
+
+
+def list_jobs(
+    coordinator: Coordinator, sweep_uid: str | None, state: str | None, page: PageRequest
+) -> Page[Job]:
+    with coordinator.database.read() as tx:
+        found = jobs.listing(tx, None if sweep_uid is None else sweeps.get(tx, sweep_uid).id, state, page)
+        reasons = waiting.reasons(coordinator, tx, found.items)
+    listed = [
+        Job(**{**row._asdict(), "id": job_id(row.sweep, row.number), "waiting_for": reasons.get(row.id)})
+        for row in found.items
+    ]
+    return Page(listed, found.next_cursor)
+
+
+def job_log(coordinator: Coordinator, public_id: str) -> str:
+    with coordinator.database.read() as tx:
+        job = jobs.get(tx, public_id)
+        events, tries = jobs.events_of_job(tx, job.id), attempts.of_job(tx, job.id)
+    lines = [
+        f"{event.at:%Y-%m-%dT%H:%M:%SZ}  {event.phase}"
+        + (f" on {event.device}" if event.device else "")
+        + (f": {event.detail}" if event.detail else "")
+        for event in events
+    ]
+    for number, attempt in enumerate(tries, 1):
+        if attempt.log:
+            lines += ["", f"Output of attempt {number}, on worker {attempt.worker}:", attempt.log.rstrip()]
+    return "\n".join(lines) + "\n"
+
+
+def list_results(coordinator: Coordinator, query: ResultQuery, page: PageRequest) -> Page[Result]:
+    with coordinator.database.read() as tx:
+        selected = matching(query.device, devices.everything(tx, coordinator.now())) if query.device else None
+        device_ids = None if selected is None else [device.id for device in selected]
+        return result_queries.listing(tx, query, device_ids, page)

@@ -1,0 +1,141 @@
+"""Accepting, cancelling and retrying sweeps."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.placement import Seat, place
+from benchfleet.coordinator.queueing import open_lane
+from benchfleet.coordinator.targets import Target
+from benchfleet.store import attempts, devices, jobs, lanes, sweeps
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.devices import StoredDevice
+from benchfleet.store.identifiers import random_id
+from benchfleet_contract.errors import AccessError, InputError
+from benchfleet_contract.sweeps import Job, PlacedCase, Sweep, SweepRequest
+
+EMBEDDED_SHARE_PREFIX = "\tembedded "
+"""No token's name holds a tab, so no submitter's share can start like this."""
+
+
+def plan(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> list[Job]:
+    with coordinator.database.read() as tx:
+        fleet = devices.everything(tx, coordinator.now())
+    unstored = dict.fromkeys(["id", "sweep", "waiting_for", "phase", "created_at", "finished_at"])
+    return [
+        Job(
+            **_columns(placed, seat), **unstored, attempts=0, device=seat.device.name if seat.device else None
+        )
+        for placed, seat in _place(coordinator, caller, request, fleet)
+    ]
+
+
+def submit(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> Sweep:
+    _require_files(coordinator, request)
+    with coordinator.database.write() as tx:
+        earlier = sweeps.posted_as(tx, caller.name, request.request_id) if request.request_id else None
+        summary = sweeps.summary(tx, earlier or store_sweep(coordinator, tx, caller, request))
+    coordinator.work_changed.set()
+    return summary
+
+
+def store_sweep(coordinator: Coordinator, tx: Transaction, caller: Caller, request: SweepRequest) -> Record:
+    now = coordinator.now()
+    fleet = devices.everything(tx, now)
+    placed_jobs = _place(coordinator, caller, request, fleet)
+    # Each embedded run is a party of its own, so two runs by one person take turns job by job.
+    share = EMBEDDED_SHARE_PREFIX + random_id(12) if coordinator.embedded else caller.name
+    lanes.add_share(tx, share)
+    sweep = sweeps.add(
+        tx,
+        name=request.name,
+        submitter=caller.name,
+        from_owner=caller.is_owner,
+        share=share,
+        request_id=request.request_id,
+        created_at=now,
+    )
+    lane_ids: dict[Target, int] = {}
+    for target in dict.fromkeys(seat.target for _, seat in placed_jobs if not seat.skip_reason):
+        lane_ids[target] = lanes.find_or_add(tx, share, target.model_dump(mode="json"))
+        open_lane(tx, lane_ids[target], target, fleet)
+    jobs.add_all(tx, sweep.id, [_row(placed, seat, lane_ids, now) for placed, seat in placed_jobs], now)
+    return sweep
+
+
+def cancel(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
+    with coordinator.database.write() as tx:
+        sweep = _own_sweep(tx, caller, sweep_uid)
+        attempts.abandon_sweep(tx, sweep.id, coordinator.now())
+        jobs.cancel_unfinished(tx, sweep.id, coordinator.now())
+        summary = sweeps.summary(tx, sweep)
+    coordinator.work_changed.set()
+    return summary
+
+
+def retry(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
+    with coordinator.database.write() as tx:
+        sweep = _own_sweep(tx, caller, sweep_uid)
+        jobs.queue_unsuccessful(tx, sweep.id, coordinator.now())
+        fleet = devices.everything(tx, coordinator.now())
+        for lane in lanes.of_queued_jobs(tx, sweep.id):
+            open_lane(tx, lane.id, Target(**lane.target), fleet)
+        summary = sweeps.summary(tx, sweep)
+    coordinator.work_changed.set()
+    return summary
+
+
+def attend(coordinator: Coordinator, sweep_uid: str) -> None:
+    """Have an embedded coordinator run this sweep."""
+    with coordinator.database.write() as tx:
+        share = sweeps.get(tx, sweep_uid).share
+        lanes.change_shares(tx, [share], attended_until=coordinator.now() + coordinator.lease)
+    coordinator.attended_shares |= {share}
+    coordinator.work_changed.set()
+
+
+def _place(
+    coordinator: Coordinator, caller: Caller, request: SweepRequest, fleet: Sequence[StoredDevice]
+) -> list[tuple[PlacedCase, Seat]]:
+    waits = not coordinator.embedded
+    return place(request, fleet, coordinator.reach, from_owner=caller.is_owner, wait_for_absent=waits)
+
+
+def _columns(placed: PlacedCase, seat: Seat) -> dict[str, Any]:
+    return {
+        "name": placed.case.name,
+        "state": "skipped" if seat.skip_reason else "queued",
+        "error": seat.skip_reason,
+        "runtime": placed.case.runtime,
+        "backend": seat.backend,
+        "params": placed.case.series_params(),
+        "priority": placed.priority,
+        "labels": placed.labels,
+        "purpose": "user",
+    }
+
+
+def _row(placed: PlacedCase, seat: Seat, lane_ids: dict[Target, int], now: datetime) -> dict[str, Any]:
+    return {
+        **_columns(placed, seat),
+        "lane_id": None if seat.skip_reason else lane_ids[seat.target],
+        "pinned": seat.device is not None,
+        "device_id": seat.device.id if seat.device else None,
+        "spec": placed.case.model_dump(mode="json", exclude_defaults=True),
+        "finished_at": now if seat.skip_reason else None,
+    }
+
+
+def _require_files(coordinator: Coordinator, request: SweepRequest) -> None:
+    for artifact in {artifact for placed in request.cases for artifact in placed.case.artifacts}:
+        if not artifact.files or any(coordinator.blobs.size(f.sha256) != f.size for f in artifact.files):
+            raise InputError(f"The files of {artifact.source} have not been uploaded.")
+
+
+def _own_sweep(tx: Transaction, caller: Caller, sweep_uid: str) -> Record:
+    sweep = sweeps.get(tx, sweep_uid)
+    if caller.role != "admin" and (sweep.submitter != caller.name or sweep.from_owner):
+        raise AccessError(f"Sweep {sweep_uid} is {sweep.submitter}'s. Only they or an admin may change it.")
+    return sweep

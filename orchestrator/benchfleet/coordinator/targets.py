@@ -1,0 +1,79 @@
+"""Which devices can run a case, and why the others can't."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict
+
+from benchfleet.coordinator.selectors import matching
+from benchfleet.store.devices import StoredDevice
+from benchfleet_contract.runtimes import default_backend
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The workers that this coordinator's broker gets to."""
+
+    built_in_worker: str | None
+    """Set when the broker is in memory: then only that worker. Otherwise, every worker outside."""
+
+    def includes(self, worker: str | None, built_in: bool) -> bool:
+        return worker == self.built_in_worker if self.built_in_worker else worker is not None and not built_in
+
+
+class Target(BaseModel):
+    """What a lane's jobs ask of a device."""
+
+    model_config = ConfigDict(frozen=True)
+
+    runtime: str
+    backend: str | None
+    runs_code: bool
+    from_owner: bool
+    selectors: tuple[str, ...] = ()
+    device_id: int | None = None
+
+    def candidates(self, devices: Sequence[StoredDevice]) -> list[StoredDevice]:
+        if self.device_id is not None:
+            return [device for device in devices if device.id == self.device_id]
+        if self.selectors:
+            return matching(self.selectors, devices)
+        # With nothing asked for, the answer must not depend on which device happens to be free.
+        kinds = ("cpu", "gpu") if self.backend else ("cpu",)
+        return [device for device in devices if device.kind in kinds]
+
+    def backend_on(self, device: StoredDevice) -> str:
+        return self.backend or default_backend(self.runtime, device.kind)
+
+    def obstacle(self, device: StoredDevice) -> str | None:
+        """Why the device can't run these jobs, however long they wait."""
+        if not device.offers:
+            return absence(device) or f"{device.name} offers no runtime"
+        backend = self.backend_on(device)
+        if backend == "cpu" and device.kind == "gpu":
+            return f"{device.name} is a GPU, and the cpu backend never runs on one"
+        offer = next((o for o in device.offers if (o.runtime, o.backend) == (self.runtime, backend)), None)
+        if offer is None or offer.unavailable:
+            cause = f": {offer.unavailable}" if offer else ""
+            return f"{device.name} can't run {self.runtime} on {backend}{cause}"
+        trusted = device.runs_code_of == "anyone" or (device.runs_code_of == "owner" and self.from_owner)
+        if self.runs_code and not trusted:
+            return (
+                f"this case runs the submitter's code, and {device.name}'s worker has not opted in "
+                "(start it with --allow-code)"
+            )
+        return None
+
+    def takers(self, devices: Sequence[StoredDevice]) -> list[StoredDevice]:
+        return [device for device in self.candidates(devices) if self.obstacle(device) is None]
+
+
+def absence(device: StoredDevice) -> str | None:
+    """Why the device is away for now, if it is."""
+    if not device.worker_alive:
+        return f"{device.name} is offline: " + (
+            f"its worker, {device.worker}, is not running" if device.worker else "no worker holds it"
+        )
+    if device.reported_state != "online":
+        return f"{device.name} is {device.reported_state}" + (f": {device.remedy}" if device.remedy else "")
+    return None

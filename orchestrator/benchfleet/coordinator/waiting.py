@@ -1,0 +1,55 @@
+"""What a queued job waits for, in words."""
+
+from collections.abc import Sequence
+
+from benchfleet.coordinator.claims import Claims
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.targets import Target, absence
+from benchfleet.store import devices, lanes
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.devices import StoredDevice
+
+_MOST_DEVICES_NAMED = 3
+
+
+def reasons(coordinator: Coordinator, tx: Transaction, jobs: Sequence[Record]) -> dict[int, str]:
+    """By the job's row id, for those of the jobs that are queued."""
+    queued = [job for job in jobs if job.state == "queued"]
+    if not queued:
+        return {}
+    fleet = devices.everything(tx, coordinator.now())
+    found = lanes.with_ids(tx, {job.lane_id for job in queued})
+    by_lane = {lane.id: _for_lane(coordinator, lane, fleet) for lane in found}
+    return {
+        job.id: by_lane[job.lane_id]
+        or f"something to run it: `benchfleet wait {job.sweep}` or `benchfleet serve`"
+        for job in queued
+    }
+
+
+def _for_lane(coordinator: Coordinator, lane: Record, fleet: Sequence[StoredDevice]) -> str | None:
+    """None when no process is there to run the lane."""
+    if coordinator.embedded and not (lane.attended_until and lane.attended_until > coordinator.now()):
+        return None
+    if coordinator.broker_fault:
+        return f"the broker: {coordinator.broker_fault}"
+    target = Target(**lane.target)
+    takers = target.takers(fleet) or target.candidates(fleet)
+    if not takers:
+        return f"a device that matches {' or '.join(target.selectors)}"
+    named = "; ".join(_hindrance(target, device, fleet) for device in takers[:_MOST_DEVICES_NAMED])
+    others = len(takers) - _MOST_DEVICES_NAMED
+    return f"a device: {named}" + (f"; and {others} more" if others > 0 else "")
+
+
+def _hindrance(target: Target, device: StoredDevice, fleet: Sequence[StoredDevice]) -> str:
+    if reason := absence(device) or target.obstacle(device):
+        return reason
+    if device.drained:
+        return f"{device.name} is drained"
+    if device.job:
+        return f"{device.name} is busy with job {device.job}"
+    own = Claims([device.claims])
+    if rival := next((other for other in fleet if other.job and own.block(other.claims)), None):
+        return f"{device.name} shares its host with {rival.name}, which is busy with job {rival.job}"
+    return f"{device.name} is starting its next job"

@@ -1,0 +1,1 @@
+"""Putting a coordinator, its HTTP server and a worker together in one process."""

@@ -1,0 +1,114 @@
+"""A coordinator with its API, and on request its scheduler and a built-in worker."""
+
+import getpass
+import os
+import socket
+from contextlib import ExitStack
+from datetime import timedelta
+from typing import Self
+
+from benchfleet.api.app import create_app
+from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.scheduler import Scheduler
+from benchfleet.coordinator.targets import Reach
+from benchfleet.lab.http_server import HttpServer, local_url
+from benchfleet.store.blobs import BlobStore
+from benchfleet.store.database import Database
+from benchfleet_contract.attempts import MEMORY_BROKER_URL, CodePolicy
+from benchfleet_contract.settings import Settings
+from benchfleet_worker.config import WorkerConfig, default_worker_name, load_config
+
+# A run that was killed holds its device for this long. No network lies between it and its coordinator.
+_EMBEDDED_LEASE_S = 10
+
+
+class Assembly:
+    """Parts stop in the reverse of the order that they started in."""
+
+    def __init__(
+        self, settings: Settings, listener: socket.socket, owner_secret: str, *, embedded: bool
+    ) -> None:
+        self._settings, self._owner_secret = settings, owner_secret
+        self._broker_url = MEMORY_BROKER_URL if embedded else settings.broker_url or MEMORY_BROKER_URL
+        self._worker_name = default_worker_name() if self._broker_url == MEMORY_BROKER_URL else None
+        self.url = local_url(listener)
+        self._parts = ExitStack()
+        database = Database(settings.database_url, settings.home)
+        self._parts.callback(database.close)
+        self.coordinator = Coordinator(
+            database=database,
+            blobs=BlobStore(settings.home / "blobs"),
+            reach=Reach(self._worker_name),
+            lease=timedelta(
+                seconds=min(settings.lease_s, _EMBEDDED_LEASE_S) if embedded else settings.lease_s
+            ),
+            embedded=embedded,
+        )
+        owner = Caller(_account_name(), "admin", None)
+        app = create_app(self.coordinator, owner, owner_secret, int(settings.max_upload_gb * 2**30))
+        self._http = HttpServer(app, listener)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._parts.close()
+
+    @property
+    def has_built_in_worker(self) -> bool:
+        return self._worker_name is not None
+
+    def start(self) -> None:
+        """Start every part. Until all are up, users' requests wait, or they would find no device."""
+        self.coordinator.starting = True
+        try:
+            self.start_api()
+            self.start_work()
+        finally:
+            self.coordinator.starting = False
+
+    def start_api(self) -> None:
+        self._http.start()
+        self._parts.callback(self._http.stop, wait=not self.coordinator.embedded)
+
+    def start_work(self) -> None:
+        """Start the built-in worker, where there is one, and the scheduler."""
+        if self._worker_name:
+            self._start_worker(self._worker_name)
+        from benchfleet.coordinator.broker import Broker
+
+        broker = Broker(self._broker_url)
+        self._parts.callback(broker.close)
+        broker.check()
+        scheduler = Scheduler(self.coordinator, broker.send)
+        scheduler.start()
+        self._parts.callback(scheduler.stop)
+
+    def _start_worker(self, name: str) -> None:
+        from benchfleet_worker.service import Worker
+
+        config_file = self._settings.home / "worker.yaml"
+        config = load_config(config_file) if config_file.exists() else WorkerConfig()
+        if "runs_code_of" not in config.model_fields_set:
+            own_code: CodePolicy = "owner"
+            config = config.model_copy(update={"runs_code_of": own_code})
+        worker = Worker(
+            name=name,
+            url=self.url,
+            token=self._owner_secret,
+            broker_url=self._broker_url,
+            home=self._settings.home,
+            config=config,
+            local_blobs=self.coordinator.blobs.folder,
+        )
+        worker.start()
+        self._parts.callback(worker.stop)
+
+
+def _account_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        # A container's user need not be in /etc/passwd.
+        return f"uid-{os.getuid()}"

@@ -1,0 +1,53 @@
+"""The lab that a command talks to: BENCHFLEET_URL, else the `serve` on this home, else one of its own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from benchfleet.client import Client
+from benchfleet.lab.announcement import running_server
+from benchfleet_contract.settings import Settings
+
+if TYPE_CHECKING:
+    from benchfleet.lab.assembly import Assembly
+
+
+class LabSession:
+    def __init__(self, client: Client, own_lab: "Assembly | None" = None) -> None:
+        self.client = client
+        self.embedded = own_lab is not None
+        self._own_lab = own_lab
+        self._working = False
+
+    def start_worker(self) -> None:
+        """Embedded: find this machine's devices, and be ready to run jobs on them."""
+        if self._own_lab and not self._working:
+            self._working = True
+            self._own_lab.start_work()
+
+    def attend(self, sweep: str) -> None:
+        """Embedded: run this sweep. Others stay queued, for the commands that wait for them."""
+        if self._own_lab:
+            from benchfleet.coordinator.submissions import attend
+
+            attend(self._own_lab.coordinator, sweep)
+
+
+@contextmanager
+def open_lab(settings: Settings) -> Iterator[LabSession]:
+    if settings.url:
+        with Client(settings.url, settings.token) as client:
+            yield LabSession(client)
+    elif server := running_server(settings.home):
+        with Client(server.url, settings.token or server.secret) as client:
+            yield LabSession(client)
+    else:
+        from benchfleet.coordinator.access import new_secret
+        from benchfleet.lab.assembly import Assembly
+        from benchfleet.lab.http_server import listen
+
+        secret = new_secret()
+        with Assembly(settings, listen("127.0.0.1", 0), secret, embedded=True) as lab:
+            lab.start_api()
+            with Client(lab.url, secret) as client:
+                yield LabSession(client, lab)

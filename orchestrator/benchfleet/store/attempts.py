@@ -1,0 +1,66 @@
+"""Attempts and their leases."""
+
+import uuid
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from sqlalchemy import bindparam, delete, insert, select, update
+
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.tables import attempts, devices, jobs, sweeps, workers
+
+_LIVE = attempts.c.ended_at.is_(None)
+_WITH_JOB = select(
+    attempts,
+    *jobs.c["sweep_id", "number", "purpose", "labels", "spec", "lab_faults"],
+    sweeps.c.uid.label("sweep"),
+    sweeps.c.from_owner,
+    devices.c.key.label("device_key"),
+    workers.c.token_id,
+).select_from(
+    attempts.join(jobs)
+    .join(sweeps)
+    .join(devices, devices.c.id == attempts.c.device_id)
+    .join(workers, workers.c.name == attempts.c.worker)
+)
+_WITH_ID = _WITH_JOB.where(attempts.c.id == bindparam("attempt_id"))
+
+
+def add(tx: Transaction, **columns: object) -> str:
+    attempt_id = uuid.uuid4().hex
+    tx.execute(insert(attempts), {"id": attempt_id, "abandoned": False, **columns})
+    return attempt_id
+
+
+def find(tx: Transaction, attempt_id: str) -> Record | None:
+    return tx.execute(_WITH_ID, {"attempt_id": attempt_id}).first()
+
+
+def change(tx: Transaction, attempt_id: str, **columns: object) -> None:
+    tx.execute(update(attempts).where(attempts.c.id == attempt_id).values(columns))
+
+
+def remove(tx: Transaction, attempt_id: str) -> None:
+    tx.execute(delete(attempts).where(attempts.c.id == attempt_id))
+
+
+def renew(tx: Transaction, worker: str, attempt_ids: Collection[str], until: datetime) -> set[str]:
+    """Extend the leases that the worker still holds, and return the attempts that are still wanted."""
+    held = update(attempts).where(attempts.c.id.in_(attempt_ids), attempts.c.worker == worker, _LIVE)
+    renewed = tx.execute(held.values(lease_until=until).returning(attempts.c.id, attempts.c.abandoned))
+    return {row.id for row in renewed if not row.abandoned}
+
+
+def expired(tx: Transaction, now: datetime) -> Sequence[Record]:
+    return tx.execute(_WITH_JOB.where(_LIVE, attempts.c.lease_until < now)).all()
+
+
+def abandon_sweep(tx: Transaction, sweep_id: int, now: datetime) -> None:
+    running = select(jobs.c.id).where(jobs.c.sweep_id == sweep_id, jobs.c.state == "running")
+    live = update(attempts).where(_LIVE, attempts.c.job_id.in_(running))
+    tx.execute(live.values(abandoned=True))
+    tx.execute(live.where(attempts.c.started_at.is_(None)).values(ended_at=now, status="cancelled"))
+
+
+def of_job(tx: Transaction, job_id: int) -> Sequence[Record]:
+    return tx.execute(select(attempts).where(attempts.c.job_id == job_id).order_by(attempts.c.sent_at)).all()

@@ -1,0 +1,121 @@
+"""Opening the database, and its two kinds of transaction."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from filelock import FileLock
+from sqlalchemy import URL, Connection, Engine, Row, create_engine, event, exc, inspect, make_url
+
+import benchfleet_migrations
+from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError, missing_extra
+
+Transaction: TypeAlias = Connection
+Record: TypeAlias = Row[*tuple[Any, ...]]
+
+_WRITER_LOCK_ID = 0x62656E6368
+_BUSY_TIMEOUT_S = 60
+
+
+class Database:
+    """One writer at a time, on both engines, so a read followed by a write in `write()` is never a race."""
+
+    def __init__(self, url: str | None, home: Path) -> None:
+        self._engine = _engine(_address(url, home))
+        self._on_sqlite = self._engine.dialect.name == "sqlite"
+        # Threads queue here, since SQLite's own wait is a sleep that lasts up to 100 ms.
+        self._writer = threading.Lock()
+        # Switching a new SQLite file to WAL fails at once, without waiting, if two processes try it.
+        with FileLock(home / "locks" / "database.lock"):
+            self._migrate()
+
+    @property
+    def address(self) -> str:
+        return self._engine.url.render_as_string(hide_password=True)
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        """A consistent snapshot."""
+        with self._connect() as connection:
+            if self._on_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        with self._writer, self._connect() as connection:
+            connection.exec_driver_sql(
+                "BEGIN IMMEDIATE" if self._on_sqlite else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK_ID})"
+            )
+            yield connection
+            connection.commit()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except exc.DataError as error:
+            raise InputError(f"The database can't hold that value: {error.orig}") from error
+        except (exc.IntegrityError, exc.ProgrammingError):
+            raise
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            raise UnavailableError(f"The database {self.address} can't be used: {cause}") from error
+
+    def _migrate(self) -> None:
+        known = benchfleet_migrations.revisions()
+        with self.read() as tx:
+            versioned = inspect(tx).has_table("alembic_version")
+            found = (
+                tx.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() if versioned else None
+            )
+        if found is not None and found not in known:
+            raise BenchfleetError(
+                f"A newer benchfleet wrote the database {self.address} (schema {found}). Upgrade this one."
+            )
+        if found != known[-1]:
+            with self.write() as tx:
+                benchfleet_migrations.upgrade(tx)
+
+
+def _address(url: str | None, home: Path) -> URL:
+    if url is None:
+        return URL.create("sqlite", database=str(home / "benchfleet.db"))
+    try:
+        address = make_url(url)
+    except (exc.ArgumentError, ValueError):
+        address = URL.create("unreadable")
+    if address.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        return address.set(drivername="postgresql+psycopg")
+    if address.get_backend_name() == "sqlite" and address.database not in (None, "", ":memory:"):
+        return address.set(drivername="sqlite")
+    raise InputError(
+        "BENCHFLEET_DATABASE_URL must look like postgresql+psycopg://USER:PASSWORD@HOST/NAME or sqlite:///FILE"
+    )
+
+
+def _engine(address: URL) -> Engine:
+    if address.drivername == "sqlite":
+        engine = create_engine(address, max_overflow=-1, connect_args={"timeout": _BUSY_TIMEOUT_S})
+        event.listen(engine, "connect", _prepare_sqlite)
+        return engine
+    try:
+        return create_engine(address, pool_size=10, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+    except ImportError:
+        raise BenchfleetError(missing_extra("PostgreSQL", "postgres")) from None
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    # The driver would begin transactions late and never for a read; `Database` begins them itself.
+    connection.isolation_level = None
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,128 @@
+"""Devices, read together with their worker and the job in hand."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+
+from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
+
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.identifiers import job_id
+from benchfleet.store.tables import attempts, devices, jobs, series, sweeps, workers
+from benchfleet_contract.devices import Claim, Offer
+
+
+@dataclass(frozen=True)
+class StoredDevice:
+    id: int
+    key: str
+    name: str
+    kind: str
+    model: str | None
+    reported_state: str
+    remedy: str | None
+    drained: bool
+    offers: Sequence[Offer]
+    claims: dict[str, Claim]
+    facts: dict[str, str]
+    worker_labels: dict[str, str]
+    user_labels: dict[str, str]
+    temperature_c: float | None
+    battery_pct: float | None
+    worker: str | None
+    worker_alive: bool
+    worker_built_in: bool
+    runs_code_of: str | None
+    seen_at: datetime | None
+    job: str | None
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.worker_labels | self.user_labels
+
+    @property
+    def state(self) -> str:
+        if not self.worker_alive:
+            return "offline"
+        if self.reported_state != "online":
+            return self.reported_state
+        return "busy" if self.job else "drained" if self.drained else "idle"
+
+
+_WITH_WORKER_AND_JOB = (
+    select(
+        devices,
+        *workers.c["token_id", "runs_code_of", "seen_at", "alive_until"],
+        sweeps.c.uid.label("sweep"),
+        jobs.c.number,
+    )
+    .outerjoin(workers, workers.c.name == devices.c.worker)
+    .outerjoin(attempts, and_(attempts.c.device_id == devices.c.id, attempts.c.ended_at.is_(None)))
+    .outerjoin(jobs, jobs.c.id == attempts.c.job_id)
+    .outerjoin(sweeps, sweeps.c.id == jobs.c.sweep_id)
+    .order_by(devices.c.name)
+)
+
+
+def _stored(row: Record, now: datetime) -> StoredDevice:
+    return StoredDevice(
+        id=row.id,
+        key=row.key,
+        name=row.name,
+        kind=row.kind,
+        model=row.model,
+        reported_state=row.state,
+        remedy=row.remedy,
+        drained=row.drained,
+        offers=[Offer(**offer) for offer in row.offers],
+        claims=row.claims,
+        facts=row.facts,
+        worker_labels=row.worker_labels,
+        user_labels=row.labels,
+        temperature_c=row.temperature_c,
+        battery_pct=row.battery_pct,
+        worker=row.worker,
+        worker_alive=row.worker is not None and row.alive_until > now,
+        worker_built_in=row.worker is not None and row.token_id is None,
+        runs_code_of=row.runs_code_of,
+        seen_at=row.seen_at,
+        job=job_id(row.sweep, row.number) if row.sweep else None,
+    )
+
+
+def _where(tx: Transaction, now: datetime, *conditions: ColumnElement[bool]) -> list[StoredDevice]:
+    return [_stored(row, now) for row in tx.execute(_WITH_WORKER_AND_JOB.where(*conditions))]
+
+
+def everything(tx: Transaction, now: datetime) -> list[StoredDevice]:
+    return _where(tx, now)
+
+
+def named(tx: Transaction, name: str, now: datetime) -> StoredDevice | None:
+    return next(iter(_where(tx, now, devices.c.name == name)), None)
+
+
+def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str], now: datetime) -> list[StoredDevice]:
+    return _where(tx, now, or_(devices.c.worker == worker, devices.c.key.in_(keys)))
+
+
+def add(tx: Transaction, key: str, suggested_name: str, **columns: object) -> int:
+    """The name is tidied so that it needs no quoting in a shell or selector, and numbered if it is taken."""
+    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", suggested_name).strip("-.") or "device"
+    taken = set(tx.scalars(select(devices.c.name).where(devices.c.name.startswith(stem, autoescape=True))))
+    name = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)
+    blank = {"drained": False, "offers": [], "claims": {}, "facts": {}, "worker_labels": {}, "labels": {}}
+    row = {**blank, "key": key, "name": name, **columns}
+    device_id: int = tx.execute(insert(devices).returning(devices.c.id), row).scalar_one()
+    return device_id
+
+
+def change(tx: Transaction, device_id: int, **columns: object) -> None:
+    tx.execute(update(devices).where(devices.c.id == device_id).values(columns))
+
+
+def forget_if_unused(tx: Transaction, device_id: int) -> bool:
+    unused = [~exists().where(table.c.device_id == device_id) for table in (series, jobs, attempts)]
+    return tx.execute(delete(devices).where(devices.c.id == device_id, *unused)).rowcount > 0

@@ -1,0 +1,109 @@
+"""Jobs. Every change of state leaves an event."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, case, insert, literal, select, update
+
+from benchfleet.store.columns import UtcTime
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.identifiers import job_id
+from benchfleet.store.paging import Page, PageRequest, fetch_page
+from benchfleet.store.tables import devices, job_events, jobs, sweeps
+from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.sweeps import JobEvent
+
+_LISTED = (
+    select(
+        *(column for column in jobs.c if column.name != "spec"),
+        sweeps.c.uid.label("sweep"),
+        devices.c.name.label("device"),
+    )
+    .join_from(jobs, sweeps)
+    .outerjoin(devices)
+)
+_EVENTS = select(job_events, *jobs.c["name", "params", "number"], devices.c.name.label("device")).select_from(
+    job_events.join(jobs).outerjoin(devices, devices.c.id == job_events.c.device_id)
+)
+
+
+def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, object]], now: datetime) -> None:
+    fresh = {"sweep_id": sweep_id, "attempts": 0, "lab_faults": 0, "created_at": now}
+    tx.execute(insert(jobs), [{**fresh, "number": number, **row} for number, row in enumerate(rows, 1)])
+    _log_each(tx, [jobs.c.sweep_id == sweep_id], jobs.c.state, jobs.c.error, now)
+
+
+def cancel_unfinished(tx: Transaction, sweep_id: int, now: datetime) -> None:
+    unfinished = [jobs.c.sweep_id == sweep_id, jobs.c.state.in_(["queued", "running"])]
+    _log_each(tx, unfinished, literal("cancelled"), literal(None), now)
+    tx.execute(update(jobs).where(*unfinished).values(state="cancelled", phase=None, finished_at=now))
+
+
+def queue_unsuccessful(tx: Transaction, sweep_id: int, now: datetime) -> None:
+    unsuccessful = [jobs.c.sweep_id == sweep_id, jobs.c.state.in_(["failed", "cancelled"])]
+    _log_each(tx, unsuccessful, literal("queued"), literal("retried"), now)
+    tx.execute(update(jobs).where(*unsuccessful).values(**back_in_queue(), lab_faults=0))
+
+
+def back_in_queue() -> dict[str, object]:
+    pinned_device = case((jobs.c.pinned, jobs.c.device_id))
+    return {"state": "queued", "phase": None, "error": None, "finished_at": None, "device_id": pinned_device}
+
+
+def take(tx: Transaction, row_id: int, device_id: int, backend: str) -> None:
+    taken = {"state": "running", "device_id": device_id, "backend": backend, "attempts": jobs.c.attempts + 1}
+    change(tx, row_id, **taken)
+
+
+def untake(tx: Transaction, row_id: int) -> None:
+    change(tx, row_id, **back_in_queue(), attempts=jobs.c.attempts - 1)
+
+
+def change(tx: Transaction, row_id: int, **columns: object) -> None:
+    tx.execute(update(jobs).where(jobs.c.id == row_id).values(columns))
+
+
+def log(tx: Transaction, attempt: Record, phase: str, detail: str | None, now: datetime) -> None:
+    origin = {"sweep_id": attempt.sweep_id, "job_id": attempt.job_id, "device_id": attempt.device_id}
+    tx.execute(insert(job_events), {**origin, "at": now, "phase": phase, "detail": detail})
+
+
+def _log_each(
+    tx: Transaction,
+    which: Sequence[ColumnElement[bool]],
+    phase: ColumnElement[str],
+    detail: ColumnElement[str] | ColumnElement[None],
+    now: datetime,
+) -> None:
+    rows = select(jobs.c.sweep_id, jobs.c.id, jobs.c.device_id, literal(now, UtcTime), phase, detail)
+    columns = ["sweep_id", "job_id", "device_id", "at", "phase", "detail"]
+    tx.execute(insert(job_events).from_select(columns, rows.where(*which).order_by(jobs.c.id)))
+
+
+def get(tx: Transaction, public_id: str) -> Record:
+    parts = re.fullmatch(r"(\w+)\.([0-9]{1,9})", public_id)
+    query = _LISTED.where(sweeps.c.uid == parts[1], jobs.c.number == int(parts[2])) if parts else None
+    job = None if query is None else tx.execute(query).first()
+    if job is None:
+        raise NotFoundError(f"There is no job {public_id!r}. `benchfleet jobs` lists them.")
+    return job
+
+
+def listing(tx: Transaction, sweep_id: int | None, state: str | None, page: PageRequest) -> Page[Record]:
+    query = _LISTED.where(jobs.c.state == state) if state else _LISTED
+    if sweep_id is None:
+        return fetch_page(tx, query.where(jobs.c.purpose == "user"), [jobs.c.id], page, descending=True)
+    in_sweep = query.where(jobs.c.sweep_id == sweep_id)
+    return fetch_page(tx, in_sweep, [jobs.c.number, jobs.c.id], page, descending=False)
+
+
+def events_of_job(tx: Transaction, row_id: int) -> Sequence[Record]:
+    return tx.execute(_EVENTS.where(job_events.c.job_id == row_id).order_by(job_events.c.id)).all()
+
+
+def events_after(tx: Transaction, sweep: Record, cursor: int, limit: int) -> tuple[list[JobEvent], int]:
+    newer = _EVENTS.where(job_events.c.sweep_id == sweep.id, job_events.c.id > cursor)
+    rows = tx.execute(newer.order_by(job_events.c.id).limit(limit)).all()
+    events = [JobEvent(job=job_id(sweep.uid, row.number), **row._asdict()) for row in rows]
+    return events, rows[-1].id if rows else cursor

@@ -1,0 +1,58 @@
+"""Sweeps."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from sqlalchemy import func, insert, select
+
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.identifiers import random_id
+from benchfleet.store.paging import Page, PageRequest, fetch_page
+from benchfleet.store.tables import attempts, jobs, sweeps
+from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.sweeps import JobState, Sweep
+
+
+def add(tx: Transaction, **columns: object) -> Record:
+    return tx.execute(insert(sweeps).returning(sweeps), {"uid": random_id(9), **columns}).one()
+
+
+def get(tx: Transaction, uid: str) -> Record:
+    sweep = tx.execute(select(sweeps).where(sweeps.c.uid == uid)).first()
+    if sweep is None:
+        raise NotFoundError(f"There is no sweep {uid!r}. `benchfleet sweeps` lists them.")
+    return sweep
+
+
+def posted_as(tx: Transaction, submitter: str, request_id: str) -> Record | None:
+    query = select(sweeps).where(sweeps.c.submitter == submitter, sweeps.c.request_id == request_id)
+    return tx.execute(query).first()
+
+
+def summaries(tx: Transaction, rows: Sequence[Record]) -> list[Sweep]:
+    counts = {row.id: dict.fromkeys(get_args(JobState), 0) for row in rows}
+    tally = select(jobs.c.sweep_id, jobs.c.state, func.count()).where(jobs.c.sweep_id.in_(counts))
+    for sweep_id, state, number in tx.execute(tally.group_by(jobs.c.sweep_id, jobs.c.state)):
+        counts[sweep_id][state] = number
+    abandoned = select(attempts.c.job_id).where(attempts.c.ended_at.is_(None), attempts.c.abandoned)
+    winding_down = set(tx.scalars(select(jobs.c.sweep_id).where(jobs.c.id.in_(abandoned))))
+    return [
+        Sweep(
+            id=row.uid,
+            name=row.name,
+            submitter=row.submitter,
+            created_at=row.created_at,
+            counts=counts[row.id],
+            done=not (counts[row.id]["queued"] or counts[row.id]["running"] or row.id in winding_down),
+        )
+        for row in rows
+    ]
+
+
+def summary(tx: Transaction, sweep: Record) -> Sweep:
+    return summaries(tx, [sweep])[0]
+
+
+def listing(tx: Transaction, page: PageRequest) -> Page[Sweep]:
+    found = fetch_page(tx, select(sweeps), [sweeps.c.id], page, descending=True)
+    return Page(summaries(tx, found.items), found.next_cursor)

@@ -1,0 +1,22 @@
+import statistics
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchfleet.analysis.statistics import summarise
+
+
+@given(st.lists(st.floats(1e-4, 1e6), min_size=2, max_size=200))
+def test_agrees_with_the_standard_library(samples):
+    found = summarise(samples)
+    percentiles = statistics.quantiles(samples, n=100, method="inclusive")
+    assert found.min_ms <= found.mean_ms <= found.max_ms
+    assert (found.median_ms, found.p90_ms, found.p99_ms, found.mean_ms) == pytest.approx(
+        (statistics.median(samples), percentiles[89], percentiles[98], statistics.fmean(samples))
+    )
+    assert found.stdev_ms == pytest.approx(statistics.stdev(samples), abs=1e-6)
+
+
+def test_one_sample_has_no_spread():
+    assert summarise([3.0]).stdev_ms is None

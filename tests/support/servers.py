@@ -1,0 +1,118 @@
+"""Real PostgreSQL and Redis, started on loopback for a test run."""
+
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import redis
+
+from tests.support.parts import eventually, free_port, missing
+
+
+def _answers(connect, failure):
+    try:
+        connect()
+    except failure:
+        return False
+    return True
+
+
+class Postgres:
+    def __init__(self, folder):
+        found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+        if not found:
+            missing("PostgreSQL's initdb is not installed")
+        self._programs, self._data, self.port = Path(found).resolve().parent, folder / "data", free_port()
+        # PostgreSQL refuses to run as root.
+        self._as_user = {"user": "nobody", "cwd": folder} if os.geteuid() == 0 else {}
+        if self._as_user:
+            shutil.chown(folder, "nobody")
+        initdb = [
+            self._programs / "initdb",
+            "-D",
+            self._data,
+            "-U",
+            "bench",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "-N",
+        ]
+        subprocess.run([*initdb, "--locale=C"], check=True, capture_output=True, **self._as_user)
+
+    def start(self):
+        options = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": ""}
+        # An odd zone shows up any time that is read back without being converted.
+        options |= {"fsync": "off", "timezone": "Asia/Kathmandu"}
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        self.process = subprocess.Popen(
+            [self._programs / "postgres", "-D", self._data, *flags],
+            stderr=subprocess.DEVNULL,
+            **self._as_user,
+        )
+        eventually(
+            lambda: _answers(lambda: self._connect().close(), psycopg.OperationalError), what="PostgreSQL"
+        )
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait()
+
+    def new_database(self):
+        name = f"test_{secrets.token_hex(6)}"
+        with self._connect() as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"postgresql+psycopg://bench@127.0.0.1:{self.port}/{name}"
+
+    def _connect(self):
+        return psycopg.connect(
+            host="127.0.0.1", port=self.port, user="bench", dbname="postgres", autocommit=True
+        )
+
+
+class Redis:
+    def __init__(self, folder):
+        if not shutil.which("redis-server"):
+            missing("redis-server is not installed")
+        self._folder, self.port, self._password = folder, free_port(), secrets.token_hex(8)
+        self.url = f"redis://:{self._password}@127.0.0.1:{self.port}/0"
+
+    def start(self):
+        options = [
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            str(self.port),
+            "--requirepass",
+            self._password,
+            "--save",
+            "",
+        ]
+        self.process = subprocess.Popen(
+            ["redis-server", *options], cwd=self._folder, stdout=subprocess.DEVNULL
+        )
+        with redis.Redis.from_url(self.url) as client:
+            eventually(lambda: _answers(client.ping, redis.ConnectionError), what="Redis")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def running(kind):
+    # Not under pytest's own folder, which another user can't enter.
+    with tempfile.TemporaryDirectory(prefix="benchfleet-test-") as folder:
+        server = kind(Path(folder))
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
