@@ -77,6 +77,6 @@ def _encode(values: Array, dtype: str) -> bytes:
     if dtype == "string":
         return json.dumps(values.ravel().tolist(), ensure_ascii=False).encode()
     if dtype == "bfloat16":
-        return (values.astype("<f4").ravel().view("<u4") >> 16).astype("<u2").tobytes()
+        return values.astype("<f4").ravel().view("<u2")[1::2].tobytes()  # The upper half of each.
     encoded: Array = values.astype(np.dtype(dtype).newbyteorder("<"), copy=False)
     return encoded.tobytes()

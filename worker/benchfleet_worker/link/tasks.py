@@ -12,12 +12,14 @@ from celery.exceptions import WorkerShutdown
 from celery.worker.consumer import Consumer
 from celery.worker.worker import WorkController
 from kombu.exceptions import KombuError
+from kombu.transport import memory
 
 from benchfleet_contract.attempts import RUN_ATTEMPT_TASK, celery_settings, worker_queue
 from benchfleet_contract.errors import InputError, UnavailableError
 
 # More than a host has devices. A thread is only made when a task needs one.
 _THREADS = 512
+_DRAIN_S = 0.05
 _BROKER_SCHEMES = ("memory://", "redis://", "rediss://", "redis+socket://")
 
 
@@ -28,12 +30,23 @@ class _Pool(TaskPool):
         self.executor = ThreadPoolExecutor(_THREADS, "attempt", initializer=kwargs["app"].set_current)
 
 
+class _WaitingChannel(memory.Channel):
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        channel: Any = self
+        return channel._queue_for(queue).get(timeout=_DRAIN_S)
+
+
+class WaitingMemoryTransport(memory.Transport):
+    """Kombu's own polls its queues, which costs each job half an interval and keeps a core awake."""
+
+    Channel = _WaitingChannel
+
+
 class TaskConsumer:
     def __init__(self, worker: str, broker_url: str, run_attempt: Callable[[str], None]) -> None:
         if not broker_url.startswith(_BROKER_SCHEMES):
             raise InputError("The broker's address must look like redis://:PASSWORD@HOST:6379/0")
         self._worker = worker
-        self._drain_s = 0.02 if broker_url.startswith("memory:") else 0.2
         self._app: Any = Celery("benchfleet", set_as_current=False, fixups=[])
         self._app.conf.update(
             celery_settings(broker_url),
@@ -44,6 +57,8 @@ class TaskConsumer:
             worker_cancel_long_running_tasks_on_connection_loss=True,
             worker_detect_quorum_queues=False,
         )
+        if broker_url.startswith("memory:"):
+            self._app.conf.broker_transport = f"{__name__}:{WaitingMemoryTransport.__name__}"
 
         def task(attempt: str) -> None:
             run_attempt(attempt)
@@ -76,7 +91,7 @@ class TaskConsumer:
                 raise UnavailableError(f"Can't use the broker at {connection.as_uri()}: {error}") from None
 
     def _run(self) -> None:
-        stopping, drain_s = self._stopping, self._drain_s
+        stopping = self._stopping
 
         class StoppableConsumer(Consumer):
             def loop(self: Any, _self: Any, connection: Any, consumer: Any, *_: Any) -> None:
@@ -87,7 +102,7 @@ class TaskConsumer:
                 while not stopping.is_set():
                     self.perform_pending_operations()
                     with suppress(TimeoutError):
-                        connection.drain_events(timeout=drain_s)
+                        connection.drain_events(timeout=_DRAIN_S)
                 raise WorkerShutdown(0)
 
         self._app.set_current()
