@@ -64,7 +64,8 @@ static Json parse_items(const char **at, int depth, JsonKind kind, const char *c
             key = parse_string(at);
             if (!take(at, ":")) malformed();
         }
-        if (whole.count == capacity) whole.items = resize(whole.items, capacity += capacity + 4, sizeof(Json));
+        if (whole.count == capacity)
+            whole.items = resize(whole.items, capacity += capacity + 4, sizeof(Json));
         whole.items[whole.count] = parse_value(at, depth + 1);
         whole.items[whole.count++].key = key;
     }

@@ -35,7 +35,8 @@ static const Runtime *load(const Json *command) {
     json_add_string(&members, loaded.version);
     add_count(&members, "nodes", loaded.nodes);
     add_count(&members, "cpu_fallback_nodes", loaded.cpu_fallback_nodes);
-    text_format(&members, ",\"inputs\":[%s],\"environment\":{%s}", loaded.inputs.data, loaded.environment.data);
+    text_format(&members, ",\"inputs\":[%s],\"environment\":{%s}", loaded.inputs.data,
+                loaded.environment.data);
     link_send("loaded", &members);
     return runtime;
 }
@@ -43,7 +44,8 @@ static const Runtime *load(const Json *command) {
 static void bind(const Runtime *runtime, const Json *command) {
     const Json *inputs = json_required(command, "inputs", JSON_ARRAY);
     Tensor *tensors = zeroed(inputs->count, sizeof *tensors);
-    for (size_t index = 0; index < inputs->count; index++) tensors[index] = receive_tensor(&inputs->items[index]);
+    for (size_t index = 0; index < inputs->count; index++)
+        tensors[index] = receive_tensor(&inputs->items[index]);
     runtime->bind(tensors, inputs->count);
     link_send("ready", &(Text){0});
 }

@@ -13,7 +13,8 @@ static Runs time_runs(const Runtime *runtime, double min_runs, double min_time_s
     int64_t began = now_ns(), end = began;
     while (runs.count < max_runs && (runs.count < min_runs || end - began < min_time_s * 1e9)) {
         if (runs.count == runs.capacity)
-            runs.durations_ns = resize(runs.durations_ns, runs.capacity += runs.capacity + 1024, sizeof(int64_t));
+            runs.durations_ns =
+                resize(runs.durations_ns, runs.capacity += runs.capacity + 1024, sizeof(int64_t));
         runtime->reset();
         int64_t start = now_ns();
         runtime->run();
@@ -44,7 +45,8 @@ static double setting(const Json *command, const char *key) {
 Text measure(const Runtime *runtime, const Json *command) {
     double min_runs = setting(command, "min_runs"), max_runs = setting(command, "max_runs");
     double min_time_s = setting(command, "min_time_s");
-    Runs warmups = time_runs(runtime, setting(command, "warmup_runs"), setting(command, "warmup_s"), __builtin_inf());
+    Runs warmups =
+        time_runs(runtime, setting(command, "warmup_runs"), setting(command, "warmup_s"), __builtin_inf());
     Runs samples = time_runs(runtime, min_runs, min_time_s, max_runs);
     long peak_kb = peak_memory_kb();
     if (!samples.count) fail("the measure command asks for no samples");

@@ -23,7 +23,8 @@ static Cores usable_cores(void) {
 int usable_core_count(void) {
     Cores cores = usable_cores();
     int count = 0;
-    for (size_t word = 0; word < COUNT_OF(cores.words); word++) count += __builtin_popcountll(cores.words[word]);
+    for (size_t word = 0; word < COUNT_OF(cores.words); word++)
+        count += __builtin_popcountll(cores.words[word]);
     return count;
 }
 
@@ -58,4 +59,17 @@ long peak_memory_kb(void) {
     return line ? strtol(line + strlen("VmHWM:"), NULL, 10) : -1;
 }
 
-bool has_mapped_file(const char *part_of_path) { return strstr(read_whole("/proc/self/maps"), part_of_path); }
+// In pieces, so that the file doesn't count towards the peak memory.
+bool file_has_string(const char *path, const char *string) {
+    enum { PIECE = 1 << 16 };
+    size_t size = strlen(string) + 1;
+    char *window = zeroed(size + PIECE, 1);
+    bool found = false;
+    int fd = open(path, O_RDONLY);
+    for (long count; !found && (count = read(fd, window + size, PIECE)) > 0;) {
+        found = memmem(window, size + count, string, size);
+        memmove(window, window + count, size);
+    }
+    close(fd);
+    return found;
+}

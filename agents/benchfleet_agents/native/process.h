@@ -1,4 +1,4 @@
-// What the kernel knows of this process.
+// What the kernel knows of this process and its files.
 #pragma once
 #include "json.h"
 
@@ -8,4 +8,5 @@ void pin_to_cores(const Json *cores);
 int usable_core_count(void);
 // Negative where the kernel doesn't say.
 long peak_memory_kb(void);
-bool has_mapped_file(const char *part_of_path);
+// Whether a binary file has this string, with the zero byte that ends it.
+bool file_has_string(const char *path, const char *string);

@@ -5,11 +5,13 @@
 int main(void);
 
 #if defined(__x86_64__)
-__asm__(".text\n.globl _start\n_start:\n"
-        "xor %ebp, %ebp\n mov %rsp, %rdi\n mov %rdx, %rsi\n and $-16, %rsp\n call enter_libc\n");
+__asm__(
+    ".text\n.globl _start\n_start:\n"
+    "xor %ebp, %ebp\n mov %rsp, %rdi\n mov %rdx, %rsi\n and $-16, %rsp\n call enter_libc\n");
 #elif defined(__aarch64__)
-__asm__(".text\n.balign 4\n.globl _start\n_start:\n"
-        "mov x29, #0\n mov x30, #0\n mov x1, x0\n mov x0, sp\n b enter_libc\n");
+__asm__(
+    ".text\n.balign 4\n.globl _start\n_start:\n"
+    "mov x29, #0\n mov x30, #0\n mov x1, x0\n mov x0, sp\n b enter_libc\n");
 #endif
 
 #ifdef __ANDROID__

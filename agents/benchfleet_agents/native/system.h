@@ -42,6 +42,8 @@ char *dlerror(void);
 
 void *realloc(void *memory, size_t size);
 void *memcpy(void *into, const void *from, size_t size);
+void *memmove(void *into, const void *from, size_t size);
+void *memmem(const void *bytes, size_t size, const void *part, size_t part_size);
 void *memset(void *into, int byte, size_t size);
 int memcmp(const void *left, const void *right, size_t size);
 size_t strlen(const char *text);

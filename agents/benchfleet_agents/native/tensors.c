@@ -3,9 +3,12 @@
 #include "link.h"
 
 static const Dtype dtypes[] = {
-    {"float16", 10, 2}, {"bfloat16", 16, 2}, {"float32", 1, 4}, {"float64", 11, 8},
-    {"int8", 3, 1},     {"int16", 5, 2},     {"int32", 6, 4},   {"int64", 7, 8},
-    {"uint8", 2, 1},    {"uint16", 4, 2},    {"uint32", 12, 4}, {"uint64", 13, 8},
+    {"float16", 10, 2}, {"bfloat16", 16, 2},
+    {"float32", 1, 4},  {"float64", 11, 8},
+    {"int8", 3, 1},     {"int16", 5, 2},
+    {"int32", 6, 4},    {"int64", 7, 8},
+    {"uint8", 2, 1},    {"uint16", 4, 2},
+    {"uint32", 12, 4},  {"uint64", 13, 8},
     {"bool", 9, 1},     {"string", 8, sizeof(char *)},
 };
 
@@ -62,12 +65,15 @@ Tensor receive_tensor(const Json *description) {
     double elements = 1;
     for (size_t axis = 0; axis < tensor.rank; axis++) {
         double size = json_as(&shape->items[axis], JSON_NUMBER)->number;
-        if (!(size >= 0 && size < MAX_BYTES)) fail("input %s can't have a dimension of %.0f", tensor.name, size);
+        if (!(size >= 0 && size < MAX_BYTES))
+            fail("input %s can't have a dimension of %.0f", tensor.name, size);
         elements *= tensor.shape[axis] = size;
     }
     bool fits = elements * width < MAX_BYTES;
     char *memory = fits ? realloc(NULL, elements * width + ALIGNMENT) : NULL;
-    if (!memory) fail("input %s needs %.0f MB, more memory than the device has", tensor.name, elements * width / 0x1p20);
+    if (!memory)
+        fail("input %s needs %.0f MB, more memory than the device has", tensor.name,
+             elements * width / 0x1p20);
     tensor.elements = elements;
     tensor.bytes = tensor.elements * width;
     tensor.data = __builtin_align_up(memory, ALIGNMENT);

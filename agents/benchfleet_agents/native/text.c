@@ -22,7 +22,9 @@ static char *make_room(Text *text, size_t length) {
     return room;
 }
 
-void text_add(Text *text, const char *bytes, size_t length) { memcpy(make_room(text, length), bytes, length); }
+void text_add(Text *text, const char *bytes, size_t length) {
+    memcpy(make_room(text, length), bytes, length);
+}
 
 void text_vformat(Text *text, const char *format, va_list arguments) {
     va_list again;

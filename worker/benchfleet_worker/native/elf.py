@@ -37,4 +37,4 @@ def _arch_and_dependencies(path: Path) -> tuple[str, list[str]]:
         if dynamic is None:
             raise ELFError("it has no dynamic section")
         machine = str(elf["e_machine"])
-        return _ARCHES.get(machine, machine), [tag.needed for tag in dynamic.iter_tags("DT_NEEDED")]
+        return _ARCHES.get(machine, machine), [vars(tag)["needed"] for tag in dynamic.iter_tags("DT_NEEDED")]

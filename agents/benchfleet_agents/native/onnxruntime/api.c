@@ -22,7 +22,8 @@ void open_api(const char *path) {
     long major = strtol(ort.version, &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
     ort.modern = major > 1 || minor >= MODERN_RELEASE;
     void *const *table = entrance()->table(ort.modern ? MODERN_RELEASE : OLDEST_RELEASE);
-    if (!table) fail("the library is ONNX Runtime %s; the agent needs 1.%d or later", ort.version, OLDEST_RELEASE);
+    if (!table)
+        fail("the library is ONNX Runtime %s; the agent needs 1.%d or later", ort.version, OLDEST_RELEASE);
 #define FETCH(position, result, name, ...) ort.name = table[position];
     CALLS_IN_EVERY_RELEASE(FETCH)
     if (ort.modern) {

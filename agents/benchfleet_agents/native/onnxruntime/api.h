@@ -1,5 +1,5 @@
-// The calls that the agent makes into ONNX Runtime. Its C API is a table of functions that only ever grows, so
-// a function is known by its position. Handles are opaque and enumerations are ints.
+// The calls that the agent makes into ONNX Runtime. Its C API is a table of functions that only ever grows,
+// so a function is known by its position. Handles are opaque and enumerations are ints.
 #pragma once
 #include "json.h"
 
@@ -9,6 +9,7 @@ typedef const char *const *Names;
 typedef void LogSink(void *, int severity, const char *, const char *, const char *, const char *message);
 
 enum { OLDEST_RELEASE = 17, MODERN_RELEASE = 24 };
+enum { DEVICE_KIND_CPU = 0 };
 enum { LOG_VERBOSE = 0, LOG_WARNING = 2 };
 
 // CALL(position, result, our name for it, parameters)
@@ -59,18 +60,13 @@ enum { LOG_VERBOSE = 0, LOG_WARNING = 2 };
     CALL(303, Fault, provider_devices, Handle env, Handle **devices, size_t *)                               \
     CALL(304, Fault, add_provider_device, Handle options, Handle env, Handle *devices, size_t, Names keys,   \
          Names values, size_t)                                                                               \
-    CALL(307, int, hardware_kind, Handle hardware)                                                           \
     CALL(312, const char *, device_provider, Handle device)                                                  \
-    CALL(316, Handle, device_hardware, Handle device)                                                        \
     CALL(381, Fault, output_memories, Handle session, Handle *memories, size_t)                              \
     CALL(386, Fault, copy_tensors, Handle env, Handle *from, Handle *into, Handle stream, size_t)            \
     CALL(390, bool, has_shape, Handle tensor_type)                                                           \
     CALL(407, Fault, partitions, Handle session, Handle **partitions, size_t *)                              \
     CALL(408, Fault, partition_provider, Handle partition, const char **)                                    \
     CALL(409, Fault, partition_nodes, Handle partition, Handle **nodes, size_t *)
-
-// Of both a memory's device and a provider's hardware.
-enum { KIND_CPU = 0 };
 
 typedef struct {
     Handle library;

@@ -11,8 +11,6 @@ typedef struct {
     size_t count;
 } Options;
 
-static bool adapter_is_cpu;
-
 // With room for one more.
 static Options provider_options(const Session *session) {
     const Json *given = json_optional(session->command, "provider_options", JSON_OBJECT);
@@ -40,8 +38,11 @@ static void enable_xnnpack(Session *session) {
     // XNNPACK has a pool of its own: one thread unless told, and starved if the runtime's pool spins.
     static const char threads_key[] = "intra_op_num_threads";
     Options options = provider_options(session);
-    const Json *given = json_optional(session->command, "provider_options", JSON_OBJECT);
-    if (!given->count || !json_optional(given, threads_key, JSON_STRING)->string) {
+    for (size_t index = 0; index < options.count; index++)
+        if (!same(options.keys[index], threads_key))
+            fail("the xnnpack backend has no provider option '%s'; it has %s", options.keys[index],
+                 threads_key);
+    if (!options.count) {
         Text threads = {0};
         text_format(&threads, "%d", session->threads ? session->threads : usable_core_count());
         options.keys[options.count] = threads_key;
@@ -52,15 +53,30 @@ static void enable_xnnpack(Session *session) {
                "the xnnpack backend can't start");
 }
 
-// Linux builds have WebGPU as a plugin, which lies beside the library.
-static Handle webgpu_plugin_device(Session *session) {
+// Android's build has WebGPU inside. On Linux it is a plugin, which lies beside the library.
+static const char *webgpu_library(void) {
+    if (is_built_in(WEBGPU_PROVIDER)) return ort.path;
     Text plugin = {0};
     const char *slash = strrchr(ort.path, '/');
     text_format(&plugin, "%.*s" WEBGPU_PLUGIN, slash ? (int)(slash + 1 - ort.path) : 0, ort.path);
     if (!ort.modern || access(plugin.data, F_OK) != 0)
         fail("this build of ONNX Runtime %s has no webgpu backend", ort.version);
-    check_that(ort.register_plugin(session->env, "webgpu", plugin.data), "can't load the webgpu plugin");
+    return plugin.data;
+}
 
+// WebGPU ignores an option that it doesn't know, so look for each among its library's own strings.
+static void check_webgpu_options(Session *session) {
+    Options options = provider_options(session);
+    for (size_t index = 0; index < options.count; index++) {
+        Text key = {0};
+        text_format(&key, "ep.webgpuexecutionprovider.%s", options.keys[index]);
+        if (!file_has_string(webgpu_library(), key.data))
+            fail("the webgpu backend has no provider option '%s'", options.keys[index]);
+    }
+}
+
+static Handle webgpu_plugin_device(Session *session) {
+    check_that(ort.register_plugin(session->env, "webgpu", webgpu_library()), "can't load the webgpu plugin");
     Handle *devices;
     size_t count;
     check(ort.provider_devices(session->env, &devices, &count));
@@ -70,35 +86,25 @@ static Handle webgpu_plugin_device(Session *session) {
 }
 
 static void enable_webgpu(Session *session) {
+    check_webgpu_options(session);
     Options options = provider_options(session);
     Fault fault;
     if (is_built_in(WEBGPU_PROVIDER)) {
         fault = ort.add_provider(session->options, "WebGPU", options.keys, options.values, options.count);
     } else {
         Handle device = webgpu_plugin_device(session);
-        adapter_is_cpu = ort.hardware_kind(ort.device_hardware(device)) == KIND_CPU;
-        fault = ort.add_provider_device(session->options, session->env, &device, 1, options.keys, options.values,
-                                        options.count);
+        fault = ort.add_provider_device(session->options, session->env, &device, 1, options.keys,
+                                        options.values, options.count);
     }
     check_that(fault, "the webgpu backend can't start");
 }
 
-void note_software_gpu(Session *session) {
-#ifdef __ANDROID__
-    // Android loads a single Vulkan driver, and this one is SwiftShader.
-    adapter_is_cpu |= has_mapped_file("/vulkan.pastel.so");
-#endif
-    if (!adapter_is_cpu) return;
-    json_add_key(&session->loaded->environment, "software_gpu");
-    text_format(&session->loaded->environment, "true");
-}
-
 const Backend *backend_named(const char *name) {
     static const Backend backends[] = {
-        {"cpu", "CPUExecutionProvider", NULL, false},
-        {"xnnpack", "XnnpackExecutionProvider", enable_xnnpack, false},
-        {"nnapi", "NnapiExecutionProvider", enable_nnapi, false},
-        {"webgpu", WEBGPU_PROVIDER, enable_webgpu, true},
+        {"cpu", "CPUExecutionProvider", .enable = NULL},
+        {"xnnpack", "XnnpackExecutionProvider", enable_xnnpack, .hidden_from_partitions = true},
+        {"nnapi", "NnapiExecutionProvider", enable_nnapi, .compiles_partitions = true},
+        {"webgpu", WEBGPU_PROVIDER, enable_webgpu, .on_vulkan = true},
     };
     for (size_t index = 0; index < COUNT_OF(backends); index++)
         if (same(backends[index].name, name)) return &backends[index];

@@ -13,7 +13,8 @@ static const char *end_of_location(const char *word) {
     static const char *const suffixes[] = {".cc:", ".h:", ".cpp:"};
     for (size_t index = 0; index < COUNT_OF(suffixes); index++) {
         long length = strlen(suffixes[index]);
-        if (line < end && line - word > length && strncmp(line - length, suffixes[index], length) == 0) return end;
+        if (line < end && line - word > length && strncmp(line - length, suffixes[index], length) == 0)
+            return end;
     }
     return NULL;
 }
@@ -26,30 +27,43 @@ static const char *end_of_signature(const char *start) {
         if (*at != ')' || depth) continue;
         const char *end = after(at + 1, " const");
         if (*end && *end != ' ') continue;
+        if (after(end, " onnxruntime::") != end && strstr(end, "::<lambda")) continue;
         bool templated = after(end, " [with ") != end || after(end, " [T") != end;
         return templated && strstr(end, "] ") ? strstr(end, "] ") + 1 : end;
     }
     return start;
 }
 
+// Past "[ONNXRuntimeError] : 11 : EP_FAIL : ".
+static const char *end_of_code(const char *at) {
+    for (int field = 0; field < 3 && strstr(at, " : "); field++) at = strstr(at, " : ") + strlen(" : ");
+    return at;
+}
+
 static const char *cause_of(const char *at) {
     Text cause = {0};
     text_add(&cause, "", 0);
-    if (after(at, "Load model from ") != at && strstr(at, " failed:")) at = after(strstr(at, " failed:"), " failed:");
+    if (after(at, "Load model from ") != at && strstr(at, " failed:"))
+        at = after(strstr(at, " failed:"), " failed:");
     while (*(at += strspn(at, " \n"))) {
         const char *location_end = end_of_location(at);
         size_t length = strcspn(at, " \n");
-        if (!location_end) {
+        if (after(at, "[ONNXRuntimeError] : ") != at) {
+            at = end_of_code(at);
+        } else if (!location_end) {
             text_format(&cause, "%s%.*s", cause.length ? " " : "", (int)length, at);
             at += length;
-        } else if (strcspn(at, "/") < length) {  // A full path comes with a signature, a bare name with a name.
+        } else if (strcspn(at, "/") <
+                   length) {  // A full path comes with a signature, a bare name with a name.
             at = end_of_signature(location_end);
         } else {
             at = after(location_end, " ");
             at += strcspn(at, " \n");
         }
     }
-    return cause.data;
+    // A failed assertion goes too, unless it is all that the message says.
+    const char *assertion_end = strstr(cause.data, " was false. ");
+    return assertion_end ? after(assertion_end, " was false. ") : cause.data;
 }
 
 void fail_with(Fault fault, const char *context) {

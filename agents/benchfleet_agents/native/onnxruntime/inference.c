@@ -21,7 +21,9 @@ static Values new_values(size_t count) {
 }
 
 // WebGPU's synchronise waits for nothing. Its queue runs in order, though, so reading one number back does.
-static Fault wait_for_device(void) { return ort.copy_tensors(env, &fence_on_device, &fence_on_host, NULL, 1); }
+static Fault wait_for_device(void) {
+    return ort.copy_tensors(env, &fence_on_device, &fence_on_host, NULL, 1);
+}
 
 static bool make_fence(Handle device_memory) {
     Handle allocator;
@@ -40,10 +42,18 @@ static bool keep_outputs_on_device(void) {
     for (size_t index = 0; index < outputs.count; index++) {
         int kind;
         ort.memory_device_kind(memories[index], &kind);
-        if (kind != KIND_CPU && !fence_on_device && !make_fence(memories[index])) return false;
+        if (kind != DEVICE_KIND_CPU && !fence_on_device && !make_fence(memories[index])) return false;
     }
     output_memories = memories;
     return true;
+}
+
+// A replay writes to the addresses that were captured, so its outputs must stay.
+static bool replays_captured_graph(const Session *loaded_session) {
+    const Json *options = json_optional(loaded_session->command, "provider_options", JSON_OBJECT);
+    const char *capture =
+        options->count ? json_optional(options, "enableGraphCapture", JSON_STRING)->string : NULL;
+    return capture && same(capture, "1");
 }
 
 void prepare_outputs(Session *loaded_session, const Backend *backend) {
@@ -63,13 +73,13 @@ void prepare_outputs(Session *loaded_session, const Backend *backend) {
         Handle type;
         check(ort.output_name(session, index, host_allocator, &outputs.names[index]));
         check(ort.output_type(session, index, &type));
-        output_is_reusable[index] = has_fixed_shape(type);
+        output_is_reusable[index] = has_fixed_shape(type) || replays_captured_graph(loaded_session);
         output_memories[index] = host_memory;
     }
     if (json_optional(loaded_session->command, "host_copies", JSON_BOOL)->number) return;
 
     // Without a fence the outputs go to the host, which also waits for the device but takes longer.
-    if (backend->asynchronous && !keep_outputs_on_device()) {
+    if (backend->on_vulkan && !keep_outputs_on_device()) {
         json_add_key(&loaded_session->loaded->environment, "outputs_copied_to_host");
         text_format(&loaded_session->loaded->environment, "true");
     }
@@ -85,7 +95,8 @@ static Handle to_value(const Tensor *tensor) {
         check(ort.new_tensor(host_allocator, tensor->shape, tensor->rank, dtype, &value));
         check(ort.fill_strings(value, tensor->data, tensor->elements));
     } else {
-        check(ort.wrap_tensor(host_memory, tensor->data, tensor->bytes, tensor->shape, tensor->rank, dtype, &value));
+        check(ort.wrap_tensor(host_memory, tensor->data, tensor->bytes, tensor->shape, tensor->rank, dtype,
+                              &value));
     }
     return value;
 }
@@ -97,7 +108,8 @@ void bind_inputs(const Tensor *tensors, size_t count) {
         inputs.values[index] = to_value(&tensors[index]);
         // This copies the input to the device that reads it.
         if (binding)
-            check_that(ort.bind_input(binding, inputs.names[index], inputs.values[index]), "can't bind an input");
+            check_that(ort.bind_input(binding, inputs.names[index], inputs.values[index]),
+                       "can't bind an input");
     }
     if (fence_on_device) check(wait_for_device());
 }

@@ -34,7 +34,8 @@ static const char *accelerator_names(void) {
 
 static uint32_t flag_for(const Json *option) {
     uint32_t flag = same(option->key, "use_fp16") ? FLAG_FP16 : same(option->key, "use_nchw") ? FLAG_NCHW : 0;
-    if (!flag) fail("the nnapi backend has no option %s; it has use_fp16 and use_nchw", option->key);
+    if (!flag)
+        fail("the nnapi backend has no provider option '%s'; it has use_fp16 and use_nchw", option->key);
     const char *value = json_as(option, JSON_STRING)->string;
     if (same(value, "1") || strcasecmp(value, "true") == 0) return flag;
     if (same(value, "0") || strcasecmp(value, "false") == 0) return 0;
@@ -46,7 +47,8 @@ void enable_nnapi(Session *session) {
     const Json *options = json_optional(session->command, "provider_options", JSON_OBJECT);
     for (size_t index = 0; index < options->count; index++) flags |= flag_for(&options->items[index]);
 
-    Fault (*add_nnapi)(Handle, uint32_t) = dlsym(ort.library, "OrtSessionOptionsAppendExecutionProvider_Nnapi");
+    Fault (*add_nnapi)(Handle, uint32_t) =
+        dlsym(ort.library, "OrtSessionOptionsAppendExecutionProvider_Nnapi");
     if (!add_nnapi) fail("this build of ONNX Runtime %s has no nnapi backend", ort.version);
     json_add_key(&session->loaded->environment, "nnapi_devices");
     json_add_string(&session->loaded->environment, accelerator_names());

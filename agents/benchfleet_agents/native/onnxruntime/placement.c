@@ -1,5 +1,6 @@
-// Which provider runs each node. Modern releases answer through the API. Older ones, and models in the .ort
-// format, tell only the session's verbose log, where a compiled partition counts as one node.
+// Which provider runs each node. Modern releases list a session's partitions, which count the model's own
+// nodes. Where that list is absent or incomplete, the session's verbose log tells, and counts the final
+// graph's.
 #include "link.h"
 #include "session.h"
 
@@ -8,6 +9,7 @@ typedef struct {
 } Tally;
 
 static const Backend *wanted;
+static bool lists_partitions;
 static Tally logged;
 
 static void count(Tally *tally, const char *provider, long nodes) {
@@ -32,9 +34,11 @@ void log_sink(void *context, int severity, const char *category, const char *log
 void record_placement(Session *session, const Backend *backend) {
     wanted = backend;
     const char *suffix = strrchr(json_required(session->command, "model", JSON_STRING)->string, '.');
-    if (ort.modern && !(suffix && strcasecmp(suffix, ".ort") == 0))
+    bool is_ort_format = suffix && strcasecmp(suffix, ".ort") == 0;
+    lists_partitions = ort.modern && !is_ort_format && !backend->hidden_from_partitions;
+    if (lists_partitions)
         check(ort.configure(session->options, "session.record_ep_graph_assignment_info", "1"));
-    else if (backend->enable)
+    if (backend->enable && (!lists_partitions || backend->compiles_partitions))
         check(ort.set_log_level(session->options, LOG_VERBOSE));
 }
 
@@ -42,7 +46,8 @@ static Tally ask_session(Handle session) {
     Tally tally = {0};
     Handle *partitions, *nodes;
     size_t partition_count, node_count;
-    if (!ort.modern || ort.partitions(session, &partitions, &partition_count)) return tally;
+    if (!lists_partitions) return tally;
+    check(ort.partitions(session, &partitions, &partition_count));
     for (size_t index = 0; index < partition_count; index++) {
         const char *provider;
         check(ort.partition_provider(partitions[index], &provider));
@@ -53,11 +58,14 @@ static Tally ask_session(Handle session) {
 }
 
 void check_placement(Session *session, const Backend *backend) {
-    Tally tally = logged.all ? logged : ask_session(session->handle);
+    Tally listed = ask_session(session->handle);
+    bool from_log = logged.all && !listed.on_backend;
+    Tally tally = from_log ? logged : listed;
     if (backend->enable && !tally.all)
         fail("ONNX Runtime %s names no node that the %s backend takes", ort.version, backend->name);
     if (backend->enable && !tally.on_backend)
-        fail("the %s backend takes no node of this model: all %ld would run on the CPU", backend->name, tally.all);
-    if (tally.all) session->loaded->nodes = tally.all;
+        fail("the %s backend takes no node of this model: all %ld would run on the CPU", backend->name,
+             tally.all);
+    if (tally.all && !(from_log && backend->compiles_partitions)) session->loaded->nodes = tally.all;
     session->loaded->cpu_fallback_nodes = tally.on_cpu;
 }

@@ -3,6 +3,7 @@
 
 #include "link.h"
 #include "process.h"
+#include "vulkan.h"
 
 static int optimization_level(const char *name) {
     if (same(name, "none")) return 0;
@@ -41,16 +42,16 @@ static void load(const Json *command, Loaded *loaded) {
     check(ort.disable_telemetry(session.env));
     choose_options(&session);
     record_placement(&session, backend);
-
-    int64_t start = now_ns();
     if (backend->enable) backend->enable(&session);
     else if (json_optional(command, "provider_options", JSON_OBJECT)->count)
         fail("the cpu backend takes no provider options");
+
+    int64_t start = now_ns();
     check_that(ort.new_session(session.env, model, session.options, &session.handle), "can't load the model");
     loaded->load_ns = now_ns() - start;
 
     check_placement(&session, backend);
-    if (backend->asynchronous) note_software_gpu(&session);
+    if (backend->on_vulkan) describe_vulkan_adapter(&loaded->environment);
     describe_inputs(&session);
     prepare_outputs(&session, backend);
 }

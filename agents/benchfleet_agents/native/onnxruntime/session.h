@@ -15,12 +15,15 @@ typedef struct {
     // Adds the provider to the session's options. NULL for the CPU's, which is always there.
     void (*enable)(Session *session);
     // Its tensors live off the host, and a run may return before the work is done.
-    bool asynchronous;
+    bool on_vulkan;
+    // The session's list of partitions leaves out its nodes.
+    bool hidden_from_partitions;
+    // It replaces each run of nodes that it takes by one.
+    bool compiles_partitions;
 } Backend;
 
 // backends.c
 const Backend *backend_named(const char *name);
-void note_software_gpu(Session *session);
 
 // nnapi.c
 void enable_nnapi(Session *session);
