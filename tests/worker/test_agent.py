@@ -37,7 +37,7 @@ def test_an_end_without_a_status_is_the_labs_fault(monkeypatch):
 def test_an_agent_that_reads_nothing_still_times_out():
     with (
         agent_running("sleep 600", 0.2) as agent,
-        pytest.raises(JobFault, match="Timed out .* loading the inputs"),
+        pytest.raises(JobFault, match=r"Timed out .* loading the inputs"),
     ):
         agent.bind([Tensor("x", "uint8", (2**23,), bytes(2**23))])
 

@@ -4,6 +4,7 @@ import os
 import threading
 from contextlib import closing
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -165,6 +166,12 @@ def test_a_damaged_download_is_the_labs_fault(lab, path):
     lab.blobs[model.digest] = b"damaged"
     assert lab.run(model).status == "lab_fault"
     measurement(lab.run(path))
+
+
+def test_a_job_from_a_newer_coordinator_is_handed_back(lab):
+    lab.unstarted["newer"] = SimpleNamespace(model_dump=lambda mode: {"case": {"runtime": "unheard-of"}})
+    lab.publish("newer")
+    assert "upgrade" in lab.outcome("newer").error
 
 
 def test_a_bug_still_ends_in_an_outcome(lab, path, monkeypatch):

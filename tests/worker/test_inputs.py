@@ -101,6 +101,11 @@ def test_another_seed_gives_other_values():
     assert tensors_for(IMAGE, shapes, {}, 0) != tensors_for(IMAGE, shapes, {}, 1)
 
 
+def test_bfloat16_is_the_upper_half_of_a_float32():
+    arrays = {"x": np.array([1, -2], np.float32)}
+    assert tensors_for(specs_of("bfloat16", x=(2,)), {"x": (2,)}, arrays, 0)[0].data == b"\x80\x3f\x00\xc0"
+
+
 def test_byte_and_memory_order_do_not_matter(tmp_path):
     values = np.arange(6, dtype="<f4").reshape(2, 3)
     np.savez_compressed(tmp_path / "in.npz", np.asfortranarray(values.astype(">f4")))

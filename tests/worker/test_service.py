@@ -10,6 +10,7 @@ from tests.support.parts import eventually
 
 
 def test_stopping_aborts_the_attempt_and_leaves_no_process(coordinator, start_worker, tmp_path):
+    threads = set(threading.enumerate())
     before = set(psutil.Process().children(recursive=True))
     worker = start_worker(coordinator)
     attempt = coordinator.send(models.hanging(tmp_path / "m.onnx"))
@@ -19,6 +20,7 @@ def test_stopping_aborts_the_attempt_and_leaves_no_process(coordinator, start_wo
     worker.stop()
     assert coordinator.outcomes[attempt].status == "lab_fault"
     assert (coordinator.heartbeats[-1].leaving, coordinator.heartbeats[-1].attempts) == (True, [])
+    assert "celery" not in [thread.name for thread in set(threading.enumerate()) - threads]
     assert psutil.wait_procs(started, timeout=10)[1] == []
 
 

@@ -10,7 +10,9 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from benchfleet_contract.attempts import Assignment, Heartbeat
+from pydantic import ValidationError
+
+from benchfleet_contract.attempts import Assignment, Heartbeat, Outcome
 from benchfleet_contract.errors import (
     AccessError,
     BenchfleetError,
@@ -222,6 +224,10 @@ class Worker:
             except UnavailableError:
                 attempt.stop.wait(RETRY_S)
             except (ConflictError, NotFoundError, AccessError):
+                break
+            except ValidationError as error:
+                message = f"Worker {self.name} can't read this job; it may need an upgrade. {error}"
+                self._outbox.send(attempt.id, Outcome(status="lab_fault", error=message[:2000]))
                 break
         return None
 
