@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from benchfleet.lab.announcement import running_server
 from tests.support import models
-from tests.support.parts import free_port
+from tests.support.parts import eventually, free_port
 
 COMMAND = Path(sys.executable).with_name("benchfleet")
 
@@ -134,3 +135,22 @@ def test_a_closed_pipe_is_quiet(benchfleet):
     with benchfleet.start("results --format csv") as process:
         process.stdout.close()
         assert process.stderr.read() == ""
+
+
+def test_an_interrupted_wait_leaves_a_labs_sweep_running(benchfleet, tmp_path):
+    models.hanging(tmp_path / "stuck.onnx")
+    with benchfleet.start(f"serve --port {free_port()}") as server:
+        try:
+            eventually(lambda: running_server(tmp_path / "home"), what="the server")
+            eventually(lambda: benchfleet.json("devices"), what="its worker")
+            (sweep,) = benchfleet("submit stuck.onnx")[0].split()
+            with benchfleet.start(f"wait {sweep}") as waiting:
+                assert any("measuring" in line for line in waiting.stderr)
+                waiting.send_signal(signal.SIGINT)
+                assert waiting.wait() == 130
+            assert [job["state"] for job in benchfleet.json("jobs")] == ["running"]
+            benchfleet(f"cancel {sweep}")
+            assert benchfleet.json(f"wait {sweep}", status=1) == []
+        finally:
+            server.terminate()
+            server.communicate()

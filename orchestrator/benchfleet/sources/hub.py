@@ -31,6 +31,9 @@ def _download(repository: str, revision: str | None, path: str) -> Path:
     except errors.HFValidationError as error:
         raise InputError(f"hf://{repository}: {error}") from None
     except errors.LocalEntryNotFoundError as error:
+        # A mirror's 404 lacks the header that would make it one of the errors above.
+        if isinstance(error.__cause__, errors.HfHubHTTPError) and error.__cause__.response.status_code == 404:
+            raise NotFoundError(f"hf://{repository}/{path} was not found") from None
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise UnavailableError(
             f"hf://{repository}/{path} isn't cached and can't be fetched: {cause}"
