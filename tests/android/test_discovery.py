@@ -9,7 +9,7 @@ from benchfleet_worker.devices.android import AdbSource
 from benchfleet_worker.faults import LabFault
 from benchfleet_worker.transports.adb.link import list_connections
 from benchfleet_worker.transports.adb.server import AdbServer
-from benchfleet_worker.transports.base import Platform
+from benchfleet_worker.transports.base import Command, Platform
 from tests.support.parts import corpus, eventually, free_port
 
 
@@ -88,6 +88,15 @@ def test_a_booting_phone_waits(rig, source):
     await_states(source, {"android:A1": "online"})
 
 
+def test_an_android_linker_makes_it_android(rig, source, tmp_path):
+    for folder in ("bin", "lib64"):
+        (tmp_path / "bionic" / folder).mkdir(parents=True)
+    (tmp_path / "bionic/bin/linker64").touch()
+    rig.plug(serial="A1", bionic=tmp_path / "bionic")
+    device = await_states(source, {"android:A1": "online"})["android:A1"]
+    assert device.transport.platform == Platform("android", os.uname().machine)
+
+
 def test_a_board_needs_no_getprop(phone, source):
     (phone.answers / "getprop").unlink()
     (device,) = await_states(source, {f"android:{phone.address}": "online"}).values()
@@ -111,6 +120,15 @@ def test_a_phone_that_hangs_in_use_goes_offline(phone, source, impatient):
     await_states(source, {"android:A1": "offline"})
     phone.thaw()
     await_states(source, {"android:A1": "online"})
+
+
+def test_a_dropped_link_is_offline_before_the_next_scan(phone, source):
+    device = await_states(source, {"android:A1": "online"})["android:A1"]
+    process = device.transport.launch(Command(["sleep", "1000"]))
+    assert device.report().state == "online"
+    phone.unplug()
+    assert process.read_line(30) == b""
+    assert device.report().state == "offline"
 
 
 def test_real_phones_frequencies(phone, source):

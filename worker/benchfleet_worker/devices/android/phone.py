@@ -47,7 +47,7 @@ class Route:
         state = self.listing.state
         if state != "device":
             return _REMEDIES.get(state, f"It is in {state} mode. Restart it into Android.")
-        return self.trouble or (NOT_ANSWERING if self.shell.link.unresponsive else None)
+        return self.trouble or (NOT_ANSWERING if self.shell.link.failing else None)
 
 
 class Phone:

@@ -83,7 +83,7 @@ class Roster:
             online = [
                 (other.description, other.identity)
                 for other in self._routes.values()
-                if other is not route and other.description and not other.shell.link.unresponsive
+                if other is not route and other.description and not other.shell.link.failing
             ]
             route.identity = self._book.identify(route.listing, found, online)
             route.description = found

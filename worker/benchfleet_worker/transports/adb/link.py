@@ -55,7 +55,8 @@ class AdbLink:
     def __init__(self, server: AdbServer, listing: Listing) -> None:
         self.address = listing.address
         self.heard_at = time.monotonic()
-        self.unresponsive = False
+        self.failing = False
+        """Set by any fault, so that the phone is offline before the next scan, until it answers again."""
         client = _Client(server.host, server.port)
         if listing.transport_id:
             self._device = client.device(transport_id=listing.transport_id)
@@ -64,7 +65,7 @@ class AdbLink:
 
     def note_answer(self) -> None:
         self.heard_at = time.monotonic()
-        self.unresponsive = False
+        self.failing = False
 
     def has_shell_v2(self) -> bool:
         with self._faults(), self._device.open_transport("features", ANSWER_TIMEOUT_S) as connection:
@@ -105,7 +106,8 @@ class AdbLink:
         try:
             yield
         except (AdbTimeout, TimeoutError) as error:
-            self.unresponsive = True
+            self.failing = True
             raise Unresponsive(f"{self.address} or its adb server has stopped answering") from error
         except _LINK_ERRORS as error:
+            self.failing = True
             raise LabFault(f"the adb link to {self.address} is down ({error})") from error

@@ -27,6 +27,7 @@ class ShellStream:
         self._stderr = b""
         self._exit_status: int | None = None
         self._fault: Unresponsive | None = None
+        self._hung_up = False
         threading.Thread(target=self._receive, name=f"adb {link.address}", daemon=True).start()
 
     def write(self, data: bytes) -> None:
@@ -57,6 +58,7 @@ class ShellStream:
 
     def close(self) -> None:
         """Hang up, which wakes the reader and any blocked writer."""
+        self._hung_up = True
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 
@@ -74,7 +76,9 @@ class ShellStream:
         except Unresponsive as fault:
             self._fault = fault
         except (EOFError, OSError, LabFault):
-            pass  # A dropped link is the end of the output, with no exit status.
+            # A dropped link is the end of the output, with no exit status.
+            if not self._hung_up:
+                self._link.failing = True
         finally:
             self.close()
             self._socket.close()

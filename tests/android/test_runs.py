@@ -1,0 +1,114 @@
+"""`benchfleet run` on stand-in phones, through the installed command."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from benchfleet_worker.native.build import AGENT_FILE
+from tests.support import models
+from tests.support.parts import eventually
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """Shared, so that the agent is built once."""
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture
+def run(rig, home, tmp_path):
+    started = []
+
+    def start(model, *options):
+        command = [Path(sys.executable).with_name("benchfleet"), "run", model, "--device", "kind=android"]
+        process = subprocess.Popen(
+            [*command, "--format", "json", *options],
+            env=os.environ | {"BENCHFLEET_HOME": str(home)},
+            cwd=tmp_path,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def finish(process, status):
+    data, progress = process.communicate(timeout=120)
+    assert process.returncode == status, progress
+    assert "Traceback" not in progress
+    return json.loads(data or "[]"), progress
+
+
+def agent_on(phone):
+    for process in phone.processes():
+        with suppress(psutil.NoSuchProcess):
+            if process.name() == AGENT_FILE:
+                return process
+    return None
+
+
+def await_hang(phone):
+    """The agent, once it has used more processor time than loading takes."""
+    agent = eventually(lambda: agent_on(phone), what="the agent")
+    eventually(lambda: agent.cpu_times().user > 0.5)
+    return agent
+
+
+def files_of(phone):
+    stats = {path: path.stat() for path in phone.cache.glob("bundles/*/files/**/*")}
+    return {path: (stat.st_ino, stat.st_mtime_ns) for path, stat in stats.items()}
+
+
+def test_two_phones_run_together_and_are_pushed_to_once(rig, run, tmp_path):
+    phones = [rig.plug(model="Pixel 8", serial=serial) for serial in ("A1", "B2")]
+    model = models.external_data(tmp_path / "it's a $(model).onnx", location="data/weights.bin")
+    first = run(model, "--iterations", "5")
+    eventually(lambda: first.poll() is not None or all(map(agent_on, phones)))
+    assert first.poll() is None, first.stderr.read()
+    results, _ = finish(first, 0)
+    assert sorted(result["device"] for result in results) == ["pixel-8-A1", "pixel-8-B2"]
+    for result in results:
+        assert len(result["samples_ms"]) == 5
+        assert result["cooldown_s"] >= 10
+        assert result["environment"]["os"] == "benchfleet/stand-in:14/1"
+
+    before = [files_of(phone) for phone in phones]
+    results, _ = finish(run(model, "--iterations", "5", "--cooldown", "0"), 0)
+    assert len(results) == 2
+    assert all(before) and [files_of(phone) for phone in phones] == before
+    assert not any(phone.processes() for phone in phones)
+
+
+def test_a_crash_and_a_hang_leave_no_process(rig, run, tmp_path):
+    phones = [rig.plug(serial=serial) for serial in ("CRASHES", "HANGS")]
+    process = run(models.hanging(tmp_path / "m.onnx"), "--cooldown", "0", "--timeout", "6")
+    await_hang(phones[0]).send_signal(signal.SIGSEGV)
+    _, progress = finish(process, 1)
+    assert "SIGSEGV" in progress
+    assert "6 s" in progress
+    assert not any(phone.processes() for phone in phones)
+
+
+def test_an_unplugged_phone_runs_its_job_again_and_ctrl_c_ends_it(phone, run, tmp_path):
+    process = run(models.hanging(tmp_path / "m.onnx"), "--cooldown", "0")
+    first = await_hang(phone)
+    phone.unplug()
+    eventually(lambda: not phone.processes(), what="the agent to notice its dead link")
+    phone.replug()
+    assert await_hang(phone) != first
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)
+    assert not phone.processes()
