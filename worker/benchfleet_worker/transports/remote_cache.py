@@ -147,8 +147,8 @@ class RemoteCache:
         total = sum(manifest.size for manifest in wanted.values())
         if total > self._limit_bytes:
             raise JobFault(
-                f"this job needs {_megabytes(total)} on the device, but the cache size limit is"
-                f" {_megabytes(self._limit_bytes)}; raise it under `cache` in the worker's configuration"
+                f"this job needs {_amount(total)} on the device, but the cache size limit is"
+                f" {_amount(self._limit_bytes)}; raise it under `cache` in the worker's configuration"
             )
         begun = {entry.key: entry.disk_bytes for entry in entries}
         needed = _SPARE_BYTES + sum(
@@ -164,8 +164,8 @@ class RemoteCache:
                 free_bytes += entry.disk_bytes
         if needed > free_bytes:
             raise LabFault(
-                f"the device's storage is full: this job needs {_megabytes(needed)} in {self._root},"
-                f" and emptying the cache would leave only {_megabytes(free_bytes)} free"
+                f"the device's storage is full: this job needs {_amount(needed)} in {self._root},"
+                f" and emptying the cache would leave only {_amount(free_bytes)} free"
             )
         return evicted
 
@@ -183,7 +183,7 @@ class RemoteCache:
             sources = held.setdefault(sha256, [])
             if not (sources and self._reuse(sources, sha256, incoming, target, stop)):
                 source = bundle.folder / name
-                announce(f"{posixpath.basename(name)} ({_megabytes(source.stat().st_size)})")
+                announce(f"{posixpath.basename(name)}, {_amount(source.stat().st_size)}")
                 self._shell.upload(source, f"{self._root}/{incoming}", stop)
                 complaint = quote(f"{name} does not match its SHA-256 after the push")
                 self._run(
@@ -238,5 +238,5 @@ def _file(key: str, name: str) -> str:
     return f"{_folder(key)}/files/{name}"
 
 
-def _megabytes(size: int) -> str:
-    return f"{size / _MEGABYTE:,.1f} MB"
+def _amount(size: int) -> str:
+    return f"{size / _MEGABYTE:,.1f} MB" if size >= _MEGABYTE else f"{size / 1024:.1f} kB"
