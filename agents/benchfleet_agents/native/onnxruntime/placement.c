@@ -9,7 +9,7 @@ typedef struct {
 } Tally;
 
 static const Backend *wanted;
-static bool lists_partitions;
+static bool is_ort_format, lists_partitions;
 static Tally logged;
 
 static void count(Tally *tally, const char *provider, long nodes) {
@@ -34,7 +34,7 @@ void log_sink(void *context, int severity, const char *category, const char *log
 void record_placement(Session *session, const Backend *backend) {
     wanted = backend;
     const char *suffix = strrchr(json_required(session->command, "model", JSON_STRING)->string, '.');
-    bool is_ort_format = suffix && strcasecmp(suffix, ".ort") == 0;
+    is_ort_format = suffix && strcasecmp(suffix, ".ort") == 0;
     lists_partitions = ort.modern && !is_ort_format && !backend->hidden_from_partitions;
     if (lists_partitions)
         check(ort.configure(session->options, "session.record_ep_graph_assignment_info", "1"));
@@ -66,6 +66,9 @@ void check_placement(Session *session, const Backend *backend) {
     if (backend->enable && !tally.on_backend)
         fail("the %s backend takes no node of this model: all %ld would run on the CPU", backend->name,
              tally.all);
+    // The runtime adds no copies between devices to such a model, so nothing would wait for the GPU.
+    if (backend->on_vulkan && is_ort_format && tally.on_cpu)
+        fail("the %s backend can't share an .ort model with the CPU; give the .onnx model", backend->name);
     if (tally.all && !(from_log && backend->compiles_partitions)) session->loaded->nodes = tally.all;
     session->loaded->cpu_fallback_nodes = tally.on_cpu;
 }
