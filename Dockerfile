@@ -1,0 +1,42 @@
+# Targets: lab (the coordinator or a CPU worker; the default), gpu and phone. See docs/docker.md.
+FROM python:3.11-slim-trixie AS interpreter
+ENV PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+
+FROM interpreter AS wheel
+WORKDIR /src
+COPY pyproject.toml README.md constraints.txt ./
+COPY agents agents
+COPY contract contract
+COPY migrations migrations
+COPY orchestrator orchestrator
+COPY worker worker
+RUN pip wheel --no-deps --wheel-dir dist .
+
+FROM interpreter AS base
+RUN apt-get update && apt-get install -y --no-install-recommends curl && rm -rf /var/lib/apt/lists/*
+# A new volume takes its owner from the folder that it covers.
+RUN useradd --uid 10001 --create-home benchfleet \
+    && install -d -o benchfleet -g benchfleet -m 700 /var/lib/benchfleet /home/benchfleet/.android
+ENV BENCHFLEET_HOME=/var/lib/benchfleet
+# The android extra builds the native agent, which hosts can use too.
+RUN --mount=from=wheel,source=/src,target=/src --mount=type=cache,target=/root/.cache/pip \
+    cd /src && pip install -c constraints.txt "$(echo dist/*.whl)[android,postgres]"
+WORKDIR /home/benchfleet
+CMD ["benchfleet", "worker"]
+
+FROM base AS gpu
+ARG GPU_PACKAGES=""
+RUN --mount=from=wheel,source=/src,target=/src --mount=type=cache,target=/root/.cache/pip \
+    cd /src && pip install -c constraints.txt "$(echo dist/*.whl)[cuda]" $GPU_PACKAGES
+USER benchfleet
+
+FROM base AS phone
+RUN apt-get update && apt-get install -y --no-install-recommends adb && rm -rf /var/lib/apt/lists/*
+# adb's own USB code polls for phones; libusb waits for udev's events, which don't reach a container.
+ENV ADB_LIBUSB=0
+USER benchfleet
+
+FROM base AS lab
+USER benchfleet
+EXPOSE 8000
+CMD ["benchfleet", "serve", "--host", "0.0.0.0"]
