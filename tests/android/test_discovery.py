@@ -15,7 +15,7 @@ from tests.support.parts import corpus, eventually, free_port
 
 @pytest.fixture
 def source(rig, tmp_path):
-    return AdbSource(tmp_path / "home", 2**30)
+    return AdbSource("w", tmp_path / "home", 2**30)
 
 
 def await_states(source, expected):
@@ -55,9 +55,9 @@ def test_a_phone_keeps_its_key_through_unplugging_and_a_worker_restart(rig, sour
     phone = rig.plug(serial="A1")
     await_states(source, {"android:A1": "online"})
     phone.unplug(forget=False)
-    restarted = AdbSource(tmp_path / "home", 2**30)
+    restarted = AdbSource("w", tmp_path / "home", 2**30)
     assert "cable" in await_states(restarted, {"android:A1": "offline"})["android:A1"].report().remedy
-    rig.ask(f"host:disconnect:{phone.address}")
+    rig.ask(f"host:disconnect:{phone.address}/w")
     await_states(source, {})
     phone.replug()
     await_states(source, {"android:A1": "online"})
@@ -66,7 +66,7 @@ def test_a_phone_keeps_its_key_through_unplugging_and_a_worker_restart(rig, sour
 def test_one_phone_on_two_links_is_one_device(rig, phone, source):
     rig.connect(f"127.0.0.2:{phone.port}")
     await_states(source, {"android:A1": "online"})
-    rig.ask(f"host:disconnect:{phone.address}")
+    rig.ask(f"host:disconnect:{phone.address}/w")
     device = await_states(source, {"android:A1": "online"})["android:A1"]
     assert "Pixel 8" in device.environment()["hardware"]
 
@@ -75,10 +75,10 @@ def test_junk_and_shared_serials_merge_no_phones(rig, phone, source, tmp_path):
     await_states(source, {"android:A1": "online"})
     clone = rig.plug(serial="A1")
     junk = [rig.plug(serial="0123456789ABCDEF") for _ in range(2)]
-    keys = ["android:A1", f"android:A1@{clone.address}", *(f"android:{each.address}" for each in junk)]
+    keys = ["android:A1", f"android:A1@{clone.address}/w", *(f"android:{each.address}/w" for each in junk)]
     await_states(source, dict.fromkeys(keys, "online"))
     phone.unplug()
-    await_states(AdbSource(tmp_path / "home", 2**30), dict.fromkeys(keys[1:], "online"))
+    await_states(AdbSource("w", tmp_path / "home", 2**30), dict.fromkeys(keys[1:], "online"))
 
 
 def test_a_booting_phone_waits(rig, source):
@@ -99,14 +99,14 @@ def test_an_android_linker_makes_it_android(rig, source, tmp_path):
 
 def test_a_board_needs_no_getprop(phone, source):
     (phone.answers / "getprop").unlink()
-    (device,) = await_states(source, {f"android:{phone.address}": "online"}).values()
+    (device,) = await_states(source, {f"android:{phone.address}/w": "online"}).values()
     assert device.environment()["os"] == "Linux"
 
 
 def test_a_hung_phone_holds_up_no_other_and_comes_back(rig, phone, source):
     phone.freeze()
     rig.plug(serial="B2")
-    await_states(source, {f"android:{phone.address}": "offline", "android:B2": "online"})
+    await_states(source, {f"android:{phone.address}/w": "offline", "android:B2": "online"})
     phone.thaw()
     await_states(source, {"android:A1": "online", "android:B2": "online"})
 
@@ -168,14 +168,14 @@ def adb_calls(no_server, tmp_path):
 def test_a_machine_without_adb_pays_nothing(no_server, tmp_path):
     script = (
         "import pathlib, sys; from benchfleet_worker.devices.android import AdbSource;"
-        "print(AdbSource(pathlib.Path(), 1).scan(), 'adbutils' in sys.modules)"
+        "print(AdbSource('w', pathlib.Path(), 1).scan(), 'adbutils' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("[] False\n", "")
 
 
 def test_an_installed_adb_is_started_once(adb_calls, tmp_path):
-    source = AdbSource(tmp_path, 1)
+    source = AdbSource("w", tmp_path, 1)
     assert source.scan() == source.scan() == []
     assert adb_calls.read_text() == f"-P {os.environ['ANDROID_ADB_SERVER_PORT']} start-server\n"
 

@@ -24,20 +24,20 @@ from tests.support.parts import corpus
             "Allow USB debugging",
         ),
         ("R58M1   no permissions (missing udev rules?); usb:1-2", "android:R58M1", "unauthorized", "udev"),
-        ("(no serial number)  offline usb:3-1.4 transport_id:9", "android:usb:3-1.4", "offline", "cable"),
+        ("(no serial number)  offline usb:3-1.4 transport_id:9", "android:usb:3-1.4/w", "offline", "cable"),
         ("R58M1   recovery usb:1-2 device:star transport_id:4", "android:R58M1", "offline", "recovery mode"),
     ],
 )
 def test_unusable_phones_have_a_remedy(tmp_path, line, key, state, advice):
     (listing,) = parse_listings(line)
-    report = Phone(Route(listing, None, IdentityBook(tmp_path / "book").recall(listing))).report()
+    report = Phone(Route(listing, None, IdentityBook(tmp_path / "book", "w").recall(listing))).report()
     assert (report.key, report.state) == (key, state)
     assert advice in report.remedy
 
 
 @given(st.lists(st.sampled_from(["A1", "B2", "", "unknown", "0123456789ABCDEF"]), max_size=5), st.data())
 def test_links_share_a_key_exactly_when_they_reach_one_phone(tmp_path_factory, serials, data):
-    book = IdentityBook(tmp_path_factory.mktemp("home") / "book")
+    book = IdentityBook(tmp_path_factory.mktemp("home") / "book", "w")
     links = [
         (n, Listing(serial or "unknown", "device", usb_port=f"1-{n}")) for n, serial in enumerate(serials)
     ]

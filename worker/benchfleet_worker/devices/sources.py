@@ -26,7 +26,7 @@ def device_sources(
     def android() -> DeviceSource:
         from benchfleet_worker.devices.android import AdbSource
 
-        return AdbSource(home, int(config.cache.phone_gb * GIGABYTE))
+        return AdbSource(worker, home, int(config.cache.phone_gb * GIGABYTE))
 
     sources = {"cpu": cpu, "gpu": gpu, "android": android}
     return {kind: sources[kind] for kind in config.kinds}

@@ -36,10 +36,7 @@ class Identity(BaseModel):
 _BY_PLACE = TypeAdapter(dict[str, Identity])
 
 
-def _place(listing: Listing) -> str:
-    """The address, or the USB socket where the address tells no two phones apart."""
-    anonymous = listing.usb_port and _PLACEHOLDER.fullmatch(listing.address)
-    return f"usb:{listing.usb_port}" if anonymous else listing.address[:_MAX_SERIAL_CHARS]
+_ON_THIS_HOST = re.compile(r"(usb:|emulator-|localhost:|127\.).*")
 
 
 def _slot(listing: Listing) -> str:
@@ -47,25 +44,35 @@ def _slot(listing: Listing) -> str:
 
 
 class IdentityBook:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, worker: str) -> None:
         self._path = path
+        self._worker = worker
         self._known = self._load()
 
     def recall(self, listing: Listing) -> Identity:
-        place = _place(listing)
+        place = self._place(listing)
         return self._known.get(_slot(listing)) or Identity(key=f"android:{place}", serial=place)
 
     def identify(
         self, listing: Listing, found: Description, online: Sequence[tuple[Description, Identity]]
     ) -> Identity:
         """Name the phone that answered at `listing`, given those that are answering on other links."""
-        serial = _place(listing) if _PLACEHOLDER.fullmatch(found.serial) else found.serial[:_MAX_SERIAL_CHARS]
+        serial = (
+            self._place(listing) if _PLACEHOLDER.fullmatch(found.serial) else found.serial[:_MAX_SERIAL_CHARS]
+        )
         key = self._choose_key(listing, serial, found, online)
         identity = Identity(key=key, serial=serial, model=found.model or None, facts=found.facts)
         if self._known.get(_slot(listing)) != identity:
             self._known = self._known | self._load() | {_slot(listing): identity}
             self._save()
         return identity
+
+    def _place(self, listing: Listing) -> str:
+        """The address, or the USB socket where the address tells no two phones apart."""
+        anonymous = listing.usb_port and _PLACEHOLDER.fullmatch(listing.address)
+        place = f"usb:{listing.usb_port}" if anonymous else listing.address
+        # Another host has the same sockets and loopback ports, with other phones on them.
+        return (f"{place}/{self._worker}" if _ON_THIS_HOST.fullmatch(place) else place)[:_MAX_SERIAL_CHARS]
 
     def _choose_key(
         self,
@@ -84,7 +91,9 @@ class IdentityBook:
             return before.key
         plain = f"android:{serial}"
         if plain in taken or any(known.key.startswith(f"{plain}@") for known in self._known.values()):
-            return f"{plain}@usb:{listing.usb_port}" if listing.usb_port else f"{plain}@{_place(listing)}"
+            return (
+                f"{plain}@usb:{listing.usb_port}" if listing.usb_port else f"{plain}@{self._place(listing)}"
+            )
         return plain
 
     def _load(self) -> dict[str, Identity]:

@@ -23,10 +23,10 @@ _TOO_OLD = "Its adb daemon is too old. benchfleet needs Android 8 or newer."
 
 
 class Roster:
-    def __init__(self, server: AdbServer, home: Path, cache_limit_bytes: int) -> None:
+    def __init__(self, server: AdbServer, worker: str, home: Path, cache_limit_bytes: int) -> None:
         self._server = server
         self._cache_limit_bytes = cache_limit_bytes
-        self._book = IdentityBook(home / "adb-devices.json")
+        self._book = IdentityBook(home / "adb-devices.json", worker)
         self._naming = threading.Lock()
         self._routes: dict[Listing, Route] = {}
         self._phones: dict[str, Phone] = {}

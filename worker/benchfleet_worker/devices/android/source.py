@@ -11,7 +11,8 @@ _START_INTERVAL_S = 60.0
 
 
 class AdbSource:
-    def __init__(self, home: Path, cache_limit_bytes: int) -> None:
+    def __init__(self, worker: str, home: Path, cache_limit_bytes: int) -> None:
+        self._worker = worker
         self._home = home
         self._cache_limit_bytes = cache_limit_bytes
         self._server = AdbServer.from_environment()
@@ -25,7 +26,7 @@ class AdbSource:
         if self._roster is None:
             from benchfleet_worker.devices.android.roster import Roster  # adbutils is slow to import
 
-            self._roster = Roster(self._server, self._home, self._cache_limit_bytes)
+            self._roster = Roster(self._server, self._worker, self._home, self._cache_limit_bytes)
         return self._roster.scan()
 
     def _start_server(self) -> bool:
