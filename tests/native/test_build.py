@@ -62,7 +62,7 @@ def test_without_ziglang_the_install_command_is_given(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "ziglang", None)
     with pytest.raises(JobFault, match=r"pip install 'benchfleet\[android\]'"):
         agent_bundle(PHONE, tmp_path)
-    assert all("benchfleet[android]" in offer.unavailable for offer in offers(PHONE))
+    assert all(".[android]" in offer.unavailable for offer in offers(PHONE))
 
 
 @pytest.mark.parametrize(

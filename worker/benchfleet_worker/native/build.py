@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchfleet_contract.errors import missing_extra
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.cache import cached_bundle, file_digest
 from benchfleet_worker.transports.base import Bundle, Platform
@@ -40,7 +41,7 @@ def why_no_agent(platform: Platform) -> str | None:
             f"and this is {platform.system} on {platform.arch}"
         )
     if find_spec("ziglang") is None:
-        return "the worker needs ziglang to build the native agent: pip install 'benchfleet[android]'"
+        return missing_extra("Building the native agent", "android")
     return None
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from platform import machine
 
 from benchfleet_contract.devices import Offer
+from benchfleet_contract.errors import missing_extra
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.build import why_no_agent
 from benchfleet_worker.native.cache import cached_bundle, file_identity
@@ -33,7 +34,7 @@ def offers(platform: Platform) -> list[Offer]:
         if not _is_like_worker(platform):
             lacking["webgpu"] = "WebGPU on Linux needs a worker of the device's architecture"
         elif not _installed("onnxruntime_ep_webgpu", _WEBGPU_PLUGIN):
-            lacking["webgpu"] = "the worker needs the WebGPU plugin: pip install 'benchfleet[webgpu]'"
+            lacking["webgpu"] = missing_extra("WebGPU", "webgpu")
     no_agent = why_no_agent(platform)
     return [
         Offer(runtime="onnxruntime", backend=backend, unavailable=no_agent or lacking.get(backend))

@@ -25,8 +25,9 @@ PROVIDERS = {
 # These two would ignore any other key. CUDA and TensorRT refuse one by themselves.
 KNOWN_OPTIONS = {"cpu": [], "xnnpack": ["intra_op_num_threads"]}
 REMEDIES = {
-    "cuda": "It needs an NVIDIA driver, CUDA and cuDNN: pip install 'benchfleet[cuda]'",
-    "tensorrt": "It needs an NVIDIA driver, TensorRT and CUDA: pip install 'benchfleet[cuda]' tensorrt",
+    "cuda": "It needs an NVIDIA driver, CUDA and cuDNN: pip install 'onnxruntime-gpu[cuda,cudnn]'",
+    "tensorrt": "It needs an NVIDIA driver, TensorRT and CUDA: "
+    "pip install 'onnxruntime-gpu[cuda,cudnn]' 'tensorrt-cu13-libs==10.*'",
 }
 HOST_MEMORY = ("Cpu", "CudaPinned")
 
@@ -98,12 +99,9 @@ def placement(session: ort.InferenceSession, backend: str) -> dict[str, int]:
         counts[subgraph.ep_name] += len(nodes)
         operators.update(node.op_type for node in nodes)
     if backend != "cpu" and not counts:
-        # Nothing is recorded for the .ort format, but only a node on the device puts a tensor there.
-        # With TensorRT, that node could be CUDA's.
-        memories = [*session.get_input_memory_infos(), *session.get_output_memory_infos()]
-        if backend == "tensorrt" or all(memory.name in HOST_MEMORY for memory in memories):
-            raise AgentError(f"nothing shows that the {backend} backend takes any node of this model")
-    elif backend != "cpu" and not counts[PROVIDERS[backend]]:
+        # Nothing is recorded for the .ort format, whose graph may also lack the copies that wait for a GPU.
+        raise AgentError(f"nothing shows which nodes the {backend} backend takes; use the model's .onnx form")
+    if backend != "cpu" and not counts[PROVIDERS[backend]]:
         others = f" ({', '.join(sorted(operators)[:8])})"
         raise AgentError(f"the {backend} backend takes no node of this model{others}")
     return dict(counts)

@@ -21,7 +21,7 @@ def add_provider(options: ort.SessionOptions, provider_options: dict[str, str]) 
     try:
         import onnxruntime_ep_webgpu as plugin
     except ImportError as error:
-        raise AgentError("the webgpu backend needs its plugin: pip install 'benchfleet[webgpu]'") from error
+        raise AgentError("the webgpu backend needs its plugin: pip install onnxruntime-ep-webgpu") from error
     if provider_options:
         _check_options(provider_options, Path(plugin.get_library_path()))
     ort.register_execution_provider_library("webgpu", plugin.get_library_path())
