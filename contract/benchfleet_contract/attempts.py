@@ -78,6 +78,10 @@ class PhaseReport(Message):
     detail: str | None = Field(None, max_length=2000)
 
 
+class PhaseReports(Message):
+    phases: list[PhaseReport] = Field(min_length=1, max_length=10_000)
+
+
 class Outcome(Message):
     status: Literal["succeeded", "job_fault", "lab_fault", "cancelled"]
     """A job's fault is final. The lab's is retried."""

@@ -48,7 +48,7 @@ def test_a_measurement_on_another_backend_is_no_result(bench, sweep):
 
 def test_a_jobs_fault_is_final_until_a_retry_and_its_log_is_kept(bench, sweep):
     attempt = bench.start_all()[0]["attempt"]
-    bench.step(attempt, "phase", phase="cooling", detail="10 s")
+    bench.step(attempt, "phases", phases=[{"phase": "cooling", "detail": "10 s"}])
     bench.step(attempt, "finish", status="job_fault", error="bad model", log="core\0dump")
     assert bench.dispatch() == []
     assert only_job(bench, sweep) == ("failed", 1, "bad model")

@@ -1,8 +1,9 @@
-import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from sqlalchemy import exc, insert, select
+import json
 
+import pytest
+from sqlalchemy import NullPool, create_engine, exc, insert, inspect, select
+
+import benchfleet_migrations
 from benchfleet.store.database import Database
 from benchfleet.store.tables import attempts, metadata
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError
@@ -10,9 +11,34 @@ from tests.support.bench import case, device
 from tests.support.parts import free_port
 
 
-def test_the_migrations_build_the_schema(bench):
-    with bench.coordinator.database.read() as tx:
-        assert compare_metadata(MigrationContext.configure(tx), metadata) == []
+def schema(engine):
+    """Tables, keys and indexes as the database itself describes them, conditions and orders included."""
+    found = inspect(engine)
+    readers = (
+        found.get_pk_constraint,
+        found.get_foreign_keys,
+        found.get_unique_constraints,
+        found.get_indexes,
+    )
+    described = {}
+    for table in set(found.get_table_names()) - {"alembic_version"}:
+        keys = [read(table) for read in readers]
+        parts = [*found.get_columns(table), keys[0], *keys[1], *keys[2], *keys[3]]
+        described[table] = sorted(json.dumps(part, default=str, sort_keys=True) for part in parts)
+    return described
+
+
+@pytest.mark.parametrize("revision", benchfleet_migrations.revisions())
+def test_a_database_of_any_revision_migrates_to_the_schema_of_a_new_one(database_url, tmp_path, revision):
+    Database(database_url, tmp_path).close()
+    engine = create_engine(database_url, poolclass=NullPool)
+    expected = schema(engine)
+    with engine.begin() as tx:
+        metadata.drop_all(tx)
+        tx.exec_driver_sql("DROP TABLE alembic_version")
+        benchfleet_migrations.upgrade(tx, revision)
+    Database(database_url, tmp_path).close()
+    assert schema(engine) == expected
 
 
 @pytest.mark.parametrize("column", ["job_id", "device_id"])

@@ -63,7 +63,8 @@ def test_a_waiting_job_says_what_it_waits_for(bench):
     bench.beat(device("phone"))
     bench.wait(LEASE_S + 1)
     assert "its worker, w, is not running" in reason()
-    assert bench.get(f"/sweeps/{sweep}/progress")["waiting_for"] == reason()
+    cursor = bench.get(f"/sweeps/{sweep}/progress")["cursor"]
+    assert bench.get(f"/sweeps/{sweep}/progress", after=cursor)["waiting_for"] == reason()
     bench.beat()
     assert bench.run_all() == ["m"]
 

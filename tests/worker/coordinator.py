@@ -78,8 +78,8 @@ class ScriptedCoordinator:
         if action == "start":
             assignment = self.unstarted.pop(subject, None)
             return (200, assignment.model_dump(mode="json")) if assignment else (409, {"detail": "started"})
-        if action == "phase":
-            self.phases[subject].append(json.loads(body)["phase"])
+        if action == "phases":
+            self.phases[subject] += [report["phase"] for report in json.loads(body)["phases"]]
         else:
             self.outcomes[subject] = Outcome.model_validate_json(body)
         return 204, b""

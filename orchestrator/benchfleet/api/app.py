@@ -35,6 +35,7 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
             BenchfleetError: _explain,
             RequestValidationError: _explain_invalid,
             ClientDisconnect: _hang_up,
+            Exception: _apologise,
         },
     )
     app.state.coordinator = coordinator
@@ -63,6 +64,11 @@ async def _explain_invalid(_: Request, error: RequestValidationError) -> Respons
     first = error.errors()[0]
     place = ".".join(str(part) for part in first["loc"])
     return JSONResponse({"detail": f"{place}: {first['msg']}"}, 422)
+
+
+async def _apologise(_: Request, error: Exception) -> Response:
+    detail = f"The coordinator failed with {type(error).__name__}, which is a bug. Its log has the details."
+    return JSONResponse({"detail": detail}, 500)
 
 
 async def _hang_up(_: Request, __: ClientDisconnect) -> Response:

@@ -1,5 +1,7 @@
 """The entry point: every command, and the one place where errors become messages."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated, NoReturn
@@ -48,6 +50,9 @@ def benchfleet(
 
 
 def main() -> None:
+    # Imports make a great many objects that all stay, and collecting among them slows start-up and exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -20,7 +20,7 @@ class Dispatch:
 
 def assign(coordinator: Coordinator) -> list[Dispatch]:
     """Record an attempt for every job that can start now. The caller sends them once this has committed."""
-    with coordinator.database.write() as tx:
+    with coordinator.database.write(durable=False) as tx:
         return _Round(coordinator, tx).play()
 
 

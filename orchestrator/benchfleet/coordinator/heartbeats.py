@@ -17,7 +17,7 @@ _GONE = "its worker no longer sees it"
 
 def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbeat) -> HeartbeatReply:
     _require_compatible(coordinator, caller, heartbeat)
-    with coordinator.database.write() as tx:
+    with coordinator.database.write(durable=False) as tx:
         now = coordinator.now()
         before = workers.find(tx, name)
         was_alive = before is not None and before.alive_until > now

@@ -32,13 +32,16 @@ def start(coordinator: Coordinator, caller: Caller, attempt_id: str) -> Assignme
     )
 
 
-def enter_phase(coordinator: Coordinator, caller: Caller, attempt_id: str, report: PhaseReport) -> None:
-    with coordinator.database.write() as tx:
+def enter_phases(
+    coordinator: Coordinator, caller: Caller, attempt_id: str, reports: list[PhaseReport]
+) -> None:
+    with coordinator.database.write(durable=False) as tx:
         attempt = _own(tx, caller, attempt_id)
         if attempt.abandoned or attempt.ended_at:
             raise ConflictError("This attempt was cancelled or has lost its lease.")
-        jobs.change(tx, attempt.job_id, phase=report.phase)
-        jobs.log(tx, attempt, report.phase, _storable(report.detail), coordinator.now())
+        jobs.change(tx, attempt.job_id, phase=reports[-1].phase)
+        for report in reports:
+            jobs.log(tx, attempt, report.phase, _storable(report.detail), coordinator.now())
 
 
 def finish(coordinator: Coordinator, caller: Caller, attempt_id: str, outcome: Outcome) -> None:

@@ -26,7 +26,8 @@ def progress(coordinator: Coordinator, sweep_uid: str, after: int) -> Progress:
         sweep = sweeps.get(tx, sweep_uid)
         summary = sweeps.summary(tx, sweep)
         events, cursor = jobs.events_after(tx, sweep, after, MAX_PAGE_ROWS)
-        stalled = summary.counts["queued"] and not summary.counts["running"]
+        # Right after an event, a job is usually about to start.
+        stalled = summary.counts["queued"] and not summary.counts["running"] and not events
         first = jobs.listing(tx, sweep.id, "queued", PageRequest(1)).items if stalled else []
         reason = next(iter(waiting.reasons(coordinator, tx, first).values()), None)
     return Progress(sweep=summary, events=events, cursor=cursor, waiting_for=reason)

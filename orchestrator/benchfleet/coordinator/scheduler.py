@@ -40,7 +40,7 @@ class Scheduler:
 
     def upkeep(self) -> None:
         coordinator = self._coordinator
-        with coordinator.database.write() as tx:
+        with coordinator.database.write(durable=False) as tx:
             if coordinator.now() >= self._reap_from:
                 lifecycle.reap(coordinator, tx)
             lanes.close_finished(tx)

@@ -52,4 +52,4 @@ def _hindrance(target: Target, device: StoredDevice, fleet: Sequence[StoredDevic
     own = Claims([device.claims])
     if rival := next((other for other in fleet if other.job and own.block(other.claims)), None):
         return f"{device.name} shares its host with {rival.name}, which is busy with job {rival.job}"
-    return f"{device.name} is starting its next job"
+    return f"{device.name} has earlier jobs to start"

@@ -8,9 +8,24 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, Row, create_engine, event, exc, inspect, make_url
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    Engine,
+    MetaData,
+    Row,
+    String,
+    Table,
+    create_engine,
+    event,
+    exc,
+    inspect,
+    make_url,
+)
 
 import benchfleet_migrations
+from benchfleet.store.tables import metadata
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError, missing_extra
 
 Transaction: TypeAlias = Connection
@@ -18,6 +33,7 @@ Record: TypeAlias = Row[*tuple[Any, ...]]
 
 _WRITER_LOCK_ID = 0x62656E6368
 _BUSY_TIMEOUT_S = 60
+_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 class Database:
@@ -47,11 +63,15 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
+    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+        """What a power cut may take without harm, such as progress, need not wait for the disk."""
         with self._writer, self._connect() as connection:
-            connection.exec_driver_sql(
-                "BEGIN IMMEDIATE" if self._on_sqlite else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK_ID})"
-            )
+            if self._on_sqlite:
+                connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                hurry = "" if durable else ", set_config('synchronous_commit', 'off', true)"
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK_ID}){hurry}")
             yield connection
             connection.commit()
 
@@ -74,17 +94,21 @@ class Database:
     def _migrate(self) -> None:
         known = benchfleet_migrations.revisions()
         with self.read() as tx:
-            versioned = inspect(tx).has_table("alembic_version")
-            found = (
-                tx.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() if versioned else None
-            )
+            found = tx.scalar(_VERSION.select()) if inspect(tx).has_table(_VERSION.name) else None
         if found is not None and found not in known:
             raise BenchfleetError(
                 f"A newer benchfleet wrote the database {self.address} (schema {found}). Upgrade this one."
             )
-        if found != known[-1]:
-            with self.write() as tx:
+        if found == known[-1]:
+            return
+        with self.write() as tx:
+            if inspect(tx).has_table(_VERSION.name):
                 benchfleet_migrations.upgrade(tx)
+            else:
+                # Half a second quicker than Alembic, and a test proves that the schema is the same.
+                metadata.create_all(tx)
+                _VERSION.create(tx)
+                tx.execute(_VERSION.insert(), {"version_num": known[-1]})
 
 
 def _address(url: str | None, home: Path) -> URL:
@@ -117,5 +141,5 @@ def _engine(address: URL) -> Engine:
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # The driver would begin transactions late and never for a read; `Database` begins them itself.
     connection.isolation_level = None
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+    for pragma in ("journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")

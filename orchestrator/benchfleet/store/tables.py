@@ -8,13 +8,23 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    MetaData,
     Table,
     Text,
     UniqueConstraint,
     text,
 )
 
-from benchfleet.store.columns import RowId, UtcTime, metadata
+from benchfleet.store.columns import RowId, UtcTime
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
 
 
 def _unique_where(name: str, column: str, condition: str) -> Index:

@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from benchfleet_contract.attempts import Assignment, CodePolicy, Outcome, Phase, PhaseReport
+from benchfleet_contract.attempts import Assignment, CodePolicy, Outcome, Phase
 from benchfleet_contract.devices import Claim
-from benchfleet_contract.errors import BenchfleetError, ConflictError, NotFoundError
+from benchfleet_contract.errors import BenchfleetError
 from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_contract.results import Measurement
 from benchfleet_worker.attempts.measuring import Lease, measure
+from benchfleet_worker.attempts.phases import PhaseReporter
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.link.coordinator import Coordinator
@@ -39,7 +40,7 @@ class Attempt:
         self._home = home
         self._policy = policy
         self._log: list[str] = []
-        self._quiet_until = 0.0
+        self._phases = PhaseReporter(id, coordinator, self.cancel)
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -59,6 +60,8 @@ class Attempt:
             log.exception("Attempt %s failed unexpectedly", self.id)
             self._log.append(traceback.format_exc())
             return self._ended("lab_fault", f"The worker failed unexpectedly: {error!r}")
+        finally:
+            self._phases.flush()
 
     def _measure(self, assignment: Assignment, held: HeldDevice | None) -> list[Measurement]:
         case = assignment.case
@@ -83,14 +86,7 @@ class Attempt:
         return [measurement.model_copy(update={"age_s": time.monotonic() - ended})]
 
     def _announce(self, phase: Phase, detail: str | None = None) -> None:
-        if not self.stop.is_set() and time.monotonic() >= self._quiet_until:
-            try:
-                self._coordinator.phase(self.id, PhaseReport(phase=phase, detail=detail and detail[:2000]))
-            except (ConflictError, NotFoundError):
-                self.cancel()
-            except BenchfleetError:
-                # Progress is a courtesy: don't wait for an absent coordinator at every step.
-                self._quiet_until = time.monotonic() + 10
+        self._phases.enter(phase, detail)
         if self.stop.is_set():
             raise Stopped
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from benchfleet_contract.attempts import Assignment, Heartbeat, HeartbeatReply, Outcome, PhaseReport
+from benchfleet_contract.attempts import Assignment, Heartbeat, HeartbeatReply, Outcome, PhaseReports
 from benchfleet_contract.base import Message
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.http import API_PREFIX, raise_for_reply
@@ -41,8 +41,8 @@ class Coordinator:
     def start(self, attempt: str) -> Assignment:
         return Assignment.model_validate_json(self._post(f"/attempts/{attempt}/start", None, _BULK_S))
 
-    def phase(self, attempt: str, report: PhaseReport) -> None:
-        self._post(f"/attempts/{attempt}/phase", report)
+    def phases(self, attempt: str, reports: PhaseReports) -> None:
+        self._post(f"/attempts/{attempt}/phases", reports)
 
     def finish(self, attempt: str, outcome: Outcome) -> None:
         self._post(f"/attempts/{attempt}/finish", outcome, _BULK_S)

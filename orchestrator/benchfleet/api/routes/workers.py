@@ -4,7 +4,7 @@ from fastapi import APIRouter, Path
 
 from benchfleet.api.dependencies import Lab, Worker
 from benchfleet.coordinator import heartbeats, lifecycle
-from benchfleet_contract.attempts import Assignment, Heartbeat, HeartbeatReply, Outcome, PhaseReport
+from benchfleet_contract.attempts import Assignment, Heartbeat, HeartbeatReply, Outcome, PhaseReports
 
 router = APIRouter(tags=["workers (private)"])
 
@@ -21,9 +21,9 @@ def start_attempt(lab: Lab, caller: Worker, attempt: str) -> Assignment:
     return lifecycle.start(lab, caller, attempt)
 
 
-@router.post("/attempts/{attempt}/phase", status_code=204)
-def enter_phase(lab: Lab, caller: Worker, attempt: str, report: PhaseReport) -> None:
-    lifecycle.enter_phase(lab, caller, attempt, report)
+@router.post("/attempts/{attempt}/phases", status_code=204)
+def enter_phases(lab: Lab, caller: Worker, attempt: str, reports: PhaseReports) -> None:
+    lifecycle.enter_phases(lab, caller, attempt, reports.phases)
 
 
 @router.post("/attempts/{attempt}/finish", status_code=204)
