@@ -3,7 +3,12 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support.parts import free_port
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# No test may see, or start a server for, the phones on this desk.
+os.environ["ANDROID_ADB_SERVER_PORT"] = str(free_port())
+os.environ["ADBUTILS_ADB_PATH"] = "/no/adb/here"
 for variable in [name for name in os.environ if name.startswith("BENCHFLEET_")]:
     del os.environ[variable]
 

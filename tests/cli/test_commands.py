@@ -3,49 +3,14 @@
 import csv
 import io
 import json
-import os
 import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from benchfleet.lab.announcement import running_server
 from tests.support import models
 from tests.support.parts import eventually, free_port
-
-COMMAND = Path(sys.executable).with_name("benchfleet")
-
-
-class Shell:
-    def __init__(self, folder):
-        self.folder = folder
-        self.environment = os.environ | {
-            "BENCHFLEET_HOME": str(folder / "home"),
-            "ANDROID_ADB_SERVER_PORT": str(free_port()),
-            "PATH": str(COMMAND.parent),  # without adb, so that no adb server is left behind
-        }
-
-    def start(self, line, **variables):
-        return subprocess.Popen(
-            [COMMAND, *line.split()],
-            cwd=self.folder,
-            env=self.environment | variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-
-    def __call__(self, line, status=0, **variables):
-        with self.start(line, **variables) as process:
-            out, err = process.communicate()
-        assert process.returncode == status, err
-        assert "Traceback" not in err
-        return out, err
-
-    def json(self, line, status=0):
-        return json.loads(self(f"{line} --format json", status)[0])
+from tests.support.shell import Shell
 
 
 @pytest.fixture

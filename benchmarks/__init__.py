@@ -1,0 +1,1 @@
+"""Speed and memory targets, each as a ratio against a baseline in the same run."""
