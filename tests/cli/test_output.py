@@ -46,12 +46,25 @@ def test_a_piped_table_keeps_long_names_and_markup_whole(printed):
     assert name in printed(Format.TABLE, Lap(name=name))
 
 
-def test_a_narrow_terminal_drops_optional_columns_and_keeps_numbers(printed, monkeypatch):
-    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+@pytest.fixture
+def narrow(printed, monkeypatch):
     monkeypatch.setenv("COLUMNS", "40")
     monkeypatch.setenv("TERM", "xterm")
-    text = printed(Format.TABLE, Lap(name="Z" * 60, ms=12345.6, labels={"k": "v"}))
-    assert (text.count("Z"), "12346" in text, "labels" in text) == (60, True, False)
+
+    def rows(*laps):
+        monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+        return [line.rstrip() for line in printed(Format.TABLE, *laps).splitlines()[2:]]
+
+    return rows
+
+
+def test_a_narrow_terminal_drops_optional_columns_and_keeps_numbers(narrow):
+    assert narrow(Lap(name="Z" * 30, ms=12345.6, labels={"k": "v"})) == ["Z" * 30 + "  12346"]
+
+
+def test_text_too_wide_for_its_row_goes_beneath_it_unbroken(narrow):
+    name = f"{'a' * 25} {'b' * 25}"
+    assert narrow(Lap(name=name, ms=12345.6)) == ["12346", f"  name: {'a' * 25}", f"  {'b' * 25}"]
 
 
 def test_csv_defuses_formulas_but_not_numbers(printed):

@@ -5,15 +5,16 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
+from rich.padding import Padding
+from rich.rule import Rule
 from rich.text import Text
 
 from benchfleet.cli.options import Format
@@ -21,6 +22,8 @@ from benchfleet.cli.terminal import inert, say
 
 Row = TypeVar("Row", bound=BaseModel)
 _UNLIMITED_WIDTH = 100_000
+_SHORT_WIDTH = 16  # Columns up to this wide are the last to leave a row.
+_GAP = "  "
 
 
 @dataclass(frozen=True)
@@ -109,18 +112,33 @@ def _print_markdown(cells: dict[Column, list[str]]) -> None:
 
 
 def _print_table(cells: dict[Column, list[str]]) -> None:
+    """Text too wide for the terminal goes beneath its row, where it need not be broken mid-word."""
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
-    widths = {
-        column: max(Text(text).cell_len for text in [column.header, *texts])
-        for column, texts in cells.items()
-    }
-    for column in reversed(cells):
-        if column.optional and sum(width + 2 for width in widths.values()) - 2 > console.width:
+    widths = {column: max(map(cell_len, [column.header, *texts])) for column, texts in cells.items()}
+
+    def span(columns: Iterable[Column]) -> int:
+        return sum(widths[column] + len(_GAP) for column in columns) - len(_GAP)
+
+    def line(texts: Iterable[str]) -> str:
+        padded = []
+        for column, text in zip(widths, texts, strict=True):
+            padding = " " * (widths[column] - cell_len(text))
+            padded.append(padding + text if column.numeric else text + padding)
+        return _GAP.join(padded).rstrip()
+
+    required = [column for column in cells if not column.optional]
+    for column in sorted(required[::-1], key=lambda column: widths[column] <= _SHORT_WIDTH):
+        if not column.numeric and span(widths.keys() & required) > console.width:
             del widths[column]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for column in widths:
-        justify: Any = "right" if column.numeric else "left"
-        table.add_column(column.header, justify=justify, no_wrap=column.numeric, overflow="fold")
-    for row in zip(*(cells[column] for column in widths), strict=True):
-        table.add_row(*map(Text, row))
-    console.print(table)
+    for column in reversed(cells):
+        if column.optional and span(widths) > console.width:
+            del widths[column]
+    beneath = [column for column in required if column not in widths]
+
+    console.print(Text(line(column.header for column in widths), style="bold"), soft_wrap=True)
+    console.print(Rule(style="none"), width=span(widths))
+    for texts in zip(*cells.values(), strict=True):
+        row = dict(zip(cells, texts, strict=True))
+        print(line(row[column] for column in widths))
+        if rest := [f"{column.header}: {row[column]}" for column in beneath if row[column]]:
+            console.print(Padding.indent(Text(_GAP.join(rest), overflow="fold"), len(_GAP)))
