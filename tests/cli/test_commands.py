@@ -4,6 +4,8 @@ import csv
 import io
 import json
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -62,8 +64,16 @@ def test_a_renamed_and_labelled_device_is_found_by_a_dry_run(benchfleet):
     assert benchfleet.json("sweeps") == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_during_the_first_imports_is_quiet(tmp_path):
+    (tmp_path / "typer.py").write_text("raise KeyboardInterrupt")
+    ended = subprocess.run([sys.executable, "-m", "benchfleet"], cwd=tmp_path, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (130, b"")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_cancels_and_prints_what_finished(benchfleet, tmp_path, number):
+    if number == signal.SIGHUP and signal.getsignal(number) is signal.SIG_IGN:
+        pytest.skip("under nohup, which the command inherits")
     models.hanging(tmp_path / "stuck.onnx")
     with benchfleet.start("run tiny.onnx stuck.onnx --iterations 3 --format json") as process:
         try:

@@ -1,11 +1,12 @@
-"""Ctrl-C and SIGTERM, which mean the same to a command that follows a sweep."""
+"""Ctrl-C, SIGTERM and a closed terminal, which mean the same to a command that follows a sweep."""
 
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 EXIT_INTERRUPTED = 130
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_UNDER_NOHUP = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, *([] if _UNDER_NOHUP else [signal.SIGHUP]))
 
 
 def raise_on_signals() -> None:
