@@ -116,7 +116,7 @@ class Agent:
                 if self._left_s <= 0:
                     raise JobFault(
                         f"Timed out after {self._timeout_s:g} s while {doing}. "
-                        "If the model is merely slow, raise --timeout or lower --iterations."
+                        "If the model is merely slow, raise --timeout or lower --iterations or --min-time."
                     )
                 line = self.process.read_line(min(_POLL_S, self._left_s))
                 if line is None and meanwhile:

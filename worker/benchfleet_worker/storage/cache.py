@@ -15,6 +15,7 @@ from pathlib import Path
 
 from benchfleet_contract.artifacts import Artifact, ArtifactFile
 from benchfleet_worker.faults import LabFault, Stopped
+from benchfleet_worker.sizes import describe_size
 from benchfleet_worker.storage.locks import locked, try_lock
 from benchfleet_worker.transports.base import Bundle
 
@@ -50,7 +51,7 @@ class ArtifactCache:
             for file, folder in missing:
                 with locked(self._lock("fetch", file.sha256), "exclusive", stop):
                     if not self._link(file, folder):
-                        announce(f"fetching {file.name} ({file.size / 2**20:.1f} MB)")
+                        announce(f"fetching {file.name} ({describe_size(file.size)})")
                         self._fetch(file, folder, stop)
             yield bundles
 

@@ -22,10 +22,10 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from benchfleet_worker.faults import JobFault, LabFault
+from benchfleet_worker.sizes import MEGABYTE, describe_size
 from benchfleet_worker.transports.base import Bundle
 
-_MEGABYTE = 2**20
-_SPARE_BYTES = _MEGABYTE
+_SPARE_BYTES = MEGABYTE
 _FUNCTIONS = """
 seal_of() { (cd "$1/files" && find . -type f -exec stat -c '%n %s %Y %a' {} + | sort | sha256sum); }
 holds() { [ -f "$1" ] && sum=$(sha256sum <"$1") && [ "${sum%% *}" = "$2" ]; }
@@ -147,8 +147,8 @@ class RemoteCache:
         total = sum(manifest.size for manifest in wanted.values())
         if total > self._limit_bytes:
             raise JobFault(
-                f"this job needs {_amount(total)} on the device, but the cache size limit is"
-                f" {_amount(self._limit_bytes)}; raise it under `cache` in the worker's configuration"
+                f"this job needs {describe_size(total)} on the device, but the cache size limit is"
+                f" {describe_size(self._limit_bytes)}; raise it under `cache` in the worker's configuration"
             )
         begun = {entry.key: entry.disk_bytes for entry in entries}
         needed = _SPARE_BYTES + sum(
@@ -164,8 +164,8 @@ class RemoteCache:
                 free_bytes += entry.disk_bytes
         if needed > free_bytes:
             raise LabFault(
-                f"the device's storage is full: this job needs {_amount(needed)} in {self._root},"
-                f" and emptying the cache would leave only {_amount(free_bytes)} free"
+                f"the device's storage is full: this job needs {describe_size(needed)} in {self._root},"
+                f" and emptying the cache would leave only {describe_size(free_bytes)} free"
             )
         return evicted
 
@@ -183,7 +183,7 @@ class RemoteCache:
             sources = held.setdefault(sha256, [])
             if not (sources and self._reuse(sources, sha256, incoming, target, stop)):
                 source = bundle.folder / name
-                announce(f"{posixpath.basename(name)}, {_amount(source.stat().st_size)}")
+                announce(f"{posixpath.basename(name)}, {describe_size(source.stat().st_size)}")
                 self._shell.upload(source, f"{self._root}/{incoming}", stop)
                 complaint = quote(f"{name} does not match its SHA-256 after the push")
                 self._run(
@@ -236,7 +236,3 @@ def _folder(key: str) -> str:
 
 def _file(key: str, name: str) -> str:
     return f"{_folder(key)}/files/{name}"
-
-
-def _amount(size: int) -> str:
-    return f"{size / _MEGABYTE:,.1f} MB" if size >= _MEGABYTE else f"{size / 1024:.1f} kB"
