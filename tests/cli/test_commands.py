@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -70,10 +71,29 @@ def test_an_interrupt_during_the_first_imports_is_quiet(tmp_path):
     assert (ended.returncode, ended.stderr) == (130, b"")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_closing_the_terminal_cancels(benchfleet, tmp_path):
+    models.hanging(tmp_path / "stuck.onnx")
+    screen, terminal = os.openpty()
+    # A command inherits an ignored SIGHUP, as when the tests run under nohup.
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    process = benchfleet.start("run stuck.onnx", output=terminal, TERM="xterm")
+    signal.signal(signal.SIGHUP, before)
+    os.close(terminal)
+    with process, os.fdopen(screen, "rb", buffering=0) as shown:
+        seen = b""
+        while b"measuring" not in seen:
+            seen += shown.read(4096)
+        # Stopped, so that it meets the closed terminal and the signal together.
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        shown.close()
+        process.send_signal(signal.SIGHUP)
+        process.send_signal(signal.SIGCONT)
+    assert [job["state"] for job in benchfleet.json("jobs")] == ["cancelled"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_cancels_and_prints_what_finished(benchfleet, tmp_path, number):
-    if number == signal.SIGHUP and signal.getsignal(number) is signal.SIG_IGN:
-        pytest.skip("under nohup, which the command inherits")
     models.hanging(tmp_path / "stuck.onnx")
     with benchfleet.start("run tiny.onnx stuck.onnx --iterations 3 --format json") as process:
         try:

@@ -127,7 +127,8 @@ def _print_table(cells: dict[Column, list[str]]) -> None:
         return _GAP.join(padded).rstrip()
 
     required = [column for column in cells if not column.optional]
-    for column in sorted(required[::-1], key=lambda column: widths[column] <= _SHORT_WIDTH):
+    short_first = sorted(required, key=lambda column: widths[column] > _SHORT_WIDTH)
+    for column in reversed(short_first):
         if not column.numeric and span(widths.keys() & required) > console.width:
             del widths[column]
     for column in reversed(cells):
