@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# As an installed wheel is, even where Python is told to write no bytecode.
+COMPILE := $(BIN)/python -m compileall -q orchestrator worker agents contract migrations
 export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test lint benchmarks constraints
@@ -11,6 +13,7 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(BIN)/python -m tests.support.install_parts
+	$(COMPILE)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
@@ -22,7 +25,7 @@ lint: .venv/installed
 # Run these on an idle machine. Each exits 1 when it misses its target.
 benchmarks: .venv/installed
 	$(BIN)/python -m tests.support.install_parts
-	$(BIN)/python -m compileall -q orchestrator worker agents contract migrations
+	$(COMPILE)
 	@status=0; for file in benchmarks/[a-z]*.py; do \
 		echo "== $$file"; $(BIN)/python -m benchmarks.$$(basename $$file .py) || status=1; \
 	done; exit $$status

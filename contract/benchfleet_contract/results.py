@@ -84,6 +84,8 @@ class Result(Message):
     job: str | None
     purpose: str
     final: bool
+    excluded: bool = False
+    import_id: str | None = None
 
 
 class ResultQuery(Message):

@@ -1,4 +1,4 @@
-"""Tokens, workers, devices, the queue, and results."""
+"""The first schema."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -154,12 +154,14 @@ def upgrade() -> None:
         sa.Column("params", sa.JSON(), nullable=False),
         sa.Column("device_id", ROW_ID, nullable=True),
         sa.Column("branch", sa.Text(), nullable=True),
+        sa.Column("stale", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["device_id"], ["devices.id"], name="fk_series_device_id"),
         sa.PrimaryKeyConstraint("id", name="pk_series"),
         sa.UniqueConstraint("key", name="uq_series_key"),
     )
     op.create_index("ix_series_device_id", "series", ["device_id"])
     op.create_index("ix_series_name", "series", ["name"])
+    op.create_index("ix_series_stale", "series", ["stale"])
     op.create_table(
         "attempts",
         sa.Column("id", sa.Text(), nullable=False),
@@ -220,6 +222,8 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("purpose", sa.Text(), nullable=False),
         sa.Column("final", sa.Boolean(), nullable=False),
+        sa.Column("excluded", sa.Boolean(), nullable=False),
+        sa.Column("import_id", sa.Text(), nullable=True),
         sa.Column("sweep", sa.Text(), nullable=True),
         sa.Column("job_number", sa.Integer(), nullable=True),
         sa.Column("measured_at", TIME, nullable=True),
@@ -249,6 +253,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_results"),
         sa.UniqueConstraint("uid", name="uq_results_uid"),
     )
+    op.create_index("ix_results_import_id", "results", ["import_id"])
     op.create_index("ix_results_ordered_at_id", "results", ["ordered_at", "id"])
     op.create_index("ix_results_series_id_ordered_at_id", "results", ["series_id", "ordered_at", "id"])
     op.create_index("ix_results_sweep_job_number_id", "results", ["sweep", "job_number", "id"])

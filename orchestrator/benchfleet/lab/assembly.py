@@ -9,6 +9,7 @@ from typing import Self
 
 from benchfleet.api.app import create_app
 from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.chores import Chore
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.scheduler import Scheduler
 from benchfleet.coordinator.targets import Reach
@@ -67,6 +68,13 @@ class Assembly:
             self.start_work()
         finally:
             self.coordinator.starting = False
+        for chore in self._chores():
+            chore.start()
+            self._parts.callback(chore.stop)
+
+    def _chores(self) -> list[Chore]:
+        chores: list[Chore] = []
+        return chores
 
     def start_api(self) -> None:
         self._http.start()

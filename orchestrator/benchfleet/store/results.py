@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, update
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key
@@ -41,5 +41,9 @@ def _series_id(tx: Transaction, result: Result, device_id: int | None) -> int:
     key = content_key(identity)
     series_id = tx.scalar(select(series.c.id).where(series.c.key == key))
     if series_id is None:
-        series_id = tx.execute(insert(series).returning(series.c.id), {"key": key, **identity}).scalar_one()
+        series_id = tx.execute(
+            insert(series).returning(series.c.id), {"key": key, "stale": True, **identity}
+        ).scalar_one()
+    else:
+        tx.execute(update(series).where(series.c.id == series_id).values(stale=True))
     return int(series_id)

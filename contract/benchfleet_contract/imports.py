@@ -1,0 +1,54 @@
+"""What importers read out of other tools' reports."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field, JsonValue
+
+from benchfleet_contract.base import Labels, Message, Name, Scalar, Text
+from benchfleet_contract.limits import MAX_SAMPLES
+from benchfleet_contract.results import Caveat, Milliseconds
+
+
+class Reading(Message):
+    """One measured case. What the report doesn't give is None."""
+
+    tool: Name
+    line: int
+    """Where it starts in the report, from 1."""
+    name: Annotated[Text, Field(min_length=1)]
+    params: dict[Name, Scalar] = {}
+    device: Name | None = None
+    runtime: Name | None = None
+    runtime_version: Text | None = None
+    backend: Name | None = None
+    measured_at: datetime | None = None
+    """With a zone. A report that gives none is taken to be in UTC."""
+    labels: Labels = {}
+    iterations: int | None = Field(None, ge=0, lt=2**63)
+    samples_ms: list[Milliseconds] | None = Field(None, min_length=1, max_length=MAX_SAMPLES)
+    warmup_ms: list[Milliseconds] | None = Field(None, max_length=MAX_SAMPLES)
+    mean_ms: Milliseconds | None = None
+    median_ms: Milliseconds | None = None
+    min_ms: Milliseconds | None = None
+    max_ms: Milliseconds | None = None
+    p90_ms: Milliseconds | None = None
+    p99_ms: Milliseconds | None = None
+    stdev_ms: Milliseconds | None = None
+    load_ms: Milliseconds | None = None
+    first_run_ms: Milliseconds | None = None
+    peak_memory_mb: float | None = None
+    items_per_s: float | None = None
+    cooldown_s: float | None = None
+    environment: dict[str, JsonValue] = {}
+    caveats: list[Caveat] = []
+
+
+class Unread(Message):
+    """Something in a report that looks like a result and can't be read, or a case that the tool says failed."""
+
+    line: int
+    text: str
+    reason: str
+    tool_error: bool = False
+    """The report itself says that the case failed or was skipped, so no number was lost."""

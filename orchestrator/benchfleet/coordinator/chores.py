@@ -1,0 +1,38 @@
+"""A server's recurring work. Each chore has a thread, so a slow download or webhook holds up nothing else."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from benchfleet.coordinator.context import Coordinator
+from benchfleet_contract.errors import BenchfleetError
+
+log = logging.getLogger(__name__)
+
+_STOP_WAIT_S = 5
+
+
+class Chore:
+    def __init__(
+        self, coordinator: Coordinator, work: Callable[[Coordinator], object], interval_s: float
+    ) -> None:
+        self._coordinator, self._work, self._interval_s = coordinator, work, interval_s
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=work.__name__, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(_STOP_WAIT_S)
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._work(self._coordinator)
+            except BenchfleetError as error:
+                log.warning("%s", error)
+            except Exception:
+                log.exception("%s failed and will be tried again", self._thread.name)
+            self._stopping.wait(self._interval_s)

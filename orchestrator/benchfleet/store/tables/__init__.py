@@ -1,0 +1,17 @@
+"""The schema. A change here needs a migration; a test holds the two together."""
+
+from benchfleet.store.tables.base import metadata as metadata
+from benchfleet.store.tables.fleet import devices as devices
+from benchfleet.store.tables.fleet import tokens as tokens
+from benchfleet.store.tables.fleet import workers as workers
+from benchfleet.store.tables.history import result_labels as result_labels
+from benchfleet.store.tables.history import result_samples as result_samples
+from benchfleet.store.tables.history import results as results
+from benchfleet.store.tables.history import series as series
+from benchfleet.store.tables.queue import attempts as attempts
+from benchfleet.store.tables.queue import job_events as job_events
+from benchfleet.store.tables.queue import jobs as jobs
+from benchfleet.store.tables.queue import lane_devices as lane_devices
+from benchfleet.store.tables.queue import lanes as lanes
+from benchfleet.store.tables.queue import shares as shares
+from benchfleet.store.tables.queue import sweeps as sweeps

@@ -1,0 +1,60 @@
+"""Tokens, workers and devices."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Table,
+    Text,
+)
+
+from benchfleet.store.columns import RowId, UtcTime
+from benchfleet.store.tables.base import metadata, unique_where
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("sha256", Text, nullable=False, unique=True),
+    Column("created_at", UtcTime, nullable=False),
+    Column("revoked_at", UtcTime),
+    unique_where("one_valid_token_per_name", "name", "revoked_at IS NULL"),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    # NULL for a worker inside the coordinator's own process.
+    Column("token_id", RowId, ForeignKey("tokens.id")),
+    Column("version", Text, nullable=False),
+    Column("runs_code_of", Text, nullable=False),
+    Column("seen_at", UtcTime, nullable=False),
+    Column("alive_until", UtcTime, nullable=False),
+)
+
+devices = Table(
+    "devices",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("model", Text),
+    Column("worker", Text, ForeignKey("workers.name"), index=True),
+    # As its worker last reported it: online, offline or unauthorized.
+    Column("state", Text, nullable=False),
+    Column("remedy", Text),
+    Column("drained", Boolean, nullable=False),
+    Column("offers", JSON, nullable=False),
+    Column("claims", JSON, nullable=False),
+    Column("facts", JSON, nullable=False),
+    Column("worker_labels", JSON, nullable=False),
+    Column("labels", JSON, nullable=False),
+    Column("temperature_c", Double),
+    Column("battery_pct", Double),
+)
