@@ -26,4 +26,5 @@ class UnavailableError(BenchfleetError):
 
 
 def missing_extra(need: str, extra: str) -> str:
-    return f'{need} needs the "{extra}" extra. In a clone of benchfleet, run: pip install ".[{extra}]"'
+    # pip adds the extra to the benchfleet that is installed, wherever that came from.
+    return f'{need} needs the "{extra}" extra: pip install "benchfleet[{extra}]"'

@@ -45,7 +45,7 @@ class Reading(Message):
 
 
 class Unread(Message):
-    """Something in a report that looks like a result and can't be read, or a case that the tool says failed."""
+    """What looks like a result and can't be read, or a case that the tool says failed."""
 
     line: int
     text: str

@@ -60,9 +60,9 @@ def test_a_bundle_is_made_once_however_many_ask_and_again_if_deleted(tmp_path):
 
 def test_without_ziglang_the_install_command_is_given(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "ziglang", None)
-    with pytest.raises(JobFault, match=r'pip install ".\[android\]"'):
+    with pytest.raises(JobFault, match=r'pip install "benchfleet\[android\]"'):
         agent_bundle(PHONE, tmp_path)
-    assert all(".[android]" in offer.unavailable for offer in offers(PHONE))
+    assert all("benchfleet[android]" in offer.unavailable for offer in offers(PHONE))
 
 
 @pytest.mark.parametrize(
