@@ -12,6 +12,26 @@ TIME = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     op.create_table(
+        "alert_thresholds",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("min_change_pct", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="pk_alert_thresholds"),
+    )
+    op.create_table(
+        "notices",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("due_at", TIME, nullable=True),
+        sa.Column("delivered_to", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_notices"),
+        sa.UniqueConstraint("key", name="uq_notices_key"),
+    )
+    op.create_index("ix_notices_due_at", "notices", ["due_at"])
+    op.create_table(
         "shares",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("last_started_at", TIME, nullable=True),
@@ -49,6 +69,32 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name="uq_lanes_key"),
     )
     op.create_index("ix_lanes_open", "lanes", ["open"])
+    op.create_table(
+        "schedules",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("cron", sa.Text(), nullable=False),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=True),
+        sa.Column("submitter", sa.Text(), nullable=False),
+        sa.Column("token_id", ROW_ID, nullable=True),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("next_due_at", TIME, nullable=True),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("created_at", TIME, nullable=False),
+        sa.Column("removed_at", TIME, nullable=True),
+        sa.ForeignKeyConstraint(["token_id"], ["tokens.id"], name="fk_schedules_token_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_schedules"),
+    )
+    op.create_index(
+        "one_schedule_per_name",
+        "schedules",
+        ["name"],
+        unique=True,
+        sqlite_where=sa.text("removed_at IS NULL"),
+        postgresql_where=sa.text("removed_at IS NULL"),
+    )
     op.create_table(
         "sweeps",
         sa.Column("id", ROW_ID, nullable=False),
@@ -99,6 +145,23 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", name="uq_devices_name"),
     )
     op.create_index("ix_devices_worker", "devices", ["worker"])
+    op.create_table(
+        "firings",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("schedule_id", ROW_ID, nullable=False),
+        sa.Column("due_at", TIME, nullable=True),
+        sa.Column("at", TIME, nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("sweep_id", ROW_ID, nullable=True),
+        sa.Column("reported", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["schedule_id"], ["schedules.id"], name="fk_firings_schedule_id"),
+        sa.ForeignKeyConstraint(["sweep_id"], ["sweeps.id"], name="fk_firings_sweep_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_firings"),
+        sa.UniqueConstraint("schedule_id", "due_at", name="uq_firings_schedule_id_due_at"),
+    )
+    op.create_index("ix_firings_reported", "firings", ["reported"])
+    op.create_index("ix_firings_schedule_id_id", "firings", ["schedule_id", "id"])
     op.create_table(
         "jobs",
         sa.Column("id", ROW_ID, nullable=False),
@@ -162,6 +225,35 @@ def upgrade() -> None:
     op.create_index("ix_series_device_id", "series", ["device_id"])
     op.create_index("ix_series_name", "series", ["name"])
     op.create_index("ix_series_stale", "series", ["stale"])
+    op.create_table(
+        "alerts",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("series_id", ROW_ID, nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("supported", sa.Boolean(), nullable=False),
+        sa.Column("changed_at", TIME, nullable=False),
+        sa.Column("change_pct", sa.Double(), nullable=False),
+        sa.Column("statistic", sa.Text(), nullable=False),
+        sa.Column("before_ms", sa.Double(), nullable=False),
+        sa.Column("after_ms", sa.Double(), nullable=False),
+        sa.Column("before_result", sa.Text(), nullable=False),
+        sa.Column("after_result", sa.Text(), nullable=False),
+        sa.Column("changes", sa.JSON(), nullable=False),
+        sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("cause_key", sa.Text(), nullable=False),
+        sa.Column("found_at", TIME, nullable=False),
+        sa.Column("found_by", sa.Text(), nullable=True),
+        sa.Column("announced", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["series_id"], ["series.id"], name="fk_alerts_series_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_alerts"),
+        sa.UniqueConstraint("uid", name="uq_alerts_uid"),
+    )
+    op.create_index("ix_alerts_announced", "alerts", ["announced"])
+    op.create_index("ix_alerts_cause_key", "alerts", ["cause_key"])
+    op.create_index("ix_alerts_changed_at_id", "alerts", ["changed_at", "id"])
+    op.create_index("ix_alerts_found_by", "alerts", ["found_by"])
+    op.create_index("ix_alerts_series_id", "alerts", ["series_id"])
     op.create_table(
         "attempts",
         sa.Column("id", sa.Text(), nullable=False),

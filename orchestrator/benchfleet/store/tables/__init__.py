@@ -1,5 +1,8 @@
 """The schema. A change here needs a migration; a test holds the two together."""
 
+from benchfleet.store.tables.alerts import alert_thresholds as alert_thresholds
+from benchfleet.store.tables.alerts import alerts as alerts
+from benchfleet.store.tables.alerts import notices as notices
 from benchfleet.store.tables.base import metadata as metadata
 from benchfleet.store.tables.fleet import devices as devices
 from benchfleet.store.tables.fleet import tokens as tokens
@@ -15,3 +18,5 @@ from benchfleet.store.tables.queue import lane_devices as lane_devices
 from benchfleet.store.tables.queue import lanes as lanes
 from benchfleet.store.tables.queue import shares as shares
 from benchfleet.store.tables.queue import sweeps as sweeps
+from benchfleet.store.tables.schedules import firings as firings
+from benchfleet.store.tables.schedules import schedules as schedules

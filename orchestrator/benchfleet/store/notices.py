@@ -1,0 +1,27 @@
+"""The outbox: a notification is queued in the transaction that causes it, and sent later."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from sqlalchemy import insert, select, update
+
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.tables import notices
+
+
+def add(tx: Transaction, *, key: str, title: str, body: str, now: datetime) -> None:
+    """Queue a notification, unless one with this key was ever queued."""
+    if tx.scalar(select(notices.c.id).where(notices.c.key == key)) is None:
+        waiting = {"created_at": now, "due_at": now, "tries": 0, "delivered_to": []}
+        tx.execute(insert(notices), {"key": key, "title": title, "body": body, **waiting})
+
+
+def due(tx: Transaction, now: datetime) -> Sequence[Record]:
+    return tx.execute(select(notices).where(notices.c.due_at <= now).order_by(notices.c.id)).all()
+
+
+def record_try(
+    tx: Transaction, notice_id: int, delivered_to: Collection[str], again_at: datetime | None
+) -> None:
+    outcome = {"tries": notices.c.tries + 1, "delivered_to": sorted(delivered_to), "due_at": again_at}
+    tx.execute(update(notices).where(notices.c.id == notice_id).values(outcome))
