@@ -1,0 +1,110 @@
+"""The steps in one series' history, and which of its alerts each one is."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any
+
+from benchfleet.analysis.change_points import find_steps
+from benchfleet.analysis.changes import Change, what_changed
+from benchfleet.store.database import Record
+from benchfleet.store.identifiers import content_key
+from benchfleet.store.stale_series import STATISTICS
+from benchfleet_contract.results import Result
+
+_CAUSES = {"model": "model", "runtime": "runtime", "driver": "device", "os": "device"}
+_NEARLY_ALL = 0.9
+_SAME_POINT_RESULTS, _SAME_STEP_RESULTS, _SAME_STEP_SIZES = 2, 10, 3
+_conditions = attrgetter("model_sha256", "runtime_version", "driver", "os")
+
+
+@dataclass(frozen=True)
+class Findings:
+    steps: list[dict[str, Any]]
+    """Each as the columns of an alert."""
+    history: Sequence[Record]
+
+    def pair_with(self, alerts: Sequence[Record]) -> dict[int, Record]:
+        """The alert that each step already has, by the step's place in `steps`. Nearest pairs come first."""
+        places = {row.uid: place for place, row in enumerate(self.history)}
+        candidates = []
+        for alert in alerts:
+            was_at = places.get(alert.after_result)
+            if was_at is None:
+                was_at = bisect_left(self.history, alert.changed_at, key=attrgetter("measured_at"))
+            for number, step in enumerate(self.steps):
+                shift = abs(places[step["after_result"]] - was_at)
+                if shift > _SAME_STEP_RESULTS:
+                    continue
+                growth = math.log(step["after_ms"] / step["before_ms"]) / math.log(
+                    alert.after_ms / alert.before_ms
+                )
+                if growth > 0 and (
+                    shift <= _SAME_POINT_RESULTS or max(growth, 1 / growth) < _SAME_STEP_SIZES
+                ):
+                    candidates.append((shift, alert.id, number, alert))
+        paired: dict[int, Record] = {}
+        taken = set()
+        for _, alert_id, number, alert in sorted(candidates):
+            if number not in paired and alert_id not in taken:
+                paired[number] = alert
+                taken.add(alert_id)
+        return paired
+
+
+def examine(history: Sequence[Record], min_change_pct: float) -> Findings:
+    steps = []
+    for statistic, rows in _comparable(history):
+        known = {
+            index: changes
+            for index, (before, after) in enumerate(pairwise(rows), 1)
+            if _conditions(before) != _conditions(after)
+            and (changes := what_changed(_as_result(before), _as_result(after)))
+        }
+        values = [getattr(row, statistic) for row in rows]
+        for step in find_steps(values, known_changes=known, min_change_pct=min_change_pct):
+            first, changes = rows[step.index], known.get(step.index, [])
+            occasion = [str(change) for change in changes] or first.sweep or f"{first.measured_at:%F}"
+            steps.append(
+                {
+                    "supported": True,
+                    "changed_at": first.measured_at,
+                    "change_pct": round(step.change_pct, 4),
+                    "statistic": statistic,
+                    "before_ms": step.before,
+                    "after_ms": step.after,
+                    "before_result": rows[step.index - 1].uid,
+                    "after_result": first.uid,
+                    "changes": [asdict(change) for change in changes],
+                    "cause": _cause(changes),
+                    "cause_key": content_key(occasion, step.change_pct > 0),
+                }
+            )
+    return Findings(steps, history)
+
+
+def _comparable(rows: Sequence[Record]) -> Iterator[tuple[str, list[Record]]]:
+    """Groups of results that share a statistic. Nearly always there is one."""
+    for _ in STATISTICS:
+        # A timer that reads zero gives no ratio.
+        having = {name: [row for row in rows if (getattr(row, name) or 0) > 0] for name in STATISTICS}
+        most = max(map(len, having.values()))
+        if not most:
+            return
+        statistic = next(name for name in STATISTICS if len(having[name]) >= most * _NEARLY_ALL)
+        yield statistic, having[statistic]
+        rows = [row for row in rows if (getattr(row, statistic) or 0) <= 0]
+
+
+def _as_result(row: Record) -> Result:
+    """With only what `what_changed` reads."""
+    fields: dict[str, Any] = {**row._asdict(), "environment": {"driver": row.driver, "os": row.os}}
+    return Result.model_construct(**fields)
+
+
+def _cause(changes: Sequence[Change]) -> str | None:
+    causes = {_CAUSES[change.what] for change in changes}
+    return causes.pop() if len(causes) == 1 else None

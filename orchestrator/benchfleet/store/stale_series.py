@@ -1,0 +1,52 @@
+"""The series that wait to be searched for steps, and the results that count in that search."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from sqlalchemy import func, select, update
+
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.tables import results, series
+
+STATISTICS = ("median_ms", "mean_ms", "min_ms", "p90_ms", "p99_ms", "max_ms")
+
+_COUNTED = (
+    results.c.final,
+    ~results.c.excluded,
+    results.c.purpose == "user",
+    results.c.validity != "suspect",
+    results.c.measured_at.is_not(None),
+)
+
+
+def ids(tx: Transaction) -> Sequence[int]:
+    return tx.scalars(select(series.c.id).where(series.c.stale).order_by(series.c.id)).all()
+
+
+def names(tx: Transaction, series_ids: Collection[int]) -> dict[int, str]:
+    """Of those that are still stale."""
+    rows = tx.execute(select(series.c.id, series.c.name).where(series.c.id.in_(series_ids), series.c.stale))
+    return {row.id: row.name for row in rows}
+
+
+def history(tx: Transaction, series_id: int) -> Sequence[Record]:
+    """Oldest first."""
+    query = select(
+        *results.c["uid", "sweep", "measured_at", "model_sha256", "runtime_version"],
+        *results.c[STATISTICS],
+        *(results.c.environment[key].as_string().label(key) for key in ("driver", "os")),
+    ).where(results.c.series_id == series_id, *_COUNTED)
+    return tx.execute(query.order_by(results.c.ordered_at, results.c.id)).all()
+
+
+def fingerprints(tx: Transaction, series_ids: Collection[int]) -> dict[int, object]:
+    """What changes when a result joins or leaves a series' history."""
+    query = select(results.c.series_id, func.count(), func.sum(results.c.id))
+    rows = tx.execute(
+        query.where(results.c.series_id.in_(series_ids), *_COUNTED).group_by(results.c.series_id)
+    )
+    return defaultdict(lambda: None, {series_id: (count, total) for series_id, count, total in rows})
+
+
+def mark_searched(tx: Transaction, series_ids: Collection[int]) -> None:
+    tx.execute(update(series).where(series.c.id.in_(series_ids)).values(stale=False))
