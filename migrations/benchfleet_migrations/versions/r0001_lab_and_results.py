@@ -18,6 +18,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_alert_thresholds"),
     )
     op.create_table(
+        "imports",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("imported_by", sa.Text(), nullable=False),
+        sa.Column("imported_at", TIME, nullable=False),
+        sa.Column("added", ROW_ID, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_imports"),
+        sa.UniqueConstraint("uid", name="uq_imports_uid"),
+    )
+    op.create_table(
         "notices",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -144,6 +156,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("key", name="uq_devices_key"),
         sa.UniqueConstraint("name", name="uq_devices_name"),
     )
+    op.create_index("ix_devices_kind", "devices", ["kind"])
     op.create_index("ix_devices_worker", "devices", ["worker"])
     op.create_table(
         "firings",
@@ -316,6 +329,7 @@ def upgrade() -> None:
         sa.Column("final", sa.Boolean(), nullable=False),
         sa.Column("excluded", sa.Boolean(), nullable=False),
         sa.Column("import_id", sa.Text(), nullable=True),
+        sa.Column("restored_by", sa.Text(), nullable=True),
         sa.Column("sweep", sa.Text(), nullable=True),
         sa.Column("job_number", sa.Integer(), nullable=True),
         sa.Column("measured_at", TIME, nullable=True),
@@ -345,8 +359,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_results"),
         sa.UniqueConstraint("uid", name="uq_results_uid"),
     )
-    op.create_index("ix_results_import_id", "results", ["import_id"])
+    op.create_index("ix_results_import_id_ordered_at_id", "results", ["import_id", "ordered_at", "id"])
     op.create_index("ix_results_ordered_at_id", "results", ["ordered_at", "id"])
+    op.create_index("ix_results_restored_by", "results", ["restored_by"])
     op.create_index("ix_results_series_id_ordered_at_id", "results", ["series_id", "ordered_at", "id"])
     op.create_index("ix_results_sweep_job_number_id", "results", ["sweep", "job_number", "id"])
     op.create_table(
@@ -354,10 +369,15 @@ def upgrade() -> None:
         sa.Column("result_id", ROW_ID, nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("ordered_at", TIME, nullable=True),
         sa.ForeignKeyConstraint(["result_id"], ["results.id"], name="fk_result_labels_result_id"),
         sa.PrimaryKeyConstraint("result_id", "key", name="pk_result_labels"),
     )
-    op.create_index("ix_result_labels_key_value_result_id", "result_labels", ["key", "value", "result_id"])
+    op.create_index(
+        "ix_result_labels_key_value_ordered_at_result_id",
+        "result_labels",
+        ["key", "value", "ordered_at", "result_id"],
+    )
     op.create_table(
         "result_samples",
         sa.Column("result_id", ROW_ID, nullable=False),

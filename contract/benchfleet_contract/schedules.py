@@ -1,0 +1,59 @@
+"""Schedules and their firings."""
+
+from datetime import datetime
+from typing import Literal
+
+from benchfleet_contract.base import Message, Name, Request, Text
+from benchfleet_contract.sweeps import SweepRequest
+
+ScheduleState = Literal["active", "paused", "revoked"]
+Outcome = Literal["fired", "missed", "skipped", "failed"]
+
+
+class ScheduleRequest(Request):
+    sweep: SweepRequest
+    """Its addresses, and its paths that have no files, are read by the coordinator at each firing."""
+    cron: Text
+    timezone: Text = "UTC"
+    name: Name | None = None
+    """The sweep's, if left out."""
+    file: Text | None = None
+    """Where the sweep file is, on the machine that sent it."""
+
+
+class ScheduleChange(Request):
+    """What is left out stays as it is."""
+
+    sweep: SweepRequest | None = None
+    file: Text | None = None
+    """Counts only beside `sweep`."""
+    cron: Text | None = None
+    timezone: Text | None = None
+    paused: bool | None = None
+
+
+class Firing(Message):
+    schedule: str
+    due_at: datetime | None
+    """None when it was run by hand."""
+    at: datetime
+    outcome: Outcome
+    sweep: str | None
+    reason: str | None
+    """Why nothing ran."""
+
+
+class Schedule(Message):
+    name: str
+    cron: str
+    timezone: str
+    next_run: datetime | None
+    """In UTC. None unless it is active; in the past while no server is there to fire it."""
+    state: ScheduleState
+    submitter: str
+    file: str | None
+    last_run: datetime | None
+    last_outcome: Outcome | None
+    last_sweep: str | None
+    problem: str | None
+    """Why it has stopped, or why its last night didn't run."""
