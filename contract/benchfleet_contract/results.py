@@ -86,6 +86,8 @@ class Result(Message):
     final: bool
     excluded: bool = False
     import_id: str | None = None
+    series: str | None = None
+    """The same for results that are comparable over time, in any database. None until it is stored."""
 
 
 class ResultQuery(Message):
@@ -97,7 +99,18 @@ class ResultQuery(Message):
     """Selectors; one must match."""
     label: list[str] = []
     """Each `KEY=VALUE`."""
+    runtime: str | None = None
+    backend: str | None = None
+    param: list[str] = []
+    """Each `KEY=VALUE`."""
     since: datetime | None = None
+    until: datetime | None = None
+    """Before this time."""
+    import_id: str | None = None
+    latest: bool = False
+    """Only the newest match in each series."""
+    excluded: bool = False
+    """Also list excluded results."""
     sweep: str | None = None
     samples: bool = False
     every_try: bool = False

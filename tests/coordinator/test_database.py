@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import NullPool, create_engine, exc, insert, inspect, select
 
 import benchfleet_migrations
+from benchfleet.store import views
 from benchfleet.store.database import Database
 from benchfleet.store.tables import attempts, metadata
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError
@@ -34,6 +35,7 @@ def test_a_database_of_any_revision_migrates_to_the_schema_of_a_new_one(database
     engine = create_engine(database_url, poolclass=NullPool)
     expected = schema(engine)
     with engine.begin() as tx:
+        views.drop(tx)
         metadata.drop_all(tx)
         tx.exec_driver_sql("DROP TABLE alembic_version")
         benchfleet_migrations.upgrade(tx, revision)

@@ -25,6 +25,7 @@ from sqlalchemy import (
 )
 
 import benchfleet_migrations
+from benchfleet.store import views
 from benchfleet.store.tables import metadata
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError, missing_extra
 
@@ -103,12 +104,14 @@ class Database:
             return
         with self.write() as tx:
             if inspect(tx).has_table(_VERSION.name):
+                views.drop(tx)
                 benchfleet_migrations.upgrade(tx)
             else:
                 # Half a second quicker than Alembic, and a test proves that the schema is the same.
                 metadata.create_all(tx)
                 _VERSION.create(tx)
                 tx.execute(_VERSION.insert(), {"version_num": known[-1]})
+            views.create(tx)
 
 
 def _address(url: str | None, home: Path) -> URL:

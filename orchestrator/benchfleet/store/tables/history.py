@@ -43,7 +43,9 @@ results = Table(
     Column("final", Boolean, nullable=False),
     # Left out of history, comparisons and alerts, until someone includes it again.
     Column("excluded", Boolean, nullable=False),
-    Column("import_id", Text, index=True),
+    Column("import_id", Text),
+    # The import of an export that brought it here. `import_id` stays what it was in the other database.
+    Column("restored_by", Text, index=True),
     Column("sweep", Text),
     Column("job_number", Integer),
     # NULL when an imported report has no date. `ordered_at` is then the time it was stored.
@@ -73,6 +75,7 @@ results = Table(
     Index(None, "ordered_at", "id"),
     Index(None, "series_id", "ordered_at", "id"),
     Index(None, "sweep", "job_number", "id"),
+    Index(None, "import_id", "ordered_at", "id"),
 )
 
 result_labels = Table(
@@ -81,7 +84,9 @@ result_labels = Table(
     Column("result_id", RowId, ForeignKey("results.id"), primary_key=True),
     Column("key", Text, primary_key=True),
     Column("value", Text, nullable=False),
-    Index(None, "key", "value", "result_id"),
+    # The result's, so that a label's results can be read in time order. Left out, a trigger copies it.
+    Column("ordered_at", UtcTime),
+    Index(None, "key", "value", "ordered_at", "result_id"),
 )
 
 # Apart from `results`, so that listings don't read them.

@@ -1,0 +1,72 @@
+"""The documented views, and the trigger that dates labels. They are made anew after every migration."""
+
+from sqlalchemy import Connection
+
+_SERIES = "s.name, s.runtime, s.backend, {params} AS params, s.branch, d.name AS device"
+_JOINS = "JOIN series s ON s.id = r.series_id LEFT JOIN devices d ON d.id = s.device_id"
+_LISTED = "r.final AND r.purpose = 'user' AND NOT r.excluded"
+_VIEWS = {
+    "benchfleet_results": f"""
+        SELECT r.uid AS id, r.series_id AS series_number, {_SERIES}, d.kind AS device_kind,
+            d.model AS device_model, r.measured_at,
+            (SELECT {{labels}} FROM result_labels l WHERE l.result_id = r.id) AS labels,
+            r.source, r.sweep, r.import_id, r.runtime_version, r.model_sha256, r.iterations,
+            coalesce(r.median_ms, r.mean_ms, r.min_ms, r.p90_ms, r.p99_ms, r.max_ms) AS level_ms,
+            r.mean_ms, r.median_ms, r.min_ms, r.max_ms, r.p90_ms, r.p99_ms, r.stdev_ms, r.load_ms,
+            r.first_run_ms, r.peak_memory_mb, r.items_per_s, r.validity, r.environment
+        FROM results r {_JOINS} WHERE {_LISTED}""",
+    "benchfleet_samples": f"""
+        SELECT r.uid AS result_id, r.series_id AS series_number, {_SERIES}, r.measured_at,
+            {{position}} AS position, CAST(e.value AS DOUBLE PRECISION) AS sample_ms
+        FROM results r {_JOINS} JOIN result_samples t ON t.result_id = r.id CROSS JOIN {{samples}}
+        WHERE {_LISTED}""",
+    "benchfleet_labels": f"""
+        SELECT r.uid AS result_id, l.key, l.value
+        FROM results r JOIN result_labels l ON l.result_id = r.id WHERE {_LISTED}""",
+}
+_SPELLINGS = {
+    "sqlite": {
+        "params": "s.params",
+        "labels": "json_group_object(l.key, l.value)",
+        "samples": "json_each(t.samples_ms) e",
+        "position": "e.key + 1",
+    },
+    "postgresql": {
+        # Unlike json, jsonb can be compared and grouped by.
+        "params": "CAST(s.params AS jsonb)",
+        "labels": "coalesce(jsonb_object_agg(l.key, l.value), '{}')",
+        "samples": "json_array_elements_text(t.samples_ms) WITH ORDINALITY e(value, number)",
+        "position": "e.number",
+    },
+}
+_ITS_TIME = "(SELECT ordered_at FROM results WHERE id = NEW.result_id)"
+_TRIGGER = {
+    "sqlite": [
+        f"""CREATE TRIGGER date_label AFTER INSERT ON result_labels WHEN NEW.ordered_at IS NULL BEGIN
+            UPDATE result_labels SET ordered_at = {_ITS_TIME} WHERE rowid = NEW.rowid; END"""
+    ],
+    "postgresql": [
+        f"""CREATE FUNCTION date_label() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS
+            $$ BEGIN NEW.ordered_at = {_ITS_TIME}; RETURN NEW; END $$""",
+        """CREATE TRIGGER date_label BEFORE INSERT ON result_labels FOR EACH ROW
+            WHEN (NEW.ordered_at IS NULL) EXECUTE FUNCTION date_label()""",
+    ],
+}
+_DROP_TRIGGER = {
+    "sqlite": "DROP TRIGGER IF EXISTS date_label",
+    "postgresql": "DROP FUNCTION IF EXISTS date_label CASCADE",
+}
+
+
+def create(tx: Connection) -> None:
+    for name, query in _VIEWS.items():
+        tx.exec_driver_sql(f"CREATE VIEW {name} AS {query.format_map(_SPELLINGS[tx.dialect.name])}")
+    for statement in _TRIGGER[tx.dialect.name]:
+        tx.exec_driver_sql(statement)
+
+
+def drop(tx: Connection) -> None:
+    """Neither engine lets a migration rebuild a table that a view reads."""
+    for name in _VIEWS:
+        tx.exec_driver_sql(f"DROP VIEW IF EXISTS {name}")
+    tx.exec_driver_sql(_DROP_TRIGGER[tx.dialect.name])
