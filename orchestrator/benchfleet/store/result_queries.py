@@ -66,7 +66,9 @@ def _rows(tx: Transaction, ids: Sequence[int]) -> list[Record]:
 def _complete(tx: Transaction, rows: Sequence[Record], with_samples: bool) -> list[Result]:
     ids = [row.id for row in rows]
     labels: dict[int, dict[str, str]] = defaultdict(dict)
-    of_rows = select(result_labels).where(among(tx, result_labels.c.result_id, ids))
+    of_rows = select(*result_labels.c["result_id", "key", "value"]).where(
+        among(tx, result_labels.c.result_id, ids)
+    )
     for result_id, key, value in tx.execute(of_rows):
         labels[result_id][key] = value
     samples: dict[int, Record] = {}
