@@ -100,6 +100,7 @@ class ResultQuery(Message):
     label: list[str] = []
     """Each `KEY=VALUE`."""
     runtime: str | None = None
+    runtime_version: str | None = None
     backend: str | None = None
     param: list[str] = []
     """Each `KEY=VALUE`."""

@@ -3,13 +3,14 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import Self, Unpack
 from urllib.parse import quote
 
 from benchfleet.connection import Connection
+from benchfleet.filters import ResultFilters, as_query
 from benchfleet.sources.reader import SourceReader
+from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.devices import Device, DeviceChange
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.results import Result
@@ -140,27 +141,25 @@ class Client:
     def resume_device(self, name: str) -> Device:
         return self._change_device(name, DeviceChange(drained=False))
 
-    def results(
-        self,
-        *,
-        name: str | None = None,
-        device: str | Sequence[str] = (),
-        labels: Mapping[str, str] | None = None,
-        since: datetime | None = None,
-        sweep: str | None = None,
-        samples: bool = False,
-        limit: int | None = None,
-    ) -> list[Result]:
-        """Newest first; one sweep's are in job order. `name` is a glob and `device` holds selectors."""
-        filters = {
-            "name": name,
-            "device": device,
-            "label": [f"{key}={value}" for key, value in (labels or {}).items()],
-            "since": since.isoformat() if since else None,
-            "sweep": sweep,
-            "samples": samples,
-        }
-        return list(self._connection.pages(Result, "/results", filters, limit))
+    def results(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> list[Result]:
+        """Newest first; one sweep's are in job order."""
+        return list(self._connection.pages(Result, "/results", as_query(filters), limit))
+
+    def history(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> list[Result]:
+        """Oldest first. A limit keeps the newest."""
+        return list(self._connection.pages(Result, "/history", as_query(filters), limit, backwards=True))[
+            ::-1
+        ]
+
+    def compare(self, base: str, head: str, **filters: Unpack[ResultFilters]) -> list[Comparison]:
+        """Each side is a sweep's id, or filters such as `build=old,threads=4`."""
+        query = as_query(filters) | {"base": base, "head": head}
+        return self._connection.rows(Comparison, self._connection.send("GET", "/compare", params=query))
+
+    def rank(self, of: str, by: str | Sequence[str], **filters: Unpack[ResultFilters]) -> list[Standing]:
+        """Set the values of one or two axes side by side, within a sweep or filter."""
+        query = as_query(filters) | {"of": of, "by": by}
+        return self._connection.rows(Standing, self._connection.send("GET", "/rank", params=query))
 
     def create_token(self, name: str, role: Role) -> NewToken:
         return self._connection.one(NewToken, "POST", "/tokens", json={"name": name, "role": role})

@@ -59,13 +59,22 @@ class Connection:
         except (ValueError, TypeError):
             raise self._foreign_reply() from None
 
-    def pages(self, kind: type[Row], path: str, filters: dict[str, Any], limit: int | None) -> Iterator[Row]:
+    def pages(
+        self,
+        kind: type[Row],
+        path: str,
+        filters: dict[str, Any],
+        limit: int | None,
+        *,
+        backwards: bool = False,
+    ) -> Iterator[Row]:
+        """`backwards` reads each page from its end."""
         query = {key: value for key, value in filters.items() if value is not None}
         while limit is None or limit > 0:
             query["limit"] = min(limit or MAX_PAGE_ROWS, MAX_PAGE_ROWS)
             response = self.send("GET", path, params=query)
             rows = self.rows(kind, response)
-            yield from rows
+            yield from reversed(rows) if backwards else rows
             if NEXT_CURSOR_HEADER not in response.headers:
                 return
             query["cursor"] = response.headers[NEXT_CURSOR_HEADER]

@@ -184,6 +184,8 @@ class Search:
             conditions.append(~results.c.excluded)
         if query.sweep is not None:
             conditions.append(results.c.sweep == query.sweep)
+        if query.runtime_version is not None:
+            conditions.append(results.c.runtime_version == query.runtime_version)
         if query.import_id is not None:
             conditions.append(results.c.import_id == query.import_id)
         for key, value in self.labels:

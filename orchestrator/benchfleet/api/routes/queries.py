@@ -1,0 +1,29 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from benchfleet.api.dependencies import Lab, Paging, Reader, paged
+from benchfleet.coordinator import comparisons, reports
+from benchfleet_contract.comparisons import CompareQuery, Comparison, RankQuery, Standing
+from benchfleet_contract.results import Result, ResultQuery
+
+router = APIRouter(tags=["results"])
+
+
+@router.get("/history")
+def history(
+    lab: Lab, _: Reader, query: Annotated[ResultQuery, Query()], page: Paging, response: Response
+) -> Sequence[Result]:
+    """The newest results, oldest first. The next page holds those before them."""
+    return paged(response, reports.list_results(lab, query, page, by_time=True))[::-1]
+
+
+@router.get("/compare")
+def compare(lab: Lab, _: Reader, query: Annotated[CompareQuery, Query()]) -> list[Comparison]:
+    return comparisons.compare(lab, query)
+
+
+@router.get("/rank")
+def rank(lab: Lab, _: Reader, query: Annotated[RankQuery, Query()]) -> list[Standing]:
+    return comparisons.rank(lab, query)
