@@ -1,0 +1,55 @@
+"""Splits a log of labelled figures into the runs that printed them."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from benchfleet.importers.report import Report, milliseconds
+
+
+class Run(dict[str, list[re.Match[str]]]):
+    """Each field's matches. A field's value is the first group of its last match."""
+
+    def text(self, field: str) -> str | None:
+        return (self[field][-1][1] or "").strip() or None if field in self else None
+
+    def integer(self, field: str) -> int | None:
+        return int(text) if (text := self.text(field)) else None
+
+    def number(self, field: str) -> float | None:
+        return float(text) if (text := self.text(field)) else None
+
+    def ms(self, field: str, unit: str) -> float | None:
+        return milliseconds(self.text(field), unit)
+
+    def offset(self, *fields: str) -> int:
+        """Where the first of these fields that the run has is."""
+        return next(self[field][0].start() for field in fields if field in self)
+
+
+def split_runs(
+    report: Report, *, before: Mapping[str, str], results: Mapping[str, str], repeating: Collection[str] = ()
+) -> Iterator[Run]:
+    """A run ends where a field comes again, or a setting follows a result.
+
+    So a run never inherits from the one above it. In a pattern, a space also matches a line break.
+    """
+    matches = [
+        (match, field)
+        for field, pattern in {**before, **results}.items()
+        for match in re.finditer(pattern.replace(" ", r"\s"), report.text)
+    ]
+    run, has_result = Run(), False
+    for match, field in sorted(matches, key=lambda pair: pair[0].start()):
+        if (field in run and field not in repeating) or (has_result and field in before):
+            yield run
+            run, has_result = Run(), False
+        run.setdefault(field, []).append(match)
+        has_result |= field in results
+    if run:
+        yield run
+
+
+def option(command: str | None, flag: str) -> str | None:
+    """The value that a command line gives to a flag."""
+    match = re.search(rf"(?<!\S)(?:{flag})[= ](\S+)", command or "")
+    return match[1].strip("'\"") if match else None

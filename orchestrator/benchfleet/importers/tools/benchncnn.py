@@ -1,0 +1,121 @@
+"""ncnn's benchncnn: blocks of settings and rows, often many under the names of their devices."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from benchfleet.importers.report import NUMBER, Found, Report, given, model_name, moment
+from benchfleet.importers.runs import Run, split_runs
+from benchfleet_contract.results import Caveat
+
+TOOL = "benchncnn"
+_SETTINGS = {
+    "prompt": r"(?<!\S)([\w-]{1,60}):/data/\S{0,200} ?[$#]",
+    "gpu": r"\[(\d{1,2}) ([^\[\]\n]{1,150})\] queueC",
+    **{
+        name: rf"{name} ?= ?(-?\d{{1,9}})"
+        for name in ("loop_count", "num_threads", "powersave", "gpu_device", "cooling_down")
+    },
+}
+# A name that ends in a colon is another tool's label.
+_ROW = r"(?<!\S)(\S{1,300}+)(?<![:,]) min ?="
+_FIGURES = re.compile(
+    rf" ?({NUMBER}) max ?= ?({NUMBER}) avg ?= ?({NUMBER})(?: median ?= ?({NUMBER}))?(?=[\s`|]|$)(?! std=)"
+)
+_OTHER_TOOL = re.compile(r"\w+=\S+|count|curr")
+_NOT_A_DEVICE = re.compile(
+    r"(?i)\b(?:results?|bench\w*|usage|output|build|tests?|before|after|performance|logs?|runs?|summary|details?"
+    r"|threads?|notes?|description|example|baseline|context|environment)\b|^(?:[cg]pu|vulkan|ncnn|fp\d+|int8)$"
+)
+_HARDWARE = re.compile(
+    r"(?i)\d ?[GM]Hz|\b(?:cortex|snapdragon|qualcomm|kirin|mediatek|rockchip"
+    r"|rk\d{4}|raspberry|nvidia|jetson|geforce"
+    r"|quadro|intel|amd|ryzen|xeon|iphone|ipad|macbook|pixel|galaxy|exynos|loongson|huawei|allwinner|amlogic)"
+)
+_TOOL_OUTPUT = re.compile(r"benchncnn|[$#>%] |[$#>%]$|=|^\[|^WARNING")
+_ASIDE = re.compile(r"(?i)test|[\w ]{1,20}:")
+
+
+def read(report: Report) -> Iterator[Found]:
+    if not re.search(r"avg ?=|loop_count", report.flat):
+        return
+    offsets, titles = zip((-1, None), *_titles(report), strict=True)
+    for run in split_runs(
+        report, before=_SETTINGS, results={"row": _ROW}, repeating=("gpu", "row", "prompt")
+    ):
+        first_section = None
+        for row in run.get("row", ()):
+            if _OTHER_TOOL.fullmatch(row[1]):
+                continue
+            section = bisect_right(offsets, row.start()) - 1
+            first_section = section if first_section is None else first_section
+            # Settings don't carry over to another device.
+            settings = run if section == first_section or titles[section] is None else Run()
+            if figures := _FIGURES.match(report.flat, row.end()):
+                yield _reading(report, row, figures, settings, titles[section])
+            elif "loop_count" in run or re.search(r"max ?=.*avg ?=", report.rest_of_line(row.end(), 80)):
+                yield report.unread(
+                    row.start(), "a benchncnn row needs a number for each of min, max and avg"
+                )
+
+
+def _titles(report: Report) -> Iterator[tuple[int, str | None]]:
+    """Where each device's section starts. None where text that names no device may have ended one."""
+    level = 0
+    after_rows = True
+    for offset, line in zip(report.starts, report.lines, strict=False):
+        heading = None if line.fenced else re.match(r"(#{1,6}) (?!\S*benchncnn)([^=]+)$", line.text)
+        if heading and (not level or len(heading[1]) <= level or _HARDWARE.search(heading[2])):
+            named = _HARDWARE.search(heading[2]) or not _NOT_A_DEVICE.search(heading[2])
+            level = len(heading[1]) if named else 0
+            yield offset, heading[2].strip("#* ")[:200] if named else None
+        elif _TOOL_OUTPUT.search(line.text):
+            after_rows |= "avg" in line.text
+        elif not level and not line.fenced:
+            if _HARDWARE.search(line.text) and len(line.text) <= 200 and not _ASIDE.match(line.text):
+                if not line.text.endswith((".", "?", "!")):
+                    yield offset, line.text.strip("*: ")
+                    after_rows = False
+            elif after_rows:
+                yield offset, None
+
+
+def _reading(
+    report: Report, row: re.Match[str], figures: re.Match[str], run: Run, title: str | None
+) -> Found:
+    index = run.integer("gpu_device")
+    gpu = next((match[2] for match in run.get("gpu", ()) if int(match[1]) == index), None)
+    on_cpu = (
+        index < 0 if index is not None else "loop_count" in run
+    )  # Versions without the setting had no Vulkan.
+    caveats = []
+    if gpu and re.search(r"(?i)llvmpipe|swiftshader", gpu):
+        caveats.append(Caveat(code="software_gpu", message=f"{gpu} runs Vulkan on the CPU"))
+    elif index is not None and not on_cpu and not gpu:
+        message = f"GPU {index} was asked for but isn't listed, and without one benchncnn runs on the CPU"
+        caveats.append(Caveat(code="backend_unconfirmed", message=message))
+    low, high, mean, median = figures.groups()
+    if float(low) <= float(high) and not float(low) - 0.011 <= float(mean) <= float(high) + 0.011:
+        return report.unread(row.start(), "its average is not between its minimum and its maximum")
+    date = re.search(r"\[(\d{4}-\d\d-\d\d)\]$", title or "")
+    return report.reading(
+        row.start(),
+        TOOL,
+        name=model_name(row[1].lstrip("`|")),
+        params=given(
+            threads=run.integer("num_threads"),
+            powersave=run.integer("powersave"),
+            gpu_device=None if on_cpu or (gpu and index == 0) else index,
+        ),
+        device=(title[: date.start()].strip() if title and date else title) or run.text("prompt") or gpu,
+        runtime="ncnn",
+        backend="cpu" if on_cpu else "vulkan" if gpu else None,
+        measured_at=moment(date[1]) if date else None,
+        iterations=run.integer("loop_count"),
+        min_ms=low,
+        max_ms=high,
+        mean_ms=mean,
+        median_ms=median,
+        environment=given(gpu=gpu, gpu_device=index, cooling_down=run.integer("cooling_down")),
+        caveats=caveats,
+    )
