@@ -16,8 +16,11 @@ class Settings(BaseSettings):
     database_url: str | None = None
     broker_url: str | None = None
     worker_token: str | None = None
+    notify_urls: str | None = None
     lease_s: float = Field(30, gt=0)
     max_upload_gb: float = Field(32, gt=0)
+    model_folders: str = ""
+    fetch_allow: str = ""
 
     @field_validator("home")
     @classmethod

@@ -10,10 +10,14 @@ from urllib.parse import quote
 from benchfleet.connection import Connection
 from benchfleet.filters import ResultFilters, as_query
 from benchfleet.sources.reader import SourceReader
+from benchfleet.sources.snapshots import SnapshotReader
+from benchfleet_contract.alerts import Alert, AlertState, Delivery, Threshold
 from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.devices import Device, DeviceChange
 from benchfleet_contract.errors import InputError, UnavailableError
+from benchfleet_contract.limits import MAX_FETCH_S
 from benchfleet_contract.results import Result
+from benchfleet_contract.schedules import Firing, Schedule, ScheduleChange, ScheduleRequest
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
 from benchfleet_contract.tokens import NewToken, Role, Token
@@ -161,6 +165,88 @@ class Client:
         query = as_query(filters) | {"of": of, "by": by}
         return self._connection.rows(Standing, self._connection.send("GET", "/rank", params=query))
 
+    def add_schedule(
+        self, sweep: SweepRequest | Path | str, cron: str, *, timezone: str = "UTC", name: str | None = None
+    ) -> Schedule:
+        """Upload the sweep's paths, and have the coordinator fire it by the clock."""
+        snapshot, file = self._snapshot(sweep)
+        request = ScheduleRequest(sweep=snapshot, file=file, cron=cron, timezone=timezone, name=name)
+        return self._connection.one(Schedule, "POST", "/schedules", json=request.model_dump(mode="json"))
+
+    def update_schedule(
+        self,
+        name: str,
+        sweep: SweepRequest | Path | str | None = None,
+        *,
+        cron: str | None = None,
+        timezone: str | None = None,
+    ) -> Schedule:
+        """What is left out stays as it is."""
+        snapshot, file = (None, None) if sweep is None else self._snapshot(sweep)
+        return self._change_schedule(
+            name, ScheduleChange(sweep=snapshot, file=file, cron=cron, timezone=timezone)
+        )
+
+    def pause_schedule(self, name: str) -> Schedule:
+        return self._change_schedule(name, ScheduleChange(paused=True))
+
+    def resume_schedule(self, name: str) -> Schedule:
+        return self._change_schedule(name, ScheduleChange(paused=False))
+
+    def run_schedule(self, name: str) -> Sweep:
+        """Fire it now. This returns once the coordinator has fetched its sources."""
+        return self._connection.one(
+            Sweep, "POST", f"/schedules/{_segment(name)}/run", timeout=2 * MAX_FETCH_S
+        )
+
+    def remove_schedule(self, name: str) -> None:
+        self._connection.send("DELETE", f"/schedules/{_segment(name)}")
+
+    def schedule(self, name: str) -> Schedule:
+        return self._connection.one(Schedule, "GET", f"/schedules/{_segment(name)}")
+
+    def schedules(self) -> list[Schedule]:
+        return self._connection.rows(Schedule, self._connection.send("GET", "/schedules"))
+
+    def firings(self, name: str, *, limit: int | None = None) -> list[Firing]:
+        """What became of a schedule's due times, newest first."""
+        return list(self._connection.pages(Firing, f"/schedules/{_segment(name)}/firings", {}, limit))
+
+    def model_folders(self) -> list[str]:
+        """The folders that the coordinator reads afresh at each firing."""
+        return list(self._connection.send("GET", "/model-folders").json())
+
+    def alerts(
+        self,
+        *,
+        name: str | None = None,
+        device: str | Sequence[str] = (),
+        state: AlertState | None = None,
+        since: datetime | None = None,
+        limit: int | None = None,
+    ) -> list[Alert]:
+        """The latest step first. `name` is a glob and `device` holds selectors."""
+        filters = {"name": name, "device": device, "state": state, "since": since and since.isoformat()}
+        return list(self._connection.pages(Alert, "/alerts", filters, limit))
+
+    def set_alert_state(self, ids: str | Sequence[str], state: AlertState) -> list[Alert]:
+        body = {"ids": [ids] if isinstance(ids, str) else list(ids), "state": state}
+        return self._connection.rows(Alert, self._connection.send("PATCH", "/alerts", json=body))
+
+    def alert_thresholds(self) -> list[Threshold]:
+        return self._connection.rows(Threshold, self._connection.send("GET", "/alerts/thresholds"))
+
+    def set_alert_threshold(self, name: str, min_change_pct: float | None) -> None:
+        """The smallest step that raises an alert for the benchmarks that a glob names. None removes it."""
+        if min_change_pct is None:
+            self._connection.send("DELETE", "/alerts/thresholds", params={"name": name})
+        else:
+            body = Threshold(name=name, min_change_pct=min_change_pct).model_dump()
+            self._connection.send("PUT", "/alerts/thresholds", json=body)
+
+    def test_notifications(self) -> list[Delivery]:
+        return self._connection.rows(Delivery, self._connection.send("POST", "/alerts/notify-test"))
+
     def create_token(self, name: str, role: Role) -> NewToken:
         return self._connection.one(NewToken, "POST", "/tokens", json={"name": name, "role": role})
 
@@ -170,20 +256,30 @@ class Client:
     def revoke_token(self, name: str) -> None:
         self._connection.send("DELETE", f"/tokens/{quote(name, safe='')}")
 
+    def _snapshot(self, sweep: SweepRequest | Path | str) -> tuple[SweepRequest, str | None]:
+        folders = self.model_folders()
+        request = self.upload(_as_request(sweep, folders), reader=SnapshotReader(Settings().home, folders))
+        is_file = not isinstance(sweep, SweepRequest) and "://" not in str(sweep)
+        return request, str(Path(str(sweep)).expanduser().absolute()) if is_file else None
+
+    def _change_schedule(self, name: str, change: ScheduleChange) -> Schedule:
+        body = change.model_dump(mode="json")
+        return self._connection.one(Schedule, "PATCH", f"/schedules/{_segment(name)}", json=body)
+
     def _change_device(self, name: str, change: DeviceChange) -> Device:
         body = change.model_dump(mode="json")
         return self._connection.one(Device, "PATCH", f"/devices/{_segment(name)}", json=body)
 
 
-def _as_request(sweep: SweepRequest | Path | str) -> SweepRequest:
+def _as_request(sweep: SweepRequest | Path | str, live_folders: Sequence[str] = ()) -> SweepRequest:
     if isinstance(sweep, SweepRequest):
         return sweep
     from benchfleet.sweeps.request import build_request
 
-    return build_request(str(sweep), {})
+    return build_request(str(sweep), {}, live_folders)
 
 
 def _segment(name: str) -> str:
     if not name.strip(". ") or "/" in name or not name.isprintable():
-        raise InputError(f"{name!r} is not the name of a sweep, a job or a device.")
+        raise InputError(f"{name!r} is not the name of a sweep, a job, a device or a schedule.")
     return quote(name.strip(), safe="")

@@ -8,7 +8,17 @@ from fastapi.responses import JSONResponse, Response
 from starlette.requests import ClientDisconnect
 
 from benchfleet.api.gate import HEALTH_PATH, Gate
-from benchfleet.api.routes import artifacts, devices, queries, results, sweeps, tokens, workers
+from benchfleet.api.routes import (
+    alerts,
+    artifacts,
+    devices,
+    queries,
+    results,
+    schedules,
+    sweeps,
+    tokens,
+    workers,
+)
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet_contract.errors import (
@@ -39,7 +49,7 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
         },
     )
     app.state.coordinator = coordinator
-    for resource in (artifacts, queries, devices, results, sweeps, tokens, workers):
+    for resource in (alerts, artifacts, queries, devices, results, schedules, sweeps, tokens, workers):
         app.include_router(resource.router, prefix=API_PREFIX)
 
     @app.get(HEALTH_PATH, tags=["health"])

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from benchfleet.cli import devices, queue, results, run, serve, token, worker
+from benchfleet.cli import alerts, devices, queue, results, run, schedule, serve, token, worker
 from benchfleet.cli.interrupts import EXIT_INTERRUPTED
 from benchfleet.cli.terminal import say
 from benchfleet_contract.errors import BenchfleetError, InputError
@@ -25,6 +25,8 @@ for listing in (results.results, queue.sweeps, queue.jobs, queue.logs):
     app.command(rich_help_panel="Look")(listing)
 for service in (serve.serve, worker.worker):
     app.command(rich_help_panel="Run a lab")(service)
+app.add_typer(schedule.app, name="schedule", rich_help_panel="Benchmark")
+app.add_typer(alerts.app, name="alerts", rich_help_panel="Look")
 app.add_typer(devices.app, name="devices", rich_help_panel="Run a lab")
 app.add_typer(token.app, name="token", rich_help_panel="Run a lab")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from benchfleet.coordinator.targets import Reach
+from benchfleet.sources.policy import SourcePolicy
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Database
 
@@ -22,5 +23,7 @@ class Coordinator:
     attended_shares: frozenset[str] = frozenset()
     work_changed: threading.Event = field(default_factory=threading.Event)
     """Set after a commit that may let a job start."""
+    sources: SourcePolicy = field(default_factory=SourcePolicy)
+    notify_urls: str | None = field(default=None, repr=False)
     starting: bool = False
     broker_fault: str | None = None

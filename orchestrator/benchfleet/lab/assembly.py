@@ -9,11 +9,15 @@ from typing import Self
 
 from benchfleet.api.app import create_app
 from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.alerts.announcing import watch_results
+from benchfleet.coordinator.alerts.sending import Notifier
 from benchfleet.coordinator.chores import Chore
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.scheduler import Scheduler
+from benchfleet.coordinator.schedules.timekeeper import CHECK_INTERVAL_S, Timekeeper
 from benchfleet.coordinator.targets import Reach
 from benchfleet.lab.http_server import HttpServer, local_url
+from benchfleet.sources.policy import SourcePolicy
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Database
 from benchfleet_contract.attempts import MEMORY_BROKER_URL, CodePolicy
@@ -22,6 +26,7 @@ from benchfleet_worker.config import WorkerConfig, default_worker_name, load_con
 
 # A run that was killed holds its device for this long. No network lies between it and its coordinator.
 _EMBEDDED_LEASE_S = 10
+_ALERTS_INTERVAL_S = 2
 
 
 class Assembly:
@@ -45,6 +50,8 @@ class Assembly:
                 seconds=min(settings.lease_s, _EMBEDDED_LEASE_S) if embedded else settings.lease_s
             ),
             embedded=embedded,
+            notify_urls=settings.notify_urls,
+            sources=SourcePolicy.of(settings),
         )
         owner = Caller(_account_name(), "admin", None)
         app = create_app(self.coordinator, owner, owner_secret, int(settings.max_upload_gb * 2**30))
@@ -74,6 +81,11 @@ class Assembly:
 
     def _chores(self) -> list[Chore]:
         chores: list[Chore] = []
+        chores.append(Chore(self.coordinator, Timekeeper().fire_schedules, CHECK_INTERVAL_S))
+        chores.append(Chore(self.coordinator, watch_results, _ALERTS_INTERVAL_S))
+        chores.append(
+            Chore(self.coordinator, Notifier(self._settings.notify_urls).send_notices, _ALERTS_INTERVAL_S)
+        )
         return chores
 
     def start_api(self) -> None:

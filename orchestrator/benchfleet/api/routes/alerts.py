@@ -1,0 +1,47 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from benchfleet.api.dependencies import Admin, Lab, Paging, Reader, Submitter, paged
+from benchfleet.coordinator.alerts import triage
+from benchfleet.coordinator.alerts.sending import Notifier
+from benchfleet_contract.alerts import Alert, AlertChange, AlertQuery, Delivery, Threshold
+from benchfleet_contract.base import Name
+
+router = APIRouter(prefix="/alerts", tags=["alerts"])
+
+
+@router.get("")
+def list_alerts(
+    lab: Lab, _: Reader, query: Annotated[AlertQuery, Query()], page: Paging, response: Response
+) -> Sequence[Alert]:
+    """Up to date with every stored result, the latest step first."""
+    return paged(response, triage.list_alerts(lab, query, page))
+
+
+@router.patch("")
+def change_alerts(lab: Lab, _: Submitter, change: AlertChange) -> list[Alert]:
+    """Acknowledge, dismiss or reopen them, all or none."""
+    return triage.change_alerts(lab, change)
+
+
+@router.get("/thresholds")
+def list_thresholds(lab: Lab, _: Reader) -> list[Threshold]:
+    return triage.list_thresholds(lab)
+
+
+@router.put("/thresholds", status_code=204)
+def set_threshold(lab: Lab, _: Submitter, threshold: Threshold) -> None:
+    triage.set_threshold(lab, threshold)
+
+
+@router.delete("/thresholds", status_code=204)
+def remove_threshold(lab: Lab, _: Submitter, name: Name) -> None:
+    triage.remove_threshold(lab, name)
+
+
+@router.post("/notify-test")
+def test_notifications(lab: Lab, _: Admin) -> list[Delivery]:
+    """Send a message to each address that the coordinator is configured with."""
+    return Notifier(lab.notify_urls).test()

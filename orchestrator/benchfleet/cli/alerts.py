@@ -1,0 +1,160 @@
+"""`benchfleet alerts` and its subcommands."""
+
+from datetime import UTC, datetime
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, DeviceFilter, Format, FormatOption, LimitOption
+from benchfleet.cli.results import parse_since
+from benchfleet.cli.session import lab_session
+from benchfleet.cli.terminal import say
+from benchfleet_contract.errors import BenchfleetError, InputError
+
+if TYPE_CHECKING:
+    from benchfleet_contract.alerts import AlertState
+
+app = typer.Typer()
+AlertIds = Annotated[list[str], typer.Argument(metavar="ALERT...", help="Alerts' ids.")]
+
+
+@app.callback(invoke_without_command=True)
+def alerts(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Option(metavar="GLOB", help="Only these benchmarks.")] = None,
+    selectors: DeviceFilter = None,
+    state: Annotated[
+        Literal["open", "acknowledged", "dismissed"] | None, typer.Option(help="Only in this state.")
+    ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Only steps since an age such as 7d, or a date.")
+    ] = None,
+    limit: LimitOption = DEFAULT_LIMIT,
+    every: AllOption = False,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """List the steps found in timings, latest first. Slower is positive.
+
+    Example:
+      benchfleet alerts --state open --device kind=android --since 30d
+    """
+    if context.invoked_subcommand:
+        return
+    earliest = None if since is None else parse_since(since, datetime.now(UTC))
+    from benchfleet.cli.columns import telling_params
+    from benchfleet.cli.output import Column, print_listing
+    from benchfleet_contract.alerts import Alert
+
+    columns = [
+        Column("id", attrgetter("id")),
+        Column("changed (UTC)", attrgetter("changed_at")),
+        Column("name", attrgetter("name")),
+        Column("params", telling_params),
+        Column("device", attrgetter("device")),
+        Column("backend", attrgetter("backend"), optional=True),
+        Column("branch", attrgetter("branch"), optional=True),
+        Column("change", lambda alert: f"{alert.change_pct:+.1f}%", numeric=True),
+        Column("before ms", attrgetter("before_ms"), numeric=True, optional=True),
+        Column("after ms", attrgetter("after_ms"), numeric=True, optional=True),
+        Column("state", lambda alert: alert.state + ("" if alert.supported else ", no longer found")),
+        Column("what changed", lambda alert: ", ".join(map(str, alert.changes)) or None),
+    ]
+    with lab_session() as lab:
+        print_listing(
+            Alert,
+            lambda rows: lab.client.alerts(
+                name=name, device=selectors or (), state=state, since=earliest, limit=rows
+            ),
+            None if every else limit,
+            columns,
+            output_format,
+        )
+
+
+@app.command()
+def ack(ids: AlertIds) -> None:
+    """Acknowledge alerts: the step is real, and someone knows.
+
+    Example:
+      benchfleet alerts ack k7mq2xwd
+    """
+    _set_state(ids, "acknowledged")
+
+
+@app.command()
+def dismiss(ids: AlertIds) -> None:
+    """Dismiss alerts: the step is noise, or doesn't matter.
+
+    Example:
+      benchfleet alerts dismiss k7mq2xwd
+    """
+    _set_state(ids, "dismissed")
+
+
+@app.command()
+def reopen(ids: AlertIds) -> None:
+    """Undo `ack` or `dismiss`.
+
+    Example:
+      benchfleet alerts reopen k7mq2xwd
+    """
+    _set_state(ids, "open")
+
+
+def _set_state(ids: list[str], state: "AlertState") -> None:
+    with lab_session() as lab:
+        for alert in lab.client.set_alert_state(ids, state):
+            say(f"{alert.id} ({alert.name}, {alert.change_pct:+.1f}%) is {state}.")
+
+
+@app.command()
+def threshold(
+    glob: Annotated[str | None, typer.Argument(metavar="GLOB", help="Benchmarks' names.")] = None,
+    size: Annotated[str | None, typer.Argument(metavar="PERCENT", help="Such as 5%.")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Go back to the default of 2%.")] = False,
+    every: AllOption = False,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Set the smallest step that raises an alert, and list the thresholds.
+
+    Examples:
+      benchfleet alerts threshold 'mobilenet*' 5%
+      benchfleet alerts threshold 'mobilenet*' --remove
+    """
+    if (size is not None) + remove != (glob is not None):
+        raise InputError("Give a glob and then either a size, such as 5%, or --remove.")
+    percent = None if size is None else _percent(size)
+    from benchfleet.cli.output import Column, print_listing
+    from benchfleet_contract.alerts import Threshold
+
+    columns = [
+        Column("name", attrgetter("name")),
+        Column("smallest step", lambda row: f"{row.min_change_pct:g}%", numeric=True),
+    ]
+    with lab_session() as lab:
+        if glob is not None:
+            lab.client.set_alert_threshold(glob, percent)
+        print_listing(Threshold, lambda _: lab.client.alert_thresholds(), None, columns, output_format)
+
+
+def _percent(text: str) -> float:
+    try:
+        return float(text.strip().removesuffix("%"))
+    except ValueError:
+        raise InputError(f"A threshold is a percentage such as 5% or 0.5%, not {text!r}.") from None
+
+
+@app.command("notify-test")
+def notify_test() -> None:
+    """Send a message to each address in the coordinator's BENCHFLEET_NOTIFY_URLS.
+
+    Example:
+      benchfleet alerts notify-test
+    """
+    with lab_session() as lab:
+        deliveries = lab.client.test_notifications()
+    for number, delivery in enumerate(deliveries, 1):
+        say(f"Address {number} ({delivery.service}): {'delivered' if delivery.delivered else 'failed'}")
+    if not all(delivery.delivered for delivery in deliveries):
+        raise BenchfleetError("Not every address took the message. The coordinator's log says why.")

@@ -1,0 +1,73 @@
+"""Sending the outbox through Apprise. A crash between sending and recording may repeat a notification."""
+
+import logging
+import re
+from datetime import timedelta
+
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.store import notices
+from benchfleet.store.identifiers import content_key
+from benchfleet_contract.alerts import Delivery
+from benchfleet_contract.errors import BenchfleetError, InputError, missing_extra
+
+log = logging.getLogger(__name__)
+
+MOST_TRIES = 30
+_FIRST_WAIT, _LONGEST_WAIT = timedelta(seconds=30), timedelta(hours=1)
+# A comma may also part the recipients within one address.
+_BETWEEN_URLS = re.compile(r"[\s,]+(?=[a-zA-Z][\w+.-]*://)")
+# Chat services page whoever these name, even in plain text.
+_MENTION = re.compile(r"(?<!\w)@(?=\w)|<(?=[!@#])")
+
+
+class Notifier:
+    def __init__(self, urls: str | None) -> None:
+        self._services = {}
+        if not urls or not urls.strip():
+            return
+        try:
+            from apprise import Apprise
+        except ImportError:
+            raise BenchfleetError(missing_extra("BENCHFLEET_NOTIFY_URLS", "notify")) from None
+        for number, url in enumerate(_BETWEEN_URLS.split(urls.strip(" ,\t\r\n")), 1):
+            service = Apprise()
+            if not service.add(url):
+                # Not the address itself, which holds a secret.
+                raise InputError(
+                    f"Apprise can't use address {number} in BENCHFLEET_NOTIFY_URLS. "
+                    "It takes addresses such as slack://TOKEN/#channel and jsons://HOST/PATH."
+                )
+            self._services[content_key(url)] = service
+
+    def send_notices(self, coordinator: Coordinator) -> None:
+        with coordinator.database.read() as tx:
+            due = notices.due(tx, coordinator.now())
+        for notice in due:
+            owed = [key for key in self._services if key not in notice.delivered_to]
+            reached = [key for key in owed if self._send(key, notice.title, notice.body)]
+            again_at = None
+            if reached != owed:
+                if notice.tries + 1 < MOST_TRIES:
+                    again_at = coordinator.now() + min(_FIRST_WAIT * 2**notice.tries, _LONGEST_WAIT)
+                log.warning(
+                    "Could not send %r; %s.", notice.title, "will try again" if again_at else "giving up"
+                )
+            with coordinator.database.write() as tx:
+                notices.record_try(tx, notice.id, [*notice.delivered_to, *reached], again_at)
+
+    def test(self) -> list[Delivery]:
+        if not self._services:
+            raise InputError("BENCHFLEET_NOTIFY_URLS is not set where the coordinator runs.")
+        return [
+            Delivery(
+                service=str(next(iter(service)).service_name),
+                delivered=self._send(
+                    key, "benchfleet: a test", "Alerts and nightly summaries will arrive here."
+                ),
+            )
+            for key, service in self._services.items()
+        ]
+
+    def _send(self, key: str, title: str, body: str) -> bool:
+        title, body = (_MENTION.sub("\\g<0>\u200b", text) for text in (title, body))
+        return bool(self._services[key].notify(body, title, body_format="text", interpret_escapes=False))
