@@ -11,6 +11,7 @@ from benchfleet.connection import Connection
 from benchfleet.filters import ResultFilters, as_query
 from benchfleet.sources.reader import SourceReader
 from benchfleet.sources.snapshots import SnapshotReader
+from benchfleet.transfer.client import TransferMethods
 from benchfleet_contract.alerts import Alert, AlertState, Delivery, Threshold
 from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.devices import Device, DeviceChange
@@ -27,7 +28,7 @@ _EVENTS_PER_REPLY = 1000
 _SUBMIT_TRIES = 3
 
 
-class Client:
+class Client(TransferMethods):
     """Talks to the coordinator at `url`. Its own errors are all `BenchfleetError`s."""
 
     def __init__(self, url: str, token: str | None = None) -> None:

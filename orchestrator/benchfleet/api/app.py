@@ -49,7 +49,18 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
         },
     )
     app.state.coordinator = coordinator
-    for resource in (alerts, artifacts, queries, devices, results, schedules, sweeps, tokens, workers):
+    for resource in (
+        alerts,
+        artifacts,
+        queries,
+        devices,
+        results,
+        schedules,
+        sweeps,
+        tokens,
+        transfer,
+        workers,
+    ):
         app.include_router(resource.router, prefix=API_PREFIX)
 
     @app.get(HEALTH_PATH, tags=["health"])

@@ -8,7 +8,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from benchfleet.cli import alerts, devices, queue, results, run, schedule, serve, token, worker
+from benchfleet.cli import (
+    alerts,
+    devices,
+    exclusion,
+    exporting,
+    importing,
+    queue,
+    results,
+    run,
+    schedule,
+    serve,
+    token,
+    worker,
+)
 from benchfleet.cli.interrupts import EXIT_INTERRUPTED
 from benchfleet.cli.terminal import say
 from benchfleet_contract.errors import BenchfleetError, InputError
@@ -23,6 +36,9 @@ for command in (run.run, run.submit, run.wait, queue.cancel, queue.retry):
     app.command(rich_help_panel="Benchmark")(command)
 for listing in (results.results, queue.sweeps, queue.jobs, queue.logs):
     app.command(rich_help_panel="Look")(listing)
+app.command("import", rich_help_panel="Keep history")(importing.import_files)
+for keeping in (importing.imports, exporting.export, exclusion.exclude, exclusion.include):
+    app.command(rich_help_panel="Keep history")(keeping)
 for service in (serve.serve, worker.worker):
     app.command(rich_help_panel="Run a lab")(service)
 app.add_typer(schedule.app, name="schedule", rich_help_panel="Benchmark")

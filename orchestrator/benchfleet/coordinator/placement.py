@@ -32,8 +32,12 @@ def place(
     *,
     from_owner: bool,
     wait_for_absent: bool,
+    skip_unmatched: bool = False,
 ) -> list[tuple[PlacedCase, Seat]]:
-    """A lab's jobs wait for a device that is away. An embedded run has only what is plugged in now."""
+    """A lab's jobs wait for a device that is away. An embedded run has only what is plugged in now.
+
+    A selector that matches nothing is an error, or with `skip_unmatched` a skipped job.
+    """
 
     def obstacle(target: Target, device: StoredDevice) -> str | None:
         if not reach.includes(device.worker, device.worker_built_in):
@@ -44,14 +48,15 @@ def place(
 
     @cache
     def seats(target: Target, any_one: bool) -> list[Seat]:
-        for selector in target.selectors:
-            if not matching([selector], devices):
-                raise InputError(f"No device matches {selector!r}. {_inventory(devices)}")
+        unmatched = [selector for selector in target.selectors if not matching([selector], devices)]
+        if unmatched and not skip_unmatched:
+            raise InputError(f"No device matches {unmatched[0]!r}. {_inventory(devices)}")
+        skipped = [Seat(target, None, target.backend, f"no device matches {each!r}") for each in unmatched]
         obstacles = [(device, obstacle(target, device)) for device in target.candidates(devices)]
         if target.selectors and not any_one:
-            return [_pinned(target, device, reason) for device, reason in obstacles]
+            return [_pinned(target, device, reason) for device, reason in obstacles] + skipped
         if not obstacles:
-            return [
+            return skipped[:1] or [
                 Seat(target, None, target.backend, f"the lab has no host to run it. {_inventory(devices)}")
             ]
         backends = {target.backend_on(device) for device, reason in obstacles if reason is None}

@@ -41,10 +41,17 @@ def submit(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> S
     return summary
 
 
-def store_sweep(coordinator: Coordinator, tx: Transaction, caller: Caller, request: SweepRequest) -> Record:
+def store_sweep(
+    coordinator: Coordinator,
+    tx: Transaction,
+    caller: Caller,
+    request: SweepRequest,
+    *,
+    skip_unmatched: bool = False,
+) -> Record:
     now = coordinator.now()
     fleet = devices.everything(tx, now)
-    placed_jobs = _place(coordinator, caller, request, fleet)
+    placed_jobs = _place(coordinator, caller, request, fleet, skip_unmatched=skip_unmatched)
     # Each embedded run is a party of its own, so two runs by one person take turns job by job.
     share = EMBEDDED_SHARE_PREFIX + random_id(12) if coordinator.embedded else caller.name
     lanes.add_share(tx, share)
@@ -97,10 +104,22 @@ def attend(coordinator: Coordinator, sweep_uid: str) -> None:
 
 
 def _place(
-    coordinator: Coordinator, caller: Caller, request: SweepRequest, fleet: Sequence[StoredDevice]
+    coordinator: Coordinator,
+    caller: Caller,
+    request: SweepRequest,
+    fleet: Sequence[StoredDevice],
+    *,
+    skip_unmatched: bool = False,
 ) -> list[tuple[PlacedCase, Seat]]:
     waits = not coordinator.embedded
-    return place(request, fleet, coordinator.reach, from_owner=caller.is_owner, wait_for_absent=waits)
+    return place(
+        request,
+        fleet,
+        coordinator.reach,
+        from_owner=caller.is_owner,
+        wait_for_absent=waits,
+        skip_unmatched=skip_unmatched,
+    )
 
 
 def _columns(placed: PlacedCase, seat: Seat) -> dict[str, Any]:

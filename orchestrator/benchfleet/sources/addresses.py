@@ -1,7 +1,9 @@
 """What a source's address means. Nothing here downloads."""
 
 import ipaddress
+import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -52,8 +54,17 @@ def check_web_address(url: str) -> None:
         )
 
 
-def locate(text: str, folder: Path) -> Artifact:
-    """The unread artifact at an address, or at a path that may be relative to `folder`."""
+def is_under(path: Path, folders: Sequence[str]) -> bool:
+    """By its spelling alone."""
+    return any(Path(os.path.normpath(path)).is_relative_to(folder) for folder in folders)
+
+
+def locate(text: str, folder: Path, live_folders: Sequence[str] = ()) -> Artifact:
+    """The unread artifact at an address, or at a path that may be relative to `folder`.
+
+    A path under one of `live_folders` is for the coordinator to read: it need not exist here, and it keeps
+    its links, such as latest/, which may lead elsewhere by then.
+    """
     if not text.isprintable() or len(text) > 2000:
         raise InputError(f"{text[:200]!r} is not a usable path or address")
     if text.startswith("hf://"):
@@ -61,8 +72,9 @@ def locate(text: str, folder: Path) -> Artifact:
     elif "://" in text:
         check_web_address(text)
         source, entry = text, unquote(urlsplit(text).path).rpartition("/")[2]
+    elif is_under(path := (folder / Path(text).expanduser()).absolute(), live_folders):
+        source, entry = os.path.normpath(path), path.name
     else:
-        path = (folder / Path(text).expanduser()).absolute()
         if not path.is_file():
             raise InputError(f"{path} is a folder, not a file" if path.is_dir() else f"No such file: {path}")
         source, entry = str(path.parent.resolve() / path.name), path.name

@@ -1,27 +1,51 @@
 """Downloads from Hugging Face, through its own client, cache and login."""
 
 import posixpath
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import errors, hf_hub_download
+from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
 from benchfleet.sources.addresses import HubAddress
 from benchfleet_contract.errors import InputError, NotFoundError, UnavailableError
 
 
-def download_from_hub(address: HubAddress) -> tuple[Path, Callable[[str], Path]]:
+def download_from_hub(
+    address: HubAddress, watch: Callable[[str, int], None], *, fresh: bool
+) -> tuple[Path, Callable[[str], Path]]:
     """The file, and a way to get its neighbours from the same commit."""
-    entry = _download(address.repository, address.revision, address.path)
+    revision = _commit_now(address, watch) if fresh else address.revision
+    entry = _download(address.repository, revision, address.path)
     commit = entry.parents[address.path.count("/")].name  # the cache holds snapshots/COMMIT/PATH
     folder = posixpath.dirname(address.path)
     return entry, lambda name: _download(address.repository, commit, posixpath.join(folder, name))
 
 
+def _commit_now(address: HubAddress, watch: Callable[[str, int], None]) -> str:
+    """Given a branch, `hf_hub_download` hands out its cached copy whenever the hub fails."""
+    repository, revision, path = address.repository, address.revision, address.path
+    if revision and re.fullmatch("[0-9a-f]{40}", revision):
+        return revision
+    with _explained(repository, revision, path):
+        found = get_hf_file_metadata(hf_hub_url(repository, path, revision=revision))
+    if not found.commit_hash:
+        raise UnavailableError(f"The hub did not say which commit of hf://{repository} is the latest")
+    watch(f"hf://{repository}/{path}", found.size or 0)
+    return found.commit_hash
+
+
 def _download(repository: str, revision: str | None, path: str) -> Path:
-    try:
+    with _explained(repository, revision, path):
         return Path(hf_hub_download(repository, path, revision=revision))
+
+
+@contextmanager
+def _explained(repository: str, revision: str | None, path: str) -> Iterator[None]:
+    try:
+        yield
     except errors.RemoteEntryNotFoundError:
         raise NotFoundError(f"hf://{repository} has no file {path}") from None
     except errors.RevisionNotFoundError:

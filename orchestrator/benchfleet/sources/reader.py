@@ -22,8 +22,9 @@ SideFile = Callable[[str], Path]
 class SourceReader:
     """Reads each source once.
 
-    `guard` sees every source, and every address on the way to an https:// one, and refuses by raising.
-    `announce` is told of slow steps.
+    `guard` sees every source, side file and address on the way to an https:// one, and refuses by raising.
+    `announce` is told of slow steps. `watch` is told each download's size as it grows, and may raise too.
+    With `fresh`, Hugging Face's cache never stands in for a hub that doesn't answer.
     """
 
     def __init__(
@@ -31,10 +32,14 @@ class SourceReader:
         home: Path,
         guard: Callable[[str], None] = lambda address: None,
         announce: Callable[[str], None] = lambda message: None,
+        *,
+        watch: Callable[[str, int], None] = lambda source, size: None,
+        fresh: bool = False,
     ) -> None:
         self._downloads = home / "downloads"
         self._guard = guard
         self._announce = announce
+        self._watch, self._fresh = watch, fresh
         self._artifacts: dict[str, Artifact] = {}
         self._paths: dict[str, Path] = {}
 
@@ -79,18 +84,22 @@ class SourceReader:
 
     def _fetch(self, source: str) -> tuple[Path, SideFile]:
         if "://" not in source:
-            return Path(source), lambda name: _local_side_file(Path(source), name)
+            return Path(source), lambda name: self._guarded(_local_side_file(Path(source), name))
         self._announce(f"fetching {source}")
         if source.startswith("hf://"):
             from benchfleet.sources.hub import download_from_hub
 
-            return download_from_hub(hub_address(source))
+            return download_from_hub(hub_address(source), self._watch, fresh=self._fresh)
         from benchfleet.sources.web import download
 
         def fetch(url: str) -> Path:
-            return download(url, self._downloads, self._guard)
+            return download(url, self._downloads, self._guard, self._watch)
 
         return fetch(source), lambda name: fetch(urljoin(source, quote(name)))
+
+    def _guarded(self, path: Path) -> Path:
+        self._guard(str(path))
+        return path
 
     def _hash(self, name: str, path: Path) -> ArtifactFile:
         with path.open("rb") as file:

@@ -15,7 +15,7 @@ from benchfleet_contract.errors import BenchfleetError, InputError, NotFoundErro
 _CONDITION_BY_VALIDATOR = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
-def download(url: str, cache: Path, guard: Callable[[str], None]) -> Path:
+def download(url: str, cache: Path, guard: Callable[[str], None], watch: Callable[[str, int], None]) -> Path:
     """The file at `url`, as it is now. `guard` sees every address before it is asked, redirects included."""
 
     def check(request: httpx.Request) -> None:
@@ -39,7 +39,7 @@ def download(url: str, cache: Path, guard: Callable[[str], None]) -> Path:
             http.stream("GET", url, headers=_saved_conditions(content, conditions)) as response,
         ):
             if response.status_code != httpx.codes.NOT_MODIFIED:
-                _save(url, response, content, conditions)
+                _save(url, response, content, conditions, watch)
     except httpx.InvalidURL as error:
         raise InputError(f"{url} is not a valid address: {error}") from None
     except httpx.RequestError as error:
@@ -52,7 +52,9 @@ def _saved_conditions(content: Path, conditions: Path) -> dict[str, str]:
     return json.loads(conditions.read_text()) if content.exists() and conditions.exists() else {}
 
 
-def _save(url: str, response: httpx.Response, content: Path, conditions: Path) -> None:
+def _save(
+    url: str, response: httpx.Response, content: Path, conditions: Path, watch: Callable[[str, int], None]
+) -> None:
     if not response.is_success:
         kind: type[BenchfleetError] = UnavailableError
         if response.is_client_error:
@@ -61,7 +63,9 @@ def _save(url: str, response: httpx.Response, content: Path, conditions: Path) -
     with tempfile.TemporaryDirectory(dir=content.parent) as folder:
         partial, partial_conditions = Path(folder, "content"), Path(folder, "conditions")
         with partial.open("wb") as file:
-            file.writelines(response.iter_bytes())
+            for chunk in response.iter_bytes():
+                file.write(chunk)
+                watch(url, file.tell())
         headers = {
             condition: response.headers[validator]
             for validator, condition in _CONDITION_BY_VALIDATOR.items()

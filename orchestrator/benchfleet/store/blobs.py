@@ -13,8 +13,8 @@ from benchfleet_contract.errors import InputError, NotFoundError, UnavailableErr
 class BlobStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._incoming = folder / "incoming"
-        self._incoming.mkdir(parents=True, exist_ok=True)
+        self.incoming = folder / "incoming"
+        self.incoming.mkdir(parents=True, exist_ok=True)
 
     def size(self, sha256: str) -> int | None:
         path = self.folder / sha256
@@ -30,7 +30,7 @@ class BlobStore:
         """Yield a function to feed the content to. The file appears only if it has that hash."""
         digest = hashlib.sha256()
         try:
-            with tempfile.TemporaryDirectory(dir=self._incoming) as scratch:
+            with tempfile.TemporaryDirectory(dir=self.incoming) as scratch:
                 partial = Path(scratch) / sha256
                 with partial.open("wb") as file:
 

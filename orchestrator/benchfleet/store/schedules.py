@@ -79,7 +79,9 @@ def firings_of(tx: Transaction, schedule_id: int, page: PageRequest) -> Page[Fir
 
 
 def last_due_at(tx: Transaction, schedule_id: int) -> datetime | None:
-    return tx.scalar(select(func.max(firings.c.due_at)).where(firings.c.schedule_id == schedule_id))
+    query = select(func.max(firings.c.due_at)).where(firings.c.schedule_id == schedule_id)
+    latest: datetime | None = tx.scalar(query)
+    return latest
 
 
 def unfinished_sweep(tx: Transaction, schedule_id: int) -> str | None:

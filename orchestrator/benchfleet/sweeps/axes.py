@@ -1,6 +1,7 @@
 """Reads what was written for each setting into axes of checked values."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,14 @@ from benchfleet_contract.sweeps import PlacedCase
 _COMMA = re.compile(r"(?<!\\),")
 
 
+class Folder(NamedTuple):
+    """Where relative paths start."""
+
+    path: Path
+    live: Sequence[str]
+    """The folders that the coordinator reads for itself."""
+
+
 class Choice(NamedTuple):
     value: Any
     """None leaves the setting unset."""
@@ -29,7 +38,7 @@ Axes = dict[tuple[str, str | None], list[Choice]]
 """By the setting's key and, inside a mapping such as `dims`, the entry's name."""
 
 
-def read_axes(setting: Setting, written: Written, folder: Path) -> Axes:
+def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
     if isinstance(written, Word) and written.is_null:
         return {(setting.key, None): [Choice(None, written)]}
     if setting.form == "selectors":
@@ -87,7 +96,7 @@ def _entries(setting: Setting, written: Written) -> dict[str, Written]:
     return {name: Items(items, written.where) for name, items in found.items()}
 
 
-def _axis(setting: Setting, name: str | None, written: Written, folder: Path) -> list[Choice]:
+def _axis(setting: Setting, name: str | None, written: Written, folder: Folder) -> list[Choice]:
     what = f"{setting.key}.{name}" if name else setting.key
     if setting.key == "params" and name in SETTINGS:
         refuse(written, f"{what} would be recorded but not applied; use the setting {name} itself")
@@ -103,11 +112,11 @@ def _axis(setting: Setting, name: str | None, written: Written, folder: Path) ->
     return list({repr(choice.value): choice for choice in choices}.values())
 
 
-def _value(setting: Setting, name: str | None, word: Word, folder: Path, what: str) -> object:
+def _value(setting: Setting, name: str | None, word: Word, folder: Folder, what: str) -> object:
     if word.is_null and setting.form != "labels":
         return None
     try:
-        value = locate(word.text, folder) if setting.form == "file" else setting.read(word)
+        value = locate(word.text, folder.path, folder.live) if setting.form == "file" else setting.read(word)
     except InputError as error:
         if word.where == "MODEL":
             raise
@@ -118,12 +127,14 @@ def _value(setting: Setting, name: str | None, word: Word, folder: Path, what: s
     return value
 
 
-def _split(setting: Setting, word: Word, folder: Path) -> list[Word]:
+def _split(setting: Setting, word: Word, folder: Folder) -> list[Word]:
     """A comma list's parts. In a file, where lists have brackets, free text keeps its commas."""
     if "," not in word.text or (word.style != "option" and setting.read in (values.text, values.scalar)):
         return [word]
     parts = [part.strip().replace("\\,", ",") for part in _COMMA.split(word.text)]
-    if setting.form == "file" and ((folder / word.text).exists() or not all(Path(p).suffix for p in parts)):
+    if setting.form == "file" and (
+        (folder.path / word.text).exists() or not all(Path(p).suffix for p in parts)
+    ):
         return [word]
     if setting.read in (values.whole_number, values.seconds):
         is_decimal = setting.read is values.seconds and word.style != "option"

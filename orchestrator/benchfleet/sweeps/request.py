@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchfleet.sweeps.axes import Axes, override, read_axes
+from benchfleet.sweeps.axes import Axes, Folder, override, read_axes
 from benchfleet.sweeps.document import given_twice, read_document
 from benchfleet.sweeps.grid import expand
 from benchfleet.sweeps.settings import OPTIONS, SETTINGS
@@ -19,33 +19,37 @@ _KEY_BY_SPELLING = {
 } | {"shapes": "shape", "models": "model", "optimisation": "optimization", "warm_up": "warmup"}
 
 
-def build_request(targets: str | Sequence[str], options: Mapping[str, Sequence[str]]) -> SweepRequest:
+def build_request(
+    targets: str | Sequence[str], options: Mapping[str, Sequence[str]], live_folders: Sequence[str] = ()
+) -> SweepRequest:
     """`targets` are models or one sweep file. `options` holds what was typed, by the settings' keys."""
     targets = [targets] if isinstance(targets, str) else targets
     files = [target for target in targets if target.lower().endswith(_SWEEP_SUFFIXES)]
+    here = Folder(Path(), live_folders)
     if not files:
-        cases = expand([_option_axes({"model": targets, **options})])
+        cases = expand([_option_axes({"model": targets, **options}, here)])
         return SweepRequest(name=cases[0].case.name, cases=cases)
     if len(targets) > 1 or "://" in files[0]:
         raise InputError("Give either models, or one sweep file on this machine.")
-    return _file_request(Path(files[0]).expanduser(), _option_axes(options))
+    return _file_request(Path(files[0]).expanduser(), _option_axes(options, here), live_folders)
 
 
-def _option_axes(options: Mapping[str, Sequence[str]]) -> Axes:
+def _option_axes(options: Mapping[str, Sequence[str]], folder: Folder) -> Axes:
     axes: Axes = {}
     for key, texts in options.items():
         where = SETTINGS[key].option
         axes |= read_axes(
-            SETTINGS[key], Items([Word(text, where, "option") for text in texts], where), Path()
+            SETTINGS[key], Items([Word(text, where, "option") for text in texts], where), folder
         )
     return axes
 
 
-def _file_request(path: Path, options: Axes) -> SweepRequest:
+def _file_request(path: Path, options: Axes, live_folders: Sequence[str]) -> SweepRequest:
+    folder = Folder(path.parent, live_folders)
     document = read_document(path)
     top = _keys(document, "benchmarks")
     listed = top.pop("benchmarks", None)
-    defaults = _file_axes(top, path)
+    defaults = _file_axes(top, folder)
     name = (defaults | options).get(_NAME)
     if listed is None:
         benchmarks = [_with_model(override(defaults, options), document)]
@@ -56,7 +60,7 @@ def _file_request(path: Path, options: Axes) -> SweepRequest:
         benchmarks = []
         for item in as_list(listed):
             keys: dict[str, Written] = {"model": item} if isinstance(item, Word) else _keys(item)
-            axes = override(override(defaults, _file_axes(keys, path)), options)
+            axes = override(override(defaults, _file_axes(keys, folder)), options)
             benchmarks.append(_with_model(axes, item))
         if not benchmarks:
             refuse(listed, "benchmarks is empty")
@@ -81,10 +85,10 @@ def _keys(written: Written, *also: str) -> dict[str, Written]:
     return {key: value for key, (_, value) in found.items()}
 
 
-def _file_axes(keys: dict[str, Written], path: Path) -> Axes:
+def _file_axes(keys: dict[str, Written], folder: Folder) -> Axes:
     axes: Axes = {}
     for key, written in keys.items():
-        axes |= read_axes(SETTINGS[key], written, path.parent)
+        axes |= read_axes(SETTINGS[key], written, folder)
     return axes
 
 

@@ -1,0 +1,203 @@
+"""`benchfleet schedule` and its subcommands."""
+
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
+from benchfleet.cli.session import lab_session
+from benchfleet.cli.terminal import say
+from benchfleet_contract.errors import InputError, NotFoundError
+
+if TYPE_CHECKING:
+    from benchfleet.client import Client
+    from benchfleet.lab.session import LabSession
+    from benchfleet_contract.schedules import Schedule
+
+app = typer.Typer(no_args_is_help=True, help="Run sweeps by the clock, such as every night.")
+ScheduleName = Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name.")]
+_CRON = typer.Option(metavar="EXPR", help="When: minute hour day month weekday, such as '30 2 * * *'.")
+_TIMEZONE = typer.Option(metavar="ZONE", help="The clock that --cron goes by, such as Europe/Berlin.")
+_NO_SERVER = "Schedules fire only while `benchfleet serve` is running."
+
+
+@app.command()
+def add(
+    sweep: Annotated[str, typer.Argument(metavar="SWEEP.yaml", help="A sweep file, or a model.")],
+    cron: Annotated[str, _CRON],
+    timezone: Annotated[str, _TIMEZONE] = "UTC",
+    name: Annotated[str | None, typer.Option(help="Its name, in place of the sweep's.")] = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Schedule a sweep. Its paths are copied now; its addresses are fetched at each firing.
+
+    Example:
+      benchfleet schedule add nightly.yaml --cron '30 2 * * *' --timezone Europe/Berlin
+    """
+    with lab_session() as lab:
+        _find_devices(lab)
+        _show(lab, lab.client.add_schedule(sweep, cron, timezone=timezone, name=name), output_format)
+
+
+@app.command("list")
+def list_schedules(every: AllOption = False, output_format: FormatOption = Format.TABLE) -> None:
+    """List schedules, with their next run and any trouble with their last.
+
+    Example:
+      benchfleet schedule list
+    """
+    with lab_session() as lab:
+        _print(lab.client.schedules(), output_format)
+
+
+@app.command()
+def update(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The schedule's name, or its sweep file.")],
+    sweep: Annotated[str | None, typer.Argument(metavar="[SWEEP.yaml]", help="The new sweep.")] = None,
+    cron: Annotated[str | None, _CRON] = None,
+    timezone: Annotated[str | None, _TIMEZONE] = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Copy a schedule's sweep file and its paths again, or change when it fires.
+
+    With a name alone, it reads the file that the schedule was last given.
+
+    Examples:
+      benchfleet schedule update nightly.yaml
+      benchfleet schedule update nightly --cron '0 4 * * 1-5'
+    """
+    with lab_session() as lab:
+        if sweep is None:
+            known = {schedule.name: schedule.file for schedule in lab.client.schedules()}
+            if name not in known and Path(name).expanduser().is_file():
+                name, sweep = _name_for_file(lab.client, name, known), name
+            elif cron is None and timezone is None:
+                sweep = _last_file(lab.client.schedule(name))
+        if sweep is not None:
+            _find_devices(lab)
+        _show(lab, lab.client.update_schedule(name, sweep, cron=cron, timezone=timezone), output_format)
+
+
+@app.command()
+def pause(name: ScheduleName, output_format: FormatOption = Format.TABLE) -> None:
+    """Stop a schedule from firing. A sweep that it has started goes on.
+
+    Example:
+      benchfleet schedule pause nightly
+    """
+    with lab_session() as lab:
+        _show(lab, lab.client.pause_schedule(name), output_format)
+
+
+@app.command()
+def resume(name: ScheduleName, output_format: FormatOption = Format.TABLE) -> None:
+    """Let a paused schedule fire again, from its next due time.
+
+    Example:
+      benchfleet schedule resume nightly
+    """
+    with lab_session() as lab:
+        _show(lab, lab.client.resume_schedule(name), output_format)
+
+
+@app.command()
+def run(name: ScheduleName, output_format: FormatOption = Format.TABLE) -> None:
+    """Fire a schedule now, and print the sweep's id.
+
+    Example:
+      benchfleet wait $(benchfleet schedule run nightly)
+    """
+    with lab_session() as lab:
+        lab.start_worker()
+        sweep = lab.client.run_schedule(name)
+        print(sweep.model_dump_json() if output_format is Format.JSON else sweep.id, flush=True)
+        if lab.embedded:
+            say(f"Nothing runs it until `benchfleet wait {sweep.id}` or `benchfleet serve`.")
+
+
+@app.command()
+def firings(
+    name: ScheduleName,
+    limit: LimitOption = DEFAULT_LIMIT,
+    every: AllOption = False,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """List what became of a schedule's due times, newest first.
+
+    Example:
+      benchfleet schedule firings nightly
+    """
+    from benchfleet.cli.output import Column, print_listing
+    from benchfleet_contract.schedules import Firing
+
+    columns = [
+        Column("due (UTC)", lambda firing: firing.due_at or "by hand"),
+        Column("at (UTC)", attrgetter("at")),
+        *(Column(field, attrgetter(field)) for field in ("outcome", "sweep", "reason")),
+    ]
+    with lab_session() as lab:
+        most = None if every else limit
+        print_listing(Firing, lambda n: lab.client.firings(name, limit=n), most, columns, output_format)
+
+
+@app.command()
+def remove(name: ScheduleName) -> None:
+    """Remove a schedule. Its sweeps and results stay.
+
+    Example:
+      benchfleet schedule remove nightly
+    """
+    with lab_session() as lab:
+        lab.client.remove_schedule(name)
+    say(f"Removed {name}.")
+
+
+def _find_devices(lab: "LabSession") -> None:
+    from benchfleet_contract.settings import Settings
+
+    # With a broker, the server that fires the schedule won't use this machine's devices.
+    if not Settings().broker_url:
+        lab.start_worker()
+
+
+def _name_for_file(client: "Client", file: str, known: dict[str, str | None]) -> str:
+    from benchfleet.sweeps.request import build_request
+
+    path = Path(file).expanduser().resolve()
+    names = [name for name, last in known.items() if last and Path(last).resolve() == path]
+    if len(names) > 1:
+        raise InputError(f"The schedules {', '.join(names)} all come from {file}. Put a name before it.")
+    return names[0] if names else build_request(file, {}, client.model_folders()).name
+
+
+def _last_file(schedule: "Schedule") -> str:
+    if not schedule.file or not Path(schedule.file).is_file():
+        raise NotFoundError(
+            f"The sweep file of {schedule.name} is not on this machine. Give it after the schedule's name."
+        )
+    say(f"Reading {schedule.file}")
+    return schedule.file
+
+
+def _show(lab: "LabSession", schedule: "Schedule", output_format: Format) -> None:
+    _print([schedule], output_format)
+    if lab.embedded and schedule.next_run:
+        say(_NO_SERVER)
+
+
+def _print(schedules: list["Schedule"], output_format: Format) -> None:
+    from benchfleet.cli.output import Column, print_listing
+    from benchfleet_contract.schedules import Schedule
+
+    columns = [
+        *(Column(field, attrgetter(field)) for field in ("name", "cron", "timezone", "state")),
+        Column("next run (UTC)", attrgetter("next_run")),
+        Column("last run (UTC)", attrgetter("last_run"), optional=True),
+        Column("outcome", attrgetter("last_outcome"), optional=True),
+        Column("sweep", attrgetter("last_sweep"), optional=True),
+        Column("submitter", attrgetter("submitter"), optional=True),
+        Column("problem", attrgetter("problem")),
+    ]
+    print_listing(Schedule, lambda _: schedules, None, columns, output_format)

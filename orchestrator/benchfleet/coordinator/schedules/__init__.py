@@ -1,0 +1,1 @@
+"""Sweeps that run by the clock."""

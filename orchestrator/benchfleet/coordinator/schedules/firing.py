@@ -1,0 +1,126 @@
+"""Turning a due time into a sweep, or into the reason why there is none."""
+
+from collections import deque
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import takewhile
+from zoneinfo import ZoneInfo
+
+from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.schedules.fetching import fetch_sources
+from benchfleet.coordinator.schedules.timetable import Timetable
+from benchfleet.coordinator.submissions import store_sweep
+from benchfleet.store import notices, schedules, sweeps
+from benchfleet.store.database import Record, Transaction
+from benchfleet_contract.errors import BenchfleetError, ConflictError
+from benchfleet_contract.schedules import Outcome
+from benchfleet_contract.sweeps import Sweep, SweepRequest
+
+_MOST_MISSED_KEPT = 1000
+_MISSED = "No server was free to fire it before the next one was due."
+
+
+def submitter_of(schedule: Record) -> Caller:
+    return Caller(schedule.submitter, schedule.role or "admin", schedule.token_id)
+
+
+def revocation(schedule: Record) -> str | None:
+    if not schedule.revoked_at:
+        return None
+    return (
+        f"The token of {schedule.submitter} was revoked, so the schedule has stopped. "
+        "To take it over, give `benchfleet schedule update` its sweep file."
+    )
+
+
+def fire_by_hand(coordinator: Coordinator, schedule: Record) -> Sweep:
+    """The caller hears of a failure directly, so none is recorded."""
+    request = _prepare(coordinator, schedule)
+    with coordinator.database.write() as tx:
+        current = schedules.get(tx, schedule.name)
+        if (current.id, current.token_id) != (schedule.id, schedule.token_id):
+            raise ConflictError(f"The schedule {schedule.name} was replaced meanwhile. Run it again.")
+        summary = sweeps.summary(tx, _start(coordinator, tx, current, request, None))
+    coordinator.work_changed.set()
+    return summary
+
+
+def fire_due(coordinator: Coordinator, schedule: Record) -> None:
+    """Settle every due time up to now in one commit. If that never comes, they are all still due."""
+    timetable, now = Timetable(schedule.cron, schedule.timezone), coordinator.now()
+    times = deque([schedule.next_due_at], maxlen=_MOST_MISSED_KEPT + 1)
+    times.extend(takewhile(lambda due: due <= now, timetable.times_after(schedule.next_due_at)))
+    *missed, due_at = times
+    prepared: SweepRequest | BenchfleetError
+    try:
+        prepared = _prepare(coordinator, schedule)
+    except BenchfleetError as error:
+        prepared = error
+    with coordinator.database.write() as tx:
+        current = schedules.find(tx, schedule.name)
+        if current is None or (current.id, current.revision) != (schedule.id, schedule.revision):
+            return
+        next_due_at = None if current.revoked_at else timetable.next_after(due_at)
+        schedules.change(tx, schedule.id, next_due_at=next_due_at)
+        if missed:
+            _record_no_run(tx, schedule, missed, "missed", _MISSED, coordinator.now())
+        try:
+            if isinstance(prepared, BenchfleetError):
+                raise prepared
+            _start(coordinator, tx, current, prepared, due_at)
+        except BenchfleetError as error:
+            outcome: Outcome = "skipped" if isinstance(error, ConflictError) else "failed"
+            _record_no_run(tx, schedule, [due_at], outcome, str(error), coordinator.now())
+    coordinator.work_changed.set()
+
+
+def _prepare(coordinator: Coordinator, schedule: Record) -> SweepRequest:
+    with coordinator.database.read() as tx:
+        _require_clear_way(tx, schedule)
+        stored = SweepRequest.model_validate(schedules.request(tx, schedule.id))
+    request = fetch_sources(coordinator, submitter_of(schedule), stored)
+    label = {"schedule": schedule.name}
+    cases = tuple(placed.model_copy(update={"labels": placed.labels | label}) for placed in request.cases)
+    return request.model_copy(update={"cases": cases, "request_id": None})
+
+
+def _start(
+    coordinator: Coordinator,
+    tx: Transaction,
+    schedule: Record,
+    request: SweepRequest,
+    due_at: datetime | None,
+) -> Record:
+    """It refuses before it has written anything."""
+    _require_clear_way(tx, schedule)
+    sweep = store_sweep(coordinator, tx, submitter_of(schedule), request, skip_unmatched=True)
+    schedules.add_firing(tx, schedule.id, due_at, "fired", coordinator.now(), sweep_id=sweep.id)
+    return sweep
+
+
+def _require_clear_way(tx: Transaction, schedule: Record) -> None:
+    if reason := revocation(schedule):
+        raise ConflictError(reason)
+    if sweep := schedules.unfinished_sweep(tx, schedule.id):
+        raise ConflictError(
+            f"An earlier sweep of {schedule.name}, {sweep}, is unfinished. "
+            f"Wait for it, or end it with `benchfleet cancel {sweep}`."
+        )
+
+
+def _record_no_run(
+    tx: Transaction, schedule: Record, times: Sequence[datetime], outcome: Outcome, reason: str, now: datetime
+) -> None:
+    for due_at in times:
+        schedules.add_firing(tx, schedule.id, due_at, outcome, now, reason=reason)
+    zone = ZoneInfo(schedule.timezone)
+    first, last = (f"{due.astimezone(zone):%Y-%m-%d %H:%M}" for due in (times[0], times[-1]))
+    when = first if len(times) == 1 else f"{len(times)} times from {first} to {last}"
+    notices.add(
+        tx,
+        key=f"no-run {schedule.id} {times[-1].isoformat()}",
+        title=f"Schedule {schedule.name} did not run",
+        body=f"Due {when} ({schedule.timezone}). {reason}",
+        now=now,
+    )

@@ -1,0 +1,134 @@
+"""Adding, changing and showing schedules."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.placement import place
+from benchfleet.coordinator.schedules.fetching import check_sources
+from benchfleet.coordinator.schedules.firing import fire_by_hand, revocation
+from benchfleet.coordinator.schedules.timetable import Timetable
+from benchfleet.store import devices, schedules
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.paging import Page, PageRequest
+from benchfleet_contract.errors import AccessError, ConflictError, InputError
+from benchfleet_contract.schedules import Firing, Schedule, ScheduleChange, ScheduleRequest
+from benchfleet_contract.sweeps import Sweep, SweepRequest
+
+
+def add(coordinator: Coordinator, caller: Caller, request: ScheduleRequest) -> Schedule:
+    name, now = (request.name or request.sweep.name).strip(), coordinator.now()
+    if "/" in name or not name.strip(". ") or not name.isprintable():
+        raise InputError(f"{name!r} can't name a schedule. Give --name something without a slash.")
+    timetable = Timetable.checked(request.cron, request.timezone, now)
+    sweep = _sweep_columns(coordinator, caller, request.sweep, request.file)
+    with coordinator.database.write() as tx:
+        if schedules.find(tx, name):
+            raise InputError(
+                f"A schedule named {name!r} exists. "
+                "Change it with `benchfleet schedule update`, or give this one another --name."
+            )
+        timing = {"cron": timetable.cron, "timezone": timetable.timezone}
+        schedules.add(tx, name=name, created_at=now, next_due_at=timetable.next_after(now), **timing, **sweep)
+        return _describe(tx, schedules.get(tx, name))
+
+
+def change(coordinator: Coordinator, caller: Caller, name: str, wanted: ScheduleChange) -> Schedule:
+    columns = _sweep_columns(coordinator, caller, wanted.sweep, wanted.file) if wanted.sweep else {}
+    with coordinator.database.write() as tx:
+        schedule, now = _own_schedule(tx, caller, name), coordinator.now()
+        if wanted.paused is False and not wanted.sweep and (reason := revocation(schedule)):
+            raise ConflictError(reason)
+        timetable = Timetable.checked(
+            schedule.cron if wanted.cron is None else wanted.cron,
+            schedule.timezone if wanted.timezone is None else wanted.timezone,
+            now,
+        )
+        paused = schedule.paused if wanted.paused is None else wanted.paused
+        columns |= {"cron": timetable.cron, "timezone": timetable.timezone, "paused": paused}
+        next_due_at = None if paused else _next_due_at(tx, schedule, timetable, now)
+        schedules.change(tx, schedule.id, next_due_at=next_due_at, **columns)
+        return _describe(tx, schedules.get(tx, name))
+
+
+def run(coordinator: Coordinator, caller: Caller, name: str) -> Sweep:
+    with coordinator.database.read() as tx:
+        schedule = _own_schedule(tx, caller, name)
+    return fire_by_hand(coordinator, schedule)
+
+
+def remove(coordinator: Coordinator, caller: Caller, name: str) -> None:
+    with coordinator.database.write() as tx:
+        schedule = _own_schedule(tx, caller, name)
+        schedules.change(tx, schedule.id, removed_at=coordinator.now(), next_due_at=None)
+
+
+def listing(coordinator: Coordinator) -> list[Schedule]:
+    with coordinator.database.read() as tx:
+        return [_describe(tx, schedule) for schedule in schedules.everything(tx)]
+
+
+def one(coordinator: Coordinator, name: str) -> Schedule:
+    with coordinator.database.read() as tx:
+        return _describe(tx, schedules.get(tx, name))
+
+
+def firings(coordinator: Coordinator, name: str, page: PageRequest) -> Page[Firing]:
+    with coordinator.database.read() as tx:
+        return schedules.firings_of(tx, schedules.get(tx, name).id, page)
+
+
+def _sweep_columns(
+    coordinator: Coordinator, caller: Caller, request: SweepRequest, file: str | None
+) -> dict[str, object]:
+    """Whoever gives the sweep becomes the submitter, so nobody's sweep runs with another's rights."""
+    check_sources(coordinator, caller, request)
+    with coordinator.database.read() as tx:
+        fleet = devices.everything(tx, coordinator.now())
+    if any(coordinator.reach.includes(device.worker, device.worker_built_in) for device in fleet):
+        place(request, fleet, coordinator.reach, from_owner=caller.is_owner, wait_for_absent=True)
+    stored = request.model_dump(mode="json", exclude_defaults=True)
+    return {"request": stored, "file": file, "submitter": caller.name, "token_id": caller.token_id}
+
+
+def _next_due_at(tx: Transaction, schedule: Record, timetable: Timetable, now: datetime) -> datetime | None:
+    owed: datetime | None = schedule.next_due_at
+    if owed and timetable == Timetable(schedule.cron, schedule.timezone):
+        return owed
+    # The clock may have been set back since the last firing.
+    return timetable.next_after(max(now, schedules.last_due_at(tx, schedule.id) or now))
+
+
+def _own_schedule(tx: Transaction, caller: Caller, name: str) -> Record:
+    schedule = schedules.get(tx, name)
+    if caller.role != "admin" and (schedule.submitter != caller.name or schedule.token_id is None):
+        raise AccessError(f"Schedule {name} is {schedule.submitter}'s. Only they or an admin may change it.")
+    return schedule
+
+
+def _describe(tx: Transaction, schedule: Record) -> Schedule:
+    recent = schedules.firings_of(tx, schedule.id, PageRequest(2)).items
+    last = recent[0] if recent else None
+    return Schedule(
+        name=schedule.name,
+        cron=schedule.cron,
+        timezone=schedule.timezone,
+        next_run=None if schedule.revoked_at else schedule.next_due_at,
+        state="revoked" if schedule.revoked_at else "paused" if schedule.paused else "active",
+        submitter=schedule.submitter,
+        file=schedule.file,
+        last_run=(last.due_at or last.at) if last else None,
+        last_outcome=last.outcome if last else None,
+        last_sweep=last.sweep if last else None,
+        problem=revocation(schedule) or _problem(recent),
+    )
+
+
+def _problem(recent: Sequence[Firing]) -> str | None:
+    if recent and recent[0].reason:
+        return recent[0].reason
+    # A missed night is never the last: the one that was made up comes after it.
+    if len(recent) > 1 and recent[1].outcome == "missed":
+        return f"Missed {recent[1].due_at:%Y-%m-%d %H:%M} UTC. {recent[1].reason}"
+    return None

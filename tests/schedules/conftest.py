@@ -1,0 +1,47 @@
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+class Builds(BaseHTTPRequestHandler):
+    """Serves bytes as a hub or a careless web server would. Text stands for a redirect."""
+
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        if self.path in self.server.held:
+            self.server.held[self.path].wait(60)
+        content = self.server.files.get(self.path)
+        status, headers, body = 404, {}, b""
+        if isinstance(content, str):
+            status, headers = 302, {"Location": content}
+        elif content is not None:
+            digest = hashlib.sha1(content).hexdigest()
+            status, body = (304, b"") if self.headers["If-Modified-Since"] else (200, content)
+            headers = {
+                "ETag": digest,
+                "X-Repo-Commit": digest,
+                "Last-Modified": "Thu, 01 Jan 1970 00:00:00 GMT",
+            }
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def web():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Builds) as server:
+        server.files, server.asked, server.held = {}, [], {}
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
