@@ -17,6 +17,7 @@ from benchfleet.api.routes import (
     schedules,
     sweeps,
     tokens,
+    transfer,
     workers,
 )
 from benchfleet.coordinator.access import Caller
