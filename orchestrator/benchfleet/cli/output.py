@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from pydantic import BaseModel
 from rich.cells import cell_len
@@ -40,11 +40,9 @@ def print_rows(
 ) -> None:
     """JSON and CSV hold every field. A table and Markdown hold the `columns` that are not empty."""
     if output_format is Format.JSON:
-        print("[" + ",\n ".join(json.dumps(row.model_dump(mode="json")) for row in rows) + "]")
+        write_json(sys.stdout, rows)
     elif output_format is Format.CSV:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(kind.model_fields)
-        writer.writerows(map(_csv_cell, row.model_dump(mode="json").values()) for row in rows)
+        write_csv(sys.stdout, kind, rows)
     else:
         cells = {column: [cell_text(column.value(row)) for row in rows] for column in columns}
         cells = {column: texts for column, texts in cells.items() if any(texts) or not rows}
@@ -53,6 +51,19 @@ def print_rows(
         elif rows:
             _print_table(cells)
     sys.stdout.flush()
+
+
+def write_json(output: TextIO, rows: Iterable[BaseModel]) -> None:
+    output.write("[")
+    for number, row in enumerate(rows):
+        output.write((",\n " if number else "") + json.dumps(row.model_dump(mode="json")))
+    output.write("]\n")
+
+
+def write_csv(output: TextIO, kind: type[Row], rows: Iterable[Row]) -> None:
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(kind.model_fields)
+    writer.writerows(map(_csv_cell, row.model_dump(mode="json").values()) for row in rows)
 
 
 def print_listing(

@@ -49,8 +49,8 @@ def _named(coordinator: Coordinator, tx: Transaction, name: str) -> StoredDevice
 def _require_free_name(coordinator: Coordinator, tx: Transaction, name: str) -> None:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
         raise InputError(f"A device's name has only letters, digits, '.', '_' and '-', so not {name!r}.")
-    if matching([name], devices.everything(tx, coordinator.now())):
-        raise InputError(f"A device is named {name!r} already.")
+    if matching([name], devices.with_history_only(tx, coordinator.now())):
+        raise InputError(f"A device is named {name!r} already, in the lab or in imported results.")
 
 
 def _public(device: StoredDevice) -> Device:

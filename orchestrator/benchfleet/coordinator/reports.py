@@ -66,6 +66,8 @@ def list_results(
     coordinator: Coordinator, query: ResultQuery, page: PageRequest, *, by_time: bool = False
 ) -> Page[Result]:
     with coordinator.database.read() as tx:
-        selected = matching(query.device, devices.everything(tx, coordinator.now())) if query.device else None
+        selected = (
+            matching(query.device, devices.with_history_only(tx, coordinator.now())) if query.device else None
+        )
         device_ids = None if selected is None else [device.id for device in selected]
         return result_queries.listing(tx, query, device_ids, page, by_time=by_time)

@@ -5,13 +5,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
+from typing import get_args
 
 from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.tables import attempts, devices, jobs, series, sweeps, workers
-from benchfleet_contract.devices import Claim, Offer
+from benchfleet_contract.devices import Claim, DeviceKind, Offer
+
+HISTORY_ONLY = "imported"
+"""The kind of a device that only imported results name. It is no part of the lab."""
+# Spelt as a list of kinds, so that the index passes over any number of history-only devices.
+IN_LAB = devices.c.kind.in_(get_args(DeviceKind))
+BLANK = {"drained": False, "offers": [], "claims": {}, "facts": {}, "worker_labels": {}, "labels": {}}
 
 
 @dataclass(frozen=True)
@@ -97,11 +104,17 @@ def _where(tx: Transaction, now: datetime, *conditions: ColumnElement[bool]) -> 
 
 
 def everything(tx: Transaction, now: datetime) -> list[StoredDevice]:
+    """The lab's devices."""
+    return _where(tx, now, IN_LAB)
+
+
+def with_history_only(tx: Transaction, now: datetime) -> list[StoredDevice]:
+    """Every device that a result may name."""
     return _where(tx, now)
 
 
 def named(tx: Transaction, name: str, now: datetime) -> StoredDevice | None:
-    return next(iter(_where(tx, now, devices.c.name == name)), None)
+    return next(iter(_where(tx, now, devices.c.name == name, IN_LAB)), None)
 
 
 def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str], now: datetime) -> list[StoredDevice]:
@@ -111,10 +124,13 @@ def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str], now: date
 def add(tx: Transaction, key: str, suggested_name: str, **columns: object) -> int:
     """The name is tidied so that it needs no quoting in a shell or selector, and numbered if it is taken."""
     stem = re.sub(r"[^A-Za-z0-9._-]+", "-", suggested_name).strip("-.") or "device"
+    # Results that were imported under this name are this device's, whichever of the two came first.
+    namesake = update(devices).where(devices.c.name == stem, devices.c.kind == HISTORY_ONLY)
+    if adopted := tx.scalar(namesake.values(key=key, **columns).returning(devices.c.id)):
+        return int(adopted)
     taken = set(tx.scalars(select(devices.c.name).where(devices.c.name.startswith(stem, autoescape=True))))
     name = next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)
-    blank = {"drained": False, "offers": [], "claims": {}, "facts": {}, "worker_labels": {}, "labels": {}}
-    row = {**blank, "key": key, "name": name, **columns}
+    row = {**BLANK, "key": key, "name": name, **columns}
     device_id: int = tx.execute(insert(devices).returning(devices.c.id), row).scalar_one()
     return device_id
 

@@ -76,6 +76,11 @@ class Search:
         before = (last.ordered_at, page.cursor) if last else None
         return [row.id for row in self._newest(rows, before)]
 
+    def stored_after(self, cursor: int, rows: int) -> list[int]:
+        """In the order they were stored."""
+        later = self._matching().where(results.c.id > cursor).order_by(results.c.id)
+        return list(self.tx.scalars(later.limit(rows)))
+
     def newest_of_each_series(self, depth: int) -> list[int]:
         found = self._of_each(self._candidates(), depth, [])
         return list(self.tx.scalars(found))

@@ -1,49 +1,114 @@
 """Storing results, each in its series."""
 
-from datetime import datetime
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import insert, select, update
+from pydantic_core import to_json
+from sqlalchemy import Table, insert, select, text, update
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key
 from benchfleet.store.tables import result_labels, result_samples, results, series
 from benchfleet_contract.results import Result
+from benchfleet_contract.transfer import Entry
 
-_OWN_COLUMNS = {column.name for column in results.c} & set(Result.model_fields) - {"id"}
+_OWN_COLUMNS = [name for name in Result.model_fields if name in results.c and name not in ("id", "caveats")]
+_TICK = timedelta(microseconds=1)
 
 
 def add(tx: Transaction, result: Result, device_id: int | None, now: datetime) -> None:
-    row = {
-        **result.model_dump(include=_OWN_COLUMNS),
-        "uid": result.id,
-        "series_id": _series_id(tx, result, device_id),
-        "job_number": int(result.job.rpartition(".")[2]) if result.job else None,
-        "ordered_at": result.measured_at or now,
-    }
-    row_id = tx.execute(insert(results).returning(results.c.id), row).scalar_one()
-    if result.labels:
-        labels = [{"result_id": row_id, "key": key, "value": value} for key, value in result.labels.items()]
-        tx.execute(insert(result_labels), labels)
-    if result.samples_ms:
-        samples = {"samples_ms": result.samples_ms, "warmup_ms": result.warmup_ms or []}
-        tx.execute(insert(result_samples), {"result_id": row_id, **samples})
+    add_many(tx, [result], [device_id], now)
 
 
-def _series_id(tx: Transaction, result: Result, device_id: int | None) -> int:
-    identity = {
-        "name": result.name,
-        "runtime": result.runtime,
-        "backend": result.backend,
-        "params": result.params,
-        "device_id": device_id,
-        "branch": result.labels.get("branch"),
+def add_many(
+    tx: Transaction,
+    added: Sequence[Result | Entry],
+    device_ids: Sequence[int | None],
+    now: datetime,
+    **shared_columns: object,
+) -> None:
+    """Store results in the order given, which is the order of those with equal times."""
+    rows = []
+    for result, series_id in zip(added, _series_ids(tx, added, device_ids), strict=True):
+        fields = vars(result)
+        row = {name: fields.get(name) for name in _OWN_COLUMNS}
+        row.update(
+            shared_columns,
+            uid=result.id,
+            series_id=series_id,
+            job_number=int(result.job.rpartition(".")[2]) if result.job else None,
+            ordered_at=result.measured_at or fields.get("ordered_at") or now - fields.get("rank", 0) * _TICK,
+            caveats=[caveat.model_dump() for caveat in result.caveats],
+        )
+        rows.append(row)
+    _insert(tx, results, rows)
+    row_ids = stored_as(tx, [result.id for result in added if result.labels or result.samples_ms])
+    labels = [
+        {"result_id": row_ids[result.id], "key": key, "value": value, "ordered_at": row["ordered_at"]}
+        for result, row in zip(added, rows, strict=True)
+        for key, value in result.labels.items()
+    ]
+    _insert(tx, result_labels, labels)
+    samples = [
+        {"result_id": row_ids[each.id], "samples_ms": each.samples_ms, "warmup_ms": each.warmup_ms or []}
+        for each in added
+        if each.samples_ms
+    ]
+    _insert(tx, result_samples, samples)
+
+
+def stored_as(tx: Transaction, uids: Collection[str]) -> dict[str, int]:
+    """The row id of each of these results that the database has."""
+    if not uids:
+        return {}
+    return {
+        row.uid: row.id for row in tx.execute(select(results.c["uid", "id"]).where(results.c.uid.in_(uids)))
     }
-    key = content_key(identity)
-    series_id = tx.scalar(select(series.c.id).where(series.c.key == key))
-    if series_id is None:
-        series_id = tx.execute(
-            insert(series).returning(series.c.id), {"key": key, "stale": True, **identity}
-        ).scalar_one()
+
+
+def _series_ids(
+    tx: Transaction, added: Sequence[Result | Entry], device_ids: Sequence[int | None]
+) -> list[int]:
+    """Each result's series, made if it is new, and marked stale."""
+    identities: dict[str, dict[str, object]] = {}
+    key_by_spelling: dict[str, str] = {}
+    keys = []
+    for result, device_id in zip(added, device_ids, strict=True):
+        identity: dict[str, object] = {
+            "name": result.name,
+            "runtime": result.runtime,
+            "backend": result.backend,
+            "params": result.params,
+            "device_id": device_id,
+            "branch": result.labels.get("branch"),
+        }
+        spelling = repr(identity)
+        if spelling not in key_by_spelling:
+            key_by_spelling[spelling] = content_key(identity)
+            identities.setdefault(key_by_spelling[spelling], identity)
+        keys.append(key_by_spelling[spelling])
+    wanted = series.c.key.in_(identities)
+    known = set(tx.scalars(select(series.c.key).where(wanted)))
+    tx.execute(update(series).where(wanted).values(stale=True))
+    _insert(
+        tx, series, [{"key": key, "stale": True, **identities[key]} for key in identities if key not in known]
+    )
+    ids = {row.key: row.id for row in tx.execute(select(series.c["key", "id"]).where(wanted))}
+    return [ids[key] for key in keys]
+
+
+def _insert(tx: Transaction, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    if not rows:
+        return
+    # Most columns of an imported result are empty, and each one that is bound costs time.
+    used = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    rows = [{name: row[name] for name in used} for row in rows]
+    if tx.dialect.name == "postgresql" and len(rows) > 1:
+        # One statement with one parameter: the driver's executemany pays for every row.
+        names = ", ".join(f'"{name}"' for name in used)
+        source = f"json_populate_recordset(CAST(NULL AS {table.name}), CAST(:rows AS json))"
+        statement = text(f"INSERT INTO {table.name} ({names}) SELECT {names} FROM {source}")
+        tx.execute(statement, {"rows": to_json(rows).decode()})
     else:
-        tx.execute(update(series).where(series.c.id == series_id).values(stale=True))
-    return int(series_id)
+        tx.execute(insert(table), rows)

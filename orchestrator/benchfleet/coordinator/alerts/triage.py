@@ -12,7 +12,9 @@ def list_alerts(coordinator: Coordinator, query: AlertQuery, page: PageRequest) 
     if page.cursor is None:
         refresh(coordinator)
     with coordinator.database.read() as tx:
-        selected = matching(query.device, devices.everything(tx, coordinator.now())) if query.device else None
+        selected = (
+            matching(query.device, devices.with_history_only(tx, coordinator.now())) if query.device else None
+        )
         return alerts.listing(
             tx, query, None if selected is None else [device.id for device in selected], page
         )

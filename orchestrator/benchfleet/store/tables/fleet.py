@@ -43,7 +43,7 @@ devices = Table(
     Column("id", RowId, primary_key=True),
     Column("key", Text, nullable=False, unique=True),
     Column("name", Text, nullable=False, unique=True),
-    Column("kind", Text, nullable=False),
+    Column("kind", Text, nullable=False, index=True),
     Column("model", Text),
     Column("worker", Text, ForeignKey("workers.name"), index=True),
     # As its worker last reported it: online, offline or unauthorized.

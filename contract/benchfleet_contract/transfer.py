@@ -1,0 +1,175 @@
+"""Results on their way into a database or out of one."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, JsonValue, StringConstraints
+
+from benchfleet_contract.alerts import Alert, Threshold
+from benchfleet_contract.base import Labels, Message, Name, Request, Scalar, Text
+from benchfleet_contract.devices import DeviceKind
+from benchfleet_contract.limits import MAX_SAMPLES
+from benchfleet_contract.results import Caveat, Milliseconds
+
+MAX_BATCH_ROWS = 2000
+MAX_BATCH_SAMPLES = 100_000
+"""A batch ends with the result that takes it past this many."""
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1900 < moment.year < 9000:
+        raise ValueError(f"the year {moment.year} is out of range")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+_Samples = Annotated[list[Milliseconds], Field(max_length=MAX_SAMPLES)]
+
+
+class Figures(Message):
+    """A result, but for its id. What is not known is None."""
+
+    name: Annotated[Text, Field(min_length=1)]
+    params: dict[Name, Scalar] = Field(default_factory=dict)
+    device: Name | None = None
+    runtime: Name | None = None
+    runtime_version: Text | None = None
+    backend: Name | None = None
+    source: Name
+    measured_at: Moment | None = None
+    labels: Labels = Field(default_factory=dict)
+    iterations: int | None = Field(None, ge=0, lt=2**63)
+    samples_ms: _Samples | None = None
+    mean_ms: Milliseconds | None = None
+    median_ms: Milliseconds | None = None
+    min_ms: Milliseconds | None = None
+    max_ms: Milliseconds | None = None
+    p90_ms: Milliseconds | None = None
+    p99_ms: Milliseconds | None = None
+    stdev_ms: Milliseconds | None = None
+    load_ms: Milliseconds | None = None
+    first_run_ms: Milliseconds | None = None
+    peak_memory_mb: float | None = None
+    items_per_s: float | None = None
+    cooldown_s: float | None = None
+    validity: Literal["valid", "suspect", "unknown"] = "unknown"
+    environment: dict[str, JsonValue] = Field(default_factory=dict)
+    caveats: list[Caveat] = Field(default_factory=list)
+    per_input_ms: Milliseconds | None = None
+    peak_gpu_memory_mb: float | None = None
+    warmup_ms: _Samples | None = None
+    model_source: str | None = None
+    model_sha256: Name | None = None
+    sweep: Name | None = None
+    job: Annotated[str, StringConstraints(pattern=r"^\w+\.[0-9]{1,9}$")] | None = None
+    purpose: Name = "user"
+    final: bool = True
+    excluded: bool = False
+    import_id: Name | None = None
+    device_key: Name | None = None
+    ordered_at: Moment | None = None
+    """The place in history of a result without a date."""
+
+
+class Entry(Figures):
+    id: Name
+    """A database that has this id already leaves the entry out."""
+
+
+class Arrival(Entry):
+    rank: int = Field(0, ge=0, lt=2**31)
+    """Without a date or an `ordered_at`: how far down its import it is listed."""
+
+
+class ImportOptions(Request):
+    device: Name | None = None
+    """In place of any that the file names."""
+    labels: Labels = {}
+    tool: str | None = None
+    name: Name | None = None
+    """For a report that names no benchmark."""
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+
+
+class Import(Message):
+    """One file's import."""
+
+    id: Name
+    file: Text
+    tool: Name
+    imported_by: Text
+    imported_at: Moment
+    added: int = Field(ge=0, lt=2**63)
+
+
+class ListedImport(Import):
+    excluded: int
+
+
+class CarriedDevice(Message):
+    key: Name
+    name: Name
+    kind: DeviceKind
+    model: Text | None = None
+    drained: bool = False
+    facts: dict[str, str] = {}
+    worker_labels: Labels = {}
+    labels: Labels = {}
+
+
+class CarriedAlert(Alert):
+    cause_key: Text
+
+
+class Surroundings(Message):
+    """What an export holds besides results."""
+
+    devices: list[CarriedDevice] = []
+    imports: list[Import] = []
+    thresholds: list[Threshold] = []
+    alerts: list[CarriedAlert] = []
+
+
+class Batch(Message):
+    import_id: Name | None = None
+    """From the receipt of the file's last batch."""
+    file: Text
+    tool: Name
+    restoring: bool = False
+    """The results come from another database, and keep the `import_id` that they had there."""
+    results: list[Arrival] = Field(max_length=MAX_BATCH_ROWS)
+
+
+class Receipt(Message):
+    import_id: str | None
+    """None until a batch of the file has added something."""
+    added: int
+
+
+class ImportSummary(Message):
+    id: str | None
+    """None if nothing was added."""
+    file: str
+    tool: str
+    added: int
+    known: int
+    """Results that the database had already."""
+    unread: int
+    tool_errors: int
+    """Cases that the report itself marks as failed."""
+
+
+class Exclusion(Request):
+    """Every result that any of the three lists names."""
+
+    results: Sequence[Name] = Field([], max_length=10_000)
+    sweeps: Sequence[Name] = Field([], max_length=1000)
+    imports: Sequence[Name] = Field([], max_length=1000)
+    excluded: bool = True
+
+
+class ExclusionCount(Message):
+    matched: int
+    changed: int

@@ -1,0 +1,65 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from benchfleet.api.dependencies import Lab, Paging, Reader, Submitter, paged
+from benchfleet.coordinator import alerts, transfer
+from benchfleet_contract.results import ResultQuery
+from benchfleet_contract.transfer import (
+    Batch,
+    CarriedAlert,
+    Entry,
+    Exclusion,
+    ExclusionCount,
+    ListedImport,
+    Receipt,
+    Surroundings,
+)
+
+router = APIRouter(tags=["transfer"])
+
+
+@router.post("/imports")
+def import_batch(lab: Lab, caller: Submitter, batch: Batch) -> Receipt:
+    """Store the results whose ids are new."""
+    return transfer.store_batch(lab, batch, caller.name)
+
+
+@router.post("/imports/surroundings", status_code=204)
+def import_surroundings(lab: Lab, _: Submitter, carried: Surroundings) -> None:
+    transfer.restore_surroundings(lab, carried)
+
+
+@router.post("/imports/finish", status_code=204)
+def finish_importing(lab: Lab, _: Submitter) -> None:
+    """Answers once alerts are up to date."""
+    alerts.refresh(lab)
+
+
+@router.get("/imports")
+def list_imports(lab: Lab, _: Reader, page: Paging, response: Response) -> Sequence[ListedImport]:
+    return paged(response, transfer.list_imports(lab, page))
+
+
+@router.get("/export/results", response_model_exclude_defaults=True)
+def export_results(
+    lab: Lab, _: Reader, query: Annotated[ResultQuery, Query()], page: Paging, response: Response
+) -> Sequence[Entry]:
+    """In the order they were stored, with samples, hidden and excluded ones too."""
+    return paged(response, transfer.export_results(lab, query, page))
+
+
+@router.get("/export/surroundings")
+def export_surroundings(lab: Lab, _: Reader) -> Surroundings:
+    return transfer.export_surroundings(lab)
+
+
+@router.get("/export/alerts")
+def export_alerts(lab: Lab, _: Reader, page: Paging, response: Response) -> Sequence[CarriedAlert]:
+    return paged(response, transfer.export_alerts(lab, page))
+
+
+@router.post("/exclusions")
+def set_excluded(lab: Lab, _: Submitter, exclusion: Exclusion) -> ExclusionCount:
+    return transfer.set_excluded(lab, exclusion)

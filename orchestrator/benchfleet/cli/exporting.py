@@ -1,0 +1,89 @@
+"""`benchfleet export`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, TextIO
+
+import typer
+
+from benchfleet.cli.options import DeviceFilter, SweepFilter, label_pairs
+from benchfleet.cli.results import parse_since
+from benchfleet.cli.session import lab_session
+from benchfleet_contract.errors import InputError
+
+
+class ExportFormat(StrEnum):
+    JSONL = "jsonl"
+    JSON = "json"
+    CSV = "csv"
+
+
+def export(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="In place of standard output.")
+    ] = None,
+    output_format: Annotated[
+        ExportFormat,
+        typer.Option("--format", case_sensitive=False, help="json and csv hold results alone."),
+    ] = ExportFormat.JSONL,
+    name: Annotated[str | None, typer.Option(metavar="GLOB", help="Only these benchmarks.")] = None,
+    selectors: DeviceFilter = None,
+    label: Annotated[
+        list[str] | None, typer.Option(metavar="K=V", help="Only with this label. Repeatable.")
+    ] = None,
+    since: Annotated[str | None, typer.Option(metavar="WHEN", help="An age such as 7d, or a date.")] = None,
+    sweep: SweepFilter = None,
+) -> None:
+    """Write the history, samples included, for `benchfleet import` to read.
+
+    Examples:
+      benchfleet export --output lab.jsonl
+      benchfleet export --name 'resnet*' --format csv
+    """
+    from benchfleet_contract.results import ResultQuery
+
+    query = ResultQuery(
+        name=name,
+        device=selectors or [],
+        label=[f"{key}={value}" for key, value in label_pairs(label or ()).items()],
+        since=None if since is None else parse_since(since, datetime.now(UTC)),
+        sweep=sweep,
+    )
+    with _destination(output) as text, lab_session() as lab:
+        if output_format is ExportFormat.JSONL:
+            lab.client.export(text, query)
+        else:
+            from benchfleet.cli.output import write_csv, write_json
+            from benchfleet_contract.transfer import Entry
+
+            entries = lab.client.exported_results(query)
+            if output_format is ExportFormat.JSON:
+                write_json(text, entries)
+            else:
+                write_csv(text, Entry, entries)
+
+
+@contextmanager
+def _destination(path: Path | None) -> Iterator[TextIO]:
+    """An export that fails leaves an earlier file of the same name as it was."""
+    if path is None or str(path) == "-":
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"--output takes a file in a folder that exists, not {path}")
+    is_stream = path.exists() and not path.is_file()
+    target = path if is_stream else path.resolve()
+    written = target if is_stream else target.with_name(f"{target.name}.partial")
+    try:
+        with written.open("w", encoding="utf-8", newline="") as text:
+            yield text
+        if not is_stream:
+            written.replace(target)
+    finally:
+        if not is_stream:
+            written.unlink(missing_ok=True)

@@ -1,0 +1,165 @@
+"""`benchfleet import` and `benchfleet imports`."""
+
+import sys
+from enum import StrEnum
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from benchfleet.cli.options import (
+    DEFAULT_LIMIT,
+    AllOption,
+    Format,
+    FormatOption,
+    LimitOption,
+    label_pairs,
+)
+from benchfleet.cli.session import lab_session
+from benchfleet.cli.terminal import say
+from benchfleet_contract.errors import InputError
+
+if TYPE_CHECKING:
+    from benchfleet_contract.imports import Unread
+    from benchfleet_contract.transfer import ImportOptions
+
+_EXCERPT_CHARS = 120
+
+
+class Decimal(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+
+
+def import_files(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, or - for standard input.")],
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The device, in place of any that the file names.")
+    ] = None,
+    label: Annotated[list[str] | None, typer.Option(metavar="K=V", help="Add a label. Repeatable.")] = None,
+    tool: Annotated[
+        str | None,
+        typer.Option("--tool", metavar="TOOL", help="What wrote the files, if that isn't recognised."),
+    ] = None,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The benchmark, for a report that names none."),
+    ] = None,
+    decimal: Annotated[
+        Decimal | None, typer.Option(case_sensitive=False, help="A CSV's decimal mark, to read 1,234.")
+    ] = None,
+    date_order: Annotated[
+        DateOrder | None, typer.Option(case_sensitive=False, help="A CSV's order, to read 01/02/2026.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the results, and store nothing.")] = False,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Import other tools' reports, plain CSV or an export.
+
+    Examples:
+      benchfleet import benchncnn.log --device pixel-8 --label build=1.10
+      benchfleet import history.csv --dry-run
+    """
+    from benchfleet_contract.transfer import ImportOptions
+
+    options = ImportOptions(
+        device=device,
+        labels=label_pairs(label or ()),
+        tool=tool,
+        name=name,
+        decimal=decimal.value if decimal else None,
+        date_order=date_order.value if date_order else None,
+    )
+    if not (_preview if dry_run else _store)(files, options, output_format):
+        raise typer.Exit(2)
+
+
+def _store(files: list[str], options: "ImportOptions", output_format: Format) -> bool:
+    from benchfleet.cli.output import Column, print_rows
+    from benchfleet_contract.transfer import ImportSummary
+
+    summaries = []
+    with lab_session() as lab:
+        for file in files:
+            source = sys.stdin.buffer if file == "-" else Path(file)
+            try:
+                summaries.append(
+                    lab.client.import_file(source, options, on_unread=partial(_complain, file), finish=False)
+                )
+            except InputError as error:
+                say(f"Error: {error}")
+        lab.client.finish_importing()
+    columns = [
+        Column("import", attrgetter("id")),
+        *(Column(field, attrgetter(field)) for field in ("file", "tool")),
+        Column("added", attrgetter("added"), numeric=True),
+        Column("already there", attrgetter("known"), numeric=True),
+        Column("unread", lambda summary: summary.unread or None, numeric=True),
+        Column("failed in the tool", lambda summary: summary.tool_errors or None, numeric=True),
+    ]
+    print_rows(ImportSummary, summaries, columns, output_format)
+    return len(summaries) == len(files) and not any(summary.unread for summary in summaries)
+
+
+def _preview(files: list[str], options: "ImportOptions", output_format: Format) -> bool:
+    from benchfleet.cli.output import Column, print_rows
+    from benchfleet.transfer.files import opened
+    from benchfleet_contract.imports import Unread
+    from benchfleet_contract.transfer import Entry
+
+    entries, all_read = [], True
+    for file in files:
+        try:
+            with opened(sys.stdin.buffer if file == "-" else Path(file), options) as items:
+                for item in items:
+                    if isinstance(item, dict):
+                        entries.append(Entry.model_validate(item))
+                    elif isinstance(item, Unread):
+                        _complain(file, item)
+                        all_read &= item.tool_error
+        except InputError as error:
+            say(f"Error: {error}")
+            all_read = False
+    texts = ("measured_at", "name", "params", "device", "backend", "source", "labels")
+    figures = ("iterations", "mean_ms", "median_ms", "min_ms", "max_ms")
+    columns = [Column(each.replace("_", " "), attrgetter(each), each in figures) for each in texts + figures]
+    print_rows(Entry, entries, columns, output_format)
+    return all_read
+
+
+def _complain(file: str, unread: "Unread") -> None:
+    excerpt = " ".join(unread.text.split())[:_EXCERPT_CHARS]
+    say(
+        f"{'stdin' if file == '-' else file}:{unread.line}: {unread.reason}"
+        + (f"\n    {excerpt}" if excerpt else "")
+    )
+
+
+def imports(
+    limit: LimitOption = DEFAULT_LIMIT, every: AllOption = False, output_format: FormatOption = Format.TABLE
+) -> None:
+    """List imports, newest first."""
+    from benchfleet.cli.output import Column, print_listing
+    from benchfleet_contract.transfer import Import
+
+    columns = [
+        *(Column(field, attrgetter(field)) for field in ("id", "file", "tool")),
+        Column("by", attrgetter("imported_by"), optional=True),
+        Column("imported (UTC)", attrgetter("imported_at")),
+        *(Column(field, attrgetter(field), numeric=True) for field in ("added", "excluded")),
+    ]
+    with lab_session() as lab:
+        print_listing(
+            Import,
+            lambda rows: lab.client.imports(limit=rows),
+            None if every else limit,
+            columns,
+            output_format,
+        )

@@ -1,0 +1,59 @@
+"""The record of imports."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, func, insert, or_, select, update
+
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.identifiers import random_id
+from benchfleet.store.paging import Page, PageRequest, fetch_page
+from benchfleet.store.tables import imports, results
+from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.transfer import Import, ListedImport
+
+
+def begin(tx: Transaction, file: str, tool: str, by: str, now: datetime) -> Record:
+    row = {"uid": random_id(9), "file": file, "tool": tool, "imported_by": by, "imported_at": now, "added": 0}
+    return tx.execute(insert(imports).returning(imports), row).one()
+
+
+def get(tx: Transaction, uid: str) -> Record:
+    found = tx.execute(select(imports).where(imports.c.uid == uid)).first()
+    if found is None:
+        raise NotFoundError(f"There is no import {uid!r}. `benchfleet imports` lists them.")
+    return found
+
+
+def count_in(tx: Transaction, uid: str, added: int) -> None:
+    tx.execute(update(imports).where(imports.c.uid == uid).values(added=imports.c.added + added))
+
+
+def brought_by(uid: str) -> ColumnElement[bool]:
+    return or_(results.c.import_id == uid, results.c.restored_by == uid)
+
+
+def listing(tx: Transaction, page: PageRequest) -> Page[ListedImport]:
+    found = fetch_page(tx, select(imports), [imports.c.imported_at, imports.c.id], page, descending=True)
+    excluded = select(func.count()).where(results.c.excluded)
+    listed = [
+        ListedImport(**_public(row).model_dump(), excluded=tx.scalar(excluded.where(brought_by(row.uid))))
+        for row in found.items
+    ]
+    return Page(listed, found.next_cursor)
+
+
+def of_reports(tx: Transaction) -> list[Import]:
+    """Those that some result names as its `import_id`."""
+    named = select(results.c.id).where(results.c.import_id == imports.c.uid).exists()
+    return [_public(row) for row in tx.execute(select(imports).where(named).order_by(imports.c.id))]
+
+
+def restore(tx: Transaction, carried: Sequence[Import]) -> None:
+    for each in carried:
+        if tx.scalar(select(imports.c.id).where(imports.c.uid == each.id)) is None:
+            tx.execute(insert(imports), {"uid": each.id, **each.model_dump(exclude={"id"})})
+
+
+def _public(row: Record) -> Import:
+    return Import.model_validate({**row._asdict(), "id": row.uid})

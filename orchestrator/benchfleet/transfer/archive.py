@@ -1,0 +1,104 @@
+"""benchfleet's own files: the export, a JSON object a line, and arrays of results."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from pydantic import BaseModel
+from pydantic_core import from_json
+
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.imports import Unread
+from benchfleet_contract.transfer import Entry, Surroundings
+
+VERSION = 1
+_HEADER_KEY = "benchfleet_export"
+_CUT_OFF = "the file is cut off here; importing a whole copy will add the rest"
+_CHUNK_CHARS = 2**16
+_LONGEST_RESULT_CHARS = 64 * 2**20
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+
+Item = tuple[int, dict[str, Any]] | Unread | Surroundings
+
+
+def is_export(start_of_file: str) -> bool:
+    return re.match(rf'\s*\{{\s*"{_HEADER_KEY}"', start_of_file) is not None
+
+
+def is_result_array(start_of_file: str) -> bool:
+    keys = ("id", "source", "measured_at")
+    return bool(re.match(r"\s*\[\s*\{", start_of_file)) and all(f'"{key}"' in start_of_file for key in keys)
+
+
+def write_export(output: TextIO, parts: Iterable[Entry | Surroundings]) -> None:
+    output.write(json.dumps({_HEADER_KEY: VERSION}) + "\n")
+    lines = 0
+    for part in parts:
+        output.write(_line("result" if isinstance(part, Entry) else "lab", part))
+        lines += 1
+    output.write(json.dumps({"end": {"lines": lines}}) + "\n")
+
+
+def _line(kind: str, part: BaseModel) -> str:
+    return f'{{"{kind}":{part.model_dump_json(exclude_defaults=True, ensure_ascii=True)}}}\n'
+
+
+def read_export(text: TextIO) -> Iterator[Item]:
+    number, lines, ended = 0, 0, False
+    for number, line in enumerate(text, 1):
+        if not line.strip():
+            continue
+        lines += 1
+        try:
+            match from_json(line):
+                case {"result": dict(result)}:
+                    yield number, result
+                case {"lab": lab}:
+                    yield Surroundings.model_validate(lab)
+                case {"benchfleet_export": version}:
+                    if version != VERSION:
+                        raise InputError(
+                            f"it is an export of version {version}; upgrade benchfleet to read it"
+                        )
+                    lines, ended = 0, False
+                case {"end": {"lines": written}}:
+                    ended = True
+                    if written != lines - 1:
+                        raise ValueError(f"the export was written with {written} lines, and has {lines - 1}")
+                case _:
+                    raise ValueError("this is no line of an export")
+        except ValueError as error:
+            yield Unread(line=number, text=line.strip(), reason=" ".join(str(error).split()[:30]))
+    if not ended:
+        yield Unread(line=number, text="", reason=_CUT_OFF)
+
+
+def read_result_array(text: TextIO) -> Iterator[Item]:
+    """One object at a time, however the array is laid out."""
+    decoder = json.JSONDecoder()
+    buffer = text.read(_CHUNK_CHARS)
+    position = buffer.index("[") + 1
+    line = 1 + buffer.count("\n", 0, position)
+    while True:
+        start = gap.end() if (gap := _BETWEEN_ITEMS.match(buffer, position)) else position
+        if buffer.startswith("]", start):
+            if (buffer[start + 1 :] + text.read(_CHUNK_CHARS)).strip():
+                yield Unread(line=line, text="", reason="more follows the end of the array")
+            return
+        first_line = line + buffer.count("\n", position, start)
+        try:
+            result, end = decoder.raw_decode(buffer, start)
+        except json.JSONDecodeError as error:
+            buffer, position = buffer[position:], 0
+            more = text.read(max(_CHUNK_CHARS, len(buffer))) if len(buffer) < _LONGEST_RESULT_CHARS else ""
+            if not more:
+                yield Unread(line=first_line, text="", reason=f"the JSON is cut off or broken: {error.msg}")
+                return
+            buffer += more
+            continue
+        if isinstance(result, dict):
+            yield first_line, result
+        else:
+            yield Unread(line=first_line, text=buffer[start:end], reason="this is not a result")
+        line, position = line + buffer.count("\n", position, end), end

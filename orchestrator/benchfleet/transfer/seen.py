@@ -1,0 +1,44 @@
+"""What a file has held so far."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Mapping
+from typing import Any
+
+_canonical = json.JSONEncoder(sort_keys=True).encode
+
+
+class Seen:
+    """Kept in an unnamed SQLite database, which spills to disk, so memory doesn't grow with the file."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        for table in ("results", "series"):
+            self._database.execute(f"CREATE TABLE {table} (digest BLOB PRIMARY KEY, n INTEGER) WITHOUT ROWID")
+        self._rank = 0
+
+    def close(self) -> None:
+        self._database.close()
+
+    def next_id(self, result: Mapping[str, Any]) -> str:
+        """Made of the content and of how often the file has had it, so that equal runs stay apart."""
+        digest = _digest({key: value for key, value in result.items() if key != "rank"})
+        count = "INSERT INTO results VALUES (?, 1) ON CONFLICT (digest) DO UPDATE SET n = n + 1 RETURNING n"
+        (times,) = self._database.execute(count, [digest]).fetchone()
+        return "r" + hashlib.sha256(b"%b%d" % (digest, times)).hexdigest()[:20]
+
+    def next_rank(self) -> int:
+        self._rank += 1
+        return self._rank
+
+    def rank_of_series(self, result: Mapping[str, Any]) -> int:
+        """Lower for a series that the file mentions earlier."""
+        identity = [result.get(key) for key in ("name", "runtime", "backend", "params", "device")]
+        digest = _digest([identity, result.get("labels", {}).get("branch")])
+        first = "INSERT INTO series VALUES (?, ?) ON CONFLICT (digest) DO UPDATE SET n = n RETURNING n"
+        return int(self._database.execute(first, [digest, self.next_rank()]).fetchone()[0])
+
+
+def _digest(content: object) -> bytes:
+    return hashlib.sha256(_canonical(content).encode()).digest()[:16]

@@ -1,0 +1,74 @@
+"""Sending a file's results to a coordinator."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pydantic_core import to_json
+
+from benchfleet.connection import Connection
+from benchfleet.transfer.files import ResultFile
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.imports import Unread
+from benchfleet_contract.transfer import (
+    MAX_BATCH_ROWS,
+    MAX_BATCH_SAMPLES,
+    ImportSummary,
+    Receipt,
+    Surroundings,
+)
+
+_JSON = {"Content-Type": "application/json"}
+
+
+def send_file(
+    connection: Connection, file: ResultFile, on_unread: Callable[[Unread], None] | None
+) -> ImportSummary:
+    import_id = None
+    added = sent = unread = tool_errors = 0
+    try:
+        for part in _batched(file):
+            if isinstance(part, Unread):
+                tool_errors += part.tool_error
+                unread += not part.tool_error
+                if on_unread:
+                    on_unread(part)
+            elif isinstance(part, Surroundings):
+                connection.send("POST", "/imports/surroundings", json=part.model_dump(mode="json"))
+            else:
+                batch = {"import_id": import_id, "file": file.shown_as, "tool": file.tool}
+                body = to_json({**batch, "restoring": file.restoring, "results": part})
+                receipt = connection.one(Receipt, "POST", "/imports", content=body, headers=_JSON)
+                import_id, added, sent = receipt.import_id, added + receipt.added, sent + len(part)
+    except InputError as error:
+        if not added:
+            raise
+        kept = f"{added} earlier results are stored, as import {import_id}"
+        raise InputError(f"{str(error).removesuffix('.')}. {kept}.") from None
+    return ImportSummary(
+        id=import_id,
+        file=file.shown_as,
+        tool=file.tool or "",
+        added=added,
+        known=sent - added,
+        unread=unread,
+        tool_errors=tool_errors,
+    )
+
+
+def _batched(file: ResultFile) -> Iterator[list[dict[str, Any]] | Unread | Surroundings]:
+    batch: list[dict[str, Any]] = []
+    samples = 0
+    for item in file:
+        if isinstance(item, dict):
+            batch.append(item)
+            samples += len(item.get("samples_ms", ())) + len(item.get("warmup_ms", ()))
+        # Alerts name results, so those must be stored first.
+        if batch and (
+            isinstance(item, Surroundings) or len(batch) == MAX_BATCH_ROWS or samples > MAX_BATCH_SAMPLES
+        ):
+            yield batch
+            batch, samples = [], 0
+        if not isinstance(item, dict):
+            yield item
+    if batch:
+        yield batch
