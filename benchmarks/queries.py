@@ -58,8 +58,8 @@ def fill(bench, count):
                 (SELECT 1 UNION ALL SELECT night + 1 FROM nights WHERE night < {nights})
             INSERT INTO results (id, uid, series_id, source, purpose, final, excluded, sweep, job_number,
                 measured_at, ordered_at, median_ms, validity, caveats, environment)
-            SELECT night * {SERIES} + s.id, 'r' || (night * {SERIES} + s.id), {slot}, 'measured', 'user', true,
-                false, 'n' || night, s.id, {at}, {at}, 10 + s.id, 'unknown', '[]', '{environment}'
+            SELECT night * {SERIES} + s.id, 'r' || (night * {SERIES} + s.id), {slot}, 'measured', 'user',
+                true, false, 'n' || night, s.id, {at}, {at}, 10 + s.id, 'unknown', '[]', '{environment}'
             FROM nights CROSS JOIN series s""",
             *(
                 f"INSERT INTO result_labels (result_id, key, value, ordered_at) "

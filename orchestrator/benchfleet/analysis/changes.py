@@ -1,5 +1,6 @@
 """What differs between two results, of the things that are no part of a series' identity."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchfleet_contract.results import Result
@@ -20,8 +21,7 @@ class Change:
 
 def what_changed(before: Result, after: Result) -> list[Change]:
     """Only what both recorded can be said to have changed."""
-    was, now = conditions(before), conditions(after)
-    return [Change(what, was[what], now[what]) for what in was if now.get(what, was[what]) != was[what]]
+    return _between(conditions(before), conditions(after))
 
 
 def conditions(result: Result) -> dict[str, str]:
@@ -32,3 +32,19 @@ def conditions(result: Result) -> dict[str, str]:
         "os": result.environment.get("os"),
     }
     return {what: str(value) for what, value in recorded.items() if value}
+
+
+def changes_along(results: Sequence[Result]) -> dict[int, list[Change]]:
+    """By the index of the first result after each change. One that recorded nothing hides no change."""
+    known: dict[str, str] = {}
+    found = {}
+    for index, result in enumerate(results):
+        now = conditions(result)
+        if changes := _between(known, now):
+            found[index] = changes
+        known |= now
+    return found
+
+
+def _between(was: dict[str, str], now: dict[str, str]) -> list[Change]:
+    return [Change(what, was[what], now[what]) for what in was if now.get(what, was[what]) != was[what]]

@@ -10,6 +10,7 @@ import typer
 
 from benchfleet.cli import (
     alerts,
+    compare,
     devices,
     exclusion,
     exporting,
@@ -34,7 +35,7 @@ app = typer.Typer(
 )
 for command in (run.run, run.submit, run.wait, queue.cancel, queue.retry):
     app.command(rich_help_panel="Benchmark")(command)
-for listing in (results.results, queue.sweeps, queue.jobs, queue.logs):
+for listing in (results.results, results.history, compare.compare, queue.sweeps, queue.jobs, queue.logs):
     app.command(rich_help_panel="Look")(listing)
 app.command("import", rich_help_panel="Keep history")(importing.import_files)
 for keeping in (importing.imports, exporting.export, exclusion.exclude, exclusion.include):

@@ -67,12 +67,12 @@ def _parameter(setting: Setting, topic: str) -> inspect.Parameter:
     return inspect.Parameter(setting.key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def label_pairs(texts: Sequence[str]) -> dict[str, str]:
+def label_pairs(texts: Sequence[str], noun: str = "label") -> dict[str, str]:
     labels: dict[str, str] = {}
     for text in texts:
         key, equals, value = text.partition("=")
         if not key.strip() or not equals:
-            raise InputError(f"A label is written KEY=VALUE, not {text!r}")
+            raise InputError(f"A {noun} is written KEY=VALUE, not {text!r}")
         if labels.setdefault(key.strip(), value) != value:
-            raise InputError(f"The label {key} is given twice; it has only one value")
+            raise InputError(f"The {noun} {key} is given twice; it has only one value")
     return labels

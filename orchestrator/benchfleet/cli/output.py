@@ -114,12 +114,15 @@ def _csv_cell(value: object) -> object:
     return value
 
 
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+
 def _print_markdown(cells: dict[Column, list[str]]) -> None:
-    print("| " + " | ".join(column.header for column in cells) + " |")
+    print("| " + " | ".join(markdown_text(column.header) for column in cells) + " |")
     print("|" + "|".join("---:" if column.numeric else "---" for column in cells) + "|")
-    special = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
     for row in zip(*cells.values(), strict=True):
-        print("| " + " | ".join(special.sub(r"\\\g<0>", text) for text in row) + " |")
+        print("| " + " | ".join(map(markdown_text, row)) + " |")
 
 
 def _print_table(cells: dict[Column, list[str]]) -> None:

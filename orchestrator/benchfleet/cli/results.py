@@ -1,37 +1,26 @@
-"""`benchfleet results`."""
+"""`benchfleet results` and `benchfleet history`."""
 
-from datetime import UTC, datetime, timedelta
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from benchfleet.cli.options import (
-    DEFAULT_LIMIT,
-    AllOption,
-    DeviceFilter,
-    Format,
-    FormatOption,
-    LimitOption,
-    SweepFilter,
-    label_pairs,
-)
+from benchfleet.cli.filters import parse_since as parse_since
+from benchfleet.cli.filters import with_filters
+from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
-from benchfleet.sweeps.values import seconds
-from benchfleet.sweeps.written import Word
-from benchfleet_contract.errors import InputError
+from benchfleet.cli.terminal import say
+
+if TYPE_CHECKING:
+    from benchfleet.cli.output import Column
+
+SamplesOption = Annotated[bool, typer.Option("--samples", help="Include every sample.")]
+_HISTORY_LIMIT = 1000
 
 
+@with_filters
 def results(
-    name: Annotated[str | None, typer.Option(metavar="GLOB", help="Only these benchmarks.")] = None,
-    selectors: DeviceFilter = None,
-    label: Annotated[
-        list[str] | None, typer.Option(metavar="K=V", help="Only with this label. Repeatable.")
-    ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="WHEN", help="An age such as 7d, or an ISO date or time (UTC).")
-    ] = None,
-    sweep: SweepFilter = None,
-    samples: Annotated[bool, typer.Option("--samples", help="Include every sample.")] = False,
+    filters: dict[str, Any],
+    samples: SamplesOption = False,
     limit: LimitOption = DEFAULT_LIMIT,
     every: AllOption = False,
     output_format: FormatOption = Format.TABLE,
@@ -40,42 +29,68 @@ def results(
 
     Examples:
       benchfleet results --name 'resnet*' --device kind=gpu --since 7d
+      benchfleet results --backend cpu --param threads=4 --latest
       benchfleet results --label build=1.10 --samples --all --format json
     """
-    labels = label_pairs(label or ())
-    earliest = None if since is None else parse_since(since, datetime.now(UTC))
-    from benchfleet.cli import columns, output
+    from benchfleet.cli import output
     from benchfleet_contract.results import Result
 
-    sample_columns = [output.Column("samples ms", lambda result: result.samples_ms)] if samples else []
     with lab_session() as lab:
         output.print_listing(
             Result,
-            lambda rows: lab.client.results(
-                name=name,
-                device=selectors or (),
-                labels=labels,
-                since=earliest,
-                sweep=sweep,
-                samples=samples,
-                limit=rows,
-            ),
+            lambda rows: lab.client.results(samples=samples, limit=rows, **filters),
             None if every else limit,
-            [*columns.RESULTS, *sample_columns],
+            _columns(samples),
             output_format,
         )
 
 
-def parse_since(text: str, now: datetime) -> datetime:
-    when = text.strip().lower().removesuffix(" ago")
-    if when in ("today", "yesterday"):
-        return now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=when == "yesterday")
-    try:
-        if when[-1:].isalpha() and not when.endswith("z"):
-            return now - timedelta(seconds=abs(seconds(Word(when, "--since"))))
-        moment = datetime.fromisoformat(when.upper())
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"--since takes an age such as 12h or 7d, or a date such as 2026-01-31, not {text!r}"
-        ) from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+@with_filters
+def history(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A benchmark's name, or a glob.")],
+    filters: dict[str, Any],
+    samples: SamplesOption = False,
+    limit: LimitOption = _HISTORY_LIMIT,
+    every: AllOption = False,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Show a benchmark over time, oldest first, with a chart of each series.
+
+    Examples:
+      benchfleet history resnet50 --device 'pixel*' --since 90d
+      benchfleet history minilm --param threads=4 --format csv
+    """
+    from benchfleet.cli import chart, output
+    from benchfleet_contract.results import Result
+
+    with lab_session() as lab:
+        found = lab.client.history(name=name, samples=samples, limit=None if every else limit + 1, **filters)
+    shown = found if every else found[-limit:]
+    if output_format is Format.TABLE and not samples:
+        chart.print_histories(shown)
+    else:
+        output.print_rows(Result, shown, _columns(samples), output_format)
+    if not found:
+        say("No results.")
+    elif len(shown) < len(found):
+        say(f"Showing the newest {limit} results; there are older ones. Use --all or --limit.")
+
+
+def _columns(samples: bool) -> list["Column"]:
+    from benchfleet.analysis.levels import shared_statistic
+    from benchfleet.cli import columns
+    from benchfleet.cli.output import Column
+
+    def stand_in(statistic: str) -> Column:
+        """An imported result may have no median."""
+        return Column(
+            statistic.replace("_", " "),
+            lambda result: getattr(result, statistic) if shared_statistic([result]) == statistic else None,
+            numeric=True,
+        )
+
+    listed = list(columns.RESULTS)
+    after_median = [column.header for column in listed].index("median ms") + 1
+    listed[after_median:after_median] = map(stand_in, ("mean_ms", "min_ms"))
+    listed.append(Column("excluded", lambda result: "yes" if result.excluded else None))
+    return [*listed, Column("samples ms", lambda result: result.samples_ms)] if samples else listed

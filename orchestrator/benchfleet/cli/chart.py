@@ -1,0 +1,98 @@
+"""A series over time, drawn in text."""
+
+import shutil
+import sys
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from string import ascii_uppercase
+
+from benchfleet.analysis.changes import changes_along
+from benchfleet.analysis.comparison_runs import by_series
+from benchfleet.analysis.levels import commonest_statistic
+from benchfleet.cli.columns import telling_params
+from benchfleet.cli.output import cell_text
+from benchfleet_contract.results import Result
+
+_HEIGHT = 9
+_WIDEST_STEP = 6
+# The axis spans at least this share of the level, so that a flat series looks flat.
+_LEAST_SPAN = 0.1
+_IN_ASCII = str.maketrans("●│┤└─┊", "*|++-:")
+
+
+def print_histories(results: Sequence[Result]) -> None:
+    width = max(40, shutil.get_terminal_size().columns)
+    charts = ("\n".join(draw(members, width)) + "\n" for members in by_series(results).values())
+    text = "\n".join(charts)
+    sys.stdout.write(text if sys.stdout.encoding.lower().startswith("utf") else text.translate(_IN_ASCII))
+
+
+def draw(results: Sequence[Result], width: int) -> Iterator[str]:
+    """One series, oldest first."""
+    last, statistic = results[-1], commonest_statistic(results)
+    branch = {"branch": last.labels["branch"]} if "branch" in last.labels else {}
+    title = (last.name, telling_params(last) | branch, last.device, last.runtime, last.backend)
+    yield from textwrap.wrap("  ".join(filter(None, map(cell_text, title))), width)
+    points = {n: time for n, each in enumerate(results) if (time := getattr(each, statistic)) is not None}
+    if not points:
+        yield f"{len(results)} without a time"
+        return
+    times = list(points.values())
+    figures = {"first": times[0], "last": times[-1], "lowest": min(times), "highest": max(times)}
+    summary = ", ".join(f"{word} {cell_text(time)}" for word, time in figures.items())
+    what = statistic.replace("_", " ")
+    if len(results) == 1:
+        yield f"1 result, {_when(last)}: {what} {cell_text(times[0])}" + " (suspect)" * _is_suspect(last)
+        return
+    yield from textwrap.wrap(f"{len(results)} results, {what}: {summary}", width)
+    changes = changes_along(results)
+    letters = dict(zip(changes, cycle(ascii_uppercase)))
+    yield from _plot(results, points, letters, width)
+    for index, changed in changes.items():
+        line = f"{letters[index]}  {_when(results[index])}  {cell_text('; '.join(map(str, changed)))}"
+        yield from textwrap.wrap(line, width, subsequent_indent="   ")
+    if any(map(_is_suspect, results)):
+        yield "?  suspect"
+    if missing := len(results) - len(points):
+        yield f"Not drawn: {missing} without a {statistic.removesuffix('_ms')}."
+
+
+def _plot(
+    results: Sequence[Result], points: dict[int, float], letters: dict[int, str], width: int
+) -> Iterator[str]:
+    low, high = min(points.values()), max(points.values())
+    margin = max(0, (high * _LEAST_SPAN or 1) - (high - low)) / 2
+    low, high = max(0, low - margin), high + margin
+    ticks = {
+        row: cell_text(low + (high - low) * row / (_HEIGHT - 1)) for row in (0, _HEIGHT // 2, _HEIGHT - 1)
+    }
+    gutter = max(map(len, ticks.values()))
+    steps = len(results) - 1
+    reach = max(1, min(width - gutter - 3, steps * _WIDEST_STEP))
+    marks: dict[int, str] = {}
+    for index, letter in letters.items():
+        column = index * reach // steps
+        marks[column] = "+" if column in marks else letter
+    cells: dict[int, dict[int, str]] = defaultdict(dict)
+    for index, time in points.items():
+        row, column = round((time - low) / (high - low) * (_HEIGHT - 1)), index * reach // steps
+        if cells[row].get(column) != "●":
+            cells[row][column] = "?" if _is_suspect(results[index]) else "●"
+    for row in reversed(range(_HEIGHT)):
+        drawn = "".join(cells[row].get(n, "┊" if n in marks else " ") for n in range(reach + 1))
+        yield f"{ticks.get(row, ''):>{gutter}} {'┤' if row in ticks else '│'}{drawn}".rstrip()
+    yield " " * gutter + " └" + "".join(marks.get(n, "─") for n in range(reach + 1))
+    first, last = _when(results[0]), _when(results[-1])
+    yield " " * (gutter + 2) + f"{first} to {last}".replace(
+        " to ", " to ".center(reach + 1 - len(first + last))
+    )
+
+
+def _when(result: Result) -> str:
+    return cell_text(result.measured_at) or "undated"
+
+
+def _is_suspect(result: Result) -> bool:
+    return result.validity == "suspect"

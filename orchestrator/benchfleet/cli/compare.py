@@ -1,0 +1,72 @@
+"""`benchfleet compare`."""
+
+import math
+from typing import Annotated, Any
+
+import typer
+
+from benchfleet.cli.filters import with_filters
+from benchfleet.cli.options import Format, FormatOption
+from benchfleet.cli.session import lab_session
+from benchfleet.cli.terminal import say
+from benchfleet_contract.errors import InputError
+
+EXIT_GATE_TRIPPED = 3
+
+
+@with_filters
+def compare(
+    base: Annotated[str, typer.Argument(metavar="BASE", help="A sweep's id, or a filter such as build=old.")],
+    filters: dict[str, Any],
+    head: Annotated[str | None, typer.Argument(metavar="[HEAD]", help="The other side.")] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY[,KEY]", help="Instead of HEAD: set BASE's values of these side by side."),
+    ] = None,
+    fail_above: Annotated[
+        str | None, typer.Option(metavar="PERCENT", help="Exit 3 if a case is slower by more than this.")
+    ] = None,
+    _every: Annotated[bool, typer.Option("--all", hidden=True)] = False,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Set two sweeps, labels, devices or backends side by side. The ratio is HEAD's time over BASE's.
+
+    Examples:
+      benchfleet compare branch=main branch=pr --fail-above 5% --format markdown
+      benchfleet compare backend=cpu backend=xnnpack --device 'pixel*'
+      benchfleet compare SWEEP --by name,device
+    """
+    if (head is None) == (not by):
+        raise InputError("Give either two sides, BASE and HEAD, or one side and --by KEY.")
+    if by and fail_above is not None:
+        raise InputError("--fail-above needs two sides, not --by.")
+    threshold = None if fail_above is None else parse_percent(fail_above)
+    from benchfleet.cli import comparison_tables
+
+    if head is None:
+        with lab_session() as lab:
+            comparison_tables.print_standings(lab.client.rank(base, by or (), **filters), output_format)
+        return
+    with lab_session() as lab:
+        rows = lab.client.compare(base, head, **filters)
+    comparison_tables.print_comparison(rows, base, head, threshold, output_format)
+    if threshold is None:
+        return
+    if failed := [row for row in rows if row.fails_above(threshold)]:
+        say(f"Slower by more than {threshold:g}%: {len(failed)} of {len(rows)} cases.")
+        raise typer.Exit(EXIT_GATE_TRIPPED)
+    if all(row.ratio is None for row in rows):
+        raise InputError("No case has a ratio, so --fail-above has nothing to judge.")
+
+
+def parse_percent(text: str) -> float:
+    number = text.strip().removesuffix("%")
+    try:
+        percent = float(number)
+    except ValueError:
+        percent = math.nan
+    if not 0 <= percent < math.inf:
+        raise InputError(f"--fail-above takes a percentage such as 5%, not {text!r}")
+    if 0 < percent < 1 and "%" not in text:
+        raise InputError(f"--fail-above {text} is ambiguous: write {percent * 100:g}% or {percent:g}%")
+    return percent

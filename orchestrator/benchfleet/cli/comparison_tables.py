@@ -1,0 +1,163 @@
+"""Comparisons, as people read them in a terminal or a pull request."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from benchfleet.analysis.comparison_runs import axes_of
+from benchfleet.cli.options import Format
+from benchfleet.cli.output import Column, cell_text, markdown_text, print_rows
+from benchfleet.cli.terminal import say
+from benchfleet_contract.comparisons import Comparison, Standing
+
+_MOST_PIVOT_COLUMNS = 6
+_NO_INTERVAL = "one run on a side, and too little history to show how runs vary. Run it again for one."
+
+
+class _PivotRow(BaseModel):
+    case: str
+    cells: dict[str, str]
+
+
+def print_comparison(
+    rows: Sequence[Comparison], base: str, head: str, threshold: float | None, output_format: Format
+) -> None:
+    bare = sum(row.ratio is not None and row.low is None for row in rows)
+    notes = [f"No interval for {bare} of {len(rows)} cases: {_NO_INTERVAL}"] if bare else []
+    if output_format in (Format.JSON, Format.CSV):
+        print_rows(Comparison, rows, (), output_format)
+        for note in notes:
+            say(note)
+        return
+    every = [_axes(row) for row in rows]
+    shared = {
+        axis: value for axis, value in every[0].items() if all(each.get(axis) == value for each in every)
+    }
+    shared.pop("name", None)
+    differences = {_differences(row) for row in rows if not row.verdict.endswith("only")}
+    common_difference = differences.pop() if len(differences) == 1 else ""
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(r.verdict for r in rows).items())
+    if threshold is not None:
+        verdicts += f"; {sum(row.fails_above(threshold) for row in rows)} failing the {threshold:g}% gate"
+    _paragraph(f"{head} against {base}: {verdicts}", output_format, bold=True)
+    if context := "; ".join(filter(None, (common_difference, cell_text(shared)))):
+        _paragraph(context, output_format)
+    if grid := _grid([row for row in rows if row.ratio is not None], shared):
+        _print_pivot(grid, output_format)
+
+    def verdict(row: Comparison) -> str:
+        return "FAILS" if threshold is not None and row.fails_above(threshold) else row.verdict
+
+    columns = (
+        Column("case", lambda row: _case(_axes(row), shared)),
+        Column("between", lambda row: None if common_difference else _differences(row)),
+        Column("base ms", lambda row: row.base_ms, numeric=True),
+        Column("head ms", lambda row: row.head_ms, numeric=True),
+        Column("ratio", lambda row: row.ratio and f"{row.ratio:.3f}", numeric=True),
+        Column("95% interval", lambda row: row.low and f"{row.low:.3f} to {row.high:.3f}", numeric=True),
+        Column("runs", lambda row: f"{row.base_runs}/{row.head_runs}", numeric=True, optional=True),
+        Column("verdict", verdict),
+        Column("note", _note),
+    )
+    print_rows(Comparison, rows, columns, output_format)
+    print()
+    _paragraph("The ratio is HEAD's time over BASE's, so above 1 is slower.", output_format)
+    for note in notes:
+        _paragraph(note, output_format)
+
+
+def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
+    if output_format in (Format.JSON, Format.CSV):
+        print_rows(Standing, rows, (), output_format)
+        return
+    shared = {
+        axis: value for axis, value in rows[0].case.items() if all(r.case.get(axis) == value for r in rows)
+    }
+    cells = []
+    for row in rows:
+        standing = " *" if row.winner else f" ({row.ratio:.2f}x)" if row.ratio else ""
+        doubt = "~" * (row.low is not None and row.low <= 1) + "?" * row.suspect
+        heading = " ".join(
+            cell_text(value if isinstance(value, str) else {axis: value})
+            for axis, value in row.variant.items()
+        )
+        cells.append((_case(row.case, shared) or "all", heading, cell_text(row.time_ms) + standing + doubt))
+    statistics = " or ".join(dict.fromkeys(row.statistic.replace("_", " ") for row in rows if row.statistic))
+    _paragraph(f"{statistics}  {cell_text(shared)}".strip(), output_format, bold=True)
+    _print_pivot(cells, output_format)
+    legend = ["* fastest", "(2.00x) twice the fastest's time"]
+    legend += [
+        meaning for meaning in ("~ within noise of it", "? suspect") if any(meaning[0] in c[2] for c in cells)
+    ]
+    _paragraph(", ".join(legend), output_format)
+    if bare := sum(row.ratio is not None and row.low is None and not row.winner for row in rows):
+        _paragraph(f"No interval for {bare} of the ratios: {_NO_INTERVAL}", output_format)
+
+
+def _grid(rows: Sequence[Comparison], shared: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    """The ratios, with the axis that saves the most rows across the top. Empty unless there is a grid."""
+    every = [_axes(row) for row in rows]
+    best: list[tuple[str, str, str]] = []
+    fewest = len(rows)
+    for across in dict.fromkeys(axis for axes in every for axis in reversed(axes)):
+        cells = [
+            (_case(axes, [*shared, across]), cell_text({across: axes.get(across, "-")}), _ratio(row))
+            for axes, row in zip(every, rows, strict=True)
+        ]
+        down, headings = {cell[0] for cell in cells}, {cell[1] for cell in cells}
+        one_each = len({cell[:2] for cell in cells}) == len(cells)
+        if one_each and 1 < len(down) < fewest and len(headings) <= _MOST_PIVOT_COLUMNS:
+            best, fewest = cells, len(down)
+    return best
+
+
+def _print_pivot(cells: Sequence[tuple[str, str, str]], output_format: Format) -> None:
+    table: dict[str, dict[str, str]] = defaultdict(dict)
+    for case, heading, text in cells:
+        table[case][heading] = text
+
+    def column(heading: str) -> Column:
+        return Column(heading, lambda row: row.cells.get(heading), numeric=True)
+
+    columns = [Column("case", lambda row: row.case), *map(column, dict.fromkeys(cell[1] for cell in cells))]
+    print_rows(
+        _PivotRow, [_PivotRow(case=case, cells=row) for case, row in table.items()], columns, output_format
+    )
+    print()
+
+
+def _paragraph(text: str, output_format: Format, *, bold: bool = False) -> None:
+    line = cell_text(text)
+    if output_format is Format.MARKDOWN:
+        line = f"**{markdown_text(line)}**" if bold else markdown_text(line)
+    print(line, end="\n\n" if output_format is Format.MARKDOWN or bold else "\n")
+
+
+def _axes(row: Comparison) -> dict[str, Any]:
+    axes = axes_of(dict(row), row.params)
+    return {axis: value for axis, value in axes.items() if axis not in row.differs}
+
+
+def _case(axes: Mapping[str, Any], without: Iterable[str]) -> str:
+    rest = {axis: value for axis, value in axes.items() if axis not in without}
+    return f"{cell_text(rest.pop('name', None))} {cell_text(rest)}".strip()
+
+
+def _differences(row: Comparison) -> str:
+    return ", ".join(
+        f"{axis} {' -> '.join('none' if side is None else str(side) for side in sides)}"
+        for axis, sides in row.differs.items()
+    )
+
+
+def _ratio(row: Comparison) -> str:
+    return f"{row.ratio:.3f}x" + f" {row.verdict}" * (row.verdict != "unsure") + " (suspect)" * row.suspect
+
+
+def _note(row: Comparison) -> str:
+    statistic = row.statistic not in (None, "median_ms") and f"by {str(row.statistic).removesuffix('_ms')}"
+    return "; ".join(
+        filter(None, (row.note, statistic, row.interval_from == "history" and "interval from history"))
+    )

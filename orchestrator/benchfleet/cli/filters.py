@@ -1,0 +1,88 @@
+"""The options that narrow results, shared by `results`, `history` and `compare`."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+import typer
+
+from benchfleet.cli.options import label_pairs
+from benchfleet.sweeps.values import seconds
+from benchfleet.sweeps.written import Word
+from benchfleet_contract.errors import InputError
+
+_ONE, _MANY = str | None, list[str] | None
+_OPTIONS = {
+    "name": (_ONE, "--name", "GLOB", "Only these benchmarks."),
+    "device": (_MANY, "--device", "SELECTOR", "Only matching devices. Repeatable."),
+    "runtime": (_ONE, "--runtime", "NAME", "Only this runtime."),
+    "runtime_version": (_ONE, "--runtime-version", "VERSION", "Only this version of the runtime."),
+    "backend": (_ONE, "--backend", "NAME", "Only this backend."),
+    "params": (_MANY, "--param", "K=V", "Only with this parameter. Repeatable."),
+    "labels": (_MANY, "--label", "K=V", "Only with this label. Repeatable."),
+    "since": (_ONE, "--since", "WHEN", "An age such as 7d, or an ISO date or time (UTC)."),
+    "until": (_ONE, "--until", "WHEN", "Before this time; a date includes its whole day."),
+    "sweep": (_ONE, "--sweep", "SWEEP", "Only this sweep's."),
+    "import_id": (_ONE, "--import", "IMPORT", "Only this import's."),
+    "latest": (bool, "--latest", None, "Only the newest of each series."),
+    "excluded": (bool, "--excluded", None, "Also excluded results."),
+    "every_try": (bool, "--every-try", None, "Also replaced tries, health checks and confirmations."),
+}
+
+
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every filter that it has no parameter for. They arrive in its `filters` argument."""
+    own = {name: each for name, each in inspect.signature(command).parameters.items() if name != "filters"}
+    added = [_parameter(name) for name in _OPTIONS if name not in own]
+
+    @functools.wraps(command)
+    def collect(**arguments: Any) -> None:
+        given = {each.name: arguments.pop(each.name) for each in added}
+        now = datetime.now(UTC)
+        given["labels"] = label_pairs(given["labels"] or ())
+        given["params"] = label_pairs(given["params"] or (), "parameter")
+        for key, parse in (("since", parse_since), ("until", parse_until)):
+            given[key] = None if given[key] is None else parse(given[key], now)
+        command(filters=given, **arguments)
+
+    parameters = [*own.values(), *added]
+    vars(collect)["__signature__"] = inspect.Signature(parameters)
+    collect.__annotations__ = {each.name: each.annotation for each in parameters}
+    return collect
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    kind, flag, metavar, explanation = _OPTIONS[name]
+    option = typer.Option(flag, metavar=metavar, help=explanation, rich_help_panel="Filters")
+    default = False if kind is bool else None
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )
+
+
+def parse_since(text: str, now: datetime) -> datetime:
+    return _moment(text, now, "--since", timedelta())
+
+
+def parse_until(text: str, now: datetime) -> datetime:
+    return _moment(text, now, "--until", timedelta(days=1))
+
+
+def _moment(text: str, now: datetime, option: str, into_day: timedelta) -> datetime:
+    when = text.strip().lower().removesuffix(" ago")
+    if when in ("today", "yesterday"):
+        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+        return midnight - timedelta(days=when == "yesterday") + into_day
+    try:
+        if when[-1:].isalpha() and not when.endswith("z"):
+            return now - timedelta(seconds=abs(seconds(Word(when, option))))
+        moment = datetime.fromisoformat(when.upper())
+        if len(when) <= len("2026-01-31"):
+            moment += into_day
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{option} takes an age such as 12h or 7d, or a date such as 2026-01-31, not {text!r}"
+        ) from None
