@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import Column, cell_text, print_listing, print_rows
-from benchfleet.cli.results import parse_since
+from benchfleet.cli.filters import parse_since
 from benchfleet_contract.errors import InputError
 
 
