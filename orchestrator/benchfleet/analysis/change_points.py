@@ -91,7 +91,7 @@ def _prune(logs: Floats, points: list[int], known: set[int]) -> list[int]:
     while points:
         fit = Fit(logs, points, known)
         margins = [math.inf, *(fit.margin(*span) for span in _with_neighbours(points, len(logs))), math.inf]
-        # Of two weak neighbours only the weaker goes, since the other may pass once it has both their results.
+        # Of two weak neighbours only the weaker goes: the other may pass once it has the results of both.
         kept = [
             point
             for point, left, own, right in zip(points, margins, margins[1:], margins[2:], strict=False)

@@ -19,6 +19,7 @@ _CLIP_SIGMAS = 2.5
 _MIN_SIGMAS = 1.8
 _BORROWED_RESULTS = 20
 _BAR, _BAR_PER_LOG_PLACE, _BAR_AT_KNOWN_CHANGE = 10.0, 2.4, 5.5
+_LARGE, _GROWN_RESULTS = math.log(1.2), 150
 _DRIFT_BAR = 9.0
 _RUN_CHANCE = 0.02
 _REFUSED = -100.0
@@ -41,7 +42,10 @@ class Fit:
         self._residuals = logs - levels
         # Three quarters of normal noise lie within 1.15 sigmas. Each level's own median doesn't count.
         spread = np.sort(np.abs(self._residuals))[(3 * len(logs) + len(starts) - 1) // 4] / 1.15
-        limit = _CLIP_SIGMAS * max(spread, QUIETEST)
+        # A coarse timer mostly repeats itself, and its flicker by one tick is noise, not a spike.
+        off_level = np.abs(self._residuals[self._residuals != 0])
+        tick = off_level.min() if len(off_level) > 1 else 0
+        limit = max(_CLIP_SIGMAS * max(spread, QUIETEST), 1.1 * tick)
         self._tamed = levels + np.clip(self._residuals, -limit, limit)
 
         def centred(values: Floats) -> Floats:
@@ -59,12 +63,14 @@ class Fit:
 
     def margin(self, start: int, point: int, end: int) -> float:
         """By how much the step at `point` clears the bar, on the scale of a squared z-score."""
+        start, end = max(start, point - _REACH), min(end, point + _REACH)
+        evidence, size, sigmas = self._evidence(self._tamed[start:end], point - start)
         if point in self._known:
             bar = _BAR_AT_KNOWN_CHANGE + _BAR_PER_LOG_PLACE * math.log(len(self._known))
         else:
-            bar = _BAR + _BAR_PER_LOG_PLACE * math.log(self._places)
-        start, end = max(start, point - _REACH), min(end, point + _REACH)
-        evidence, sigmas = self._evidence(self._tamed[start:end], point - start)
+            # A young series hasn't shown all of its noise yet, so only a large step gets its lower bar.
+            places = self._places if size >= _LARGE else max(self._places, _GROWN_RESULTS)
+            bar = _BAR + _BAR_PER_LOG_PLACE * math.log(places)
         if evidence < bar:
             return evidence - bar
         if not self._lasts(start, point, end):
@@ -75,8 +81,8 @@ class Fit:
     def _places(self) -> int:
         return max(len(self._logs) - 2 * SUSTAINED + 1, 1)
 
-    def _evidence(self, values: Floats, split: int) -> tuple[float, float]:
-        """A t-test of the step that allows for autocorrelation and drift, and the step's size in sigmas."""
+    def _evidence(self, values: Floats, split: int) -> tuple[float, float, float]:
+        """A t-test that allows for autocorrelation and drift; the step's size; and that in sigmas."""
         count = len(values)
         position = np.arange(count, dtype=float)
         columns = np.array([np.ones(count), position, position >= split, values - values[0]])
@@ -96,7 +102,7 @@ class Fit:
         squares = total - explained + borrowed * self._variance * fresh_share
         variance = max(squares / freedom, QUIETEST**2)
         evidence = (freedom - 0.5) * math.log1p(explained / variance / freedom)
-        return evidence, abs(size) / math.sqrt(variance / fresh_share)
+        return evidence, abs(size), abs(size) / math.sqrt(variance / fresh_share)
 
     def _lasts(self, start: int, point: int, end: int) -> bool:
         """Whether the shorter side stays away for longer than this series' spikes or second mode would."""
@@ -116,14 +122,8 @@ class Fit:
         for share in (0.5, 0.8):
             run = int(np.count_nonzero(away / size > share))
             chance = (int(np.count_nonzero(others / size > share)) + 0.5) / (len(others) + 1)
-            if (
-                run >= SUSTAINED
-                and math.comb(len(away), run)
-                * chance**run
-                * (1 - chance) ** (len(away) - run)
-                * min(self._places, 4 * _REACH)
-                < _RUN_CHANCE
-            ):
+            by_luck = math.comb(len(away), run) * chance**run * (1 - chance) ** (len(away) - run)
+            if run >= SUSTAINED and by_luck * min(self._places, 4 * _REACH) < _RUN_CHANCE:
                 return True
         return False
 

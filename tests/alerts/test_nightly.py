@@ -1,0 +1,53 @@
+from tests.support.lab import Lab
+from tests.support.models import matmul_chain
+from tests.support.parts import eventually
+from tests.support.webhook import webhook
+
+SWEEP = """
+name: nightly
+benchmarks:
+  - {name: net, model: net.onnx, threads: 1, iterations: 9, warmup: 2}
+  - {name: broken, model: broken.onnx}
+"""
+
+
+def test_swapping_in_a_slower_model_raises_one_alert_that_names_it(tmp_path):
+    models = tmp_path / "models"
+    models.mkdir()
+    matmul_chain(models / "net.onnx", size=64, depth=1)
+    (models / "broken.onnx").write_text("no model")
+    (models / "sweep.yaml").write_text(SWEEP)
+    with (
+        webhook() as hook,
+        Lab(tmp_path, BENCHFLEET_MODEL_FOLDERS=str(models), BENCHFLEET_NOTIFY_URLS=hook.url) as lab,
+    ):
+
+        def nights(count):
+            for _ in range(count):
+                sweep = lab.client.wait(lab.client.run_schedule("nightly").id)
+            return lab.client.results(sweep=sweep.id)[0].model_sha256[:12]
+
+        def received(text):
+            return [message for message in hook.received if text in message["title"]]
+
+        lab.client.add_schedule(models / "sweep.yaml", "0 3 29 2 *")
+        old = nights(4)
+        matmul_chain(models / "net.onnx", size=256, depth=16)
+        new = nights(2)
+
+        (alert,) = lab.user.json("alerts")
+        assert (alert["name"], alert["cause"], alert["state"]) == ("net", "model", "open")
+        assert alert["changes"] == [{"what": "model", "before": old, "after": new}]
+        assert alert["change_pct"] > 100
+
+        eventually(lambda: len(received("nightly: 1 succeeded, 1 failed")) == 6, what="six summaries")
+        assert all("broken on" in summary["message"] for summary in received("nightly"))
+        (summary,) = received("; 1 new alert")
+        (announcement,) = received("(1 slower)")
+        assert alert["id"] in summary["message"]
+        assert f"model {old} -> {new}" in announcement["message"]
+
+        lab.user(f"alerts ack {alert['id']}")
+        assert [alert.state for alert in lab.client.alerts()] == ["acknowledged"]
+        assert [delivery.delivered for delivery in lab.client.test_notifications()] == [True]
+        assert received("a test")

@@ -1,0 +1,110 @@
+import pytest
+
+from benchfleet.coordinator.alerts.announcing import IMPORT_QUIET, LONGEST_HOLD, watch_results
+from benchfleet.coordinator.alerts.sending import MOST_TRIES, Notifier
+from benchfleet.store import notices
+from benchfleet_contract.errors import InputError
+from tests.support.bench import case, device
+from tests.support.nights import QUIET, SLOW, store_nights
+from tests.support.webhook import webhook
+
+HOUR_S = 3600
+
+
+@pytest.fixture
+def hook():
+    with webhook() as server:
+        yield server
+
+
+def chores(bench, *hooks, after_s=0):
+    """With a new notifier each time, as after a restart. Returns what the first hook has had."""
+    bench.wait(after_s)
+    watch_results(bench.coordinator)
+    Notifier(", ".join(hook.url for hook in hooks)).send_notices(bench.coordinator)
+    return hooks[0].received if hooks else None
+
+
+def queue(bench, body="text"):
+    with bench.coordinator.database.write() as tx:
+        notices.add(tx, key="key", title="title", body=body, now=bench.time)
+
+
+def test_a_sweep_that_takes_hours_makes_one_notification_and_stragglers_none(bench, hook):
+    bench.beat(device("pixel"))
+    cases = [case(name, devices=["pixel"]) for name in ("a", "b", "noisy")]
+    for value in QUIET:
+        bench.submit(*cases)
+        bench.run_all(samples_ms=[value])
+    bench.submit(*cases)
+    for value in (30, 30, 15):
+        (job,) = bench.start_all()
+        assert chores(bench, hook) == []
+        bench.succeed(job, [value], runtime_version="2")
+        chores(bench, hook, after_s=HOUR_S)
+        bench.beat()
+    (message,) = hook.received
+    assert "2 new alerts (2 slower)" in message["title"]
+    assert message["message"].count("runtime 1 -> 2") == 1
+
+    bench.submit(cases[2])
+    bench.run_all(samples_ms=[15], runtime_version="2")
+    assert len(bench.get("/alerts", device="pixel")) == 3
+    assert chores(bench, hook) == [message]
+
+
+def test_a_sweep_that_never_ends_does_not_hold_an_alert_for_ever(bench, hook):
+    bench.beat(device("pixel"))
+    store_nights(bench, QUIET + SLOW, sweep=bench.submit(case(devices=["pixel"])))
+    assert chores(bench, hook) == chores(bench, hook, after_s=HOUR_S) == []
+    assert len(chores(bench, hook, after_s=LONGEST_HOLD.total_seconds())) == 1
+
+
+def test_a_long_import_of_old_history_makes_one_short_notification(bench, hook):
+    for number in range(12):
+        store_nights(bench, QUIET + SLOW, f"net{number}", first=number * 20)
+        assert chores(bench, hook, after_s=20) == []
+    (message,) = chores(bench, hook, after_s=IMPORT_QUIET.total_seconds())
+    assert "12 new alerts" in message["title"]
+    assert "And 7 earlier alerts" in message["message"]
+    assert chores(bench, hook, after_s=HOUR_S) == [message]
+
+
+def test_a_failing_address_is_tried_again_without_repeating_to_the_others(bench, hook):
+    with webhook() as flaky:
+        flaky.working = False
+        queue(bench)
+        chores(bench, hook, flaky)
+        flaky.working = True
+        assert chores(bench, flaky, hook) == []
+        queue(bench)
+        for _ in range(2):
+            chores(bench, hook, flaky, after_s=HOUR_S)
+        assert len(hook.received) == len(flaky.received) == 1
+
+
+def test_a_dead_address_is_given_up(bench, hook):
+    hook.working = False
+    queue(bench)
+    for _ in range(MOST_TRIES):
+        chores(bench, hook, after_s=HOUR_S)
+    hook.working = True
+    assert chores(bench, hook, after_s=HOUR_S) == []
+
+
+def test_setting_an_address_brings_no_backlog(bench, hook):
+    queue(bench)
+    chores(bench)
+    assert chores(bench, hook) == []
+
+
+def test_text_stays_text_and_pages_nobody(bench, hook):
+    queue(bench, r"<b>{x}</b> C:\new ann@host @everyone <!channel>")
+    (message,) = chores(bench, hook)
+    assert message["message"] == "<b>{x}</b> C:\\new ann@host @\u200beveryone <\u200b!channel>"
+
+
+def test_a_bad_address_is_named_by_its_place_and_not_its_secret(hook):
+    with pytest.raises(InputError, match="address 2") as refusal:
+        Notifier(f"{hook.url} nonsense://hunter2")
+    assert "hunter2" not in str(refusal.value)
