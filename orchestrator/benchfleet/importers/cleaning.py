@@ -26,14 +26,15 @@ _STAMPS = re.compile(
     rf"|\[ {_LOGCAT_TIME} \d{{1,7}}: ?\w{{1,8}} [VDIWEF]/{_TAG} ?\]"  # logcat: long
     rf"|(?:{_MOMENT}: [IWE]|[IWE]\d{{4}} {_CLOCK} \d{{1,20}}) \S{{1,200}}:\d+\]"  # glog
     rf"|\d{{4}}-\d\d-\d\dT{_CLOCK}(?<=\d{{3}})Z(?: \d\d[OE]\+?(?!\S))?|\[(?:{_MOMENT}|{_CLOCK})\]"  # CI
-    r"|INFO:)"
+    r"|INFO:|(?<= )(?=#{2,6} \w))"
 )
+_QUOTING = r"(?:> ?|[+-](?![\d+-]) ?|// |\* |\+(?=\d{4}-)){0,20}"
 _MARKERS = re.compile(
-    r"(?:> ?|[+-](?![\d+-]) ?|// |\* |\[ ?\d+\.\d{6}\] ?"
-    rf"|(?:{_MOMENT}|{_CLOCK}):? (?!Running |Run on |Benchmark )){{1,20}}"
+    rf"{_QUOTING}(?:[\w.-]{{1,60}} \| (?![^|]*\|))?"  # Compose names the service.
+    rf"(?:(?:{_MOMENT}:? (?!Running |Run on |Benchmark )|{_CLOCK}:? |\[ ?\d+\.\d{{6}}\] ?){_QUOTING})?"
 )
 _FENCE = re.compile(r"```++(?:[a-z]{1,10}$)?|^~~~++[a-z]{0,10}$")
-_RULE = re.compile(r"(?<!\S)(?:[-=\u2014\u2500]{5,}+|:?-{3,}+:?)(?!\S)")
+_RULE = re.compile(r"-{10,}+|(?<!\S)(?:[-=\u2014\u2500]{5,}+|:?-{3,}+:?)(?!\S)")
 _ESCAPED = re.compile(r"\\([_*\[\]<>#])")
 
 
@@ -52,7 +53,7 @@ def clean(text: str) -> Iterator[Line]:
         for stamped in _STAMPS.split(line):
             for index, part in enumerate(_FENCE.split(_unmarked(stamped.strip()))):
                 fenced ^= index > 0
-                if words := _RULE.sub("", _ESCAPED.sub(r"\1", part)).split():
+                if words := _RULE.sub(" ", _ESCAPED.sub(r"\1", part)).split():
                     yield Line(number, " ".join(words), fenced)
 
 

@@ -14,6 +14,7 @@ from benchfleet_contract.imports import Reading, Unread
 
 NUMBER = r"\d{1,20}+(?:\.\d{1,30}+)?+(?:[eE][+-]?\d{1,3}+)?+(?![.,]?\d)"
 COUNT = r"\d{1,18}+"
+ROW_END = r"(?=\s|$|[A-Za-z]\w\w)"  # The next name follows at once where a line break was deleted.
 UNIT = r"(?:ns|us|[\u03bc\xb5]s|ms|s)"
 _POWER_OF_TEN = {"ns": -6, "us": -3, "\u03bcs": -3, "\xb5s": -3, "ms": 0, "s": 3}
 _SUFFIX = re.compile(r"\.(?:onnx|ort|tflite|lite|pb|param|trt|plan|engine|uff|caffemodel|txt|log|md|out)$")

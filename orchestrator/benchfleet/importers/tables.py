@@ -8,12 +8,16 @@ from benchfleet.importers.report import Found, Report
 
 TABLE_HEADER = re.compile(r"Benchmark (?:Avg |Wall )?Time")
 _LONGEST_NAME = 2000
+_MOST_WORDS_IN_A_NAME = 24
+_BRACKETS = (("<", ">"), ("[", "]"), ("(", ")"))
 _LETTER = re.compile(r"[^\W\d]")
 _IDENTIFIER = re.compile(r"[_/]")
 _NAME_AND_FIGURE = re.compile(
-    r"(?<!\S)(?=[A-Za-z][^\s_/=]{0,200}+[_/])[^\s=]{1,300}+(?<![:,.]) (?:[^\s=]{1,20} ){0,2}?-?\d"
+    r"(?<!\S)(?=[A-Za-z][^\s_/=]{0,200}+[_/])[^\s=]{1,300}+(?<![:,.'\")])(?<!/s)"
+    r"(?<!\.[a-z])(?<!\.[a-z]{2})(?<!\.[a-z]{3})"  # A file's name, as in a commit's list of changes.
+    r" (?:[^\s=_/]{1,20} ){0,2}?-?\d[^\s_]{0,30}+(?!\S)"
 )
-_WORD_AND_FIGURES = re.compile(r"[A-Za-z]\S*+(?<!:) (?:\S{1,20} )?-?\d\S*+ (?:-?\d|[num]?s\b)")
+_WORD_AND_FIGURES = re.compile(r"[A-Za-z]\S*+(?<!:)(?<!/s) (?:\S{1,20} )?-?\d\S*+ (?:-?\d|[num]?s\b)")
 
 
 class Row(NamedTuple):
@@ -37,13 +41,15 @@ def find_rows(
     edge = start
     for match in figures.finditer(report.flat, start, end):
         line_start, line_end = report.line_span(match.start())
-        offset = _name_start(report.flat, max(edge, line_start, match.start() - _LONGEST_NAME), match.start())
+        offset = _name_start(report.flat, max(edge, match.start() - _LONGEST_NAME), match.start())
         adjacent = (headed or bool(rows)) and report.index_at(offset) - report.index_at(max(edge - 1, 0)) <= 1
         alone = line_start >= edge and not figures.search(report.flat, match.end(), min(line_end, end))
         if adjacent and alone and (distinctive or match.end() == line_end):
             spaced = report.flat[line_start : match.start()]
-            if _LETTER.match(spaced) and (distinctive or _IDENTIFIER.search(spaced.partition(" ")[0])):
-                offset = line_start
+            first_word = spaced.partition(" ")[0]
+            wrapped = "=" in first_word or report.flat.startswith("BM_", offset)
+            if _LETTER.match(spaced) and not wrapped and (distinctive or _IDENTIFIER.search(first_word)):
+                offset = min(offset, line_start)
         name = report.flat[offset : match.start()]
         starts_row = offset == line_start or (adjacent and not alone)
         plausible = _IDENTIFIER.search(name) or (starts_row and (adjacent or distinctive))
@@ -80,9 +86,14 @@ def damaged_rows(
 
 def _name_start(text: str, earliest: int, end: int) -> int:
     """A name is one word, apart from spaces inside brackets."""
-    depth = 0
-    for index in range(end - 1, earliest - 1, -1):
-        depth += (text[index] in ">])") - (text[index] in "<[(")
-        if text[index] == " " and depth <= 0:
-            return index + 1
-    return earliest if depth <= 0 else max(earliest, text.rfind(" ", earliest, end) + 1)
+    last_word = start = max(earliest, text.rfind(" ", earliest, end) + 1)
+    for _ in range(_MOST_WORDS_IN_A_NAME):
+        if (
+            sum(text.count(close, start, end) - text.count(open_, start, end) for open_, close in _BRACKETS)
+            <= 0
+        ):
+            return start
+        if start == earliest:
+            break
+        start = max(earliest, text.rfind(" ", earliest, start - 1) + 1)
+    return last_word

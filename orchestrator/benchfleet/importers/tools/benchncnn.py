@@ -4,14 +4,14 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from benchfleet.importers.report import NUMBER, Found, Report, given, model_name, moment
+from benchfleet.importers.report import NUMBER, ROW_END, Found, Report, given, model_name, moment
 from benchfleet.importers.runs import Run, split_runs
 from benchfleet_contract.results import Caveat
 
 TOOL = "benchncnn"
 _SETTINGS = {
     "prompt": r"(?<!\S)([\w-]{1,60}):/data/\S{0,200} ?[$#]",
-    "gpu": r"\[(\d{1,2}) ([^\[\]\n]{1,150})\] queueC",
+    "gpu": r"\[(\d{1,2}) ([^\[\]]{1,150})\] queueC",
     **{
         name: rf"{name} ?= ?(-?\d{{1,9}})"
         for name in ("loop_count", "num_threads", "powersave", "gpu_device", "cooling_down")
@@ -20,12 +20,13 @@ _SETTINGS = {
 # A name that ends in a colon is another tool's label.
 _ROW = r"(?<!\S)(\S{1,300}+)(?<![:,]) min ?="
 _FIGURES = re.compile(
-    rf" ?({NUMBER}) max ?= ?({NUMBER}) avg ?= ?({NUMBER})(?: median ?= ?({NUMBER}))?(?=[\s`|]|$)(?! std=)"
+    rf" ?({NUMBER}) max ?= ?({NUMBER}) avg ?= ?({NUMBER})(?: median ?= ?({NUMBER}))?"
+    rf"(?:[`|]|{ROW_END})(?! std=)"
 )
 _OTHER_TOOL = re.compile(r"\w+=\S+|count|curr")
 _NOT_A_DEVICE = re.compile(
     r"(?i)\b(?:results?|bench\w*|usage|output|build|tests?|before|after|performance|logs?|runs?|summary|details?"
-    r"|threads?|notes?|description|example|baseline|context|environment)\b|^(?:[cg]pu|vulkan|ncnn|fp\d+|int8)$"
+    r"|threads?|cores?|notes?|description|example|baseline|context|environment)\b|^(?:[cg]pu|vulkan|ncnn|fp\d+|int8)$"
 )
 _HARDWARE = re.compile(
     r"(?i)\d ?[GM]Hz|\b(?:cortex|snapdragon|qualcomm|kirin|mediatek|rockchip"
@@ -33,7 +34,7 @@ _HARDWARE = re.compile(
     r"|quadro|intel|amd|ryzen|xeon|iphone|ipad|macbook|pixel|galaxy|exynos|loongson|huawei|allwinner|amlogic)"
 )
 _TOOL_OUTPUT = re.compile(r"benchncnn|[$#>%] |[$#>%]$|=|^\[|^WARNING")
-_ASIDE = re.compile(r"(?i)test|[\w ]{1,20}:")
+_ASIDE = re.compile(r"(?i)test|run on|[\w ]{1,20}:|\W")
 
 
 def read(report: Report) -> Iterator[Found]:
@@ -61,18 +62,30 @@ def read(report: Report) -> Iterator[Found]:
 
 def _titles(report: Report) -> Iterator[tuple[int, str | None]]:
     """Where each device's section starts. None where text that names no device may have ended one."""
-    level = 0
+    level, under_hardware = 0, False
     after_rows = True
     for offset, line in zip(report.starts, report.lines, strict=False):
-        heading = None if line.fenced else re.match(r"(#{1,6}) (?!\S*benchncnn)([^=]+)$", line.text)
-        if heading and (not level or len(heading[1]) <= level or _HARDWARE.search(heading[2])):
-            named = _HARDWARE.search(heading[2]) or not _NOT_A_DEVICE.search(heading[2])
-            level = len(heading[1]) if named else 0
-            yield offset, heading[2].strip("#* ")[:200] if named else None
+        heading = (
+            None
+            if line.fenced
+            else re.match(r"(#{2,6}|#(?!.*=)) (?!\S*benchncnn)(.+?)(?: - \w+: | Tested on |$)", line.text)
+        )
+        if heading:
+            depth, hardware = len(heading[1]), bool(_HARDWARE.search(heading[2]))
+            # A single # is as likely a page's title or a shell comment.
+            named = hardware or (depth > 1 and not _NOT_A_DEVICE.search(heading[2]))
+            named &= "=" not in heading[2]
+            if hardware or not level or depth <= level or (named and not under_hardware):
+                level, under_hardware = depth if named else 0, hardware
+                yield offset, heading[2].strip("#* ")[:200] if named else None
         elif _TOOL_OUTPUT.search(line.text):
             after_rows |= "avg" in line.text
         elif not level and not line.fenced:
-            if _HARDWARE.search(line.text) and len(line.text) <= 200 and not _ASIDE.match(line.text):
+            if (
+                _HARDWARE.search(line.text)
+                and len(line.text) <= 200
+                and not _ASIDE.match(line.text.lstrip("*"))
+            ):
                 if not line.text.endswith((".", "?", "!")):
                     yield offset, line.text.strip("*: ")
                     after_rows = False
@@ -84,7 +97,7 @@ def _reading(
     report: Report, row: re.Match[str], figures: re.Match[str], run: Run, title: str | None
 ) -> Found:
     index = run.integer("gpu_device")
-    gpu = next((match[2] for match in run.get("gpu", ()) if int(match[1]) == index), None)
+    gpu = next((match[2].replace("\n", " ") for match in run.get("gpu", ()) if int(match[1]) == index), None)
     on_cpu = (
         index < 0 if index is not None else "loop_count" in run
     )  # Versions without the setting had no Vulkan.

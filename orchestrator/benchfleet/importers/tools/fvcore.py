@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from benchfleet.importers.report import COUNT, NUMBER, UNIT, Found, Report, milliseconds
+from benchfleet.importers.report import COUNT, NUMBER, ROW_END, UNIT, Found, Report, milliseconds
 from benchfleet.importers.tables import damaged_rows, find_rows, table_end
 
 TOOL = "fvcore"
 _HEADER = re.compile(r"Benchmark Avg Time ?\(([^()]{1,12})\) Peak Time ?\(\1\) Iterations")
-_FIGURES = re.compile(rf" ({NUMBER}) ({NUMBER}) ({COUNT})(?![^\s-])")
+_FIGURES = re.compile(rf" ({NUMBER}) ({NUMBER}) ({COUNT}){ROW_END}")
 
 
 def read(report: Report) -> Iterator[Found]:

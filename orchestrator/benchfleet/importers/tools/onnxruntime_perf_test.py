@@ -57,14 +57,12 @@ def _reading(report: Report, run: Run) -> Found:
     if "fallback" in run:
         caveats.append(Caveat(code="backend_unconfirmed", message=run["fallback"][0][0]))
         backend = None
-    concurrent = option(command, "-c")
+    concurrent = option(command, "-c") or ""
     params = given(
         threads=run.integer("threads"),
         inter_op_threads=run.integer("inter_op_threads"),
         optimization=_OPTIMIZATION.get(option(command, "-o") or ""),
-        concurrent_runs=int(concurrent)
-        if re.fullmatch(r"[2-9]|[1-9]\d{1,4}", concurrent or "") and concurrent
-        else None,
+        concurrent_runs=int(concurrent) if re.fullmatch(r"[2-9]|[1-9]\d{1,4}", concurrent) else None,
     )
     params |= {f"provider.{each[1]}": each[2] for each in run.get("option", ())}
     params |= {each[1]: int(each[2]) for each in run.get("dim", ())}

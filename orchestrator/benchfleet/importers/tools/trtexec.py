@@ -12,7 +12,8 @@ _REST = r"((?:(?!\[\d\d/\d\d/|&&&&)[^\n]){0,2000})"
 _SPREAD = r"((?: min = |, (?:max|mean|median|percentile\([\d.]{1,8}%\)) = |[^\s,]{1,30} ms){1,24})"
 _SETTINGS = {
     "start": rf"&&&& RUNNING TensorRT\.trtexec{_REST}",
-    "model": r"\] Model:[^\S\n]([^\s\[]\S{0,500})",
+    "model": r"\] Model: ([^\s\[]{1,500})",
+    "engine": r"Load engine: ([^\s\[]{1,500})",
     "precision": r"\] Precision: ([A-Z][A-Za-z\d+]{1,40})",
     "batch": rf"\] Batch: ({COUNT})",
     "shape": r"Input inference shape ?: (\S{1,200})=([\dx]{1,100})",
@@ -67,12 +68,13 @@ def _old_figures(report: Report, run: Run) -> dict[str, float]:
 def _reading(report: Report, run: Run, figures: dict[str, float]) -> Found:
     offset = run.offset("old", "latency")
     command = run.text("start") or (run["end"][0][2] if "end" in run else None)
-    model = option(command, "--loadEngine|--onnx|--uff|--deploy") or run.text("model")
+    engine = option(command, "--loadEngine") or run.text("engine")
+    model = engine or option(command, "--onnx|--uff|--deploy") or run.text("model")
     stamps = re.findall(_STAMP, report.flat[max(offset - 40, 0) : offset])
     build = re.search(r"TensorRT v(\d+)", command or "")
     streams = run.integer("streams")
     # For a loaded engine trtexec prints its default precision, whatever the engine's is.
-    precision = None if option(command, "--loadEngine") else run.text("precision")
+    precision = None if engine else run.text("precision")
     params = given(
         precision=precision and precision.lower(),
         batch_size=run.integer("batch"),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from benchfleet.importers.report import COUNT, NUMBER, UNIT, Found, Report, given, milliseconds
+from benchfleet.importers.report import COUNT, NUMBER, ROW_END, UNIT, Found, Report, given, milliseconds
 from benchfleet.importers.tables import TABLE_HEADER, Row, damaged_rows, find_rows
 from benchfleet.importers.tools.google_benchmark.cases import (
     Context,
@@ -15,7 +15,7 @@ from benchfleet.importers.tools.google_benchmark.cases import (
 )
 
 _HEADER = re.compile(
-    rf"Benchmark (?:Wall )?Time ?(?:\((?P<unit>{UNIT})\) )?"
+    rf"Benchmark (?:Wall )?Time ?(?:\((?P<unit>{UNIT})\) )?"  # Only older headers have a unit.
     rf"(?P<cpu>CPU ?(?:\({UNIT}\) )?)?Iterations"
 )
 _UNTIMED = (
@@ -24,10 +24,10 @@ _UNTIMED = (
 )
 _WITH_UNITS = re.compile(
     rf" (?:(?P<real>{NUMBER}) ?(?P<unit>{UNIT}) (?P<cpu>{NUMBER}) ?(?P=unit)"
-    rf" (?P<count>{COUNT})(?!\S)|{_UNTIMED})"
+    rf" (?P<count>{COUNT}){ROW_END}|{_UNTIMED})"
 )
-_BARE = re.compile(rf" (?:(?P<real>{NUMBER}) (?P<cpu>{NUMBER}) (?P<count>{COUNT})(?!\S)|{_UNTIMED})")
-_BARE_WITHOUT_CPU = re.compile(rf" (?:(?P<real>{NUMBER}) (?P<count>{COUNT})(?!\S)|{_UNTIMED})")
+_BARE = re.compile(rf" (?:(?P<real>{NUMBER}) (?P<cpu>{NUMBER}) (?P<count>{COUNT}){ROW_END}|{_UNTIMED})")
+_BARE_WITHOUT_CPU = re.compile(rf" (?:(?P<real>{NUMBER}) (?P<count>{COUNT}){ROW_END}|{_UNTIMED})")
 _DATE = r"\d{2,4}[-/]\d\d[-/]\d\d[T -]\d\d:\d\d:\d\d(?:Z|[+-]\d\d:?\d\d)?"
 _FACTS = {
     "date": rf"({_DATE})\s(?=Running\s|Run\son|Benchmark\s|CPU\s|\*\*\*|$)",

@@ -89,7 +89,7 @@ def read_csv(report: Report) -> Iterator[Found]:
         # Names are quoted, which shows where rows began if their line breaks are gone.
         for row in re.compile(r'(?:[^\n ]| (?!"[^"\n]{1,2000}",))+').finditer(report.text, header.end(), end):
             cells = _cells(row[0], separator)
-            if len(cells) < 2 or not (re.fullmatch(r"\d*", cells[1]) or row[0].startswith('"')):
+            if len(cells) < 2 or not (re.fullmatch(r"\d*", cells[1]) or re.match(r'"[^"]*+"(?! ?:)', row[0])):
                 continue
             record = dict(zip(columns, cells, strict=False))
             if "time_unit" in columns:

@@ -1,0 +1,25 @@
+import pytest
+
+from tests.importers.samples import DECORATIONS, RESHAPINGS, essence, readings, unread
+from tests.support.parts import corpus
+
+
+@pytest.mark.parametrize(
+    ("page", "count", "mean"),
+    [("onnxjs-issue", 3, 384.863), ("tensorflow-commit", 7, 4.800416), ("pytorch3d-commit", 96, 0.138)],
+)
+def test_pasted_pages(page, count, mean):
+    found = readings(corpus(f"logs/pasted/{page}-page.txt").read_text("utf-8"))
+    assert (len(found), found[0].mean_ms) == (count, mean)
+
+
+def test_every_report_with_a_timing_reads_whole_and_survives_damage():
+    for path in sorted(corpus("logs").glob("*/*")):
+        text = path.read_text("utf-8")
+        if path.stem in ("v10_no_timing", "local_bad_backend"):
+            assert (readings(text), len(unread(text))) == ([], 1)
+            continue
+        assert readings(text), path
+        assert all(each.tool_error for each in unread(text)), path
+        for damage in (DECORATIONS["threadtime"], RESHAPINGS["one line"]):
+            assert essence(damage(text)) == essence(text), path
