@@ -1,0 +1,87 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchfleet.analysis.comparison import compare, rank
+from benchfleet_contract.errors import InputError
+from tests.queries.made import result
+
+TIMES = st.lists(st.floats(0.001, 1e4), min_size=2, max_size=6)
+
+
+def runs(*times, **fields):
+    return [result(time, **fields) for time in times]
+
+
+@pytest.mark.parametrize(("base", "head", "past"), [(2, 2, 0), (3, 8, 0), (6, 1, 0), (1, 1, 6), (1, 1, 18)])
+def test_the_interval_holds_the_true_ratio_95_times_in_100(base, head, past):
+    draw = random.Random(0)
+
+    def simulated(count, level):
+        return runs(*(level * draw.lognormvariate(0, 0.04) for _ in range(count)))
+
+    rows = [compare(simulated(base, 10), simulated(head, 11), simulated(past, 10))[0] for _ in range(500)]
+    assert 0.92 <= sum(row.low <= 1.1 <= row.high for row in rows) / len(rows) <= 0.99
+
+
+@given(TIMES, TIMES)
+def test_swapping_the_sides_inverts_the_answer(one, other):
+    (there,), (back,) = compare(runs(*one), runs(*other)), compare(runs(*other), runs(*one))
+    assert there.low <= there.ratio <= there.high
+    assert (there.ratio * back.ratio, there.low * back.high) == pytest.approx((1, 1))
+
+
+def test_samples_are_no_evidence_of_how_runs_vary():
+    (row,) = compare(runs(10, samples_ms=[10.0] * 999), runs(11, samples_ms=[11.0] * 999))
+    assert (row.low, row.verdict) == (None, "unsure")
+    assert row.fails_above(5) and not row.fails_above(10)
+
+
+def test_noise_does_not_trip_the_gate_and_an_old_step_does_not_hide_a_regression():
+    assert not compare(runs(8, 10, 12), runs(9, 11, 14))[0].fails_above(5)
+    (row,) = compare(runs(10), runs(11), runs(10, 10.1, 9.9, 10, 20, 20.2, 19.9, 20.1))
+    assert row.interval_from == "history" and row.fails_above(5)
+
+
+def test_cases_pair_on_what_the_sides_share():
+    def grid(time, **fields):
+        return [result(time * n, params={"threads": n}, **fields) for n in (1, 4)]
+
+    base = grid(10) + runs(1, name="gone")
+    rows = compare(base, grid(5, device="gpu0", backend="cuda") + grid(2, device="gpu1", backend="cuda"))
+    assert [row.ratio for row in rows] == [0.5, 0.2, 0.5, 0.2, None]
+    assert rows[0].differs == {"device": ("phone", "gpu0"), "backend": ("cpu", "cuda")}
+    assert (rows[-1].name, rows[-1].verdict) == ("gone", "base only")
+    with pytest.raises(InputError, match="no case in common"):
+        compare(grid(1), grid(1, name="other"))
+    assert len(compare(grid(1), grid(1, name="other"), across_names=True)) == 2
+
+
+def test_only_like_is_set_against_like():
+    base = runs(10, mean_ms=12.0, runtime_version="2") + runs(99, mean_ms=99.0, runtime_version="1")
+    (row,) = compare(base, runs(None, mean_ms=24.0) + runs(None, mean_ms=90.0, validity="suspect"))
+    assert (row.statistic, row.ratio, row.suspect) == ("mean_ms", 2, True)
+    assert compare(runs(10), runs(None, min_ms=3.0))[0].verdict == "incomparable"
+    assert compare(runs(0), runs(1))[0].ratio is None
+
+
+def test_a_run_counts_for_the_narrower_side_only():
+    tonight = runs(20)
+    assert compare(tonight + runs(10, 10), tonight)[0].ratio == 2
+
+
+def test_a_winner_at_each_size():
+    made = [
+        result(time, name, params={"size": size}, device=device, backend=backend)
+        for name, factor in (("loop", 2), ("packed", 1))
+        for size in (10, 2)
+        for device, backend, time in (("phone", "cpu", size * factor), ("gpu0", "cuda", 5 * factor))
+    ]
+    winners = [
+        (row.case["size"], *row.variant.values()) for row in rank(made, ["name", "device"]) if row.winner
+    ]
+    assert winners == [(2, "packed", "phone"), (10, "packed", "gpu0")]
+    with pytest.raises(InputError, match="no 'sise'"):
+        rank(made, ["sise"])
