@@ -20,7 +20,7 @@ RUN useradd --uid 10001 --create-home benchfleet \
 ENV BENCHFLEET_HOME=/var/lib/benchfleet
 # The android extra builds the native agent, which hosts can use too.
 RUN --mount=from=wheel,source=/src,target=/src --mount=type=cache,target=/root/.cache/pip \
-    cd /src && pip install -c constraints.txt "$(echo dist/*.whl)[android,postgres]"
+    cd /src && pip install -c constraints.txt "$(echo dist/*.whl)[android,notify,postgres]"
 WORKDIR /home/benchfleet
 CMD ["benchfleet", "worker"]
 

@@ -80,6 +80,7 @@ services:
       PGPASSWORD: *database-password
       BENCHFLEET_BROKER_URL: *broker
       BENCHFLEET_WORKER_TOKEN: *worker-token
+      BENCHFLEET_NOTIFY_URLS: ${BENCHFLEET_NOTIFY_URLS:-}
     networks: [default, database]
     ports:
       - ${LAB_ADDRESS:-127.0.0.1}:${LAB_PORT:-8000}:8000

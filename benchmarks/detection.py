@@ -83,7 +83,7 @@ def main():
     delays, false_alarms = night_by_night(replayed)
     if delays:
         print(
-            f"night by night: {len(delays)} of {sum(len(true) for *_, true in replayed)} steps found, after a "
+            f"night by night: {len(delays)} of {sum(len(true) for *_, true in replayed)} found, after a "
             f"median of {np.median(delays):g} nights, and 90% within {np.quantile(delays, 0.9):g}; "
             f"{1000 * false_alarms / (len(replayed) * NIGHTS):.2f} false alarms per 1,000 results"
         )

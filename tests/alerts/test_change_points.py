@@ -93,3 +93,8 @@ def test_equal_values_have_no_step(value, count, known):
 @given(st.floats(1e-3, 1e6), st.floats(1.05, 100), st.booleans(), st.integers(3, 70), st.integers(3, 70))
 def test_a_clean_step_is_found_exactly_in_any_unit(level, ratio, slower, before, after):
     assert points([level] * before + [level * ratio ** (1 if slower else -1)] * after) == [before]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_quiet_series_that_turns_noisy_has_no_step(seed):
+    assert points([*noise(100, 0.005, seed), *noise(30, 0.08, seed)]) == []

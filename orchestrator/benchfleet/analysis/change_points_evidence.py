@@ -14,7 +14,7 @@ SUSTAINED = 3
 QUIETEST = 0.001
 """The least noise assumed, since a coarse timer may show none."""
 
-_REACH = 60
+_REACH, _NEARBY = 60, 11
 _CLIP_SIGMAS = 2.5
 _MIN_SIGMAS = 1.8
 _BORROWED_RESULTS = 20
@@ -31,6 +31,16 @@ def middle(values: Floats) -> float:
     return float(ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2)
 
 
+def _nearby_noise(logs: Floats) -> Floats:
+    """A low estimate at each value, lest a noisy stretch of a quiet series pass for spikes and steps."""
+    if len(logs) <= _NEARBY:
+        return np.full(len(logs), QUIETEST)
+    jumps = np.abs(np.diff(logs))
+    medians = np.sort(np.lib.stride_tricks.sliding_window_view(jumps, _NEARBY))[:, _NEARBY // 2]
+    centred = np.clip(np.arange(len(logs)) - _NEARBY // 2, 0, len(medians) - 1)
+    return np.maximum(0.8 * medians[centred], QUIETEST)
+
+
 class Fit:
     """A series as flat levels between `points`, and the noise that is left over."""
 
@@ -45,7 +55,7 @@ class Fit:
         # A coarse timer mostly repeats itself, and its flicker by one tick is noise, not a spike.
         off_level = np.abs(self._residuals[self._residuals != 0])
         tick = off_level.min() if len(off_level) > 1 else 0
-        limit = max(_CLIP_SIGMAS * max(spread, QUIETEST), 1.1 * tick)
+        limit = np.maximum(_CLIP_SIGMAS * np.maximum(spread, _nearby_noise(logs)), 1.1 * tick)
         self._tamed = levels + np.clip(self._residuals, -limit, limit)
 
         def centred(values: Floats) -> Floats:

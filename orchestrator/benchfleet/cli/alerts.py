@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from benchfleet.cli.filters import parse_since
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, DeviceFilter, Format, FormatOption, LimitOption
-from benchfleet.cli.results import parse_since
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
 from benchfleet_contract.errors import BenchfleetError, InputError
