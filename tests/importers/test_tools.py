@@ -114,3 +114,8 @@ def test_naming_a_tool_reads_only_its_results():
     assert {each.tool for each in readings(samples.NCNN + samples.FVCORE, tool="fvcore")} == {"fvcore"}
     with pytest.raises(InputError, match="the tools are benchncnn"):
         read_report(samples.NCNN, tool="stopwatch")
+
+
+def test_a_table_behind_an_unknown_prefix_is_read_and_an_empty_one_is_reported():
+    assert fields(re.sub("(?m)^", "rank0: ", samples.FVCORE), "mean_ms") == [(0.25,), (0.05,)]
+    assert [each.line for each in unread(samples.FVCORE.splitlines()[0])] == [1]

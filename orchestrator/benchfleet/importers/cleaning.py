@@ -9,6 +9,7 @@ _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _MOMENT = rf"\d{{4}}-\d\d-\d\d[T ]{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
 _LOGCAT_TIME = rf"(?:(?:\d{{4}}-)?\d\d-\d\d {_CLOCK}(?: [+-]\d{{4}})?|\d{{1,10}}\.\d{{3,9}})"
 _TAG = r"[\w.@/-]{1,60}"
+_SPACED_TAG = r"[\w.@/ -]{1,60}"
 
 _ESCAPES = re.compile(
     r"(?:[\x1b\u241b\ufffd]|\^\[|\\033|\\x1b)\[[\d;?]{0,30}[A-Za-z]|\x1b\(B|\x1b\][^\x07\x1b\n]{0,300}\x07"
@@ -19,7 +20,7 @@ _HTML = re.compile(r"</?(?:pre|code|span|div|p|br|td|th|tr|b|strong)(?: [^<>]{0,
 _ENTITY = re.compile(r"&(?:nbsp|lt|gt|amp|quot|mu|micro|#\d{2,4});")
 # These can't be mistaken for a report's own words, so they also show where a lost line break was.
 _STAMPS = re.compile(
-    rf"(?<!\S)(?:{_LOGCAT_TIME} (?:\w{{1,20}} )?\d{{1,7}} \d{{1,7}} [VDIWEF] {_TAG} ?:"  # logcat: threadtime
+    rf"(?<!\S)(?:{_LOGCAT_TIME} (?:\w{{1,20}} )?\d{{1,7}} \d{{1,7}} [VDIWEF] {_SPACED_TAG}:"  # threadtime
     rf"|(?:{_LOGCAT_TIME} (?:\d+-\d+/\S{{1,100}} )?)?[VDIWEF]/{_TAG} ?(?:\( ?\d{{1,7}}\))?:"  # time, brief
     rf"|{_MOMENT} \d+-\d+ {_TAG} \S{{1,100}} [VDIWEF](?!\S)"  # Android Studio
     r"|[VDIWEF]\( ?\d{1,7}(?:: ?\w{1,8})?\)"  # logcat: process, thread

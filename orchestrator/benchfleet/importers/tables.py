@@ -52,8 +52,9 @@ def find_rows(
                 offset = min(offset, line_start)
         name = report.flat[offset : match.start()]
         starts_row = offset == line_start or (adjacent and not alone)
+        ends_line = match.end() == line_end
         plausible = _IDENTIFIER.search(name) or (starts_row and (adjacent or distinctive))
-        if _LETTER.search(name) and plausible and (distinctive or starts_row or adjacent):
+        if _LETTER.search(name) and plausible and (distinctive or starts_row or adjacent or ends_line):
             rows.append(Row(offset, name, match))
             edge = match.end()
     limits = [*(row.offset for row in rows[1:]), end]
@@ -69,6 +70,8 @@ def damaged_rows(
     report: Report, rows: list[Row], start: int, end: int, *, headed: bool = True
 ) -> Iterator[Found]:
     """What stands in or beside the table, looks like a row, and isn't among `rows`."""
+    if headed and not rows:
+        yield report.unread(report.line_span(start - 1)[0], "found no readable row under this table's header")
     gap_starts = [start, *(row.figures.end() for row in rows)]
     for gap, (left, right) in enumerate(zip(gap_starts, [*(row.offset for row in rows), end], strict=True)):
         adjacent = headed or gap > 0

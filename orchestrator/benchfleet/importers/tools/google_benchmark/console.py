@@ -20,7 +20,8 @@ _HEADER = re.compile(
 )
 _UNTIMED = (
     r"(?:ERROR OCCURRED|SKIPPED): '(?P<error>.{0,500}?)'(?!\S)"
-    rf"|(?<=_BigO ){NUMBER} \S+ {NUMBER} \S+|(?<=_RMS ){NUMBER} ?% {NUMBER} ?%|{NUMBER} ?% {NUMBER} ?% {COUNT}"
+    rf"|(?<=_BigO ){NUMBER} \S+ {NUMBER} \S+|(?<=_RMS ){NUMBER} ?% {NUMBER} ?%"
+    rf"|{NUMBER} ?% {NUMBER} ?% {COUNT}"
 )
 _WITH_UNITS = re.compile(
     rf" (?:(?P<real>{NUMBER}) ?(?P<unit>{UNIT}) (?P<cpu>{NUMBER}) ?(?P=unit)"

@@ -89,7 +89,7 @@ def read_csv(report: Report) -> Iterator[Found]:
         # Names are quoted, which shows where rows began if their line breaks are gone.
         for row in re.compile(r'(?:[^\n ]| (?!"[^"\n]{1,2000}",))+').finditer(report.text, header.end(), end):
             cells = _cells(row[0], separator)
-            if len(cells) < 2 or not (re.fullmatch(r"\d*", cells[1]) or re.match(r'"[^"]*+"(?! ?:)', row[0])):
+            if len(cells) < 2 or not (cells[1].isdigit() or (len(cells) > 3 and _is_row(row[0], cells))):
                 continue
             record = dict(zip(columns, cells, strict=False))
             if "time_unit" in columns:
@@ -101,6 +101,10 @@ def read_csv(report: Report) -> Iterator[Found]:
                 yield entry
         mark_aggregates(entries)
         yield from readings(report, entries, Context())
+
+
+def _is_row(text: str, cells: list[str]) -> bool:
+    return not cells[1] or bool(re.match(r'"[^"]*+"(?! ?:)', text))
 
 
 def _cells(row: str, separator: str) -> list[str]:
