@@ -369,7 +369,7 @@ def upgrade() -> None:
         sa.Column("result_id", ROW_ID, nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
-        sa.Column("ordered_at", TIME, nullable=True),
+        sa.Column("ordered_at", TIME, nullable=False),
         sa.ForeignKeyConstraint(["result_id"], ["results.id"], name="fk_result_labels_result_id"),
         sa.PrimaryKeyConstraint("result_id", "key", name="pk_result_labels"),
     )

@@ -157,7 +157,9 @@ def _ratio(row: Comparison) -> str:
 
 
 def _note(row: Comparison) -> str:
-    statistic = row.statistic not in (None, "median_ms") and f"by {str(row.statistic).removesuffix('_ms')}"
-    return "; ".join(
-        filter(None, (row.note, statistic, row.interval_from == "history" and "interval from history"))
-    )
+    notes = [row.note] if row.note else []
+    if row.statistic and row.statistic != "median_ms":
+        notes.append(f"by {row.statistic.removesuffix('_ms')}")
+    if row.interval_from == "history":
+        notes.append("interval from history")
+    return "; ".join(notes)

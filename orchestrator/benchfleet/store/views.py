@@ -1,4 +1,4 @@
-"""The documented views, and the trigger that dates labels. They are made anew after every migration."""
+"""The documented views. They are made anew after every migration."""
 
 from sqlalchemy import Connection
 
@@ -39,34 +39,14 @@ _SPELLINGS = {
         "position": "e.number",
     },
 }
-_ITS_TIME = "(SELECT ordered_at FROM results WHERE id = NEW.result_id)"
-_TRIGGER = {
-    "sqlite": [
-        f"""CREATE TRIGGER date_label AFTER INSERT ON result_labels WHEN NEW.ordered_at IS NULL BEGIN
-            UPDATE result_labels SET ordered_at = {_ITS_TIME} WHERE rowid = NEW.rowid; END"""
-    ],
-    "postgresql": [
-        f"""CREATE FUNCTION date_label() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS
-            $$ BEGIN NEW.ordered_at = {_ITS_TIME}; RETURN NEW; END $$""",
-        """CREATE TRIGGER date_label BEFORE INSERT ON result_labels FOR EACH ROW
-            WHEN (NEW.ordered_at IS NULL) EXECUTE FUNCTION date_label()""",
-    ],
-}
-_DROP_TRIGGER = {
-    "sqlite": "DROP TRIGGER IF EXISTS date_label",
-    "postgresql": "DROP FUNCTION IF EXISTS date_label CASCADE",
-}
 
 
 def create(tx: Connection) -> None:
     for name, query in _VIEWS.items():
         tx.exec_driver_sql(f"CREATE VIEW {name} AS {query.format_map(_SPELLINGS[tx.dialect.name])}")
-    for statement in _TRIGGER[tx.dialect.name]:
-        tx.exec_driver_sql(statement)
 
 
 def drop(tx: Connection) -> None:
     """Neither engine lets a migration rebuild a table that a view reads."""
     for name in _VIEWS:
         tx.exec_driver_sql(f"DROP VIEW IF EXISTS {name}")
-    tx.exec_driver_sql(_DROP_TRIGGER[tx.dialect.name])

@@ -84,8 +84,8 @@ result_labels = Table(
     Column("result_id", RowId, ForeignKey("results.id"), primary_key=True),
     Column("key", Text, primary_key=True),
     Column("value", Text, nullable=False),
-    # The result's, so that a label's results can be read in time order. Left out, a trigger copies it.
-    Column("ordered_at", UtcTime),
+    # The result's, so that a label's results can be read in time order.
+    Column("ordered_at", UtcTime, nullable=False),
     Index(None, "key", "value", "ordered_at", "result_id"),
 )
 
