@@ -27,9 +27,14 @@ class Run(dict[str, list[re.Match[str]]]):
 
 
 def split_runs(
-    report: Report, *, before: Mapping[str, str], results: Mapping[str, str], repeating: Collection[str] = ()
+    report: Report,
+    *,
+    before: Mapping[str, str],
+    results: Mapping[str, str],
+    repeating: Collection[str] = (),
+    last: str | None = None,
 ) -> Iterator[Run]:
-    """A run ends where a field comes again, or a setting follows a result.
+    """A run ends with its `last` field, or where a field comes again or a setting follows a result.
 
     So a run never inherits from the one above it. In a pattern, a space also matches a line break.
     """
@@ -40,7 +45,7 @@ def split_runs(
     ]
     run, has_result = Run(), False
     for match, field in sorted(matches, key=lambda pair: pair[0].start()):
-        if (field in run and field not in repeating) or (has_result and field in before):
+        if (field in run and field not in repeating) or (has_result and field in before) or last in run:
             yield run
             run, has_result = Run(), False
         run.setdefault(field, []).append(match)

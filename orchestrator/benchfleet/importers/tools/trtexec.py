@@ -29,9 +29,9 @@ _SETTINGS = {
 }
 _RESULTS = {
     "rate": rf"[Tt]hroughput: ({NUMBER}) qps",
-    "latency": rf"Latency:(?<!H2D Latency:)(?<!D2H Latency:)(?<!Host Latency:)(?= min =){_SPREAD}",
+    "latency": rf"Latency:(?<!H2D Latency:)(?<!D2H Latency:)(?<!Host Latency:)(?= min =){_SPREAD}"
+    rf"|Host [Ll]atency (?:{_STAMP} |\[I\] )?min:",
     "compute": rf"GPU Compute Time:(?= min =){_SPREAD}",
-    "old": rf"Host [Ll]atency (?:{_STAMP} |\[I\] )?min:",
     "end": rf"&&&& (PASSED|FAILED) TensorRT\.trtexec{_REST}",
 }
 _FIGURE = re.compile(rf"(min|max|mean|median|percentile\([\d.]+%\))(?: =|:)\s({NUMBER})\sms")
@@ -41,16 +41,16 @@ def read(report: Report) -> Iterator[Found]:
     if not re.search(r"trtexec|atency: min =|Compute Time: min =|Host [Ll]atency", report.flat):
         return
     for run in split_runs(
-        report, before=_SETTINGS, results=_RESULTS, repeating=("shape", "automatic", "version")
+        report, before=_SETTINGS, results=_RESULTS, repeating=("shape", "automatic", "version"), last="end"
     ):
-        figures = _old_figures(report, run) if "old" in run else _figures(run.text("latency"))
+        figures = _figures(run.text("latency")) or (_old_figures(report, run) if "latency" in run else {})
         if "mean" in figures:
             yield _reading(report, run, figures)
         elif run.text("end") == "FAILED":
             yield report.unread(run.offset("end"), "trtexec failed", tool_error=True)
-        elif run.keys() & {"latency", "old", "compute", "start"}:
+        elif run.keys() & {"latency", "compute", "start"}:
             skipped = bool(re.search(r"--(?:buildOnly|skipInference)", run.text("start") or ""))
-            offset = run.offset("latency", "old", "compute", "start")
+            offset = run.offset("latency", "compute", "start")
             yield report.unread(offset, "this trtexec run has no mean host latency", tool_error=skipped)
 
 
@@ -60,13 +60,15 @@ def _figures(text: str | None) -> dict[str, float]:
 
 def _old_figures(report: Report, run: Run) -> dict[str, float]:
     """TensorRT 7 gives each figure a line, and then the same again for the GPU alone."""
-    start = run.offset("old")
+    if run.text("latency"):
+        return {}
+    start = run.offset("latency")
     block = re.split(r"throughput|GPU Compute", report.flat[start : start + 800])[0]
     return _figures(re.sub(r"percentile: (\S+ ms) at ([\d.]+%)", r"percentile(\2): \1", block))
 
 
 def _reading(report: Report, run: Run, figures: dict[str, float]) -> Found:
-    offset = run.offset("old", "latency")
+    offset = run.offset("latency")
     command = run.text("start") or (run["end"][0][2] if "end" in run else None)
     engine = option(command, "--loadEngine") or run.text("engine")
     model = engine or option(command, "--onnx|--uff|--deploy") or run.text("model")
