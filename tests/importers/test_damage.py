@@ -1,6 +1,7 @@
 """A report reads the same however it was kept, and nothing else reads as one."""
 
 from contextlib import suppress
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -39,10 +40,9 @@ def test_damage_of_several_kinds_changes_no_figure(report, decoration, reshaping
     assert essence(damaged) == essence(report)
 
 
-@seeded
-@given(st.lists(reports, min_size=2, max_size=4))
-def test_reports_in_one_file_read_as_they_do_apart(parts):
-    assert essence("\n".join(parts)) == [item for part in parts for item in essence(part)]
+def test_any_two_reports_in_one_file_read_as_they_do_apart():
+    for (first, above), (second, below) in product(REPORTS.items(), repeat=2):
+        assert essence(f"{above}\n{below}") == essence(above) + essence(below), (first, second)
 
 
 @seeded

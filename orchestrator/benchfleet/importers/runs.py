@@ -32,9 +32,10 @@ def split_runs(
     before: Mapping[str, str],
     results: Mapping[str, str],
     repeating: Collection[str] = (),
+    first: str | None = None,
     last: str | None = None,
 ) -> Iterator[Run]:
-    """A run ends with its `last` field, or where a field comes again or a setting follows a result.
+    """A run spans `first` to `last`, but ends where a field comes again or a setting follows a result.
 
     So a run never inherits from the one above it. In a pattern, a space also matches a line break.
     """
@@ -45,7 +46,8 @@ def split_runs(
     ]
     run, has_result = Run(), False
     for match, field in sorted(matches, key=lambda pair: pair[0].start()):
-        if (field in run and field not in repeating) or (has_result and field in before) or last in run:
+        repeated = field in run and field not in repeating
+        if run and (repeated or (has_result and field in before) or field == first or last in run):
             yield run
             run, has_result = Run(), False
         run.setdefault(field, []).append(match)

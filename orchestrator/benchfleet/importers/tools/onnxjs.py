@@ -33,7 +33,7 @@ _RESULTS = {
 def read(report: Report) -> Iterator[Found]:
     if not re.search(r"ONNX\.js|inference time #\d", report.flat):
         return
-    for run in split_runs(report, before=_SETTINGS, results=_RESULTS, repeating=["sample"]):
+    for run in split_runs(report, before=_SETTINGS, results=_RESULTS, repeating=["sample"], first="version"):
         for sample in run.get("sample", ()):
             if sample[2] is None:
                 yield report.unread(sample.start(), "this inference has no time in ms")

@@ -44,20 +44,18 @@ def read_console(report: Report) -> Iterator[Found]:
     context = Context()
     starts = [0, *(header.start() for header in TABLE_HEADER.finditer(report.flat)), len(report.flat)]
     edge = 0
+    columns: list[str] = []
     for start, end in pairwise(starts):
         header = _HEADER.match(report.flat, start, end)
         unit = header["unit"] if header else None
         figures = _WITH_UNITS
-        columns: list[str] = []
         if header:
+            earlier_columns, columns = columns, report.rest_of_line(header.end(), 500).split()
             # A header is printed again when the counters change, without what stands above the first.
-            context = _context(report.flat[max(edge, start - 2000) : start]) or (
-                context
-                if start - edge < 200 and report.index_at(start) - report.index_at(edge) <= 1
-                else Context()
-            )
+            reprinted = columns != earlier_columns and report.index_at(start) - report.index_at(edge) <= 1
+            above = report.flat[max(edge, start - 2000) : start]
+            context = _context(above) or (context if reprinted and not unit else Context())
             start = header.end()
-            columns = report.rest_of_line(start, 500).split()
             if unit:
                 figures = _BARE if header["cpu"] else _BARE_WITHOUT_CPU
         rows = find_rows(report, figures, start, end, distinctive=not unit, headed=bool(header))
