@@ -38,7 +38,8 @@ def _nearby_noise(logs: Floats) -> Floats:
     jumps = np.abs(np.diff(logs))
     medians = np.sort(np.lib.stride_tricks.sliding_window_view(jumps, _NEARBY))[:, _NEARBY // 2]
     centred = np.clip(np.arange(len(logs)) - _NEARBY // 2, 0, len(medians) - 1)
-    return np.maximum(0.8 * medians[centred], QUIETEST)
+    noise: Floats = np.maximum(0.8 * medians[centred], QUIETEST)
+    return noise
 
 
 class Fit:
@@ -140,4 +141,5 @@ class Fit:
 
 def _without_first(products: Floats) -> Floats:
     """The other columns' inner products, once the first column is regressed out of them."""
-    return products[1:, 1:] - np.outer(products[0, 1:], products[0, 1:]) / products[0, 0]
+    left: Floats = products[1:, 1:] - np.outer(products[0, 1:], products[0, 1:]) / products[0, 0]
+    return left
