@@ -1,7 +1,8 @@
 """How long the API takes over a history and over filtered pages, with a million results and with a tenth.
 
 The lab has 500 series and runs them all nightly, so the larger history is ten times as long. Neither
-database is analysed. `python -m benchmarks.queries 10000` starts from that many results instead.
+database is analysed. `python -m benchmarks.queries 50000` starts from that many results; with fewer,
+one series does not fill a page, so its time grows.
 """
 
 import json
