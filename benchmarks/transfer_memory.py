@@ -3,7 +3,6 @@
 The model goes through a real lab to a stand-in phone. Its weight is inside the file, the harder form to scan.
 """
 
-import re
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from onnx import TensorProto, helper
 
+from benchmarks._memory import peak_mb
 from tests.rig.phones import PhoneRig
 from tests.support import models
 from tests.support.lab import Lab
@@ -28,11 +28,6 @@ def gigabyte_model(path):
     return models.save(
         path, [helper.make_node("Gather", ["table", "ids"], ["row"])], [ids], [row], {"table": table}
     )
-
-
-def peak_mb(pid):
-    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1024 if found else 0
 
 
 def peaks_mb(lab, worker, model):

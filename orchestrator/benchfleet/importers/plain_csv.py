@@ -37,6 +37,7 @@ _NUMBERS = {
 # In anyone else's table, a column of one of these names means something else.
 _BOOKKEEPING = {"id", "source", "sweep", "job", "purpose", "final", "excluded", "import_id", "device_key"}
 _BOOKKEEPING |= {"ordered_at"}
+_DERIVED = {"warnings", "series"}
 # Settings that change the work, so rows that differ in one are not one series.
 _SETTINGS = {"threads", "batch_size", "batch", "shape", "precision"}
 _NO_FIGURE = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
@@ -136,7 +137,7 @@ class PlainCsv:
             try:
                 if field in self._own_fields:
                     result[field] = self._value(field, text)
-                elif field == "warnings" and "caveats" in header.fields:
+                elif field in _DERIVED and header.is_ours:
                     continue
                 elif field in _SETTINGS:
                     extras.setdefault("params", {})[field] = int(text) if text.isdecimal() else text

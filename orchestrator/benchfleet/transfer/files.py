@@ -91,7 +91,13 @@ class ResultFile:
         if self._path.stat().st_size > MAX_REPORT_BYTES:
             raise InputError(f"a tool's report may have {MAX_REPORT_BYTES // 2**20} MB; split it")
         text = self._path.read_text(encoding="utf-8-sig", errors="replace")
-        for item in read_report(text, tool=self._options.tool, name_hint=self._options.name or _FILE_NAME):
+        try:
+            items = read_report(text, tool=self._options.tool, name_hint=self._options.name or _FILE_NAME)
+        except InputError as error:
+            if self._options.tool:
+                raise
+            raise InputError(f"{error}, nor a CSV header with `name` and a column such as mean_ms") from None
+        for item in items:
             yield item if isinstance(item, Unread) else (item.line, {**vars(item), "source": item.tool})
 
     def __iter__(self) -> Iterator[dict[str, Any] | Unread | Surroundings]:

@@ -1,0 +1,115 @@
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchfleet.importers.plain_csv_values import read_number
+from benchfleet.transfer.files import opened
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.transfer import ImportOptions
+
+CLEAN = "name,device,measured_at,mean_ms\na,Pixel 8,2026-02-01,1234.5\nb,Pixel 8,2026-02-13,0.125\n"
+
+
+def read(text, **options):
+    with opened(
+        io.BytesIO(text if isinstance(text, bytes) else text.encode()), ImportOptions(**options)
+    ) as items:
+        return list(items)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
+        "Nightly numbers,,,\n\n" + CLEAN.replace("\n", "\n,,,\n"),
+        CLEAN.replace("name,device,measured_at,mean_ms", "Name,DEVICE, Measured At ,Mean (ms)"),
+        CLEAN.replace("\nb,", "\nname,device,measured_at,mean_ms\nb,"),
+        CLEAN.replace("1234.5", '"1,234.5"'),
+        CLEAN.replace("1234.5", "1 234.5 ms"),
+        CLEAN.replace("2026-02-01", "01/02/2026").replace("2026-02-13", "13/02/2026"),
+        CLEAN.replace("2026-02-01", "2/1/26").replace("2026-02-13", "2/13/26 12:00 AM"),
+        CLEAN.replace("2026-02-01", "1 Feb 2026").replace("2026-02-13", "2026/02/13 02:00 GMT+2"),
+        CLEAN.replace("2026-02-01", "1769904000").replace("2026-02-13", "46066"),
+    ],
+)
+def test_reads_like_the_clean_file(text):
+    clean = read(CLEAN)
+    assert [(row["measured_at"], row["mean_ms"]) for row in clean] == [
+        ("2026-02-01T00:00:00Z", 1234.5),
+        ("2026-02-13T00:00:00Z", 0.125),
+    ]
+    assert read(text) == clean
+
+
+def test_ambiguity_names_the_line_the_value_and_the_option():
+    dates, numbers = "name,measured_at,mean_ms\n\na,01/02/2026,1\n", 'name,mean_ms\na,"1,234"\n'
+    with pytest.raises(InputError, match=r"line 3: '01/02/2026'.*--date-order"):
+        read(dates)
+    with pytest.raises(InputError, match=r"line 2: '1,234'.*--decimal"):
+        read(numbers)
+    assert [read(dates, date_order=each)[0]["measured_at"][5:10] for each in ("dmy", "mdy")] == [
+        "02-01",
+        "01-02",
+    ]
+    assert [read(numbers, decimal=each)[0]["mean_ms"] for each in ("point", "comma")] == [1234, 1.234]
+    assert read("name;mean_ms\na;1.234\nb;0,5\n")[0]["mean_ms"] == 1234
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("c,p,,fast", "not a number"),
+        ("c,p,,-1", "mean_ms"),
+        ("c,p,,1e999", "finite"),
+        ("c,p,,", "no timing"),
+        (",p,,1", "name"),
+        ("c,p,,1,5", "5 cells"),
+        ("c,p,March 2026,1", "not a whole date"),
+        ("c,p,2026-02-30,1", "not a date"),
+        ("c,p,1 Feb 2026 10:00 CST,1", "zone"),
+        ("Total,,,7", "sums up"),
+    ],
+)
+def test_a_bad_row_is_reported_and_the_rest_is_read(row, reason):
+    first, bad, last = read(CLEAN.replace("\nb,", f"\n{row}\nb,"))
+    assert [first, last] == read(CLEAN)
+    assert bad.line == 3 and reason in bad.reason
+
+
+def test_other_columns():
+    (row,) = read("ID,name,mean_ms,Threads,Git Commit,p95_ms,backend\n7,'=a,1,4,abc,2,cuda\n")
+    assert (row["name"], row["backend"], row["params"]) == ("=a", "cuda", {"threads": 4})
+    assert row["labels"] == {"id": "7", "git_commit": "abc", "p95_ms": "2"}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("name,mean_ms\n", "no results"),
+        ("name,mean_ms,Mean ms\na,1,2\n", "two columns"),
+        ("name,latency_ms\na,1\n", "none of the columns"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+        (CLEAN.replace("Pixel", "Café").encode("cp1252"), "UTF-8"),
+    ],
+)
+def test_unreadable_files(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@given(st.floats(0, 1e9), st.integers(0, 6))
+def test_grouped_numbers_read_back_with_either_mark(number, places):
+    written = f"{number:,.{places}f}"
+    swapped = written.translate(str.maketrans(",.", ".,"))
+    assert (
+        read_number(written, lambda _: "point")
+        == read_number(swapped, lambda _: "comma")
+        == round(number, places)
+    )

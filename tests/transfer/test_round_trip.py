@@ -1,0 +1,125 @@
+import io
+import json
+
+import pytest
+
+from benchfleet.cli.output import write_csv, write_json
+from benchfleet.store import exports
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.results import Result, ResultQuery
+from benchfleet_contract.transfer import Entry, ImportOptions
+from tests.support.bench import Bench, case, device
+from tests.support.bench_client import client_of
+
+
+@pytest.fixture
+def full(bench, client, saved):
+    """A lab with some of everything."""
+    bench.beat(device("phone", model="Pixel"))
+    client.rename_device("phone", "desk")
+    client.label_device("desk", {"rack": "2"})
+    bench.submit(case("=a", devices=["desk"], labels={"branch": "é"}, threads=2), case("b", devices=["desk"]))
+    (first,) = bench.start_all()
+    bench.succeed(first, final=False, warmup_ms=[9.5], environment={"os": "x", "a": [1, None]})
+    bench.run_all(samples_ms=[0.1 + 0.2, 1e-9, 3.0], caveats=[{"code": "hot", "message": "It was."}])
+    steps = "".join(
+        f"m,Old Phone,2026-01-{day:02},{10 + 5 * (day > 15) + day % 3 / 20}\n" for day in range(1, 31)
+    )
+    client.import_file(saved("name,device,measured_at,mean_ms\n" + steps + "-u,,,1\nv,,,2\n-u,,,3\n"))
+    client.exclude(client.results(name="v")[0].id)
+    bench.wait(60)
+    return bench
+
+
+@pytest.fixture
+def other(database_url, postgres, tmp_path):
+    """An empty lab on the other engine."""
+    url = postgres.new_database() if database_url.startswith("sqlite") else f"sqlite:///{tmp_path}/other.db"
+    with Bench(url, tmp_path / "other") as opened:
+        yield opened
+
+
+def everything(bench):
+    return json.dumps(bench.get("/results", samples=True, every_try=True, excluded=True))
+
+
+def exported(client, query=None):
+    text = io.StringIO()
+    client.export(text, query)
+    return text.getvalue()
+
+
+def test_everything_reaches_the_other_engine(full, other, client, saved, monkeypatch):
+    monkeypatch.setattr(exports, "MAX_BATCH_SAMPLES", 2)
+    client.set_alert_threshold("m", 7)
+    client.finish_importing()
+    (alert,) = full.get("/alerts")
+    client.set_alert_state([alert["id"]], "dismissed")
+    secret = full.secret("ann", "submit")
+    text, there = exported(client), client_of(other)
+    assert secret not in text
+
+    summary = there.import_file(saved(text))
+    assert (summary.added, summary.unread) == (35, 0)
+    assert everything(other) == everything(full)
+    assert other.get("/alerts", state="dismissed") == [alert | {"state": "dismissed"}]
+    assert exported(there) == text and '"min_change_pct":7' in text
+    (desk,) = there.devices()
+    assert (desk.name, desk.key, desk.labels, desk.state) == (
+        "desk",
+        "android:phone",
+        {"rack": "2"},
+        "offline",
+    )
+    other.beat(device("phone"))
+    assert [(each.name, each.state) for each in there.devices()] == [("desk", "idle")]
+
+    assert client.import_file(saved(text)).added == 0
+    assert exported(client) == text
+    assert there.exclude(imports=[summary.id]).matched == 35
+
+
+@pytest.mark.parametrize("write", [write_json, lambda text, rows: write_csv(text, Entry, rows)])
+def test_json_and_csv_exports_import(full, other, client, saved, write):
+    text = io.StringIO()
+    write(text, client.exported_results())
+    assert client_of(other).import_file(saved(text.getvalue())).unread == 0
+    assert everything(other) == everything(full)
+
+
+@pytest.mark.parametrize("write", [write_json, lambda text, rows: write_csv(text, Result, rows)])
+def test_listings_import(full, other, client, saved, write):
+    text, listed = io.StringIO(), client.results(samples=True)
+    write(text, listed)
+    client_of(other).import_file(saved(text.getvalue()))
+    arrived = client_of(other).results(samples=True)
+    for dated in (True, False):
+        here, there = (
+            [each.model_dump(exclude={"series"}) for each in side if bool(each.measured_at) == dated]
+            for side in (listed, arrived)
+        )
+        assert here and here == there
+    assert client.import_file(saved(text.getvalue())).added == 0
+    relabelled = client.import_file(saved(text.getvalue()), ImportOptions(labels={"copy": "1"}))
+    assert relabelled.added == len(listed)
+
+
+def test_damage_is_noticed(full, client, saved):
+    lines = exported(client).splitlines(keepends=True)
+    array = json.dumps(full.get("/results"), indent=2)
+    for text, reason in [
+        ("".join(lines[:-1]), "cut off"),
+        ("".join(lines)[:-300], "cut off"),
+        ("".join(lines[:4] + lines[5:]), "was written with"),
+        (array[:-300], "cut off"),
+    ]:
+        complaints = []
+        client.import_file(saved(text), on_unread=complaints.append)
+        assert reason in complaints[-1].reason
+    with pytest.raises(InputError, match="version 2"):
+        client.import_file(saved('{"benchfleet_export": 2}\n'))
+
+
+def test_filters(full, client):
+    assert [each.name for each in client.exported_results(ResultQuery(device=["desk"]))] == ["=a", "b"]
+    assert '"alerts"' in exported(client) and '"alerts"' not in exported(client, ResultQuery(name="b"))
