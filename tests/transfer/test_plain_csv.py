@@ -26,6 +26,8 @@ def read(text, **options):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
+        CLEAN.replace("Pixel 8", '"Pixel\n8"'),
+        "```csv\n" + CLEAN.replace("\na,", "\n,,,ms\na,") + "Total,,,7\n```\n",
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
         "Nightly numbers,,,\n\n" + CLEAN.replace("\n", "\n,,,\n"),
         CLEAN.replace("name,device,measured_at,mean_ms", "Name,DEVICE, Measured At ,Mean (ms)"),
@@ -73,7 +75,7 @@ def test_ambiguity_names_the_line_the_value_and_the_option():
         ("c,p,March 2026,1", "not a whole date"),
         ("c,p,2026-02-30,1", "not a date"),
         ("c,p,1 Feb 2026 10:00 CST,1", "zone"),
-        ("Total,,,7", "sums up"),
+        ("c\x1b[0m,p,,7", "control character"),
     ],
 )
 def test_a_bad_row_is_reported_and_the_rest_is_read(row, reason):

@@ -10,8 +10,8 @@ from typing import Annotated, TextIO
 
 import typer
 
+from benchfleet.cli.filters import parse_since
 from benchfleet.cli.options import DeviceFilter, SweepFilter, label_pairs
-from benchfleet.cli.results import parse_since
 from benchfleet.cli.session import lab_session
 from benchfleet_contract.errors import InputError
 

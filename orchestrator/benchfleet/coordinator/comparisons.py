@@ -58,7 +58,7 @@ def _history(tx: Transaction, *sides: Sequence[Result]) -> list[Result]:
 def _results(coordinator: Coordinator, tx: Transaction, text: str, common: ResultQuery) -> list[Result]:
     side, device_ids = _side(tx, text, common), None
     if narrowings := [each for each in (common.device, *([one] for one in side.selectors)) if each]:
-        selected = devices.everything(tx, coordinator.now())
+        selected = devices.with_history_only(tx, coordinator.now())
         for selectors in narrowings:
             selected = matching(selectors, selected)
         device_ids = [device.id for device in selected]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, TextIO
 
 from benchfleet.importers import plain_csv_values as values
@@ -41,6 +41,7 @@ _DERIVED = {"warnings", "series"}
 # Settings that change the work, so rows that differ in one are not one series.
 _SETTINGS = {"threads", "batch_size", "batch", "shape", "precision"}
 _NO_FIGURE = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
+_TOTALS = {"total", "totals", "grand total"}
 _GUARDED = re.compile(r"'\s*[=+@-]")
 
 
@@ -117,8 +118,7 @@ class PlainCsv:
             try:
                 for row in reader:
                     cells = [cell.strip() for cell in row]
-                    is_comment = any(cells) and cells[0].startswith("#") and not any(cells[1:])
-                    if any(cells) and cells != header.titles and not is_comment:
+                    if cells != header.titles and not _is_decoration(cells, header):
                         yield line, cells
                     line = header.line + reader.line_num + 1
             except csv.Error as error:
@@ -149,8 +149,6 @@ class PlainCsv:
             result[field] = extra | result.get(field, {})
         if all(result.get(field) in (None, []) for field in _TIMINGS):
             raise ValueError("it has no timing")
-        if "device" in header.fields and "device" not in result and _is_total(result):
-            raise ValueError("it sums up other rows")
         return result
 
     def _value(self, field: str, text: str) -> object:
@@ -169,7 +167,7 @@ class PlainCsv:
             if field in ("params", "labels") and not isinstance(parsed, dict):
                 raise ValueError(f"{text!r} is not a JSON object")
             return parsed
-        return text
+        return re.sub(r"\s*[\t\r\n]\s*", " ", text)
 
     def _mark(self, number: str) -> DecimalMark | None:
         if self._decimal:
@@ -213,5 +211,13 @@ def _without_unit(field: str, text: str) -> str:
     return text.removesuffix("ms") if field.endswith("_ms") else text
 
 
-def _is_total(result: dict[str, Any]) -> bool:
-    return str(result.get("name")).casefold().rstrip(":") in ("total", "totals", "grand total")
+def _is_decoration(cells: list[str], header: Header) -> bool:
+    """An empty row, a comment, a code fence, a row of units, or a total of the rows above."""
+    filled = [(field, cell) for field, cell in zip_longest(header.fields, cells) if cell]
+    if all(cell.strip("()[]") == "ms" for _, cell in filled):
+        return True
+    if len(filled) == 1:
+        return cells[0].startswith(("#", "```"))
+    return filled[0][1].casefold().rstrip(":") in _TOTALS and (
+        len(set(header.fields) - _NUMBERS) > 1 and all(field in _NUMBERS for field, _ in filled[1:])
+    )

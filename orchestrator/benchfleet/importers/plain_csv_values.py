@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Literal
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import Literal, cast
 
-from dateutil import parser, tz
+from dateutil import parser
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy"]
@@ -101,10 +101,10 @@ def _spelt_date(text: str, file_order: Callable[[str], DateOrder | None]) -> dat
         raise ValueError(f"{text!r} names the zone {error}; give an offset such as +01:00") from None
     if one != other:
         raise ValueError(f"{text!r} is not a whole date")
-    return one
+    return cast(datetime, one)
 
 
 def _zone(name: str | None, offset_s: int | None) -> tzinfo:
     if name and offset_s is None:
         raise LookupError(name)
-    return tz.tzoffset(None, offset_s or 0)
+    return timezone(timedelta(seconds=offset_s or 0))

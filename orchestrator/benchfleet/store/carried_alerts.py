@@ -29,7 +29,7 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
         if series_id is None or tx.scalar(select(alerts.c.id).where(alerts.c.uid == alert.id)):
             continue
         same_step = (alerts.c.series_id == series_id, alerts.c.after_result == alert.after_result)
-        found_here = tx.execute(select(alerts.c["id", "state"]).where(*same_step)).first()
+        found_here = tx.execute(select(*alerts.c["id", "state"]).where(*same_step)).first()
         if found_here is None:
             row = {**alert.model_dump(include=_OWN_COLUMNS), "uid": alert.id, "series_id": series_id}
             tx.execute(insert(alerts), {**row, "announced": True})

@@ -17,7 +17,7 @@ Mention = tuple[str | None, str | None]
 def resolve(tx: Transaction, mentions: Collection[Mention]) -> dict[Mention, int | None]:
     """Each device's id: by key, else by name, else that of a new history-only device."""
     keys, names = ({each for each in side if each} for side in zip(*mentions, strict=True))
-    listed = select(devices.c["id", "key", "name"])
+    listed = select(*devices.c["id", "key", "name"])
     by_key = {row.key: row.id for row in tx.execute(listed.where(devices.c.key.in_(keys)))}
     by_name = {row.name: row.id for row in tx.execute(listed.where(devices.c.name.in_(names)))}
     by_any_case = {row.name.casefold(): row.id for row in tx.execute(listed.where(fleet.IN_LAB))}

@@ -63,7 +63,7 @@ def stored_as(tx: Transaction, uids: Collection[str]) -> dict[str, int]:
     if not uids:
         return {}
     return {
-        row.uid: row.id for row in tx.execute(select(results.c["uid", "id"]).where(results.c.uid.in_(uids)))
+        row.uid: row.id for row in tx.execute(select(*results.c["uid", "id"]).where(results.c.uid.in_(uids)))
     }
 
 
@@ -94,7 +94,7 @@ def _series_ids(
     _insert(
         tx, series, [{"key": key, "stale": True, **identities[key]} for key in identities if key not in known]
     )
-    ids = {row.key: row.id for row in tx.execute(select(series.c["key", "id"]).where(wanted))}
+    ids = {row.key: row.id for row in tx.execute(select(*series.c["key", "id"]).where(wanted))}
     return [ids[key] for key in keys]
 
 

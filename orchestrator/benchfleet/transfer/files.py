@@ -124,7 +124,9 @@ class ResultFile:
             figures = (Entry if self._has_ids else Figures).model_validate(fields)
         except ValidationError as error:
             problem = error.errors()[0]
-            reason = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            has_control = "x1f" in problem.get("ctx", {}).get("pattern", "")
+            fault = "it has a control character" if has_control else problem["msg"]
+            reason = f"{'.'.join(map(str, problem['loc']))}: {fault}"
             text = "" if problem["type"] == "missing" else str(problem["input"])
             return Unread(line=line, text=text, reason=reason)
         self.tool = self.tool or figures.source
