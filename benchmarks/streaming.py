@@ -40,7 +40,10 @@ def step(folder, database_url, line):
                 client_mb = max(client_mb, peak_mb(client.pid))
                 time.sleep(0.02)
         assert client.returncode == 0, line
-        return client_mb, peak_mb(lab.coordinator.pid), time.monotonic() - began
+        seconds = time.monotonic() - began
+        # The next coordinator on this database makes a token of the same name.
+        lab.client.revoke_token("tester")
+        return client_mb, peak_mb(lab.coordinator.pid), seconds
 
 
 def journey(folder, postgres, rows):

@@ -6,7 +6,7 @@ import pytest
 from benchfleet.cli.output import write_csv, write_json
 from benchfleet.store import exports
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.results import Result, ResultQuery
+from benchfleet_contract.results import Result
 from benchfleet_contract.transfer import Entry, ImportOptions
 from tests.support.bench import Bench, case, device
 from tests.support.bench_client import client_of
@@ -43,9 +43,9 @@ def everything(bench):
     return json.dumps(bench.get("/results", samples=True, every_try=True, excluded=True))
 
 
-def exported(client, query=None):
+def exported(client, **filters):
     text = io.StringIO()
-    client.export(text, query)
+    client.export(text, **filters)
     return text.getvalue()
 
 
@@ -121,5 +121,5 @@ def test_damage_is_noticed(full, client, saved):
 
 
 def test_filters(full, client):
-    assert [each.name for each in client.exported_results(ResultQuery(device=["desk"]))] == ["=a", "b"]
-    assert '"alerts"' in exported(client) and '"alerts"' not in exported(client, ResultQuery(name="b"))
+    assert [each.name for each in client.exported_results(device="desk")] == ["=a", "b"]
+    assert '"alerts"' in exported(client) and '"alerts"' not in exported(client, name="b")

@@ -3,15 +3,13 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
 
-from benchfleet.cli.filters import parse_since
-from benchfleet.cli.options import DeviceFilter, SweepFilter, label_pairs
+from benchfleet.cli.filters import with_filters
 from benchfleet.cli.session import lab_session
 from benchfleet_contract.errors import InputError
 
@@ -22,7 +20,9 @@ class ExportFormat(StrEnum):
     CSV = "csv"
 
 
+@with_filters
 def export(
+    filters: dict[str, Any],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="In place of standard output.")
     ] = None,
@@ -30,13 +30,6 @@ def export(
         ExportFormat,
         typer.Option("--format", case_sensitive=False, help="json and csv hold results alone."),
     ] = ExportFormat.JSONL,
-    name: Annotated[str | None, typer.Option(metavar="GLOB", help="Only these benchmarks.")] = None,
-    selectors: DeviceFilter = None,
-    label: Annotated[
-        list[str] | None, typer.Option(metavar="K=V", help="Only with this label. Repeatable.")
-    ] = None,
-    since: Annotated[str | None, typer.Option(metavar="WHEN", help="An age such as 7d, or a date.")] = None,
-    sweep: SweepFilter = None,
 ) -> None:
     """Write the history, samples included, for `benchfleet import` to read.
 
@@ -44,23 +37,14 @@ def export(
       benchfleet export --output lab.jsonl
       benchfleet export --name 'resnet*' --format csv
     """
-    from benchfleet_contract.results import ResultQuery
-
-    query = ResultQuery(
-        name=name,
-        device=selectors or [],
-        label=[f"{key}={value}" for key, value in label_pairs(label or ()).items()],
-        since=None if since is None else parse_since(since, datetime.now(UTC)),
-        sweep=sweep,
-    )
     with _destination(output) as text, lab_session() as lab:
         if output_format is ExportFormat.JSONL:
-            lab.client.export(text, query)
+            lab.client.export(text, **filters)
         else:
             from benchfleet.cli.output import write_csv, write_json
             from benchfleet_contract.transfer import Entry
 
-            entries = lab.client.exported_results(query)
+            entries = lab.client.exported_results(**filters)
             if output_format is ExportFormat.JSON:
                 write_json(text, entries)
             else:

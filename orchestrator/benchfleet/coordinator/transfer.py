@@ -9,6 +9,7 @@ from benchfleet.coordinator.selectors import matching
 from benchfleet.store import carried_alerts, devices, exclusions, exports, imported_devices, imports, results
 from benchfleet.store.alerts import thresholds
 from benchfleet.store.paging import Page, PageRequest
+from benchfleet_contract.errors import InputError
 from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.transfer import (
     MAX_BATCH_ROWS,
@@ -76,6 +77,10 @@ def export_surroundings(coordinator: Coordinator) -> Surroundings:
 
 
 def export_results(coordinator: Coordinator, query: ResultQuery, page: PageRequest) -> Page[Entry]:
+    if query.latest:
+        raise InputError(
+            "An export can't keep only the latest. `results --latest --samples` can, and imports too."
+        )
     with coordinator.database.read() as tx:
         device_ids: Sequence[int] | None = None
         if query.device:

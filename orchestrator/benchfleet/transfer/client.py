@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, TextIO, Unpack
 
 from benchfleet.connection import Connection
+from benchfleet.filters import ResultFilters, as_query
 from benchfleet.transfer import archive
 from benchfleet_contract.imports import Unread
-from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.transfer import (
     CarriedAlert,
     Entry,
@@ -21,6 +21,7 @@ from benchfleet_contract.transfer import (
 )
 
 _ALERTS_PER_LINE = 100
+_WIDENING = ("excluded", "every_try", "samples")
 
 
 class TransferMethods:
@@ -52,14 +53,13 @@ class TransferMethods:
         """Newest first."""
         return list(self._connection.pages(ListedImport, "/imports", {}, limit))
 
-    def export(self, output: TextIO, query: ResultQuery | None = None) -> None:
+    def export(self, output: TextIO, **filters: Unpack[ResultFilters]) -> None:
         """Write an export. With filters it has no thresholds or alerts, which are about whole series."""
-        archive.write_export(output, self._export_parts(query or ResultQuery()))
+        archive.write_export(output, self._export_parts(filters))
 
-    def exported_results(self, query: ResultQuery | None = None) -> Iterator[Entry]:
+    def exported_results(self, **filters: Unpack[ResultFilters]) -> Iterator[Entry]:
         """Every matching result, hidden and excluded ones too, with samples, in the order stored."""
-        filters = query.model_dump(mode="json", exclude_defaults=True) if query else {}
-        return self._connection.pages(Entry, "/export/results", filters, None)
+        return self._connection.pages(Entry, "/export/results", as_query(filters), None)
 
     def exclude(
         self, *results: str, sweeps: Sequence[str] = (), imports: Sequence[str] = ()
@@ -76,11 +76,11 @@ class TransferMethods:
         body = exclusion.model_dump()
         return self._connection.one(ExclusionCount, "POST", "/exclusions", json=body, timeout=None)
 
-    def _export_parts(self, query: ResultQuery) -> Iterator[Entry | Surroundings]:
-        whole = query == ResultQuery()
+    def _export_parts(self, filters: ResultFilters) -> Iterator[Entry | Surroundings]:
+        whole = not any(value for key, value in filters.items() if key not in _WIDENING)
         lab = self._connection.one(Surroundings, "GET", "/export/surroundings")
         yield lab if whole else lab.model_copy(update={"thresholds": []})
-        yield from self.exported_results(query)
+        yield from self.exported_results(**filters)
         if whole:
             alerts = self._connection.pages(CarriedAlert, "/export/alerts", {}, None)
             while some := list(islice(alerts, _ALERTS_PER_LINE)):
