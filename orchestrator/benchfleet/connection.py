@@ -43,6 +43,8 @@ class Connection:
             response = self._http.request(method, path, **arguments)
         except httpx.RequestError as error:
             raise UnavailableError(f"The coordinator at {self._where} did not answer: {error}") from None
+        # The spent stream points back at the response, a cycle that would keep both bodies in memory.
+        response.stream = httpx.ByteStream(b"")
         raise_for_reply(response)
         return response
 
