@@ -13,7 +13,7 @@ from benchfleet_contract.devices import DeviceKind, Offer
 from benchfleet_contract.results import Caveat
 from benchfleet_worker.attempts.agent import Agent, Loaded
 from benchfleet_worker.devices.base import LabDevice
-from benchfleet_worker.transports.base import Bundle, Process
+from benchfleet_worker.transports.base import Bundle, Platform, Process
 from benchfleet_worker.transports.local import LocalTransport
 
 
@@ -45,6 +45,9 @@ class Runtime(Protocol):
 
     def host_offers(self, kind: DeviceKind) -> list[Offer]:
         """Its backends on this machine's CPU or on one of its GPUs."""
+
+    def remote_offers(self, platform: Platform, python_packages: Mapping[str, str] | None) -> list[Offer]:
+        """Its backends on a phone or a board, GPUs included. None stands for a device with no Python."""
 
     def warm_up(self, local: LocalTransport) -> None:
         """Begin whatever makes the first job on this machine start sooner. Returns at once."""

@@ -1,4 +1,4 @@
-"""ONNX Runtime: the Python agent on this machine, and the native one wherever else."""
+"""ONNX Runtime: the Python agent where a device's Python has it, and the native one wherever else."""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import distributions
@@ -13,12 +13,12 @@ from benchfleet_contract.devices import DeviceKind, Offer
 from benchfleet_contract.errors import missing_extra
 from benchfleet_contract.results import Caveat
 from benchfleet_worker.attempts.agent import Agent, Loaded
-from benchfleet_worker.devices.base import Gpu, LabDevice
+from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.devices.cores import pick_cores
-from benchfleet_worker.faults import JobFault
 from benchfleet_worker.inputs.shapes import resolve_shapes
 from benchfleet_worker.runtimes.base import Ready
-from benchfleet_worker.transports.base import Bundle, Command, Process
+from benchfleet_worker.runtimes.launch import AgentLauncher
+from benchfleet_worker.transports.base import Bundle, Platform, Process
 from benchfleet_worker.transports.local import LocalTransport
 
 RUNTIME = "onnxruntime"
@@ -43,6 +43,23 @@ def host_offers(kind: DeviceKind) -> list[Offer]:
     return [Offer(runtime=RUNTIME, backend=backend, unavailable=why) for backend, why in reasons.items()]
 
 
+def remote_offers(platform: Platform, python_packages: Mapping[str, str] | None) -> list[Offer]:
+    from benchfleet_worker.native.onnxruntime_library import offers
+
+    reasons = {offer.backend: offer.unavailable for offer in offers(platform)}
+    packages = python_packages or {}
+    in_python = RUNTIME in packages and "numpy" in packages
+    if in_python:
+        has_webgpu = "onnxruntime-ep-webgpu" in packages
+        reasons["cpu"] = None
+        reasons["webgpu"] = None if has_webgpu else "the board's Python lacks onnxruntime-ep-webgpu"
+    if platform.system != "android":
+        has_cuda = in_python and "onnxruntime-gpu" in packages
+        lack = None if has_cuda else "the board needs a Python with onnxruntime-gpu"
+        reasons |= {"cuda": lack, "tensorrt": lack}
+    return [Offer(runtime=RUNTIME, backend=backend, unavailable=why) for backend, why in reasons.items()]
+
+
 def warm_up(local: LocalTransport) -> None:
     local.warm_up(RUNTIME)
 
@@ -60,33 +77,23 @@ class OnnxRunner:
             return bundles[artifact].folder / artifact.entry
 
         self._case = case
-        self._transport = device.transport
-        self._env = {"ORT_DISABLE_TELEMETRY": "1"} | (device.agent_env if isinstance(device, Gpu) else {})
         self._arrays = read_arrays(on_disk(case.inputs)) if case.inputs else None
         self._affinity = None
         if case.cores == "big" or case.cores == "little":
             self._affinity = pick_cores(case.cores, device.cpu_frequencies_khz())
         self._threads = case.threads or (len(self._affinity) if self._affinity else None)
 
-        python_can = isinstance(self._transport, LocalTransport) and not case.runtime_library
-        if case.agent == "python" and not python_can:
-            raise JobFault("The Python agent runs only on a worker's own host, and with no runtime library")
-        self._native = case.agent == "native" or not python_can
-        self.bundles = [bundles[case.model]]
-        if self._native:
-            from benchfleet_worker.native.build import agent_bundle
+        needs_native = "it brings a runtime library" if case.runtime_library else None
+        self._launcher = AgentLauncher(case, device, home, needs_native=needs_native)
+        self.bundles = [bundles[case.model], *self._launcher.bundles]
+        if self._launcher.native:
             from benchfleet_worker.native.onnxruntime_library import library_bundle
 
-            platform = self._transport.platform
             library = on_disk(case.runtime_library) if case.runtime_library else None
-            self.bundles += [agent_bundle(platform, home), library_bundle(platform, home, library)]
+            self.bundles.append(library_bundle(device.transport.platform, home, library))
 
     def launch(self, folders: Sequence[str]) -> Process:
-        if isinstance(self._transport, LocalTransport) and not self._native:
-            return self._transport.fork_agent(RUNTIME, self._env)
-        from benchfleet_worker.native.build import AGENT_FILE
-
-        return self._transport.launch(Command([f"{folders[1]}/{AGENT_FILE}"], self._env))
+        return self._launcher.launch(folders[1:], {"ORT_DISABLE_TELEMETRY": "1"})
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
         from benchfleet_worker.inputs.given import match_arrays
@@ -110,7 +117,7 @@ class OnnxRunner:
             message = f"The inputs file lacks {', '.join(generated)}, so values were generated."
             caveats.append(Caveat(code="generated_inputs", message=message))
         environment: dict[str, JsonValue] = {
-            "agent": "native" if self._native else "python",
+            **self._launcher.environment,
             "shapes": {name: list(shape) for name, shape in shapes.inputs.items()},
             "nodes": loaded.nodes,
             "cpu_fallback_nodes": loaded.cpu_fallback_nodes,
@@ -131,7 +138,7 @@ class OnnxRunner:
             "provider_options": case.provider_options or None,
             "host_copies": case.host_copies,
         }
-        if self._native:
+        if self._launcher.native:
             from benchfleet_worker.native.onnxruntime_library import LIBRARY_FILE
 
             settings["library"] = f"{folders[2]}/{LIBRARY_FILE}"

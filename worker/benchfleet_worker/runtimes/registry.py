@@ -9,8 +9,10 @@ from benchfleet_contract.devices import DeviceKind, Offer
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.runtimes import onnxruntime
 from benchfleet_worker.runtimes.base import Runner, Runtime
-from benchfleet_worker.transports.base import Bundle
+from benchfleet_worker.transports.base import Bundle, Platform
 from benchfleet_worker.transports.local import LocalTransport
+
+_NVIDIA_BACKENDS = {"cuda", "tensorrt"}
 
 RUNTIMES: dict[str, Runtime] = {
     "onnxruntime": onnxruntime,
@@ -19,6 +21,20 @@ RUNTIMES: dict[str, Runtime] = {
 
 def host_offers(kind: DeviceKind) -> list[Offer]:
     return [offer for runtime in RUNTIMES.values() for offer in runtime.host_offers(kind)]
+
+
+def remote_offers(
+    kind: DeviceKind, platform: Platform, python_packages: Mapping[str, str] | None = None
+) -> list[Offer]:
+    """For a phone, a board or one of a board's GPUs, which has the backends that a host's GPU has."""
+    offers = [
+        offer for runtime in RUNTIMES.values() for offer in runtime.remote_offers(platform, python_packages)
+    ]
+    if kind == "gpu":
+        on_gpus = {(offer.runtime, offer.backend) for offer in host_offers("gpu")}
+        return [offer for offer in offers if (offer.runtime, offer.backend) in on_gpus]
+    elsewhere = {"unavailable": "it runs on a device of kind gpu"}
+    return [o.model_copy(update=elsewhere) if o.backend in _NVIDIA_BACKENDS else o for o in offers]
 
 
 def warm_up(local: LocalTransport) -> None:

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,24 @@ class Process(Protocol):
 
     def kill(self) -> None:
         """End it and its children within a few seconds and free everything. Never raises; any thread."""
+
+
+@dataclass(frozen=True)
+class RemotePython:
+    """A board's own interpreter, new enough for the Python agent."""
+
+    executable: str
+    version: str
+    packages: Mapping[str, str]
+    """Versions by distribution (`onnxruntime-gpu`), and by module for NumPy and each runtime."""
+
+
+@runtime_checkable
+class HasPython(Protocol):
+    """What a transport provides as well when its device may have a Python."""
+
+    @property
+    def python(self) -> RemotePython | None: ...
 
 
 class Transport(Protocol):

@@ -9,7 +9,7 @@ from benchfleet_worker.devices.android.identity import IdentityBook
 from benchfleet_worker.devices.android.phone import NOT_ANSWERING, QUERY_TIMEOUT_S, Phone, Route
 from benchfleet_worker.devices.android.probe import DESCRIBE_SCRIPT, Description, parse_description
 from benchfleet_worker.faults import LabFault
-from benchfleet_worker.native.onnxruntime_library import offers
+from benchfleet_worker.runtimes.registry import remote_offers
 from benchfleet_worker.transports.adb.link import AdbLink, list_connections
 from benchfleet_worker.transports.adb.listing import Listing
 from benchfleet_worker.transports.adb.server import AdbServer
@@ -87,7 +87,7 @@ class Roster:
             ]
             route.identity = self._book.identify(route.listing, found, online)
             route.description = found
-        route.offers = tuple(offers(found.platform))
+        route.offers = tuple(remote_offers("android", found.platform))
         if found.booted:
             route.transport = AdbTransport(route.shell, found.platform, self._cache_limit_bytes)
         route.trouble = None if found.booted else _BOOTING
