@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.base import Name, Request, Scalar, Text
 from benchfleet_contract.limits import MAX_SAMPLES, MAX_SECONDS
-from benchfleet_contract.runtimes import BACKENDS
+from benchfleet_contract.runtimes import BACKENDS, NCNN_SWITCHES, foreign_settings
 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
@@ -23,6 +23,7 @@ class Case(Request):
     runtime: Name = "onnxruntime"
     backend: Name | None = None
     model: Artifact
+    weights: Artifact | None = None
     inputs: Artifact | None = None
     runtime_library: Artifact | None = None
 
@@ -36,6 +37,13 @@ class Case(Request):
     cores: Literal["all", "big", "little"] | None = None
     agent: Literal["python", "native"] | None = None
     seed: int | None = Field(None, ge=0, lt=2**32)
+    powersave: int | None = Field(None, ge=0, le=2)
+    gpu: int | None = Field(None, ge=0, lt=64)
+    fp16: bool | None = None
+    int8: bool | None = None
+    winograd: bool | None = None
+    sgemm: bool | None = None
+    packing: bool | None = None
     params: dict[Name, Scalar] = {}
     """What else tells this case from its neighbours, such as a model axis."""
 
@@ -54,9 +62,24 @@ class Case(Request):
             raise ValueError(f"{self.runtime} has no backend {self.backend!r}; it has {known}")
         return self
 
+    @model_validator(mode="after")
+    def _every_setting_applies(self) -> Self:
+        for name in sorted(foreign_settings(self.runtime) & self.model_fields_set):
+            if getattr(self, name) != Case.model_fields[name].default:
+                raise ValueError(f"{self.runtime} has no setting {name}")
+        if self.gpu is not None and self.backend != "vulkan":
+            raise ValueError("gpu picks a Vulkan device, so it needs the backend vulkan")
+        if self.powersave is not None and self.cores is not None:
+            raise ValueError("powersave and cores both choose cores; give one of them")
+        if self.runtime == "ncnn" and self.batch_size not in (None, 1):
+            raise ValueError(f"ncnn runs one input at a time, so the batch must be 1, not {self.batch_size}")
+        return self
+
     @property
     def artifacts(self) -> list[Artifact]:
-        return [artifact for artifact in (self.model, self.inputs, self.runtime_library) if artifact]
+        return [
+            artifact for artifact in (self.model, self.weights, self.inputs, self.runtime_library) if artifact
+        ]
 
     @property
     def runs_submitted_code(self) -> bool:
@@ -72,6 +95,8 @@ class Case(Request):
             "cores": self.cores,
             "agent": self.agent,
             "seed": self.seed,
+            **{name: getattr(self, name) for name in ("powersave", "gpu", *NCNN_SWITCHES)},
+            "weights": self.weights.entry if self.weights else None,
             "inputs": self.inputs.entry if self.inputs else None,
             "runtime_library": self.runtime_library.entry if self.runtime_library else None,
         }

@@ -1,11 +1,33 @@
 """The runtimes, and the backends that each one has."""
 
+from functools import cache
+
 BACKENDS: dict[str, tuple[str, ...]] = {
     "onnxruntime": ("cpu", "cuda", "tensorrt", "xnnpack", "nnapi", "webgpu"),
+    "ncnn": ("cpu", "vulkan"),
 }
 
-RUNTIME_BY_SUFFIX = {".onnx": "onnxruntime", ".ort": "onnxruntime"}
+RUNTIME_BY_SUFFIX = {".onnx": "onnxruntime", ".ort": "onnxruntime", ".param": "ncnn"}
+
+NCNN_SWITCHES = ("fp16", "int8", "winograd", "sgemm", "packing")
+
+_OF_MODELS = {"threads", "batch_size", "shapes", "cores", "agent", "runtime_library"}
+OWN_SETTINGS: dict[str, set[str]] = {
+    "onnxruntime": {*_OF_MODELS, "dims", "inputs", "seed", "optimization", "provider_options", "host_copies"},
+    "ncnn": {*_OF_MODELS, "weights", "powersave", "gpu", *NCNN_SWITCHES},
+}
+"""The fields of `Case` that only some runtimes have. A field that is listed nowhere belongs to all."""
+
+WARMUP_RUNS = {("ncnn", "cpu"): 8, ("ncnn", "vulkan"): 10}
+"""The default, where a runtime's own benchmark tool has set a custom."""
+
+
+@cache
+def foreign_settings(runtime: str) -> frozenset[str]:
+    return frozenset().union(*OWN_SETTINGS.values()) - OWN_SETTINGS.get(runtime, set())
 
 
 def default_backend(runtime: str, device_kind: str) -> str:
-    return "cuda" if device_kind == "gpu" else BACKENDS[runtime][0]
+    backends = BACKENDS[runtime]
+    on_gpu = [backend for backend in ("cuda", "vulkan") if device_kind == "gpu" and backend in backends]
+    return (on_gpu or backends)[0]

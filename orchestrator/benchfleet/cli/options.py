@@ -58,6 +58,7 @@ def _parameter(setting: Setting, topic: str) -> inspect.Parameter:
     is_flag = setting.form == "flag"
     option = typer.Option(
         f"{setting.option}/--no-{setting.option[2:]}" if is_flag else setting.option,
+        *setting.aliases,
         metavar=setting.metavar or None,
         help=setting.help,
         rich_help_panel=topic,

@@ -4,6 +4,7 @@ import hashlib
 import os
 import posixpath
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote, urljoin
@@ -79,6 +80,10 @@ class SourceReader:
                 raise NotFoundError(
                     f"{artifact.source} needs its external data {name}, which is missing"
                 ) from None
+        if artifact.entry.lower().endswith(".param"):
+            weights = f"{posixpath.splitext(artifact.entry)[0]}.bin"
+            with suppress(NotFoundError):  # It then runs with zero weights, and its result says so.
+                paths[weights] = side_file(weights)
         files = tuple(self._hash(name, path) for name, path in paths.items())
         return Artifact(source=artifact.source, entry=artifact.entry, files=files)
 

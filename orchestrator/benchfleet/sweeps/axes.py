@@ -32,6 +32,8 @@ class Choice(NamedTuple):
     value: Any
     """None leaves the setting unset."""
     written: Written
+    shared: bool = False
+    """Written once for all of a file's benchmarks."""
 
 
 Axes = dict[tuple[str, str | None], list[Choice]]
@@ -51,6 +53,10 @@ def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
         entries = _entries(setting, written)
         return {(setting.key, name): _axis(setting, name, value, folder) for name, value in entries.items()}
     return {(setting.key, None): _axis(setting, None, written, folder)}
+
+
+def as_shared(axes: Axes) -> Axes:
+    return {slot: [choice._replace(shared=True) for choice in axis] for slot, axis in axes.items()}
 
 
 def override(base: Axes, over: Axes) -> Axes:

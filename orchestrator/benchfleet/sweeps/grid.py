@@ -16,7 +16,7 @@ from benchfleet.sweeps.written import refuse, suggestion
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
-from benchfleet_contract.runtimes import BACKENDS, RUNTIME_BY_SUFFIX
+from benchfleet_contract.runtimes import BACKENDS, RUNTIME_BY_SUFFIX, foreign_settings
 from benchfleet_contract.sweeps import PlacedCase
 
 _MODEL, _NAME = ("model", None), ("name", None)
@@ -38,11 +38,12 @@ def expand(benchmarks: list[Axes]) -> tuple[PlacedCase, ...]:
     for axes in benchmarks:
         models_by_name[_given_name(axes)].update(_sources(axes, "model"))
 
+    _refuse_unused_settings(benchmarks)
     cases: dict[str, PlacedCase] = {}
     for axes in benchmarks:
         name = _given_name(axes)
         several_models = len(models_by_name[name] if name else axes[_MODEL]) > 1
-        for point in _points(axes):
+        for point in map(_own_settings, _points(axes)):
             model_name = file_names["model"][point[_MODEL].value.source]
             params = _side_file_params(point, file_names) | ({"model": model_name} if several_models else {})
             placed = _placed_case(point, name or model_name, params)
@@ -61,6 +62,23 @@ def _given_name(axes: Axes) -> str | None:
 def _points(axes: Axes) -> Iterator[Point]:
     for choices in product(*axes.values()):
         yield {slot: choice for slot, choice in zip(axes, choices, strict=True) if choice.value is not None}
+
+
+def _own_settings(point: Point) -> Point:
+    foreign = foreign_settings(_runtime(point))
+    return {slot: choice for slot, choice in point.items() if SETTINGS[slot[0]].target not in foreign}
+
+
+def _refuse_unused_settings(benchmarks: list[Axes]) -> None:
+    """A setting must suit some runtime among the cases that it was written for."""
+    runtimes = [set(map(_runtime, _points(axes))) for axes in benchmarks]
+    everywhere = set().union(*runtimes)
+    for axes, own in zip(benchmarks, runtimes, strict=True):
+        for (key, _), (choice, *_) in axes.items():
+            reached = everywhere if choice.shared else own
+            unused = all(SETTINGS[key].target in foreign_settings(runtime) for runtime in reached)
+            if unused and choice.value is not None:
+                refuse(choice.written, f"{key} is not a setting of {' or '.join(sorted(reached))}")
 
 
 def _side_file_params(point: Point, file_names: dict[str, dict[str, str]]) -> dict[str, str]:
@@ -83,12 +101,15 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
         else:
             fields.setdefault(SETTINGS[key].target, {})[entry] = choice.value
     fields |= {"name": name, "runtime": _runtime(point)}
+    if "gpu" in fields and fields.setdefault("backend", "vulkan") != "vulkan" and point["gpu", None].shared:
+        del fields["gpu"]
     placement = {field: fields.pop(field) for field in PlacedCase.model_fields if field in fields}
     try:
         return PlacedCase(case=Case(**fields), **placement)
     except ValidationError as error:
         problem = error.errors()[0]
-        refuse(point[_MODEL].written, f"{'.'.join(map(str, problem['loc'])) or name}: {problem['msg']}")
+        message = problem["msg"].removeprefix("Value error, ")
+        refuse(point[_MODEL].written, f"{'.'.join(map(str, problem['loc'])) or name}: {message}")
 
 
 def _runtime(point: Point) -> str:

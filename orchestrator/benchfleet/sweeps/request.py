@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchfleet.sweeps.axes import Axes, Folder, override, read_axes
+from benchfleet.sweeps.axes import Axes, Folder, as_shared, override, read_axes
 from benchfleet.sweeps.document import given_twice, read_document
 from benchfleet.sweeps.grid import expand
 from benchfleet.sweeps.settings import OPTIONS, SETTINGS
@@ -15,7 +15,9 @@ from benchfleet_contract.sweeps import SweepRequest
 _SWEEP_SUFFIXES = (".yaml", ".yml", ".json")
 _NAME = ("name", None)
 _KEY_BY_SPELLING = {
-    spelling: setting.key for setting in OPTIONS for spelling in [setting.option[2:].replace("-", "_")]
+    option[2:].replace("-", "_"): setting.key
+    for setting in OPTIONS
+    for option in (setting.option, *setting.aliases)
 } | {"shapes": "shape", "models": "model", "optimisation": "optimization", "warm_up": "warmup"}
 
 
@@ -57,6 +59,7 @@ def _file_request(path: Path, options: Axes, live_folders: Sequence[str]) -> Swe
         # Above a list of benchmarks, the name is the sweep's own.
         defaults.pop(_NAME, None)
         options.pop(_NAME, None)
+        defaults, options = as_shared(defaults), as_shared(options)
         benchmarks = []
         for item in as_list(listed):
             keys: dict[str, Written] = {"model": item} if isinstance(item, Word) else _keys(item)

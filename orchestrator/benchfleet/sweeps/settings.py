@@ -22,6 +22,8 @@ class Setting:
     """The option, where it is not the key with hyphens."""
     field: str = ""
     """The field of `Case` or `PlacedCase`, where it is not the key."""
+    aliases: tuple[str, ...] = ()
+    """Other spellings of the option, and so of the key."""
 
     @property
     def option(self) -> str:
@@ -45,7 +47,7 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
     "What runs": (
         Setting("runtime", "NAME", "By default, picked by the file's type.", values.keyword),
         Setting("runtime_library", "FILE", "Your own build of the runtime: an .so or an .aar.", form="file"),
-        Setting("backend", "NAME", "By default, cuda on a GPU and cpu elsewhere.", values.keyword),
+        Setting("backend", "NAME", "By default, cuda or vulkan on a GPU, else cpu.", values.keyword),
         Setting("threads", "N", "Threads for one inference.", values.whole_number),
         Setting("batch_size", "N", "The size of the inputs' first dimension.", values.whole_number),
         Setting("dims", "NAME=SIZE", "The size of a named dimension. Repeatable.", values.whole_number,
@@ -61,8 +63,18 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("cores", "WHICH", "A phone's cores: all, big or little.", values.keyword),
         Setting("agent", "KIND", "What does the timing: python or native.", values.keyword),
     ),
+    "ncnn": (
+        Setting("weights", "FILE", "By default, the .bin beside the .param, or else zeros.", form="file"),
+        Setting("powersave", "MODE", "0 for all cores, 1 for little ones, 2 for big.", values.whole_number),
+        Setting("gpu", "INDEX", "The Vulkan device. It implies the backend vulkan.", values.whole_number),
+        Setting("fp16", "on|off", "Half-precision storage and arithmetic.", values.switch),
+        Setting("int8", "on|off", "8-bit storage and arithmetic.", values.switch),
+        Setting("winograd", "on|off", "Winograd convolution.", values.switch),
+        Setting("sgemm", "on|off", "Convolution as a matrix product.", values.switch),
+        Setting("packing", "on|off", "The packed layout for SIMD.", values.switch),
+    ),
     "How it is measured": (
-        Setting("iterations", "N", "Take exactly N samples.", values.whole_number),
+        Setting("iterations", "N", "Take exactly N samples.", values.whole_number, aliases=("--loops",)),
         Setting("min_time", "SECONDS", "Sample for at least this long.", values.seconds),
         Setting("warmup", "N", "Runs before the first sample.", values.whole_number),
         Setting("cooldown", "SECONDS", "Sleep before measuring. By default, 10 on phones.", values.seconds),

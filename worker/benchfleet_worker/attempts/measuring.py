@@ -11,6 +11,7 @@ from benchfleet_contract.attempts import Phase
 from benchfleet_contract.cases import Case
 from benchfleet_contract.limits import MAX_SAMPLES
 from benchfleet_contract.results import Measurement
+from benchfleet_contract.runtimes import WARMUP_RUNS
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.devices.base import Gpu
 from benchfleet_worker.devices.inventory import HeldDevice
@@ -36,7 +37,8 @@ class Lease:
 
 
 def schedule_for(case: Case) -> dict[str, float]:
-    warm_up = (3, 0.05) if case.warmup is None else (case.warmup, 0.0)
+    runs = WARMUP_RUNS.get((case.runtime, case.backend or "")) if case.warmup is None else case.warmup
+    warm_up = (3, 0.05) if runs is None else (runs, 0.0)
     if case.iterations is not None:
         sampling = (case.iterations, case.iterations, 0.0)
     elif case.min_time is not None:
