@@ -6,9 +6,21 @@ import subprocess
 import sys
 
 from tests.rig import setup as phone_rig
+from tests.support import ncnn_library
 from tests.support.parts import PARTS
 
-DEBIAN_PACKAGES = ["chromium", "curl", "gcc", "libvulkan1", "openssl", "postgresql", "redis-server"]
+DEBIAN_PACKAGES = [
+    "chromium",
+    "curl",
+    "gcc",
+    "libvulkan1",
+    "openssh-server",
+    "openssl",
+    "postgresql",
+    "redis-server",
+]
+DEBIAN_PACKAGES += ["g++", "libbenchmark-dev"]
+DEBIAN_PACKAGES += ["cmake", "g++", "ninja-build"]  # to build ncnn
 CONDA_PACKAGES = {"compose": "docker-compose"}
 
 
@@ -47,3 +59,4 @@ if __name__ == "__main__":
     install_debian_packages()
     install_conda_packages()
     phone_rig.main()
+    ncnn_library.main()
