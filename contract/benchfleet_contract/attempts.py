@@ -6,6 +6,7 @@ from pydantic import Field
 
 from benchfleet_contract.base import Message
 from benchfleet_contract.cases import Case
+from benchfleet_contract.commands import ProgramOutput
 from benchfleet_contract.devices import DeviceReport
 from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_contract.results import Measurement
@@ -69,7 +70,7 @@ class Assignment(Message):
     job: str
     device_key: str
     case: Case
-    """Its backend is always set."""
+    """Its backend is set, if its runtime has any."""
     from_owner: bool
 
 
@@ -87,4 +88,6 @@ class Outcome(Message):
     """A job's fault is final. The lab's is retried."""
     error: str | None = Field(None, max_length=MAX_LOG_CHARS)
     measurements: list[Measurement] = []
+    output: ProgramOutput | None = None
+    """In place of measurements, from the `command` runtime."""
     log: str = Field("", max_length=MAX_LOG_CHARS)

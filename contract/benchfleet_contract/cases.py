@@ -1,16 +1,22 @@
 """A case: one point of a sweep's grid."""
 
+from collections import Counter
+from itertools import chain
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.base import Name, Request, Scalar, Text
-from benchfleet_contract.limits import MAX_SAMPLES, MAX_SECONDS
+from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, VariableName, as_param, check_arguments
+from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT, MAX_SAMPLES, MAX_SECONDS
 from benchfleet_contract.runtimes import BACKENDS, NCNN_SWITCHES, foreign_settings
 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
+
+RELEASE_PATTERN = r"^[0-9]{1,12}(\.[0-9]{1,12}){0,3}((a|b|rc)[0-9]{1,4})?(\.(post|dev)[0-9]{1,14})?$"
+"""A version and nothing else, because it goes into a requirement for pip and into a URL."""
 
 SOLE_INPUT = ""
 """The key in `Case.shapes` of a shape given without an input's name."""
@@ -26,6 +32,12 @@ class Case(Request):
     weights: Artifact | None = None
     inputs: Artifact | None = None
     runtime_library: Artifact | None = None
+    runtime_version: str | None = Field(None, pattern=RELEASE_PATTERN)
+    files: tuple[Artifact, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT)
+    """Files and folders that travel beside the model, each from a source of its own."""
+    args: tuple[Text, ...] = ()
+    env: dict[VariableName, Text] = {}
+    tool: Name | None = None
 
     threads: int | None = Field(None, ge=1, le=1024)
     batch_size: Size | None = None
@@ -58,7 +70,7 @@ class Case(Request):
         if self.runtime not in BACKENDS:
             raise ValueError(f"unknown runtime {self.runtime!r}; the runtimes are {', '.join(BACKENDS)}")
         if self.backend is not None and self.backend not in BACKENDS[self.runtime]:
-            known = ", ".join(BACKENDS[self.runtime])
+            known = ", ".join(BACKENDS[self.runtime]) or "none"
             raise ValueError(f"{self.runtime} has no backend {self.backend!r}; it has {known}")
         return self
 
@@ -75,15 +87,53 @@ class Case(Request):
             raise ValueError(f"ncnn runs one input at a time, so the batch must be 1, not {self.batch_size}")
         return self
 
+    @model_validator(mode="after")
+    def _files_and_arguments_fit(self) -> Self:
+        if any(part.is_folder for part in {*self.artifacts} - {*self.files}):
+            raise ValueError("only files may name a folder")
+        if any(part.on_device for part in self.artifacts) or (
+            self.model.on_device and self.runtime != COMMAND
+        ):
+            raise ValueError("only a command's program may be on the device")
+        if self.files:
+            names = Counter(part.entry for part in {self.model, *self.files} if not part.on_device)
+            names += Counter(f.name for f in set(chain(*(part.files for part in (self.model, *self.files)))))
+            entries = {part.entry for part in (self.model, *self.files) if part.files and not part.is_folder}
+            if clash := next((name for name, uses in names.items() if uses > 1 + (name in entries)), None):
+                raise ValueError(f"two of the files are called {clash}")
+            if len(names) > MAX_FILES_PER_ARTIFACT:
+                raise ValueError(f"there are more than {MAX_FILES_PER_ARTIFACT:,} files")
+        if self.runtime == COMMAND:
+            check_arguments([*self.args, *self.env.values()], self.argument_values)
+        return self
+
+    @property
+    def argument_values(self) -> dict[str, Scalar]:
+        """What a placeholder may name."""
+        settings = {name: getattr(self, name) for name in PASSED_SETTINGS}
+        return self.params | {name: value for name, value in settings.items() if value is not None}
+
+    @property
+    def package(self) -> Artifact | None:
+        """The model and `files` as the one artifact that a device gets; None if nothing is sent."""
+        return self.model.beside(self.files)
+
+    @model_validator(mode="after")
+    def _has_one_build(self) -> Self:
+        if self.runtime_version and self.runtime_library:
+            raise ValueError("runtime_version and runtime_library each choose the build; give only one")
+        return self
+
     @property
     def artifacts(self) -> list[Artifact]:
-        return [
-            artifact for artifact in (self.model, self.weights, self.inputs, self.runtime_library) if artifact
-        ]
+        """Those that must be read and uploaded."""
+        model = None if self.model.on_device else self.model
+        named = (model, self.weights, self.inputs, self.runtime_library, *self.files)
+        return [artifact for artifact in named if artifact]
 
     @property
     def runs_submitted_code(self) -> bool:
-        return self.runtime_library is not None
+        return self.runtime == COMMAND or self.runtime_library is not None
 
     def series_params(self) -> dict[str, Scalar]:
         """Every chosen setting that changes the work, flat. It is part of a series' identity."""
@@ -95,12 +145,16 @@ class Case(Request):
             "cores": self.cores,
             "agent": self.agent,
             "seed": self.seed,
+            "runtime_version": self.runtime_version,
             **{name: getattr(self, name) for name in ("powersave", "gpu", *NCNN_SWITCHES)},
             "weights": self.weights.entry if self.weights else None,
             "inputs": self.inputs.entry if self.inputs else None,
             "runtime_library": self.runtime_library.entry if self.runtime_library else None,
         }
         chosen = self.params | {key: value for key, value in settings.items() if value is not None}
+        if self.runtime == COMMAND:
+            chosen |= self.argument_values | ({"args": as_param(self.args)} if self.args else {})
+            chosen |= {f"env.{name}"[:200]: value for name, value in self.env.items()}
         for name, shape in self.shapes.items():
             chosen["shape" if name == SOLE_INPUT else f"shape.{name}"] = "x".join(map(str, shape))
         for name, value in self.provider_options.items():

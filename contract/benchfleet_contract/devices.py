@@ -13,7 +13,8 @@ class Offer(Message):
     """A backend that a device has, or would have but for `unavailable`."""
 
     runtime: Name
-    backend: Name
+    backend: Name | None
+    """None for a runtime that has no backends."""
     unavailable: str | None = None
 
 

@@ -53,7 +53,7 @@ class Result(Message):
     runtime_version: str | None
     backend: str | None
     source: str
-    """`measured`, or the tool whose report was imported."""
+    """`measured`, or the tool whose report was imported or printed by a `command`."""
     measured_at: datetime | None
     labels: dict[str, str]
     iterations: int | None

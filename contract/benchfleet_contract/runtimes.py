@@ -5,6 +5,7 @@ from functools import cache
 BACKENDS: dict[str, tuple[str, ...]] = {
     "onnxruntime": ("cpu", "cuda", "tensorrt", "xnnpack", "nnapi", "webgpu"),
     "ncnn": ("cpu", "vulkan"),
+    "command": (),
 }
 
 RUNTIME_BY_SUFFIX = {".onnx": "onnxruntime", ".ort": "onnxruntime", ".param": "ncnn"}
@@ -15,6 +16,7 @@ _OF_MODELS = {"threads", "batch_size", "shapes", "cores", "agent", "runtime_libr
 OWN_SETTINGS: dict[str, set[str]] = {
     "onnxruntime": {*_OF_MODELS, "dims", "inputs", "seed", "optimization", "provider_options", "host_copies"},
     "ncnn": {*_OF_MODELS, "weights", "powersave", "gpu", *NCNN_SWITCHES},
+    "command": {"threads", "batch_size", "seed", "args", "files", "env", "tool"},
 }
 """The fields of `Case` that only some runtimes have. A field that is listed nowhere belongs to all."""
 
@@ -24,10 +26,11 @@ WARMUP_RUNS = {("ncnn", "cpu"): 8, ("ncnn", "vulkan"): 10}
 
 @cache
 def foreign_settings(runtime: str) -> frozenset[str]:
-    return frozenset().union(*OWN_SETTINGS.values()) - OWN_SETTINGS.get(runtime, set())
+    foreign = frozenset().union(*OWN_SETTINGS.values()) - OWN_SETTINGS.get(runtime, set())
+    return foreign if BACKENDS.get(runtime) else foreign | {"backend"}
 
 
-def default_backend(runtime: str, device_kind: str) -> str:
+def default_backend(runtime: str, device_kind: str) -> str | None:
     backends = BACKENDS[runtime]
     on_gpu = [backend for backend in ("cuda", "vulkan") if device_kind == "gpu" and backend in backends]
-    return (on_gpu or backends)[0]
+    return next(iter(on_gpu or backends), None)

@@ -212,7 +212,7 @@ def upgrade() -> None:
         "lane_devices",
         sa.Column("lane_id", ROW_ID, nullable=False),
         sa.Column("device_id", ROW_ID, nullable=False),
-        sa.Column("backend", sa.Text(), nullable=False),
+        sa.Column("backend", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["device_id"], ["devices.id"], name="fk_lane_devices_device_id", ondelete="CASCADE"
         ),
@@ -273,7 +273,7 @@ def upgrade() -> None:
         sa.Column("job_id", ROW_ID, nullable=False),
         sa.Column("device_id", ROW_ID, nullable=False),
         sa.Column("worker", sa.Text(), nullable=False),
-        sa.Column("backend", sa.Text(), nullable=False),
+        sa.Column("backend", sa.Text(), nullable=True),
         sa.Column("abandoned", sa.Boolean(), nullable=False),
         sa.Column("sent_at", TIME, nullable=False),
         sa.Column("started_at", TIME, nullable=True),

@@ -57,7 +57,7 @@ def _public(device: StoredDevice) -> Device:
     backends: dict[str, list[str]] = {}
     for offer in device.offers:
         if not offer.unavailable:
-            backends.setdefault(offer.runtime, []).append(offer.backend)
+            backends.setdefault(offer.runtime, []).extend([offer.backend] if offer.backend else [])
     live = device.worker_alive and device.reported_state == "online"
     worker_is_away = device.worker is not None and not device.worker_alive
     return Device(

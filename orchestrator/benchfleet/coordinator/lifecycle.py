@@ -6,13 +6,15 @@ from datetime import datetime, timedelta
 from benchfleet.analysis.statistics import summarise
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.program_results import read_results
 from benchfleet.store import attempts, jobs, results
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import job_id, random_id
 from benchfleet_contract.attempts import Assignment, Outcome, PhaseReport
 from benchfleet_contract.cases import Case
-from benchfleet_contract.errors import AccessError, ConflictError
+from benchfleet_contract.errors import AccessError, ConflictError, InputError
 from benchfleet_contract.results import Measurement, Result
+from benchfleet_contract.transfer import Entry
 
 MAX_LAB_FAULTS = 3
 
@@ -45,6 +47,17 @@ def enter_phases(
 
 
 def finish(coordinator: Coordinator, caller: Caller, attempt_id: str, outcome: Outcome) -> None:
+    arrived = coordinator.now()
+    printed: list[Entry] = []
+    if (output := outcome.output) and outcome.status == "succeeded":
+        with coordinator.database.read() as tx:
+            attempt = _own(tx, caller, attempt_id)
+        try:  # Outside the writer's lock, since a long report takes seconds to read.
+            printed = read_results(_case(attempt), output)
+        except InputError as error:
+            outcome = outcome.model_copy(update={"status": "job_fault", "error": str(error)})
+        else:
+            printed = _of_attempt(attempt, printed, output.age_s, arrived)
     with coordinator.database.write() as tx:
         attempt, now = _own(tx, caller, attempt_id), coordinator.now()
         if attempt.status == "lost" or attempt.started_at is None:
@@ -53,7 +66,7 @@ def finish(coordinator: Coordinator, caller: Caller, attempt_id: str, outcome: O
             return
         attempts.change(tx, attempt_id, ended_at=now, status=outcome.status, log=_storable(outcome.log))
         if not attempt.abandoned:
-            _settle(tx, attempt, outcome, now)
+            _settle(tx, attempt, outcome, printed, now)
     coordinator.work_changed.set()
 
 
@@ -77,13 +90,16 @@ def withdraw(coordinator: Coordinator, attempt_ids: list[str]) -> None:
                 jobs.untake(tx, attempt.job_id)
 
 
-def _settle(tx: Transaction, attempt: Record, outcome: Outcome, now: datetime) -> None:
+def _settle(tx: Transaction, attempt: Record, outcome: Outcome, printed: list[Entry], now: datetime) -> None:
     error = _storable(outcome.error) or "the worker stopped the job"
     strays = {measurement.backend for measurement in outcome.measurements} - {attempt.backend}
     if outcome.status == "job_fault":
         _end_job(tx, attempt, "failed", error, now)
     elif outcome.status != "succeeded":
         _after_lab_fault(tx, attempt, error, now)
+    elif printed:
+        results.add_many(tx, printed, [attempt.device_id] * len(printed), now)
+        _end_job(tx, attempt, "succeeded", None, now)
     elif not outcome.measurements:
         _end_job(tx, attempt, "failed", "the worker reported no measurement", now)
     elif strays:
@@ -126,10 +142,23 @@ def _storable(text: str | None) -> str | None:
     return text and text.replace("\0", "\ufffd")
 
 
+def _dated(attempt: Record, age_s: float, now: datetime) -> datetime:
+    return now - timedelta(seconds=min(age_s, (now - (attempt.started_at or now)).total_seconds()))
+
+
+def _of_attempt(attempt: Record, entries: list[Entry], age_s: float, now: datetime) -> list[Entry]:
+    shared = {
+        "measured_at": _dated(attempt, age_s, now),
+        "sweep": attempt.sweep,
+        "job": job_id(attempt.sweep, attempt.number),
+        "purpose": attempt.purpose,
+    }
+    return [each.model_copy(update=shared | {"labels": each.labels | attempt.labels}) for each in entries]
+
+
 def _result(attempt: Record, measurement: Measurement, now: datetime) -> Result:
     case, statistics = _case(attempt), summarise(measurement.samples_ms)
     median_ms, inputs, items = statistics.median_ms, measurement.inputs_per_run, measurement.items_per_run
-    age = timedelta(seconds=min(measurement.age_s, (now - attempt.started_at).total_seconds()))
     return Result(
         **dict(measurement),
         **asdict(statistics),
@@ -139,7 +168,7 @@ def _result(attempt: Record, measurement: Measurement, now: datetime) -> Result:
         device=None,
         runtime=case.runtime,
         source="measured",
-        measured_at=now - age,
+        measured_at=_dated(attempt, measurement.age_s, now),
         labels=attempt.labels,
         per_input_ms=median_ms / inputs if inputs else None,
         items_per_s=items * 1000 / median_ms if items and median_ms else None,

@@ -42,7 +42,7 @@ class Target(BaseModel):
         kinds = ("cpu", "gpu") if self.backend else ("cpu",)
         return [device for device in devices if device.kind in kinds]
 
-    def backend_on(self, device: StoredDevice) -> str:
+    def backend_on(self, device: StoredDevice) -> str | None:
         return self.backend or default_backend(self.runtime, device.kind)
 
     def obstacle(self, device: StoredDevice) -> str | None:
@@ -55,7 +55,7 @@ class Target(BaseModel):
         offer = next((o for o in device.offers if (o.runtime, o.backend) == (self.runtime, backend)), None)
         if offer is None or offer.unavailable:
             cause = f": {offer.unavailable}" if offer else ""
-            return f"{device.name} can't run {self.runtime} on {backend}{cause}"
+            return f"{device.name} can't run {self.runtime}{f' on {backend}' if backend else ''}{cause}"
         trusted = device.runs_code_of == "anyone" or (device.runs_code_of == "owner" and self.from_owner)
         if self.runs_code and not trusted:
             return (

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.artifacts import ON_DEVICE, Artifact
 from benchfleet_contract.errors import InputError
 
 _HUB = re.compile(r"hf://([\w.-]+/[\w.-]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?/(.+)")
@@ -67,7 +67,9 @@ def locate(text: str, folder: Path, live_folders: Sequence[str] = ()) -> Artifac
     """
     if not text.isprintable() or len(text) > 2000:
         raise InputError(f"{text[:200]!r} is not a usable path or address")
-    if text.startswith("hf://"):
+    if text.startswith(ON_DEVICE):
+        source, entry = text, text.removeprefix(ON_DEVICE).rpartition("/")[2]
+    elif text.startswith("hf://"):
         source, entry = text, hub_address(text).path.rpartition("/")[2]
     elif "://" in text:
         check_web_address(text)

@@ -60,7 +60,7 @@ class SourcePolicy:
         if not any(target.is_relative_to(os.path.realpath(folder)) for folder in self.folders):
             raise InputError(f"{source} leads outside the coordinator's BENCHFLEET_MODEL_FOLDERS.")
         try:
-            if not target.is_file():
+            if not (target.is_dir() if source.endswith("/") else target.is_file()):
                 raise NotFoundError(f"The coordinator has no file {source}.")
         except OSError as error:
             raise InputError(f"The coordinator can't read {source}: {error.strerror}") from None

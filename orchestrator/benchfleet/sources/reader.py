@@ -10,6 +10,7 @@ from typing import BinaryIO
 from urllib.parse import quote, urljoin
 
 from benchfleet.sources.addresses import hub_address, stays_in_folder
+from benchfleet.sources.companions import folder_files
 from benchfleet.sources.external_data import external_locations
 from benchfleet_contract.artifacts import Artifact, ArtifactFile
 from benchfleet_contract.errors import InputError, NotFoundError
@@ -47,7 +48,13 @@ class SourceReader:
     def read_sweep(self, request: SweepRequest) -> SweepRequest:
         cases = []
         for placed in request.cases:
-            read = {field: self.read(value) for field, value in placed.case if isinstance(value, Artifact)}
+            read: dict[str, object] = {
+                field: self.read(value)
+                for field, value in placed.case
+                if isinstance(value, Artifact) and not value.on_device
+            }
+            if placed.case.files:
+                read["files"] = tuple(map(self.read, placed.case.files))
             cases.append(placed.model_copy(update={"case": placed.case.model_copy(update=read)}))
         return request.model_copy(update={"cases": tuple(cases)})
 
@@ -65,6 +72,11 @@ class SourceReader:
 
     def _read(self, artifact: Artifact) -> Artifact:
         self._guard(artifact.source)
+        if artifact.is_folder:
+            inside = tuple(
+                self._hash(name, self._guarded(path)) for name, path in folder_files(artifact).items()
+            )
+            return Artifact(source=artifact.source, entry=artifact.entry, files=inside)
         entry, side_file = self._fetch(artifact.source)
         paths = {artifact.entry: entry}
         locations = external_locations(entry) if artifact.entry.lower().endswith(".onnx") else []

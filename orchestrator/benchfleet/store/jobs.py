@@ -40,6 +40,13 @@ def cancel_unfinished(tx: Transaction, sweep_id: int, now: datetime) -> None:
     tx.execute(update(jobs).where(*unfinished).values(state="cancelled", phase=None, finished_at=now))
 
 
+def cancel_queued(tx: Transaction, sweep_id: int, lane_id: int, reason: str, now: datetime) -> int:
+    queued = [jobs.c.sweep_id == sweep_id, jobs.c.lane_id == lane_id, jobs.c.state == "queued"]
+    _log_each(tx, queued, literal("cancelled"), literal(reason), now)
+    cancel = update(jobs).where(*queued).values(state="cancelled", error=reason, finished_at=now)
+    return tx.execute(cancel).rowcount
+
+
 def queue_unsuccessful(tx: Transaction, sweep_id: int, now: datetime) -> None:
     unsuccessful = [jobs.c.sweep_id == sweep_id, jobs.c.state.in_(["failed", "cancelled"])]
     _log_each(tx, unsuccessful, literal("queued"), literal("retried"), now)
@@ -51,7 +58,7 @@ def back_in_queue() -> dict[str, object]:
     return {"state": "queued", "phase": None, "error": None, "finished_at": None, "device_id": pinned_device}
 
 
-def take(tx: Transaction, row_id: int, device_id: int, backend: str) -> None:
+def take(tx: Transaction, row_id: int, device_id: int, backend: str | None) -> None:
     taken = {"state": "running", "device_id": device_id, "backend": backend, "attempts": jobs.c.attempts + 1}
     change(tx, row_id, **taken)
 

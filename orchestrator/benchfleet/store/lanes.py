@@ -70,7 +70,7 @@ def find_or_add(tx: Transaction, share: str, target: JsonValue) -> int:
     return int(tx.execute(insert(lanes).returning(lanes.c.id), row).scalar_one())
 
 
-def open_for(tx: Transaction, lane_id: int, backend_by_device: Mapping[int, str]) -> None:
+def open_for(tx: Transaction, lane_id: int, backend_by_device: Mapping[int, str | None]) -> None:
     """Make these, and only these, the devices that take the lane's jobs."""
     tx.execute(update(lanes).where(lanes.c.id == lane_id).values(open=True))
     tx.execute(delete(lane_devices).where(lane_devices.c.lane_id == lane_id))

@@ -1,5 +1,6 @@
 """Reads what was written for each setting into axes of checked values."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,9 +11,11 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from benchfleet.sources.addresses import locate
-from benchfleet.sweeps import values
+from benchfleet.sources.companions import locate_companions
+from benchfleet.sweeps import commands, values
 from benchfleet.sweeps.settings import SETTINGS, Setting
 from benchfleet.sweeps.written import Entries, Items, Word, Written, as_list, as_word, refuse
+from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import SOLE_INPUT, Case
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.sweeps import PlacedCase
@@ -34,6 +37,8 @@ class Choice(NamedTuple):
     written: Written
     shared: bool = False
     """Written once for all of a file's benchmarks."""
+    command: tuple[str, ...] | None = None
+    """For a model that was written as a `command`, the arguments written with it."""
 
 
 Axes = dict[tuple[str, str | None], list[Choice]]
@@ -46,6 +51,12 @@ def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
     if setting.form == "selectors":
         selectors = tuple(_selector(item) for item in as_list(written))
         return {(setting.key, None): [Choice(_checked(setting, selectors, written), written)]}
+    if setting.form == "arguments":
+        lists = commands.argument_lists(written)
+        return {(setting.key, None): [Choice(_checked(setting, each, written), written) for each in lists]}
+    if setting.form == "files":
+        found = [each for item in as_list(written) for each in _companions(as_word(item, "files"), folder)]
+        return {(setting.key, None): [Choice(tuple(dict.fromkeys(found)), written)]}
     if setting.form == "name":
         word = as_word(as_list(written)[-1] if written.where == setting.option else written, setting.key)
         return {(setting.key, None): [Choice(_checked(setting, word.text, word), word)]}
@@ -53,6 +64,24 @@ def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
         entries = _entries(setting, written)
         return {(setting.key, name): _axis(setting, name, value, folder) for name, value in entries.items()}
     return {(setting.key, None): _axis(setting, None, written, folder)}
+
+
+def read_command(written: Written, folder: Folder) -> Axes:
+    """A program, alone or with its arguments."""
+    is_path = isinstance(written, Word) and os.path.isfile(folder.path / written.text)  # noqa: PTH113
+    words = (as_word(written, "command").text,) if is_path else commands.arguments(written)
+    if not words:
+        refuse(written, "command names no program")
+    program = Word(commands.program_address(words[0], folder.path), written.where, "quoted")
+    artifact = _value(SETTINGS["model"], None, program, folder, "command")
+    return {("model", None): [Choice(artifact, program, command=words[1:])]}
+
+
+def _companions(word: Word, folder: Folder) -> list[Artifact]:
+    try:
+        return locate_companions(word.text, folder.path, folder.live)
+    except InputError as error:
+        refuse(word, str(error))
 
 
 def as_shared(axes: Axes) -> Axes:
@@ -135,6 +164,8 @@ def _value(setting: Setting, name: str | None, word: Word, folder: Folder, what:
 
 def _split(setting: Setting, word: Word, folder: Folder) -> list[Word]:
     """A comma list's parts. In a file, where lists have brackets, free text keeps its commas."""
+    if setting.key == "env":
+        return [word]
     if "," not in word.text or (word.style != "option" and setting.read in (values.text, values.scalar)):
         return [word]
     parts = [part.strip().replace("\\,", ",") for part in _COMMA.split(word.text)]
@@ -177,6 +208,8 @@ def _checked(setting: Setting, value: object, written: Written) -> object:
     except ValidationError as error:
         problem = error.errors()[0]
         message = "must be printable text" if "pattern" in problem["type"] else problem["msg"]
+        if problem["type"] == "value_error":
+            refuse(written, f"{setting.key}: {message.removeprefix('Value error, ')}")
         message = re.sub(r"^(Input|String|Value) ", "", message)
         refuse(written, f"{setting.key} {message}, not {str(problem['input'])[:100]!r}")
     return value

@@ -14,6 +14,7 @@ from benchfleet.sweeps.names import distinct_names
 from benchfleet.sweeps.settings import SETTINGS
 from benchfleet.sweeps.written import refuse, suggestion
 from benchfleet_contract.cases import Case
+from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, placeholders
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.runtimes import BACKENDS, RUNTIME_BY_SUFFIX, foreign_settings
@@ -48,7 +49,25 @@ def expand(benchmarks: list[Axes]) -> tuple[PlacedCase, ...]:
             params = _side_file_params(point, file_names) | ({"model": model_name} if several_models else {})
             placed = _placed_case(point, name or model_name, params)
             cases.setdefault(placed.model_dump_json(), placed)
-    return tuple(cases.values())
+    return _told_apart_by_files(list(cases.values()))
+
+
+def _told_apart_by_files(cases: list[PlacedCase]) -> tuple[PlacedCase, ...]:
+    """A series doesn't know its files, so cases that differ in nothing else get a param that names them."""
+    alike = defaultdict(list)
+    for index, placed in enumerate(cases):
+        if placed.case.runtime == COMMAND:
+            alike[placed.case.name, repr(placed.case.series_params())].append(index)
+    for indexes in alike.values():
+        sources = {index: {part.source for part in cases[index].case.files} for index in indexes}
+        common = set.intersection(*sources.values())
+        names = distinct_names(set.union(*sources.values()))
+        for index in indexes:
+            if own := ",".join(sorted(names[source] for source in sources[index] - common)):
+                case = cases[index].case
+                case = case.model_copy(update={"params": case.params | {"files": own[:2000]}})
+                cases[index] = cases[index].model_copy(update={"case": case})
+    return tuple(cases)
 
 
 def _sources(axes: Axes, key: str) -> list[str]:
@@ -66,7 +85,15 @@ def _points(axes: Axes) -> Iterator[Point]:
 
 def _own_settings(point: Point) -> Point:
     foreign = foreign_settings(_runtime(point))
+    if _runtime(point) == COMMAND:
+        used = placeholders([*_arguments(point), *(c.value for (key, _), c in point.items() if key == "env")])
+        foreign |= {key for (key, _), c in point.items() if c.shared and key in {*PASSED_SETTINGS} - used}
     return {slot: choice for slot, choice in point.items() if SETTINGS[slot[0]].target not in foreign}
+
+
+def _arguments(point: Point) -> tuple[str, ...]:
+    more = point.get(("args", None))
+    return (*(point[_MODEL].command or ()), *(more.value if more else ()))
 
 
 def _refuse_unused_settings(benchmarks: list[Axes]) -> None:
@@ -100,7 +127,7 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
             fields[SETTINGS[key].target] = choice.value
         else:
             fields.setdefault(SETTINGS[key].target, {})[entry] = choice.value
-    fields |= {"name": name, "runtime": _runtime(point)}
+    fields |= {"name": name, "runtime": _runtime(point), "args": _arguments(point)}
     if "gpu" in fields and fields.setdefault("backend", "vulkan") != "vulkan" and point["gpu", None].shared:
         del fields["gpu"]
     placement = {field: fields.pop(field) for field in PlacedCase.model_fields if field in fields}
@@ -115,6 +142,10 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
 def _runtime(point: Point) -> str:
     model = point[_MODEL]
     chosen, backend = point.get(("runtime", None)), point.get(("backend", None))
+    if model.command is not None:
+        if chosen and chosen.value != COMMAND and not chosen.shared:
+            refuse(chosen.written, f"a command's runtime is {COMMAND}, not {chosen.value}")
+        return COMMAND
     runtime = (
         chosen.value if chosen else RUNTIME_BY_SUFFIX.get(PurePosixPath(model.value.entry).suffix.lower())
     )
@@ -123,7 +154,7 @@ def _runtime(point: Point) -> str:
         refuse(model.written, f"{model.value.entry} is not a known type of model ({known}); name its runtime")
     if chosen and runtime not in BACKENDS:
         refuse(chosen.written, f"unknown runtime {runtime!r}. {suggestion(runtime, BACKENDS)}")
-    if backend and backend.value not in BACKENDS[runtime]:
+    if backend and BACKENDS[runtime] and backend.value not in BACKENDS[runtime]:
         known = ", ".join(BACKENDS[runtime])
         refuse(backend.written, f"{runtime} has no backend {backend.value!r}; it has {known}")
     return str(runtime)

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from benchfleet.sources.addresses import hub_address
+from benchfleet_contract.artifacts import ON_DEVICE
 
 _MAX_NAME_CHARS = 200
 
@@ -30,7 +31,7 @@ def _candidates(source: str) -> list[str]:
     elif "://" in source:
         path = PurePosixPath(unquote(urlsplit(source).path).lstrip("/"))
     else:
-        path = PurePosixPath(source.lstrip("/"))
+        path = PurePosixPath(source.removeprefix(ON_DEVICE).lstrip("/"))
     parts = [*path.parent.parts, path.stem]
     stems = [prefix + "/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
     return [*stems, prefix + path.name, source]

@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from benchfleet.sweeps.axes import Axes, Folder, as_shared, override, read_axes
+from benchfleet.sweeps.axes import Axes, Folder, as_shared, override, read_axes, read_command
+from benchfleet.sweeps.commands import program_address
 from benchfleet.sweeps.document import given_twice, read_document
 from benchfleet.sweeps.grid import expand
 from benchfleet.sweeps.settings import OPTIONS, SETTINGS
 from benchfleet.sweeps.written import Entries, Items, Word, Written, as_list, refuse, suggestion
+from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.sweeps import SweepRequest
 
@@ -29,6 +31,8 @@ def build_request(
     files = [target for target in targets if target.lower().endswith(_SWEEP_SUFFIXES)]
     here = Folder(Path(), live_folders)
     if not files:
+        if [runtime.lower() for runtime in options.get("runtime", ())] == [COMMAND]:
+            targets = [program_address(target, here.path) for target in targets]
         cases = expand([_option_axes({"model": targets, **options}, here)])
         return SweepRequest(name=cases[0].case.name, cases=cases)
     if len(targets) > 1 or "://" in files[0]:
@@ -73,7 +77,7 @@ def _file_request(path: Path, options: Axes, live_folders: Sequence[str]) -> Swe
 def _keys(written: Written, *also: str) -> dict[str, Written]:
     if not isinstance(written, Entries):
         refuse(written, "expected keys such as 'benchmarks:' or 'model:'")
-    known = [*SETTINGS, *also]
+    known = [*SETTINGS, COMMAND, *also]
     found: dict[str, tuple[Word, Written]] = {}
     for word, value in written.entries:
         if word.text.startswith("x-"):  # a place to define anchors
@@ -90,13 +94,15 @@ def _keys(written: Written, *also: str) -> dict[str, Written]:
 
 def _file_axes(keys: dict[str, Written], folder: Folder) -> Axes:
     axes: Axes = {}
+    if COMMAND in keys and "model" in keys:
+        refuse(keys[COMMAND], "give either command or model; a command's models go under files")
     for key, written in keys.items():
-        axes |= read_axes(SETTINGS[key], written, folder)
+        axes |= read_command(written, folder) if key == COMMAND else read_axes(SETTINGS[key], written, folder)
     return axes
 
 
 def _with_model(axes: Axes, benchmark: Written) -> Axes:
     models = axes.get(("model", None))
     if not models or not all(choice.value for choice in models):
-        refuse(benchmark, "a benchmark needs a model")
+        refuse(benchmark, "a benchmark needs a model or a command")
     return axes

@@ -7,7 +7,9 @@ from typing import Literal
 from benchfleet.sweeps import values
 from benchfleet.sweeps.written import Word
 
-Form = Literal["value", "file", "flag", "named", "shapes", "labels", "selectors", "name"]
+Form = Literal[
+    "value", "file", "flag", "named", "shapes", "labels", "selectors", "name", "arguments", "files"
+]
 """A value, a file or a flag can be an axis, and so can each entry of `named` and `shapes`."""
 
 
@@ -46,7 +48,8 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
     ),
     "What runs": (
         Setting("runtime", "NAME", "By default, picked by the file's type.", values.keyword),
-        Setting("runtime_library", "FILE", "Your own build of the runtime: an .so or an .aar.", form="file"),
+        Setting("runtime_version", "VERSION", "An official release, such as 1.30.0.", values.release),
+        Setting("runtime_library", "FILE", "Your own build: a wheel, an .so or an .aar.", form="file"),
         Setting("backend", "NAME", "By default, cuda or vulkan on a GPU, else cpu.", values.keyword),
         Setting("threads", "N", "Threads for one inference.", values.whole_number),
         Setting("batch_size", "N", "The size of the inputs' first dimension.", values.whole_number),
@@ -72,6 +75,14 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("winograd", "on|off", "Winograd convolution.", values.switch),
         Setting("sgemm", "on|off", "Convolution as a matrix product.", values.switch),
         Setting("packing", "on|off", "The packed layout for SIMD.", values.switch),
+    ),
+    "Another tool (--runtime command)": (
+        Setting("args", "ARG", "One argument; {threads} or any {param} is filled in. Repeatable.",
+                form="arguments", flag="--arg"),
+        Setting("files", "PATH", "A file, folder, glob or URL to put beside the program. Repeatable.",
+                form="files", flag="--file"),
+        Setting("env", "K=V", "An environment variable. Repeatable.", form="named"),
+        Setting("tool", "TOOL", "Whose output the program prints. By default, detected.", values.tool),
     ),
     "How it is measured": (
         Setting("iterations", "N", "Take exactly N samples.", values.whole_number, aliases=("--loops",)),

@@ -23,6 +23,24 @@ def keyword(word: Word) -> str:
     return word.text.strip().lower()
 
 
+def tool(word: Word) -> str:
+    from benchfleet.importers.registry import TOOLS
+
+    by_letters = {re.sub(r"[-_ ]", "", name): name for name in TOOLS}
+    if (letters := re.sub(r"[-_ ]", "", keyword(word))) not in by_letters:
+        raise ValueError(f"expected one of {', '.join(TOOLS)}")
+    return by_letters[letters]
+
+
+def release(word: Word) -> str:
+    from benchfleet_contract.cases import RELEASE_PATTERN
+
+    version = keyword(word).removeprefix("v")
+    if not re.fullmatch(RELEASE_PATTERN, version):
+        raise ValueError("expected one release, such as 1.30.0")
+    return version
+
+
 def whole_number(word: Word) -> int:
     # `4.0` is four, but `1.000` may be a thousand.
     match = re.fullmatch(r"([-+]?\d[\d_]{0,30})(?:\.00?)?", word.text.strip())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from benchfleet_contract.attempts import Assignment, CodePolicy, Outcome, Phase
+from benchfleet_contract.commands import COMMAND, ProgramOutput
 from benchfleet_contract.devices import Claim
 from benchfleet_contract.errors import BenchfleetError
 from benchfleet_contract.limits import MAX_LOG_CHARS
@@ -48,8 +49,10 @@ class Attempt:
 
     def run(self, assignment: Assignment, held: HeldDevice | None) -> Outcome:
         try:
-            measurements = self._measure(assignment, held)
-            return Outcome(status="succeeded", measurements=measurements, log=self._log_tail())
+            found = self._measure(assignment, held)
+            if isinstance(found, ProgramOutput):
+                return Outcome(status="succeeded", output=found, log=self._log_tail())
+            return Outcome(status="succeeded", measurements=found, log=self._log_tail())
         except (BenchfleetError, OSError) as error:
             if self._cancelled:
                 return self._ended("cancelled", None)
@@ -63,7 +66,7 @@ class Attempt:
         finally:
             self._phases.flush()
 
-    def _measure(self, assignment: Assignment, held: HeldDevice | None) -> list[Measurement]:
+    def _measure(self, assignment: Assignment, held: HeldDevice | None) -> list[Measurement] | ProgramOutput:
         case = assignment.case
         trusted = self._policy == "anyone" or (self._policy == "owner" and assignment.from_owner)
         if case.runs_submitted_code and not trusted:
@@ -78,12 +81,22 @@ class Attempt:
         pushing = partial(self._announce, "pushing")
         with claimed(self._home / "locks", claims, self.stop, waiting):
             pushing()
+            if case.runtime == COMMAND:
+                return self._run_program(Lease(case, held, self.stop, self._announce, self._log))
             with self._cache.holding(case.artifacts, self.stop, pushing) as bundles:
                 runner = runner_for(case, held.device, bundles, self._home)
                 folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
                 lease = Lease(case, held, self.stop, self._announce, self._log)
                 measurement, ended = measure(lease, runner, folders)
         return [measurement.model_copy(update={"age_s": time.monotonic() - ended})]
+
+    def _run_program(self, lease: Lease) -> ProgramOutput:
+        from benchfleet_worker.programs.running import run_program
+
+        package, pushing = lease.case.package, partial(self._announce, "pushing")
+        with self._cache.holding([package] if package else [], self.stop, pushing) as bundles:
+            output, ended = run_program(lease, bundles[package] if package else None, self._home)
+        return output.model_copy(update={"age_s": time.monotonic() - ended})
 
     def _announce(self, phase: Phase, detail: str | None = None) -> None:
         self._phases.enter(phase, detail)

@@ -53,10 +53,19 @@ def timeout_for(case: Case) -> float:
     return case.timeout or DEFAULT_TIMEOUT_S + (case.min_time or 0)
 
 
+def cool_down(lease: Lease) -> float:
+    """Returns the seconds that it took."""
+    cooldown_s = lease.held.cooldown_s if lease.case.cooldown is None else lease.case.cooldown
+    if cooldown_s > 0:
+        lease.announce("cooling", f"{cooldown_s:g} s")
+        if lease.stop.wait(cooldown_s):
+            raise Stopped
+    return cooldown_s
+
+
 def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measurement, float]:
     """The measurement, and when it ended by the monotonic clock."""
     case, device = lease.case, lease.held.device
-    cooldown_s = lease.held.cooldown_s if case.cooldown is None else case.cooldown
     gpu_memory_mb: list[float] = []
 
     def read_gpu_memory() -> None:
@@ -68,10 +77,7 @@ def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measu
     environment = device.environment()
     with closing(Agent(lambda: runner.launch(folders), timeout_for(case), lease.stop, lease.log)) as agent:
         ready = runner.prepare(agent, folders)
-        if cooldown_s > 0:
-            lease.announce("cooling", f"{cooldown_s:g} s")
-            if lease.stop.wait(cooldown_s):
-                raise Stopped
+        cooldown_s = cool_down(lease)
         lease.announce("measuring")
         measured = agent.measure(schedule_for(case), meanwhile=read_gpu_memory)
         ended = time.monotonic()

@@ -43,7 +43,7 @@ class Outbox:
             log.warning("Dropping the outcome of attempt %s: %s", entry.attempt, error)
         except InputError as error:
             log.warning("The coordinator refused the outcome of attempt %s: %s", entry.attempt, error)
-            if entry.outcome.measurements:
+            if entry.outcome.measurements or entry.outcome.output:
                 refusal = Outcome(status="job_fault", error=f"The result was refused: {error}"[:2000])
                 return self._deliver(entry.model_copy(update={"outcome": refusal}))
         self._spool.remove(entry.attempt)

@@ -1,4 +1,4 @@
-"""Tells whether a device can load a shared library, before it is pushed there."""
+"""Tells whether a device can load a shared library or run a program, before it is pushed there."""
 
 from pathlib import Path
 
@@ -13,17 +13,32 @@ _ARCHES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_ARM": "32-bit arm
 _SYSTEMS = {"libc.so": "android", "libc.so.6": "linux"}
 
 
-def check_library(path: Path, name: str, platform: Platform) -> None:
+def check_library(path: Path, name: str, platform: Platform, archives: str = "an .aar or a wheel") -> None:
     """Raise JobFault, calling the file `name`, unless it is a whole shared library for the platform."""
     try:
         arch, needed = _arch_and_dependencies(path)
     except ELFError as error:
-        raise JobFault(f"{name} is not a shared library (.so), an .aar or a wheel: {error}") from error
+        raise JobFault(f"{name} is not a shared library (.so), {archives}: {error}") from error
     system = next((_SYSTEMS[library] for library in needed if library in _SYSTEMS), "another C library")
     if Platform(system, arch) != platform:
         raise JobFault(
             f"{name} is built for {system} on {arch}, but the device is {platform.system} on {platform.arch}"
         )
+
+
+def check_program(path: Path, platform: Platform) -> None:
+    """Raise JobFault unless it is a script or built for the device's CPU. An emulator might else run it."""
+    with path.open("rb") as file:
+        if platform.system == "darwin" or (start := file.read(200)).startswith(b"#!") or b"\0" not in start:
+            return
+        try:
+            machine = str(ELFFile(file)["e_machine"])
+        except ELFError:
+            raise JobFault(f"{path.name} is neither a script nor a program for {platform.system}") from None
+    arch = _ARCHES.get(machine, machine)
+    narrower = {"aarch64": "32-bit arm", "x86_64": "32-bit x86"}
+    if platform.arch in narrower and arch not in (platform.arch, narrower[platform.arch]):
+        raise JobFault(f"{path.name} is built for {arch}, but the device's architecture is {platform.arch}")
 
 
 def _arch_and_dependencies(path: Path) -> tuple[str, list[str]]:

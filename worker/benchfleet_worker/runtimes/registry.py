@@ -5,22 +5,26 @@ from pathlib import Path
 
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
+from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.devices import DeviceKind, Offer
 from benchfleet_worker.devices.base import LabDevice
-from benchfleet_worker.runtimes import onnxruntime
+from benchfleet_worker.runtimes import ncnn, onnxruntime
 from benchfleet_worker.runtimes.base import Runner, Runtime
 from benchfleet_worker.transports.base import Bundle, Platform
 from benchfleet_worker.transports.local import LocalTransport
 
 _NVIDIA_BACKENDS = {"cuda", "tensorrt"}
+_ANY_PROGRAM = Offer(runtime=COMMAND, backend=None)
+"""It needs no agent, so `programs` runs it, and not a Runner."""
 
 RUNTIMES: dict[str, Runtime] = {
     "onnxruntime": onnxruntime,
+    "ncnn": ncnn,
 }
 
 
 def host_offers(kind: DeviceKind) -> list[Offer]:
-    return [offer for runtime in RUNTIMES.values() for offer in runtime.host_offers(kind)]
+    return [*(offer for runtime in RUNTIMES.values() for offer in runtime.host_offers(kind)), _ANY_PROGRAM]
 
 
 def remote_offers(
@@ -30,6 +34,7 @@ def remote_offers(
     offers = [
         offer for runtime in RUNTIMES.values() for offer in runtime.remote_offers(platform, python_packages)
     ]
+    offers.append(_ANY_PROGRAM)
     if kind == "gpu":
         on_gpus = {(offer.runtime, offer.backend) for offer in host_offers("gpu")}
         return [offer for offer in offers if (offer.runtime, offer.backend) in on_gpus]

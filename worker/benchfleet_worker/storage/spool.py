@@ -22,7 +22,9 @@ class Spooled(Message):
     def aged(self) -> Outcome:
         waited_s = max(0.0, time.time() - self.spooled_at)
         aged = [one.model_copy(update={"age_s": one.age_s + waited_s}) for one in self.outcome.measurements]
-        return self.outcome.model_copy(update={"measurements": aged})
+        output = self.outcome.output
+        output = output and output.model_copy(update={"age_s": output.age_s + waited_s})
+        return self.outcome.model_copy(update={"measurements": aged, "output": output})
 
 
 class Spool:

@@ -43,7 +43,7 @@ lane_devices = Table(
     metadata,
     Column("lane_id", RowId, ForeignKey("lanes.id"), primary_key=True),
     Column("device_id", RowId, ForeignKey("devices.id", ondelete="CASCADE"), primary_key=True, index=True),
-    Column("backend", Text, nullable=False),
+    Column("backend", Text),
 )
 
 sweeps = Table(
@@ -102,7 +102,7 @@ attempts = Table(
     Column("job_id", RowId, ForeignKey("jobs.id"), nullable=False, index=True),
     Column("device_id", RowId, ForeignKey("devices.id"), nullable=False),
     Column("worker", Text, ForeignKey("workers.name"), nullable=False),
-    Column("backend", Text, nullable=False),
+    Column("backend", Text),
     Column("abandoned", Boolean, nullable=False),
     Column("sent_at", UtcTime, nullable=False),
     Column("started_at", UtcTime),

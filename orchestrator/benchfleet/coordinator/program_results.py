@@ -1,0 +1,99 @@
+"""The results in what a `command` job's program printed."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+
+from benchfleet.analysis.statistics import summarise
+from benchfleet.store.identifiers import random_id
+from benchfleet_contract.base import Scalar
+from benchfleet_contract.cases import Case
+from benchfleet_contract.commands import MAX_READINGS, ProgramOutput
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.imports import Reading, Unread
+from benchfleet_contract.results import Caveat
+from benchfleet_contract.transfer import Entry
+
+_CPU_BACKENDS = ("cpu", "xnnpack")
+_MOST_NAMED = 3
+
+
+def read_results(case: Case, output: ProgramOutput) -> list[Entry]:
+    """One for each reading, yet to be dated and given its job. Raises InputError if there is none."""
+    from benchfleet.importers.registry import read_report
+
+    # Tools put their settings on standard error, and readers expect those above the figures.
+    text = f"{output.stderr}\n{output.stdout}"
+    try:
+        items = list(read_report(text, tool=case.tool, name_hint=case.name))
+    except InputError as error:
+        cause = error if text.strip() else "it printed nothing"
+        raise InputError(f"{case.model.entry} gave no result: {cause}") from None
+    readings = [item for item in items if isinstance(item, Reading)]
+    unread = [item for item in items if isinstance(item, Unread)]
+    if not readings:
+        raise InputError(f"{case.model.entry} gave no readable result: {_reasons(unread)}")
+    if len(readings) > MAX_READINGS:
+        raise InputError(f"{case.model.entry} gave {len(readings):,} results; the limit is {MAX_READINGS:,}")
+
+    message = f"{len(unread)} more of the output's cases failed or could not be read: {_reasons(unread)}"
+    partial = [Caveat(code="partial_output", message=message)] if unread else []
+    asked, digest = case.series_params() | {"command": case.name}, _digest(case, output)
+    seen: Counter[str] = Counter()
+    entries = []
+    for reading in readings:
+        params = _params(asked, reading)
+        identity = repr((reading.name, reading.backend, params))
+        seen[identity] += 1
+        if seen[identity] > 1:  # Namesakes in one run may be different work, so each has a series.
+            params["occurrence"] = seen[identity]
+        figures = {name: value for name, value in reading if value is not None}
+        computed = vars(summarise(reading.samples_ms)) if reading.samples_ms else {}
+        told = {"tool": reading.tool, "tool_runtime": reading.runtime, "tool_device": reading.device}
+        told["program_sha256"] = output.program_sha256
+        ours = {
+            "id": random_id(14),
+            "params": params,
+            "device": None,
+            "runtime": case.runtime,
+            "source": reading.tool,
+            "cooldown_s": output.cooldown_s,
+            "environment": reading.environment | output.environment | {k: v for k, v in told.items() if v},
+            "caveats": [*reading.caveats, *_hardware_caveats(reading, output), *partial],
+            "model_source": case.model.source,
+            "model_sha256": digest,
+            "measured_at": None,
+        }
+        entries.append(Entry.model_validate(computed | figures | ours))
+    return entries
+
+
+def _params(asked: dict[str, Scalar], reading: Reading) -> dict[str, Scalar]:
+    """The report says what ran. Where something else was asked for, that still tells the series apart."""
+    differing = {name: value for name, value in asked.items() if reading.params.get(name, value) != value}
+    return asked | reading.params | {f"asked.{name}": value for name, value in differing.items()}
+
+
+def _digest(case: Case, output: ProgramOutput) -> str | None:
+    sent = case.package.digest if case.package else None
+    if case.model.on_device and sent:
+        return hashlib.sha256(f"{output.program_sha256}\n{sent}".encode()).hexdigest()
+    return sent or output.program_sha256
+
+
+def _hardware_caveats(reading: Reading, output: ProgramOutput) -> list[Caveat]:
+    backend = reading.backend
+    if output.device_kind == "cpu" and backend not in (None, *_CPU_BACKENDS):
+        message = f"The report shows a run on {backend}, though the job's device is the host's CPU."
+        return [Caveat(code="other_hardware", message=message)]
+    if output.device_kind != "gpu" or backend == "cuda":
+        return []
+    if backend in _CPU_BACKENDS:
+        return [Caveat(code="cpu_fallback", message="The report shows a run on the CPU, not on this GPU.")]
+    # Only CUDA heeds CUDA_VISIBLE_DEVICES.
+    message = "The report doesn't show that this GPU did the work; the CPU or another GPU may have."
+    return [Caveat(code="gpu_unconfirmed", message=message)]
+
+
+def _reasons(unread: Sequence[Unread]) -> str:
+    return "; ".join(f"{each.reason[:200]} ({each.text[:80]!r})" for each in unread[:_MOST_NAMED])

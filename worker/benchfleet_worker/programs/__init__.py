@@ -1,0 +1,1 @@
+"""The `command` runtime: running a user's own program on a device."""

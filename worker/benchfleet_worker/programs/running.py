@@ -1,0 +1,94 @@
+"""One run of a user's program, under an attempt's lease."""
+
+import hashlib
+import os
+import signal
+import time
+from contextlib import closing
+from pathlib import Path
+
+from benchfleet_contract.cases import Case
+from benchfleet_contract.commands import MAX_OUTPUT_BYTES, ProgramOutput, filled
+from benchfleet_contract.limits import MAX_LOG_CHARS
+from benchfleet_worker.attempts.measuring import Lease, cool_down, timeout_for
+from benchfleet_worker.devices.base import Gpu
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.native.elf import check_program
+from benchfleet_worker.programs.supervisor import FLOODED, Program, Supervisor
+from benchfleet_worker.transports.base import Bundle
+from benchfleet_worker.transports.local import LocalTransport
+
+_SIGNAL_BASE = 128
+_CANNOT_START = ("126", "127")
+
+
+def run_program(lease: Lease, bundle: Bundle | None, home: Path) -> tuple[ProgramOutput, float]:
+    """What it printed, and when it ended by the monotonic clock. `bundle` is the case's package."""
+    case, device = lease.case, lease.held.device
+    transport = device.transport
+    if bundle and not case.model.on_device:
+        check_program(bundle.folder / case.model.entry, transport.platform)
+    folders = transport.stage(
+        [bundle] if bundle else [], lease.stop, lambda what: lease.announce("pushing", what)
+    )
+
+    is_local = isinstance(transport, LocalTransport)
+    area = f"benchfleet-work/{hashlib.sha256(lease.held.report.key.encode()).hexdigest()[:12]}"
+    program = _program(case, folders[0] if folders else None, str(home / area) if is_local else area)
+    # The worker's own variables hold its token and its broker's password.
+    env = {name: "" for name in os.environ if is_local and name.startswith("BENCHFLEET_")}
+    env |= device.agent_env if isinstance(device, Gpu) else {}
+
+    lease.announce("loading")
+    environment = device.environment()
+    with closing(Supervisor(transport, program, env, lease.stop)) as supervisor:
+        sha256 = supervisor.prepare()
+        cooldown_s = cool_down(lease)
+        lease.announce("measuring")
+        status = supervisor.run()
+        ended = time.monotonic()
+        stdout, stderr = supervisor.collect()
+    for title, text in (("Standard error", stderr), ("Standard output", stdout)):
+        if text:
+            lease.log.append(f"{title}:\n{text.rstrip()[-(MAX_LOG_CHARS // 2 - 100) :]}\n")
+    if status != "0":
+        raise JobFault(_failure(case, status, stderr.strip() or stdout.strip()))
+    output = ProgramOutput(
+        stdout=stdout,
+        stderr=stderr,
+        program_sha256=bundle.files[case.model.entry] if bundle and not case.model.on_device else sha256,
+        device_kind=lease.held.report.kind,
+        cooldown_s=cooldown_s,
+        environment=environment,
+    )
+    return output, ended
+
+
+def _program(case: Case, files: str | None, area: str) -> Program:
+    values = case.argument_values
+    return Program(
+        path=case.model.on_device or f"./{case.model.entry}",
+        args=[filled(arg, values) for arg in case.args],
+        env={name: filled(value, values) for name, value in case.env.items()},
+        files=files,
+        area=area,
+        timeout_s=timeout_for(case),
+    )
+
+
+def _failure(case: Case, status: str | None, printed: str) -> str:
+    name, last_words = case.model.entry, printed.rpartition("\n")[2][-500:]
+    if status is None:
+        return (
+            f"Timed out after {timeout_for(case):g} s while running {name}. If it is slow, raise --timeout."
+        )
+    if status == FLOODED:
+        return f"{name} was stopped at the limit of {MAX_OUTPUT_BYTES // 2**20} MB of output"
+    if status in _CANNOT_START:
+        return (
+            f"{name} could not start (status {status}). It may be built for another system, or lack its "
+            f"interpreter or a shared library; send libraries with --file. {last_words}"
+        ).strip()
+    if crash := next((each.name for each in signal.Signals if str(_SIGNAL_BASE + each) == status), None):
+        return f"{name} crashed with {crash}. {last_words}".strip()
+    return f"{name} exited with status {status}. {last_words}".strip()

@@ -1,0 +1,163 @@
+"""The shell script that looks after a program on a device, and the worker's side of it.
+
+The script takes a step for each line on its standard input: run, hand over the output, clear up. It clears
+up as well when that input ends, as it does when the worker dies or the link drops, and at a deadline, for a
+link that dies silently. Output waits on the device, so nothing crosses the link during the measurement.
+The script keeps to what dash, and Android's mksh and toybox, have.
+"""
+
+import secrets
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from benchfleet_contract.commands import MAX_OUTPUT_BYTES
+from benchfleet_worker.faults import JobFault, LabFault, Stopped
+from benchfleet_worker.transports.base import Command, Transport
+
+FLOODED = "flooded"
+_POLL_S = 0.1
+_COPY_TIMEOUT_S = 1800.0
+_COLLECT_TIMEOUT_S = 60.0
+_CLEAR_UP_TIMEOUT_S = 3.0
+_GRACE_S = 30
+
+# A child that leaves the process group is still found, by the variable that it inherits.
+_SCRIPT = r"""
+token=$1 area=$2 source=$3 program=$4 limit=$5 deadline=$6
+shift 6
+PATH=$PATH:/usr/bin:/bin
+case $area in /*) ;; *) area=$PWD/$area ;; esac
+root=$area/$token
+say() { echo; echo "$token $*"; }
+reap() {
+  for round in 1 2 3 4 5; do
+    found=$(grep -ls "BENCHFLEET_RUN=$token" /proc/[0-9]*/environ)
+    [ -n "$found" ] || return 0
+    for path in $found; do path=${path#/proc/}; kill -9 "${path%/*}"; done 2>/dev/null
+  done
+}
+remove() { chmod -R u+rwx "$1"; rm -rf "$1"; } 2>/dev/null
+end() { trap '' HUP PIPE TERM; reap; remove "$root"; kill -9 0; }
+keep() {
+  tee "$root/$1" | if [ $(head -c "$limit" | wc -c) -ge "$limit" ]; then : >"$root/flooded"; reap; fi
+}
+start() {
+  export TMPDIR="$root/tmp"
+  while [ "$1" != -- ]; do export "$1"; shift; done
+  shift
+  export LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+  exec "$program" "$@"
+}
+trap end HUP PIPE TERM
+
+remove "$area"
+mkdir -p "$root/work" "$root/tmp" && cd "$root/work" || end
+[ -z "$source" ] || { cp -R "$source/." . && chmod -R u+rwx .; } || end
+libraries=$(find "$PWD" -name '*.so' -o -name '*.so.*' | sed 's|/[^/]*$||' | sort -u | tr '\n' :)$PWD
+program=$(command -v "$program") && [ -e "$program" ] || { say missing; read -r _; end; }
+[ ! -d /system/bin ] || sync
+say ready $(sha256sum <"$program" 2>/dev/null)
+
+read -r step && [ "$step" = run ] || end
+{ sleep "$deadline"; kill $$; } >/dev/null 2>&1 &
+{
+  { { (start "BENCHFLEET_RUN=$token" "$@") 2>&1 >&3 3>&-; echo $? >"$root/status"; reap; } | keep stderr; } \
+    3>&1 | keep stdout
+  if [ -e "$root/flooded" ]; then say exited flooded; else say exited $(cat "$root/status"); fi
+} </dev/null &
+
+read -r step && [ "$step" = collect ] || end
+for stream in stdout stderr; do say begin; head -c "$limit" "$root/$stream"; say "$stream"; done
+read -r _
+end
+"""
+
+
+@dataclass(frozen=True)
+class Program:
+    path: str
+    """As a shell in the working folder would look it up."""
+    args: Sequence[str]
+    env: Mapping[str, str]
+    files: str | None
+    """The folder on the device that is copied to make the working folder."""
+    area: str
+    """A folder on the device that is this device's alone. It is emptied first."""
+    timeout_s: float
+
+
+class Supervisor:
+    def __init__(
+        self, transport: Transport, program: Program, env: Mapping[str, str], stop: threading.Event
+    ) -> None:
+        self._program, self._stop = program, stop
+        self._token = secrets.token_hex(8)
+        shell = "/system/bin/sh" if transport.platform.system == "android" else "/bin/sh"
+        limits = [str(MAX_OUTPUT_BYTES), str(round(program.timeout_s + _COLLECT_TIMEOUT_S + _GRACE_S))]
+        places = [program.area, program.files or "", program.path]
+        variables = [f"{name}={value}" for name, value in program.env.items()]
+        argv = [shell, "-c", _SCRIPT, "sh", self._token, *places, *limits, *variables, "--", *program.args]
+        self._process = transport.launch(Command(argv, env))
+
+    def prepare(self) -> str | None:
+        """Wait for the working folder. Returns the program's SHA-256, where the device can tell it."""
+        words, _ = self._expect(("ready", "missing"), "copying the program's files", _COPY_TIMEOUT_S)
+        if words[0] == "missing":
+            raise JobFault(
+                f"The device has no program {self._program.path}. "
+                "To send your own, give its path; for one outside the device's PATH, write device:/its/path."
+            )
+        return words[1] if words[1:] else None
+
+    def run(self) -> str | None:
+        """Its exit status as a shell tells it, or FLOODED; None if it is still running at its timeout."""
+        self._process.write(b"run\n")
+        heard = self._listen(("exited",), "running the program", self._program.timeout_s)
+        return heard[0][-1] if heard else None
+
+    def collect(self) -> tuple[str, str]:
+        """Its standard output and standard error so far."""
+        self._process.write(b"collect\n")
+        streams = []
+        for stream in ("stdout", "stderr"):
+            self._expect(("begin",), "fetching the output", _COLLECT_TIMEOUT_S)
+            _, content = self._expect((stream,), "fetching the output", _COLLECT_TIMEOUT_S)
+            streams.append(content.decode(errors="replace"))
+        return streams[0], streams[1]
+
+    def close(self) -> None:
+        """The script gets a moment first: killing it would miss the children that left its group."""
+        deadline = time.monotonic() + _CLEAR_UP_TIMEOUT_S
+        with suppress(LabFault):
+            self._process.write(b"end\n")
+            while time.monotonic() < deadline and self._process.read_line(_POLL_S) != b"":
+                pass
+        self._process.kill()
+
+    def _expect(self, events: Sequence[str], doing: str, timeout_s: float) -> tuple[list[str], bytes]:
+        if heard := self._listen(events, doing, timeout_s):
+            return heard
+        raise LabFault(f"The device took more than {timeout_s:g} s {doing}")
+
+    def _listen(self, events: Sequence[str], doing: str, timeout_s: float) -> tuple[list[str], bytes] | None:
+        """The words of the script's next line about one of the events, and what it printed before that."""
+        deadline, prefix = time.monotonic() + timeout_s, f"{self._token} ".encode()
+        before = bytearray()
+        while time.monotonic() < deadline:
+            if self._stop.is_set():
+                raise Stopped
+            line = self._process.read_line(_POLL_S)
+            if line == b"":
+                cause = self._process.stderr().strip()[-500:] or "the link was lost, or its shell was killed"
+                raise LabFault(f"The device failed while {doing}: {cause}")
+            if line and line.startswith(prefix):
+                words = line.decode().split()[1:]
+                if words[0] in events:
+                    return words, bytes(before[:-1])
+                del before[-1:]
+            elif line:
+                before += line
+        return None
