@@ -12,7 +12,7 @@ RUNTIME_BY_SUFFIX = {".onnx": "onnxruntime", ".ort": "onnxruntime", ".param": "n
 
 NCNN_SWITCHES = ("fp16", "int8", "winograd", "sgemm", "packing")
 
-_OF_MODELS = {"threads", "batch_size", "shapes", "cores", "agent", "runtime_library"}
+_OF_MODELS = {"threads", "batch_size", "shapes", "cores", "agent", "runtime_library", "runtime_version"}
 OWN_SETTINGS: dict[str, set[str]] = {
     "onnxruntime": {*_OF_MODELS, "dims", "inputs", "seed", "optimization", "provider_options", "host_copies"},
     "ncnn": {*_OF_MODELS, "weights", "powersave", "gpu", *NCNN_SWITCHES},

@@ -19,6 +19,7 @@ class Settings(BaseSettings):
     notify_urls: str | None = None
     lease_s: float = Field(30, gt=0)
     max_upload_gb: float = Field(32, gt=0)
+    builds_gb: float = Field(20, gt=0)
     model_folders: str = ""
     fetch_allow: str = ""
 

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchfleet_worker.faults import JobFault
+from benchfleet_worker.faults import JobFault, LabFault
 from benchfleet_worker.native.downloads import download_aar
 from benchfleet_worker.native.onnxruntime_library import LIBRARY_FILE, library_bundle
 from benchfleet_worker.transports.base import Platform
@@ -102,7 +102,7 @@ def test_an_unreachable_repository_suggests_the_option(tmp_path, monkeypatch):
 def test_a_board_of_another_architecture_gets_its_wheel_through_pip(tmp_path, monkeypatch, shared_library):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
-    with pytest.raises(JobFault, match=r"No matching distribution.*--runtime-library"):
+    with pytest.raises(LabFault, match=r"package index.*--runtime-library"):
         library_bundle(BOARD, tmp_path / "home", None)
 
     library = shared_library(BOARD.arch, "libc.so.6").read_bytes()

@@ -12,6 +12,7 @@ from benchfleet.cli import (
     alerts,
     compare,
     devices,
+    doctor,
     exclusion,
     exporting,
     importing,
@@ -40,7 +41,7 @@ for listing in (results.results, results.history, compare.compare, queue.sweeps,
 app.command("import", rich_help_panel="Keep history")(importing.import_files)
 for keeping in (importing.imports, exporting.export, exclusion.exclude, exclusion.include):
     app.command(rich_help_panel="Keep history")(keeping)
-for service in (serve.serve, worker.worker):
+for service in (serve.serve, worker.worker, doctor.doctor):
     app.command(rich_help_panel="Run a lab")(service)
 app.add_typer(schedule.app, name="schedule", rich_help_panel="Benchmark")
 app.add_typer(alerts.app, name="alerts", rich_help_panel="Look")

@@ -114,6 +114,32 @@ class Database:
             views.create(tx)
 
 
+def inspect_database(url: str | None, home: Path) -> str:
+    """Say what state the database is in, without making or migrating it."""
+    address = _address(url, home)
+    shown = address.set(query={}).render_as_string(hide_password=True)
+    if address.drivername == "sqlite":
+        file = Path(address.database or "")
+        if not file.exists():
+            if url and not file.parent.is_dir():
+                raise UnavailableError(f"{shown} can't be made: there is no folder {file.parent}")
+            return f"{shown} will be made on first use"
+    engine = create_engine(address) if address.drivername == "sqlite" else _engine(address)
+    try:
+        with engine.connect() as connection:
+            found = (
+                connection.scalar(_VERSION.select()) if inspect(connection).has_table(_VERSION.name) else None
+            )
+    except exc.DBAPIError as error:
+        cause = str(error.orig).strip().partition("\n")[0]
+        raise UnavailableError(f"{shown} can't be used: {cause}") from error
+    finally:
+        engine.dispose()
+    if found is not None and found not in benchfleet_migrations.revisions():
+        raise BenchfleetError(f"A newer benchfleet wrote {shown} (schema {found}). Upgrade this one.")
+    return f"{shown} answers" + ("" if found else "; its tables will be made on first use")
+
+
 def _address(url: str | None, home: Path) -> URL:
     if url is None:
         return URL.create("sqlite", database=str(home / "benchfleet.db"))

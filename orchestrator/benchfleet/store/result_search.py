@@ -190,7 +190,9 @@ class Search:
         if query.sweep is not None:
             conditions.append(results.c.sweep == query.sweep)
         if query.runtime_version is not None:
-            conditions.append(results.c.runtime_version == query.runtime_version)
+            # A job pinned to 1.30 runs 1.30.0.
+            spellings = (query.runtime_version, f"{query.runtime_version}.0")
+            conditions.append(results.c.runtime_version.in_(spellings))
         if query.import_id is not None:
             conditions.append(results.c.import_id == query.import_id)
         for key, value in self.labels:

@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import func, select, update
 
+from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.tables import results, series
 
-STATISTICS = ("median_ms", "mean_ms", "min_ms", "p90_ms", "p99_ms", "max_ms")
+ENVIRONMENT_KEYS = ("driver", "os", "runtime_library_sha256")
 
 _COUNTED = (
     results.c.final,
@@ -34,7 +35,7 @@ def history(tx: Transaction, series_id: int) -> Sequence[Record]:
     query = select(
         *results.c["uid", "sweep", "measured_at", "model_sha256", "runtime_version"],
         *results.c[STATISTICS],
-        *(results.c.environment[key].as_string().label(key) for key in ("driver", "os")),
+        *(results.c.environment[key].as_string().label(key) for key in ENVIRONMENT_KEYS),
     ).where(results.c.series_id == series_id, *_COUNTED)
     return tx.execute(query.order_by(results.c.ordered_at, results.c.id)).all()
 

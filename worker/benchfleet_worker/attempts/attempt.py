@@ -17,6 +17,8 @@ from benchfleet_contract.results import Measurement
 from benchfleet_worker.attempts.measuring import Lease, measure
 from benchfleet_worker.attempts.phases import PhaseReporter
 from benchfleet_worker.devices.inventory import HeldDevice
+from benchfleet_worker.environments.cache import holding_environment
+from benchfleet_worker.environments.recipes import recipe_for
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.link.coordinator import Coordinator
 from benchfleet_worker.runtimes.registry import runner_for
@@ -83,7 +85,10 @@ class Attempt:
             pushing()
             if case.runtime == COMMAND:
                 return self._run_program(Lease(case, held, self.stop, self._announce, self._log))
-            with self._cache.holding(case.artifacts, self.stop, pushing) as bundles:
+            with (
+                self._cache.holding(case.artifacts, self.stop, pushing) as bundles,
+                holding_environment(recipe_for(case, held.device), self._home, bundles, self.stop, pushing),
+            ):
                 runner = runner_for(case, held.device, bundles, self._home)
                 folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
                 lease = Lease(case, held, self.stop, self._announce, self._log)

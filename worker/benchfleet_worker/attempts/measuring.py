@@ -15,6 +15,7 @@ from benchfleet_contract.runtimes import WARMUP_RUNS
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.devices.base import Gpu
 from benchfleet_worker.devices.inventory import HeldDevice
+from benchfleet_worker.environments.versions import require_pinned
 from benchfleet_worker.faults import Stopped
 from benchfleet_worker.runtimes.base import Runner
 
@@ -77,6 +78,7 @@ def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measu
     environment = device.environment()
     with closing(Agent(lambda: runner.launch(folders), timeout_for(case), lease.stop, lease.log)) as agent:
         ready = runner.prepare(agent, folders)
+        require_pinned(case, ready.loaded.runtime_version)
         cooldown_s = cool_down(lease)
         lease.announce("measuring")
         measured = agent.measure(schedule_for(case), meanwhile=read_gpu_memory)

@@ -3,14 +3,20 @@
 import hashlib
 import json
 import shutil
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
 from benchfleet_worker.faults import LabFault
+from benchfleet_worker.storage.trimming import over_limit
 from benchfleet_worker.transports.base import Bundle
+
+# A job needs its bundle here only until it is pushed or loaded.
+_SPARED_S = 3600
 
 
 def cached_bundle(
@@ -25,6 +31,8 @@ def cached_bundle(
             files = json.loads(manifest.read_bytes()) if manifest.exists() else {}
             if not files or not all((cache / _digest(files) / name).exists() for name in files):
                 files = _make_and_keep(cache, manifest, make)
+                _trim(cache)
+            (cache / _digest(files)).touch()
     except OSError as error:
         raise LabFault(f"can't prepare the native agent's files in {cache}: {error}") from error
     return Bundle(_digest(files), cache / _digest(files), files, executable)
@@ -57,6 +65,13 @@ def _make_and_keep(cache: Path, manifest: Path, make: Callable[[Path], None]) ->
         draft.write_text(json.dumps(files))
         draft.replace(manifest)
     return files
+
+
+def _trim(cache: Path) -> None:
+    for folder in over_limit(cache.glob("?" * 64)):
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > _SPARED_S:
+                shutil.rmtree(folder)
 
 
 def _digest(value: object) -> str:

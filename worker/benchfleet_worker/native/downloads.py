@@ -1,17 +1,18 @@
 """Fetches Microsoft's builds of ONNX Runtime: the AAR for Android, and wheels for Linux."""
 
-import subprocess
-import sys
+import threading
+import zipfile
+import zlib
 from pathlib import Path
 
 import httpx
 
 from benchfleet_contract.settings import Settings
-from benchfleet_worker.faults import JobFault
+from benchfleet_worker.environments.pip import run_pip
+from benchfleet_worker.faults import JobFault, LabFault
 from benchfleet_worker.native.cache import file_digest
 
 _TIMEOUT = httpx.Timeout(30, connect=10)
-_PIP_TIMEOUT_S = 600
 # Strongest first. A Maven repository must publish only the last.
 _CHECKSUMS = ("sha512", "sha256", "sha1")
 
@@ -20,10 +21,11 @@ class _MavenSettings(Settings):
     maven_url: str = "https://maven-mirrors.invalid/maven2"
 
 
-def download_aar(version: str, folder: Path) -> None:
-    """Write the AAR of that release into the folder, or that of x.y.0 if Android had no such patch."""
+def download_aar(version: str, folder: Path, *, exact: bool = False) -> None:
+    """Write the release's AAR into the folder. Unless `exact`, x.y.0 stands in for a patch that has none."""
     repository = _MavenSettings().maven_url.rstrip("/")
-    releases = dict.fromkeys([version, ".".join([*version.split(".")[:2], "0"])])
+    releases = dict.fromkeys([version] if exact else [version, ".".join([*version.split(".")[:2], "0"])])
+    fault: type[JobFault | LabFault] = LabFault if exact else JobFault
     try:
         with httpx.Client(follow_redirects=True, timeout=_TIMEOUT) as client:
             for release in releases:
@@ -32,12 +34,12 @@ def download_aar(version: str, folder: Path) -> None:
                 if checksum := _published_checksum(client, url):
                     _download(client, url, folder / name, *checksum)
                     return
-        cause = "the Maven repository has no such release with a checksum"
+        fault, cause = JobFault, "the Maven repository has no such release with a checksum"
     except httpx.HTTPStatusError as error:
         cause = f"the Maven repository answered {error.response.status_code}"
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         cause = f"the link to the Maven repository failed: {error}"
-    raise JobFault(
+    raise fault(
         f"can't download ONNX Runtime {version} for Android: {cause}. Give an .aar or .so with "
         "--runtime-library, or set BENCHFLEET_MAVEN_URL on the worker to a mirror"
     )
@@ -62,24 +64,41 @@ def _download(client: httpx.Client, url: str, path: Path, algorithm: str, checks
 
 
 def download_wheel(version: str, arch: str, folder: Path) -> None:
-    """Write the Linux wheel into the folder. pip does it, so the user's index and proxy settings hold."""
-    command = [sys.executable, "-m", "pip", "download", f"onnxruntime=={version}", "--dest", str(folder)]
-    command += [
-        "--no-deps",
-        "--only-binary=:all:",
-        "--no-input",
-        "--disable-pip-version-check",
-        "--retries=1",
-    ]
-    command += [f"--platform=manylinux_2_{minor}_{arch}" for minor in (27, 28, 34)]
+    """Write the Linux wheel into the folder."""
+    arguments = ["download", f"onnxruntime=={version}", "--dest", str(folder), "--no-deps"]
+    arguments += [f"--platform=manylinux_2_{minor}_{arch}" for minor in (17, 27, 28, 34)]
+    run_pip(arguments, f"download ONNX Runtime {version} for Linux on {arch}", threading.Event())
+
+
+class _NcnnSettings(Settings):
+    ncnn_url: str = "https://github.com/Tencent/ncnn/releases/download"
+
+
+def download_ncnn(tags: list[str], build: str, folder: Path) -> None:
+    """Write that build's zip into the folder, from the first of the tags that has one."""
+    releases = _NcnnSettings().ncnn_url.rstrip("/")
+    cause = "there is no such release"
     try:
-        subprocess.run(command, capture_output=True, text=True, timeout=_PIP_TIMEOUT_S, check=True)
-        return
-    except subprocess.CalledProcessError as error:
-        cause = error.stderr.strip().rpartition("\n")[2]
-    except subprocess.TimeoutExpired:
-        cause = f"pip took over {_PIP_TIMEOUT_S} s"
+        for tag in tags:
+            path = folder / f"ncnn-{tag}-{build}.zip"
+            url = f"{releases}/{tag}/{path.name}"
+            with httpx.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT) as response:
+                if response.status_code == httpx.codes.NOT_FOUND:
+                    continue
+                with path.open("wb") as file:
+                    file.writelines(response.raise_for_status().iter_bytes())
+            # ncnn publishes no checksums, so the zip's own must keep a bad copy out of the cache.
+            with zipfile.ZipFile(path) as archive:
+                if archive.testzip():
+                    raise zipfile.BadZipFile
+            return
+    except httpx.HTTPStatusError as error:
+        cause = f"the server answered {error.response.status_code}"
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        cause = f"the link failed: {error}"
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        cause = "what arrived is not a sound zip"
     raise JobFault(
-        f"can't download ONNX Runtime {version} for Linux on {arch}: {cause}. "
-        "Give a wheel or .so with --runtime-library"
+        f"can't download ncnn-{tags[0]}-{build}.zip: {cause}. Give that zip or a libncnn.so with "
+        "--runtime-library, or set BENCHFLEET_NCNN_URL on the worker to a mirror"
     )

@@ -12,6 +12,7 @@ from platform import machine
 
 from benchfleet_contract.devices import Offer
 from benchfleet_contract.errors import missing_extra
+from benchfleet_worker.environments.versions import release
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.build import why_no_agent
 from benchfleet_worker.native.cache import cached_bundle, file_identity
@@ -42,11 +43,13 @@ def offers(platform: Platform) -> list[Offer]:
     ]
 
 
-def library_bundle(platform: Platform, home: Path, given: Path | None) -> Bundle:
-    """The library, as LIBRARY_FILE: from `given`, else Microsoft's build of the installed release."""
+def library_bundle(platform: Platform, home: Path, given: Path | None, version: str | None = None) -> Bundle:
+    """The library, as LIBRARY_FILE: from `given`, else Microsoft's build of `version` or of ours."""
     if platform.system not in ("android", "linux") or platform.arch not in _ANDROID_ABIS:
         raise JobFault(why_no_agent(platform) or "")
-    if given is None and _is_like_worker(platform):
+    if version:
+        source, side_files = _downloaded(platform, home, release("onnxruntime", version)), []
+    elif given is None and _is_like_worker(platform):
         source = _installed("onnxruntime", f"capi/{LIBRARY_FILE}*") or _downloaded(platform, home)
         found = (
             _installed("onnxruntime", f"capi/{_PROVIDER_BRIDGE}"),
@@ -83,15 +86,16 @@ def _installed(package: str, pattern: str) -> Path | None:
     return next(Path(spec.origin).parent.glob(pattern), None) if spec and spec.origin else None
 
 
-def _downloaded(platform: Platform, home: Path) -> Path:
+def _downloaded(platform: Platform, home: Path, pinned: str | None = None) -> Path:
     from benchfleet_worker.native.downloads import download_aar, download_wheel
 
     names = ("onnxruntime-gpu", "onnxruntime")
-    version = next((found.version for name in names for found in distributions(name=name)), None)
+    version = pinned or next((found.version for name in names for found in distributions(name=name)), None)
     if version is None:
         raise JobFault("the worker has no ONNX Runtime to take the release from; use --runtime-library")
     if platform.system == "android":
-        bundle = cached_bundle(home, ["aar", version], lambda folder: download_aar(version, folder))
+        recipe = ["exact aar" if pinned else "aar", version]
+        bundle = cached_bundle(home, recipe, lambda folder: download_aar(version, folder, exact=bool(pinned)))
     else:
         recipe = ["wheel", version, platform.arch]
         bundle = cached_bundle(home, recipe, lambda folder: download_wheel(version, platform.arch, folder))

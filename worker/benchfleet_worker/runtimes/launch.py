@@ -9,8 +9,11 @@ from pydantic import JsonValue
 import benchfleet_agents
 from benchfleet_contract.cases import Case
 from benchfleet_worker.devices.base import Gpu, LabDevice
+from benchfleet_worker.environments.recipes import recipe_for
+from benchfleet_worker.environments.versions import is_release
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.transports.base import Bundle, Command, HasPython, Process, Transport
+from benchfleet_worker.transports.forks import agent_argv
 from benchfleet_worker.transports.local import LocalTransport
 
 _PACKAGE_FILE = "benchfleet_agents.zip"
@@ -43,7 +46,14 @@ class AgentLauncher:
         self._local_python = local_python
         self._env = device.agent_env if isinstance(device, Gpu) else {}
         needs = (case.runtime, "numpy") if needs is None else needs
-        obstacle = needs_native or why_no_python(self._transport, needs)
+        self._library = case.runtime_library
+        recipe = recipe_for(case, device)
+        self._environment_python = recipe.python(home) if recipe else None
+        obstacle = None
+        if recipe is None:
+            obstacle = needs_native or why_no_python(self._transport, needs) or _other_release(case, device)
+        if obstacle and case.backend in ("cuda", "tensorrt") and case.runtime_version:
+            raise JobFault(f"Only the Python agent runs {case.backend}, and {obstacle}")
         if case.agent == "python" and obstacle:
             raise JobFault(f"The Python agent can't run this case: {obstacle}")
         self.native = case.agent == "native" or obstacle is not None
@@ -59,7 +69,8 @@ class AgentLauncher:
     @property
     def environment(self) -> dict[str, JsonValue]:
         """What a result records of the choice."""
-        return {"agent": "native" if self.native else "python"}
+        build = {"runtime_library_sha256": self._library.digest} if self._library else {}
+        return {"agent": "native" if self.native else "python", **build}
 
     def launch(self, folders: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
         """`folders` begins with where the device holds `bundles`."""
@@ -68,6 +79,9 @@ class AgentLauncher:
             from benchfleet_worker.native.build import AGENT_FILE
 
             return transport.launch(Command([f"{folders[0]}/{AGENT_FILE}"], env))
+        if self._environment_python:
+            # No warm parent: one for each build would pile up, and outlive its environment.
+            return transport.launch(Command(agent_argv(self._runtime, self._environment_python), env))
         if isinstance(transport, LocalTransport):
             return transport.fork_agent(self._runtime, env, self._local_python)
         assert isinstance(transport, HasPython) and transport.python
@@ -85,6 +99,15 @@ def why_no_python(transport: Transport, needs: Sequence[str]) -> str | None:
         return "this device has no Python 3.9 or newer"
     lacking = [name for name in needs if name not in python.packages]
     return f"the device's {python.executable} lacks {' and '.join(lacking)}" if lacking else None
+
+
+def _other_release(case: Case, device: LabDevice) -> str | None:
+    """Nothing is installed on a board, so its Python serves only the release that it has."""
+    python = device.transport.python if isinstance(device.transport, HasPython) else None
+    found = python.packages.get(case.runtime) if python else None
+    if found and case.runtime_version and not is_release(case.runtime, case.runtime_version, found):
+        return f"the device's Python has {case.runtime} {found}, not {case.runtime_version}"
+    return None
 
 
 def _package_bundle(home: Path) -> Bundle:

@@ -12,11 +12,11 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import DeviceKind, Offer
 from benchfleet_contract.errors import missing_extra
 from benchfleet_contract.results import Caveat
-from benchfleet_worker.attempts.agent import Agent, Loaded
+from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.devices.cores import pick_cores
 from benchfleet_worker.inputs.shapes import resolve_shapes
-from benchfleet_worker.runtimes.base import Ready
+from benchfleet_worker.runtimes.base import Ready, backend_caveats
 from benchfleet_worker.runtimes.launch import AgentLauncher
 from benchfleet_worker.transports.base import Bundle, Platform, Process
 from benchfleet_worker.transports.local import LocalTransport
@@ -90,7 +90,8 @@ class OnnxRunner:
             from benchfleet_worker.native.onnxruntime_library import library_bundle
 
             library = on_disk(case.runtime_library) if case.runtime_library else None
-            self.bundles.append(library_bundle(device.transport.platform, home, library))
+            platform = device.transport.platform
+            self.bundles.append(library_bundle(platform, home, library, case.runtime_version))
 
     def launch(self, folders: Sequence[str]) -> Process:
         return self._launcher.launch(folders[1:], {"ORT_DISABLE_TELEMETRY": "1"})
@@ -112,7 +113,7 @@ class OnnxRunner:
             loaded = agent.load(settings | {"free_dims": shapes.dims})
         agent.bind(tensors_for(specs, shapes.inputs, arrays, case.seed or 0))
 
-        caveats = [*shapes.caveats, *_backend_caveats(case, loaded)]
+        caveats = [*shapes.caveats, *backend_caveats(case, loaded)]
         if arrays and (generated := [spec.name for spec in specs if spec.name not in arrays]):
             message = f"The inputs file lacks {', '.join(generated)}, so values were generated."
             caveats.append(Caveat(code="generated_inputs", message=message))
@@ -143,14 +144,3 @@ class OnnxRunner:
 
             settings["library"] = f"{folders[2]}/{LIBRARY_FILE}"
         return settings
-
-
-def _backend_caveats(case: Case, loaded: Loaded) -> list[Caveat]:
-    caveats = []
-    if loaded.cpu_fallback_nodes:
-        message = f"{loaded.cpu_fallback_nodes} of {loaded.nodes} nodes ran on the CPU, not {case.backend}."
-        caveats.append(Caveat(code="cpu_fallback", message=message))
-    if loaded.environment.get("software_gpu"):
-        message = "The GPU was emulated on the CPU, so this says nothing about a real one."
-        caveats.append(Caveat(code="software_gpu", message=message))
-    return caveats

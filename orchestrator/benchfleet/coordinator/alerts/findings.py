@@ -10,15 +10,16 @@ from typing import Any
 
 from benchfleet.analysis.change_points import find_steps
 from benchfleet.analysis.changes import Change, what_changed
+from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store.database import Record
 from benchfleet.store.identifiers import content_key
-from benchfleet.store.stale_series import STATISTICS
+from benchfleet.store.stale_series import ENVIRONMENT_KEYS
 from benchfleet_contract.results import Result
 
-_CAUSES = {"model": "model", "runtime": "runtime", "driver": "device", "os": "device"}
+_CAUSES = {"model": "model", "runtime": "runtime", "library": "runtime", "driver": "device", "os": "device"}
 _NEARLY_ALL = 0.9
 _SAME_POINT_RESULTS, _SAME_STEP_RESULTS, _SAME_STEP_SIZES = 2, 10, 3
-_conditions = attrgetter("model_sha256", "runtime_version", "driver", "os")
+_conditions = attrgetter("model_sha256", "runtime_version", "runtime_library_sha256", "driver", "os")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ def _comparable(rows: Sequence[Record]) -> Iterator[tuple[str, list[Record]]]:
 
 def _as_result(row: Record) -> Result:
     """With only what `what_changed` reads."""
-    fields: dict[str, Any] = {**row._asdict(), "environment": {"driver": row.driver, "os": row.os}}
+    environment = {key: getattr(row, key) for key in ENVIRONMENT_KEYS}
+    fields: dict[str, Any] = {**row._asdict(), "environment": environment}
     return Result.model_construct(**fields)
 
 

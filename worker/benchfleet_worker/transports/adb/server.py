@@ -38,7 +38,7 @@ class AdbServer:
 
     def start(self) -> bool:
         """Start it, if it belongs on this machine and the user has installed adb."""
-        program = _installed_adb()
+        program = installed_adb()
         if program is None or self.host not in (_LOOPBACK, "localhost"):
             return False
         try:
@@ -56,7 +56,7 @@ class AdbServer:
         return True
 
 
-def _installed_adb() -> str | None:
+def installed_adb() -> str | None:
     # Not the copy inside adbutils, which would leave a daemon on every machine that ever ran a benchmark.
     candidates = [os.environ.get("ADBUTILS_ADB_PATH") or "adb"]
     if sdk := os.environ.get("ANDROID_HOME"):

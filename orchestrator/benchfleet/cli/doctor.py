@@ -1,0 +1,40 @@
+"""`benchfleet doctor`."""
+
+from operator import attrgetter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchfleet.cli.options import Format, FormatOption
+from benchfleet.cli.terminal import say
+
+
+def doctor(
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A worker's configuration file.")
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Check what benchfleet needs on this machine, and say how to mend it. Exits 1 if something is broken.
+
+    Example: benchfleet doctor --ssh jetson
+    """
+    from benchfleet.cli.output import Column, print_rows
+    from benchfleet.lab.doctor.checks import Finding
+    from benchfleet.lab.doctor.examination import examine
+    from benchfleet_contract.settings import Settings
+    from benchfleet_worker.config import WorkerConfig, load_config
+
+    settings = Settings()
+    if config is None and (built_in := settings.home / "worker.yaml").is_file():
+        config = built_in
+    chosen = load_config(config) if config else WorkerConfig()
+    findings = examine(settings, chosen)
+    print_rows(
+        Finding, findings, [Column(name, attrgetter(name)) for name in Finding.model_fields], output_format
+    )
+    if failed := [finding.check for finding in findings if finding.status == "broken"]:
+        say(f"Broken: {', '.join(failed)}.")
+        raise typer.Exit(1)
+    say("Nothing is broken.")

@@ -1,0 +1,45 @@
+"""Every check, in the order of the report."""
+
+from functools import partial
+
+from benchfleet.lab.doctor import host, phones, services
+from benchfleet.lab.doctor.checks import Check, Finding, run_checks
+from benchfleet_contract.settings import Settings
+from benchfleet_worker.config import WorkerConfig
+
+_TRIAL_LIMIT_S = host.TRIAL_S + 15
+_DATABASE = "Start the database, or correct the host, port, name and password in BENCHFLEET_DATABASE_URL."
+_SQLITE = "Check the file's owner and mode. If it is damaged, restore it from a backup."
+_BROKER = "Start Redis, or correct the host, port and password in BENCHFLEET_BROKER_URL."
+
+
+def service_checks(settings: Settings) -> list[Check]:
+    return [
+        Check(
+            "database", partial(services.database, settings), _DATABASE if settings.database_url else _SQLITE
+        ),
+        Check("broker", partial(services.broker, settings), _BROKER),
+        Check(
+            "coordinator",
+            partial(services.coordinator, settings),
+            "Start `benchfleet serve` there, or correct BENCHFLEET_URL.",
+        ),
+    ]
+
+
+def examine(settings: Settings, config: WorkerConfig) -> list[Finding]:
+    checks = [
+        Check(
+            "home", partial(host.home, settings.home), "Set BENCHFLEET_HOME to a folder that you can write."
+        ),
+        Check("onnxruntime", host.onnxruntime, "Reinstall it with pip's --force-reinstall.", _TRIAL_LIMIT_S),
+        Check("ncnn", host.ncnn, "pip install --force-reinstall ncnn", _TRIAL_LIMIT_S),
+        Check("extras", host.extras, 'pip install "benchfleet[all]"'),
+        Check("vulkan", host.vulkan, "See what vulkaninfo says, and reinstall the driver.", _TRIAL_LIMIT_S),
+    ]
+    if "gpu" in config.kinds:
+        checks.append(Check("cuda", host.cuda, "See what nvidia-smi says.", 2 * _TRIAL_LIMIT_S))
+    if "android" in config.kinds:
+        remedy = "Check ANDROID_ADB_SERVER_PORT, then run `adb kill-server` and `adb start-server`."
+        checks.append(Check("adb", partial(phones.phones, config), remedy, 30))
+    return run_checks([*checks, *service_checks(settings)], settings)

@@ -1,0 +1,136 @@
+"""This machine: its home folder, its runtimes and its GPUs."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from importlib.metadata import distributions
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchfleet.lab.doctor.checks import Finding, broken, note, ok
+from benchfleet_contract.errors import BenchfleetError, missing_extra
+from benchfleet_worker.attempts.agent import Agent, Tensor
+from benchfleet_worker.transports.base import Command
+from benchfleet_worker.transports.forks import agent_argv
+from benchfleet_worker.transports.pipes import spawn
+
+TRIAL_S = 45
+_FULL_GB, _LOW_GB = 0.1, 5
+_EXTRAS = {
+    "android": ("ziglang", "The native agent"),
+    "notify": ("apprise", "Sending alerts"),
+    "postgres": ("psycopg", "PostgreSQL"),
+    "webgpu": ("onnxruntime_ep_webgpu", "WebGPU"),
+}
+_LIST_ADAPTERS = "import json; from benchfleet_agents.vulkan import adapters; print(json.dumps(adapters()))"
+_VULKAN_DRIVER = "For the vulkan and webgpu backends, install libvulkan1 and your GPU's Vulkan driver."
+
+
+def home(folder: Path) -> Iterator[Finding]:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+        yield broken("home", f"{nearest} is not a writable folder", "Set BENCHFLEET_HOME to one that is.")
+        return
+    yield ok("home", str(folder) if nearest == folder else f"{folder} will be made on first use")
+    free_gb = shutil.disk_usage(nearest).free / 2**30
+    detail, remedy = f"{free_gb:.1f} GB free", "Free some space, or move BENCHFLEET_HOME to a larger disk."
+    if free_gb >= _LOW_GB:
+        yield ok("disk", detail)
+    else:
+        yield (broken if free_gb < _FULL_GB else note)("disk", detail, remedy)
+
+
+def onnxruntime() -> Iterator[Finding]:
+    if all(any(distributions(name=name)) for name in ("onnxruntime", "onnxruntime-gpu")):
+        remedy = "pip uninstall both, then install the one that you need."
+        yield note("onnxruntime", "onnxruntime and onnxruntime-gpu have overwritten each other", remedy)
+    yield ok("onnxruntime", f"{_run_model('cpu', {})} ran a model on the CPU")
+
+
+def ncnn() -> Iterator[Finding]:
+    if find_spec("ncnn") is None:
+        yield note("ncnn", "not installed", "For ncnn on this host: pip install ncnn")
+    else:
+        yield ok("ncnn", f"{_python('import ncnn; print(ncnn.__version__)')} loads")
+
+
+def extras() -> Iterator[Finding]:
+    for extra, (module, need) in _EXTRAS.items():
+        name = f"extra {extra}"
+        yield (
+            ok(name, "installed")
+            if find_spec(module)
+            else note(name, "not installed", missing_extra(need, extra))
+        )
+
+
+def cuda() -> Iterator[Finding]:
+    import pynvml
+
+    try:
+        pynvml.nvmlInit()
+        driver = pynvml.nvmlSystemGetDriverVersion()
+        handles = map(pynvml.nvmlDeviceGetHandleByIndex, range(pynvml.nvmlDeviceGetCount()))
+        gpus = [(pynvml.nvmlDeviceGetUUID(handle), pynvml.nvmlDeviceGetName(handle)) for handle in handles]
+    except pynvml.NVMLError as error:
+        absent = error.value in (pynvml.NVML_ERROR_LIBRARY_NOT_FOUND, pynvml.NVML_ERROR_DRIVER_NOT_LOADED)
+        if absent and not any(Path("/dev").glob("nvidia[0-9]*")):
+            remedy = "If this machine has an NVIDIA GPU, install its driver; in Docker, pass --gpus all."
+            yield note("cuda", "no NVIDIA driver", remedy)
+        else:
+            remedy = "See what nvidia-smi says. After a driver update, reboot."
+            yield broken("cuda", f"the NVIDIA driver does not answer: {error}", remedy)
+        return
+    if not gpus:
+        yield note("cuda", f"driver {driver} sees no GPU", "See what nvidia-smi says.")
+    for index, (uuid, model) in enumerate(gpus):
+        try:
+            _run_model("cuda", {"CUDA_VISIBLE_DEVICES": uuid})
+            yield ok(f"cuda gpu{index}", f"a model ran on {model}, with driver {driver}")
+        except BenchfleetError as error:
+            yield broken(
+                f"cuda gpu{index}", f"{model}, driver {driver}: {error}", missing_extra("CUDA", "cuda")
+            )
+
+
+def vulkan() -> Iterator[Finding]:
+    adapters = json.loads(_python(_LIST_ADAPTERS))
+    if not adapters:
+        yield note("vulkan", "no adapter", _VULKAN_DRIVER)
+    for name, is_hardware in adapters:
+        software = f"{name} is a software GPU, whose timings say nothing of a real one"
+        yield ok("vulkan", name) if is_hardware else note("vulkan", software, _VULKAN_DRIVER)
+
+
+def _run_model(backend: str, env: Mapping[str, str]) -> str | None:
+    """Run ONNX Runtime's own sample as a job would, and return the runtime's version."""
+    spec = find_spec("onnxruntime")
+    if not (spec and spec.origin):
+        raise BenchfleetError("ONNX Runtime is not installed")
+    model = Path(spec.origin).parent / "datasets" / "sigmoid.onnx"
+    command = Command(agent_argv("onnxruntime"), {"ORT_DISABLE_TELEMETRY": "1", **env})
+    with closing(Agent(lambda: spawn(command), TRIAL_S, threading.Event(), [])) as agent:
+        loaded = agent.load({"runtime": "onnxruntime", "model": str(model), "backend": backend, "threads": 1})
+        agent.bind([Tensor("x", "float32", (3, 4, 5), bytes(3 * 4 * 5 * 4))])
+        agent.measure({"warmup_runs": 0, "warmup_s": 0, "min_runs": 1, "max_runs": 1, "min_time_s": 0})
+    return loaded.runtime_version
+
+
+def _python(code: str) -> str:
+    """The last line printed. Its own process, because a bad driver or library crashes whoever loads it."""
+    try:
+        ran = subprocess.run(
+            [sys.executable, "-P", "-c", code], capture_output=True, text=True, timeout=TRIAL_S
+        )
+    except subprocess.TimeoutExpired:
+        raise BenchfleetError(f"no answer within {TRIAL_S} s") from None
+    if ran.returncode:
+        raise BenchfleetError(
+            ran.stderr.strip().rpartition("\n")[2] or f"it crashed with status {ran.returncode}"
+        )
+    return ran.stdout.strip().rpartition("\n")[2]

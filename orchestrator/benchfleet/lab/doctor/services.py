@@ -1,0 +1,59 @@
+"""The database, the broker and the coordinator."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from benchfleet.lab.doctor.checks import Finding, broken, note, ok
+from benchfleet_contract.attempts import MEMORY_BROKER_URL
+from benchfleet_contract.errors import AccessError, NotFoundError
+from benchfleet_contract.settings import Settings
+
+
+def database(settings: Settings) -> Iterator[Finding]:
+    from benchfleet.store.database import inspect_database
+
+    yield ok("database", inspect_database(settings.database_url, settings.home))
+
+
+def broker(settings: Settings) -> Iterator[Finding]:
+    if settings.broker_url in (None, MEMORY_BROKER_URL):
+        yield note("broker", "none is set", "Only separate workers need one: set BENCHFLEET_BROKER_URL.")
+        return
+    from redis import RedisError
+
+    from benchfleet.coordinator.broker import Broker
+
+    try:
+        with closing(Broker(settings.broker_url or "")) as redis:
+            redis.check()
+    except RedisError as error:
+        yield broken("broker", str(error), "Check the database number and user in BENCHFLEET_BROKER_URL.")
+    else:
+        yield ok("broker", "Redis answers")
+
+
+def coordinator(settings: Settings) -> Iterator[Finding]:
+    if not settings.url:
+        yield note(
+            "coordinator", "none is set, so commands use this home", "To join a lab, set BENCHFLEET_URL."
+        )
+        return
+    from benchfleet.connection import Connection
+    from benchfleet_contract.devices import Device
+
+    with closing(Connection(settings.url, settings.token)) as connection:
+        try:
+            devices = connection.rows(Device, connection.send("GET", "/devices"))
+            token = ok("token", f"accepted; the lab's devices number {len(devices)}")
+        except AccessError as refusal:
+            remedy = "Set BENCHFLEET_TOKEN to one from `benchfleet token create NAME --role ROLE`."
+            token = ok("token", "accepted, as a worker's")
+            try:
+                # A worker's token may read nothing but files.
+                connection.send("GET", f"/artifacts/{'0' * 64}")
+            except NotFoundError:
+                pass
+            except AccessError:
+                token = broken("token", str(refusal), remedy)
+    yield ok("coordinator", "it answers")
+    yield token

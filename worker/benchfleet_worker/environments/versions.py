@@ -1,0 +1,32 @@
+"""Holding a job to the release that it pins."""
+
+from packaging.version import InvalidVersion, Version
+
+from benchfleet_contract.cases import Case
+from benchfleet_worker.faults import JobFault
+
+
+def release(runtime: str, version: str) -> str:
+    """As the runtime's wheel spells it, in three parts. ncnn's tags are the date alone."""
+    if not version.replace(".", "").isdecimal():
+        return version
+    parts = version.split(".")
+    if runtime == "ncnn" and len(parts) == 1:
+        return f"1.0.{version}"
+    return ".".join(parts + ["0"] * (3 - len(parts)))
+
+
+def is_release(runtime: str, pinned: str, found: str | None) -> bool:
+    try:
+        return Version(release(runtime, pinned)) == Version(release(runtime, found or ""))
+    except InvalidVersion:
+        return False
+
+
+def require_pinned(case: Case, ran: str | None) -> None:
+    if case.runtime_version and not is_release(case.runtime, case.runtime_version, ran):
+        found = f"is {ran}" if ran else "does not give its version"
+        raise JobFault(
+            f"The job pins {case.runtime} {case.runtime_version}, but the one that loaded {found}. "
+            "PYTHONPATH or LD_PRELOAD on the worker can put another in its place."
+        )
