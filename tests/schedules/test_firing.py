@@ -26,6 +26,12 @@ def due_schedule(bench):
         return schedules.get(tx, "nightly")
 
 
+def serve_with_workers_at(bench, moment):
+    bench.time = datetime.fromisoformat(f"2026-{moment}Z")
+    bench.beat()
+    serve_at(bench, moment)
+
+
 def test_a_night_fires_once_and_is_summarised_once_it_ends(lab):
     assert add(lab, timezone="europe/berlin")["next_run"] == "2026-03-02T01:30:00Z"
     for moment in ("03-02T01:29:59", "03-02T01:30", "03-02T01:30", "03-02T20:00"):
@@ -95,13 +101,41 @@ def test_a_night_is_not_piled_on_an_unfinished_one(lab):
     first = lab.call("POST", "/schedules/nightly/run").json()["id"]
     with pytest.raises(ConflictError, match=first):
         lab.call("POST", "/schedules/nightly/run")
-    serve_at(lab, "03-02T02:30")
+    serve_with_workers_at(lab, "03-02T02:30")
     assert first in lab.get("/schedules")[0]["problem"]
     assert [first in notice for notice in notices(lab)] == [True]
     lab.run_all()
     serve_at(lab, "03-03T02:30")
     assert [firing["outcome"] for firing in firings(lab)] == ["fired", "skipped", "fired"]
     assert lab.get("/schedules")[0]["problem"] is None
+
+
+@pytest.mark.parametrize("away", ["offline", "drained"])
+def test_a_device_that_is_away_costs_the_others_no_night(bench, away):
+    bench.beat(device("pixel"), device("galaxy"))
+    add(bench, case(devices=["*"]))
+    if away == "drained":
+        bench.call("PATCH", "/devices/galaxy", json={"drained": True})
+    else:
+        bench.beat(device("pixel"))
+    serve_with_workers_at(bench, "03-02T02:30")
+    serve_with_workers_at(bench, "03-03T02:30")
+    (running,) = bench.start_all()
+    serve_with_workers_at(bench, "03-04T02:30")
+    bench.succeed(running)
+    seen = due_schedule(bench)
+    serve_with_workers_at(bench, "03-05T02:30")
+    assert [outcome for _, outcome in story(bench)] == ["fired", "skipped", "skipped", "fired"]
+    first, *_, last = (firing["sweep"] for firing in firings(bench))
+    ended = {job["device"]: job for job in bench.jobs(first)}
+    assert (ended["pixel"]["state"], ended["galaxy"]["state"]) == ("succeeded", "cancelled")
+    assert f"galaxy is {away}" in ended["galaxy"]["error"]
+    (notice,) = [notice for notice in notices(bench) if "gave up on 1 job:" in notice]
+    assert first in notice
+    assert f"galaxy is {away}" in notice
+    assert bench.run_all() == ["m"]
+    fire_due(bench.coordinator, seen)
+    assert sorted(job["state"] for job in bench.jobs(last)) == ["queued", "succeeded"]
 
 
 def test_a_selector_without_a_device_costs_the_others_nothing(bench):

@@ -84,10 +84,10 @@ def last_due_at(tx: Transaction, schedule_id: int) -> datetime | None:
     return latest
 
 
-def unfinished_sweep(tx: Transaction, schedule_id: int) -> str | None:
-    """Any of its sweeps, since a retry can reopen an old one."""
-    night = tx.execute(_FIRINGS.where(firings.c.schedule_id == schedule_id, _UNFINISHED).limit(1)).first()
-    return night.sweep if night else None
+def unfinished_sweeps(tx: Transaction, schedule_id: int) -> list[str]:
+    """There may be several, since a retry can reopen an old one."""
+    nights = tx.execute(_FIRINGS.where(firings.c.schedule_id == schedule_id, _UNFINISHED))
+    return [night.sweep for night in nights]
 
 
 def unreported_nights(tx: Transaction) -> Sequence[Record]:

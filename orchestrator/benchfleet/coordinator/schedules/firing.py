@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.schedules.fetching import fetch_sources
+from benchfleet.coordinator.schedules.stranded import end_stranded
 from benchfleet.coordinator.schedules.timetable import Timetable
 from benchfleet.coordinator.submissions import store_sweep
 from benchfleet.store import notices, schedules, sweeps
@@ -52,14 +53,17 @@ def fire_due(coordinator: Coordinator, schedule: Record) -> None:
     times = deque([schedule.next_due_at], maxlen=_MOST_MISSED_KEPT + 1)
     times.extend(takewhile(lambda due: due <= now, timetable.times_after(schedule.next_due_at)))
     *missed, due_at = times
+    with coordinator.database.write() as tx:
+        if _unchanged(tx, schedule) and not schedule.revoked_at:
+            end_stranded(tx, schedule, now)
     prepared: SweepRequest | BenchfleetError
     try:
         prepared = _prepare(coordinator, schedule)
     except BenchfleetError as error:
         prepared = error
     with coordinator.database.write() as tx:
-        current = schedules.find(tx, schedule.name)
-        if current is None or (current.id, current.revision) != (schedule.id, schedule.revision):
+        current = _unchanged(tx, schedule)
+        if current is None:
             return
         next_due_at = None if current.revoked_at else timetable.next_after(due_at)
         schedules.change(tx, schedule.id, next_due_at=next_due_at)
@@ -73,6 +77,11 @@ def fire_due(coordinator: Coordinator, schedule: Record) -> None:
             outcome: Outcome = "skipped" if isinstance(error, ConflictError) else "failed"
             _record_no_run(tx, schedule, [due_at], outcome, str(error), coordinator.now())
     coordinator.work_changed.set()
+
+
+def _unchanged(tx: Transaction, schedule: Record) -> Record | None:
+    current = schedules.find(tx, schedule.name)
+    return current if current and (current.id, current.revision) == (schedule.id, schedule.revision) else None
 
 
 def _prepare(coordinator: Coordinator, schedule: Record) -> SweepRequest:
@@ -102,7 +111,8 @@ def _start(
 def _require_clear_way(tx: Transaction, schedule: Record) -> None:
     if reason := revocation(schedule):
         raise ConflictError(reason)
-    if sweep := schedules.unfinished_sweep(tx, schedule.id):
+    if unfinished := schedules.unfinished_sweeps(tx, schedule.id):
+        sweep = unfinished[0]
         raise ConflictError(
             f"An earlier sweep of {schedule.name}, {sweep}, is unfinished. "
             f"Wait for it, or end it with `benchfleet cancel {sweep}`."

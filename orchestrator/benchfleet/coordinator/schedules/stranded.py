@@ -1,0 +1,50 @@
+"""Ending a night that waits only for devices that are away, so that it doesn't cost the others the next."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from benchfleet.coordinator.targets import Target, absence
+from benchfleet.store import devices, jobs, lanes, notices, schedules, sweeps
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.devices import StoredDevice
+
+_MOST_REASONS = 8
+
+
+def end_stranded(tx: Transaction, schedule: Record, now: datetime) -> None:
+    """It ends nothing while any of the schedule's jobs is running or has a device to run on."""
+    fleet, stranded = devices.everything(tx, now), []
+    for uid in schedules.unfinished_sweeps(tx, schedule.id):
+        sweep = sweeps.get(tx, uid)
+        waiting = lanes.of_queued_jobs(tx, sweep.id)
+        reasons = {lane.id: _why_away(Target(**lane.target), fleet) for lane in waiting}
+        if sweeps.summary(tx, sweep).counts.get("running") or not all(reasons.values()):
+            return
+        stranded.append((sweep, reasons))
+    for sweep, reasons in stranded:
+        ended = sum(
+            jobs.cancel_queued(tx, sweep.id, lane_id, f"still waiting when the next run was due: {why}", now)
+            for lane_id, why in reasons.items()
+        )
+        distinct = sorted(set(reasons.values()))
+        lines = [f"Sweep {sweep.uid} was still waiting for devices when the next run was due."]
+        lines += [f"- {why}" for why in distinct[:_MOST_REASONS]]
+        lines.append(f"`benchfleet jobs --sweep {sweep.uid}` lists the jobs.")
+        notices.add(
+            tx,
+            key=f"stranded {sweep.uid} {now.isoformat()}",
+            title=f"Schedule {schedule.name} gave up on {ended} job{'s' * (ended != 1)}",
+            body="\n".join(lines),
+            now=now,
+        )
+
+
+def _why_away(target: Target, fleet: Sequence[StoredDevice]) -> str:
+    """Empty if a device is there to take the jobs."""
+    takers = target.takers(fleet) if target.device_id is None else target.candidates(fleet)
+    reasons = [
+        absence(device) or (f"{device.name} is drained" if device.drained else "") for device in takers
+    ]
+    if not all(reasons):
+        return ""
+    return "; ".join(reasons[:_MOST_REASONS]) or "no device can run it any more"
