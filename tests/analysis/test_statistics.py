@@ -18,5 +18,11 @@ def test_agrees_with_the_standard_library(samples):
     assert found.stdev_ms == pytest.approx(statistics.stdev(samples), abs=1e-6)
 
 
+def test_equal_samples_are_every_statistic():
+    found = summarise([0.1] * 7)
+    assert {found.mean_ms, found.median_ms, found.p90_ms, found.p99_ms} == {0.1}
+    assert found.stdev_ms == 0
+
+
 def test_one_sample_has_no_spread():
     assert summarise([3.0]).stdev_ms is None

@@ -19,19 +19,23 @@ class Statistics:
 
 
 def summarise(samples_ms: Sequence[float]) -> Statistics:
-    # Imported here: a command that only lists results shouldn't pay for NumPy.
-    import numpy as np
-
-    samples = np.asarray(samples_ms, dtype=np.float64)
-    low, median, p90, p99, high = np.percentile(samples, [0, 50, 90, 99, 100]).tolist()
+    # Without NumPy, whose cost for each call would be most of the time of importing a short run.
+    ordered, count = sorted(map(float, samples_ms)), len(samples_ms)
+    # Rounding can put the mean of equal samples just outside them.
+    mean = min(max(math.fsum(ordered) / count, ordered[0]), ordered[-1])
     return Statistics(
-        iterations=len(samples),
-        # Rounding can put the mean of equal samples just outside them.
-        mean_ms=min(max(math.fsum(samples_ms) / len(samples), low), high),
-        median_ms=median,
-        min_ms=low,
-        max_ms=high,
-        p90_ms=p90,
-        p99_ms=p99,
-        stdev_ms=float(samples.std(ddof=1)) if len(samples) > 1 else None,
+        iterations=count,
+        mean_ms=mean,
+        median_ms=_quantile(ordered, 0.5),
+        min_ms=ordered[0],
+        max_ms=ordered[-1],
+        p90_ms=_quantile(ordered, 0.9),
+        p99_ms=_quantile(ordered, 0.99),
+        stdev_ms=math.dist(ordered, [mean] * count) / math.sqrt(count - 1) if count > 1 else None,
     )
+
+
+def _quantile(ordered: Sequence[float], share: float) -> float:
+    position = share * (len(ordered) - 1)
+    below, above = ordered[math.floor(position)], ordered[math.ceil(position)]
+    return below + (above - below) * (position % 1)
