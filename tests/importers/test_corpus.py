@@ -1,5 +1,7 @@
 import pytest
 
+from benchfleet.transfer.files import opened
+from benchfleet_contract.transfer import ImportOptions
 from tests.importers.samples import DECORATIONS, RESHAPINGS, essence, readings, unread
 from tests.support.parts import corpus
 
@@ -23,3 +25,10 @@ def test_every_report_with_a_timing_reads_whole_and_survives_damage():
         assert all(each.tool_error for each in unread(text)), path
         for damage in (DECORATIONS["threadtime"], RESHAPINGS["one line"]):
             assert essence(damage(text)) == essence(text), path
+
+
+def test_import_takes_every_report_for_what_it_is():
+    for path in sorted(corpus("logs").glob("*/*")):
+        with opened(path, ImportOptions()) as file:
+            sources = [item["source"] for item in file if isinstance(item, dict)]
+        assert sources == [each.tool for each in readings(path.read_text("utf-8"))], path

@@ -33,6 +33,18 @@ def test_a_report_named_after_its_file_is_known_under_another_name(client, saved
     assert [result.name for result in client.results()] == [first.stem]
 
 
+def test_a_profile_of_layers_is_not_taken_for_a_csv(client, saved):
+    report = (
+        "Graph: [net.tflite]\n"
+        "Inference timings in us: Init: 900, First inference: 8000, "
+        "Warmup (avg): 7000, Inference (avg): 6500\n"
+        "\t[node type]\t[first]\t[avg ms]\t[times called]\t[Name]\n"
+        "\tCONV_2D\t2.1\t2.0\t1\t[conv1]:0\n"
+    )
+    client.import_file(saved(report))
+    assert [(each.source, each.mean_ms) for each in client.results()] == [("benchmark_model", 6.5)]
+
+
 def test_equal_rows_stay_apart_across_batches(client, saved):
     rows = MAX_BATCH_ROWS + 1
     summary = client.import_file(saved(HEADER + "a,phone,1\n" * rows))

@@ -42,6 +42,8 @@ _DERIVED = {"warnings", "series"}
 _SETTINGS = {"threads", "batch_size", "batch", "shape", "precision"}
 _NO_FIGURE = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
 _TOTALS = {"total", "totals", "grand total"}
+# benchmark_model's profile has a name and `avg ms` too, but its rows are layers of one run.
+_LAYER_PROFILE = {"node_type", "times_called"}
 _GUARDED = re.compile(r"'\s*[=+@-]")
 
 
@@ -63,6 +65,8 @@ def find_header(start_of_file: str) -> Header | None:
         for separator in ",;\t|":
             titles = [title.strip() for title in next(csv.reader([line], _dialect(separator)), [])]
             fields = [_field(title) for title in titles]
+            if set(fields) >= _LAYER_PROFILE:
+                return None
             # Google Benchmark's table has real_time, and may have a counter that ends in _ms.
             if "name" in fields and "real_time" not in fields and any(f.endswith("_ms") for f in fields):
                 if "measured_at" not in fields and (dated := [f for f in _DATE_SYNONYMS if f in fields]):
