@@ -5,8 +5,11 @@ from __future__ import annotations
 import ctypes
 import struct
 from typing import NamedTuple
+from uuid import UUID
 
 INSTANCE_CREATE_INFO = 1
+VERSION_1_1 = 1 << 22 | 1 << 12
+PROPERTIES_2, ID_PROPERTIES = 1000059001, 1000071004
 HARDWARE_TYPES = (1, 2, 3)  # integrated, discrete and virtual GPUs
 MAX_ADAPTERS = 64
 PROPERTIES_HEAD = struct.Struct("16xI256s")  # VkPhysicalDeviceProperties, as far as deviceType and deviceName
@@ -15,6 +18,7 @@ PROPERTIES_HEAD = struct.Struct("16xI256s")  # VkPhysicalDeviceProperties, as fa
 class Adapter(NamedTuple):
     name: str
     hardware: bool
+    uuid: str | None = None
 
 
 def adapters() -> list[Adapter]:
@@ -23,6 +27,9 @@ def adapters() -> list[Adapter]:
     except OSError:
         return []
     create_info = (ctypes.c_uint64 * 8)(INSTANCE_CREATE_INFO)
+    application = (ctypes.c_uint64 * 6)(0, 0, 0, 0, 0, VERSION_1_1 << 32)
+    has_ids = hasattr(vulkan, "vkGetPhysicalDeviceProperties2")
+    create_info[3] = ctypes.addressof(application) if has_ids else 0
     instance = ctypes.c_void_p()
     if vulkan.vkCreateInstance(create_info, None, ctypes.byref(instance)) != 0:
         return []
@@ -34,6 +41,16 @@ def adapters() -> list[Adapter]:
             properties = ctypes.create_string_buffer(4096)
             vulkan.vkGetPhysicalDeviceProperties(ctypes.c_void_p(device), properties)
             kind, name = PROPERTIES_HEAD.unpack_from(properties)
-            found.append(Adapter(name.partition(b"\0")[0].decode(errors="replace"), kind in HARDWARE_TYPES))
+            uuid = _uuid(vulkan, device) if has_ids else None
+            found.append(
+                Adapter(name.partition(b"\0")[0].decode(errors="replace"), kind in HARDWARE_TYPES, uuid)
+            )
     vulkan.vkDestroyInstance(instance, None)
     return found
+
+
+def _uuid(vulkan: ctypes.CDLL, device: int) -> str:
+    ids = (ctypes.c_uint64 * 8)(ID_PROPERTIES)
+    properties = (ctypes.c_uint64 * 512)(PROPERTIES_2, ctypes.addressof(ids))
+    vulkan.vkGetPhysicalDeviceProperties2(ctypes.c_void_p(device), properties)
+    return str(UUID(bytes=bytes(ids)[16:32]))

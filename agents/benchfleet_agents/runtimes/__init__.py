@@ -12,7 +12,10 @@ from benchfleet_agents.runtimes.base import AgentError, Model
 # NumPy only holds the inputs, and its BLAS threads would spin beside the runtime's own.
 IDLE_BLAS = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
-RUNTIMES = {"onnxruntime": ("ort", {**IDLE_BLAS, "ORT_DISABLE_TELEMETRY": "1"})}
+RUNTIMES = {
+    "onnxruntime": ("ort", {**IDLE_BLAS, "ORT_DISABLE_TELEMETRY": "1"}),
+    "ncnn": ("ncnn_net", IDLE_BLAS),
+}
 """Each runtime's module, and the variables that must be set before it is imported."""
 
 

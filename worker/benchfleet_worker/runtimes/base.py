@@ -55,3 +55,14 @@ class Runtime(Protocol):
     def runner(
         self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path
     ) -> Runner: ...
+
+
+def backend_caveats(case: Case, loaded: Loaded) -> list[Caveat]:
+    caveats = []
+    if loaded.cpu_fallback_nodes:
+        message = f"{loaded.cpu_fallback_nodes} of {loaded.nodes} nodes ran on the CPU, not {case.backend}."
+        caveats.append(Caveat(code="cpu_fallback", message=message))
+    if loaded.environment.get("software_gpu"):
+        message = "The GPU was emulated on the CPU, so this says nothing about a real one."
+        caveats.append(Caveat(code="software_gpu", message=message))
+    return caveats

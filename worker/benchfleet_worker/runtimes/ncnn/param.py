@@ -1,0 +1,89 @@
+"""Reads and checks a .param file. ncnn trusts a bad one, and would crash or run part of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchfleet_worker.faults import JobFault
+
+MAX_BYTES = 64 * 2**20
+_MAGIC = b"7767517"
+_SHAPE_HINTS = "-23330"
+_WIDTH, _HEIGHT, _DEPTH, _CHANNELS = "0", "1", "11", "2"
+_KEYS_BY_RANK = (
+    (_WIDTH,),
+    (_HEIGHT, _WIDTH),
+    (_CHANNELS, _HEIGHT, _WIDTH),
+    (_CHANNELS, _DEPTH, _HEIGHT, _WIDTH),
+)
+_INT8_KEY_BY_LAYER = {
+    **dict.fromkeys(("Convolution", "ConvolutionDepthWise", "InnerProduct", "RNN", "LSTM", "GRU"), "8"),
+    **dict.fromkeys(("Gemm", "MultiHeadAttention", "Embed"), "18"),
+}
+
+Declared = tuple[int | None, ...]
+"""A Mat's dimensions, outermost first. None is a size left open, and an empty tuple an unknown rank."""
+
+
+@dataclass(frozen=True)
+class Network:
+    inputs: dict[str, Declared]
+    quantised: bool
+    has_shape_hints: bool
+
+
+def read_network(path: Path) -> Network:
+    inputs: dict[str, Declared] = {}
+    quantised = has_shape_hints = False
+    blobs: set[str] = set()
+    blob_count, layers = _layer_lines(path)
+    for number, words in layers:
+        try:
+            kind, name, taken, made = words[0], words[1], int(words[2]), int(words[3])
+            bottoms, tops = words[4 : 4 + taken], words[4 + taken : 4 + taken + made]
+            if (len(bottoms), len(tops)) != (taken, made):
+                raise ValueError
+            params = dict(word.partition("=")[::2] for word in words[4 + taken + made :])
+            if kind == "Input":
+                inputs[tops[0]] = _declared(params)
+        except (IndexError, ValueError):
+            raise JobFault(f"{path.name}, line {number}: this is not a whole layer") from None
+        if unmade := [blob for blob in bottoms if blob not in blobs]:
+            raise JobFault(
+                f"{path.name}, line {number}: {name} reads {unmade[0]}, which no earlier layer makes"
+            )
+        blobs.update(tops)
+        quantised |= params.get(_INT8_KEY_BY_LAYER.get(kind, ""), "0") != "0"
+        has_shape_hints |= _SHAPE_HINTS in params
+    if len(blobs) > blob_count:
+        raise JobFault(f"{path.name} announces {blob_count} blobs but has {len(blobs)}")
+    if not inputs:
+        raise JobFault(f"{path.name} has no Input layer")
+    return Network(inputs, quantised, has_shape_hints)
+
+
+def _layer_lines(path: Path) -> tuple[int, list[tuple[int, list[str]]]]:
+    """The number of blobs announced, and each layer's line number and words."""
+    if path.stat().st_size > MAX_BYTES:
+        raise JobFault(f"{path.name} is over the limit of {MAX_BYTES >> 20} MB for a .param file")
+    lines = [(number, line.split()) for number, line in enumerate(path.read_bytes().split(b"\n"), 1)]
+    lines = [line for line in lines if line[1]]
+    if len(lines) < 2 or lines[0][1] != [_MAGIC]:
+        raise JobFault(
+            f"{path.name} is not a .param file that ncnn reads: plain text whose first line is "
+            f"{_MAGIC.decode()}, with no byte-order mark"
+        )
+    try:
+        layer_count, blob_count = map(int, lines[1][1])
+    except ValueError:
+        raise JobFault(f"{path.name}, line {lines[1][0]}: expected the counts of layers and blobs") from None
+    if layer_count != len(lines) - 2:
+        raise JobFault(f"{path.name} announces {layer_count} layers but has {len(lines) - 2}")
+    return blob_count, [(n, [word.decode(errors="replace") for word in words]) for n, words in lines[2:]]
+
+
+def _declared(params: dict[str, str]) -> Declared:
+    sizes = {key: int(params[key]) for key in _KEYS_BY_RANK[-1] if int(params.get(key, 0))}
+    if not sizes:
+        return ()
+    keys = next(keys for keys in _KEYS_BY_RANK if sizes.keys() <= set(keys))
+    return tuple(sizes[key] if sizes.get(key, 0) > 0 else None for key in keys)

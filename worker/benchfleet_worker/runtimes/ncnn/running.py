@@ -1,0 +1,108 @@
+"""One ncnn case on one device."""
+
+import posixpath
+import struct
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.cases import Case
+from benchfleet_contract.results import Caveat
+from benchfleet_worker.attempts.agent import Agent, Tensor
+from benchfleet_worker.devices.base import LabDevice
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.runtimes.base import Ready, backend_caveats
+from benchfleet_worker.runtimes.launch import AgentLauncher
+from benchfleet_worker.runtimes.ncnn.choices import check_same_gpu, cores_for, gpu_uuid, options_for
+from benchfleet_worker.runtimes.ncnn.param import Network, read_network
+from benchfleet_worker.runtimes.ncnn.shapes import Shape, mat_shapes, spelt
+from benchfleet_worker.transports.base import Bundle, Process
+
+_INPUT_VALUE = struct.pack("<f", 0.01)  # benchncnn's
+
+
+class NcnnRunner:
+    def __init__(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> None:
+        def on_disk(artifact: Artifact) -> Path:
+            return bundles[artifact].folder / artifact.entry
+
+        self._case, self._device = case, device.report()
+        network = read_network(on_disk(case.model))
+        self._shapes = mat_shapes(network.inputs, case.shapes)
+        self._options = options_for(case, network.quantised)
+        self._affinity, self._caveats = cores_for(case, device)
+        self._caveats += _shape_caveats(case, network, self._shapes)
+
+        name = case.weights.entry if case.weights else f"{posixpath.splitext(case.model.entry)[0]}.bin"
+        holder = case.weights or case.model
+        self._weights = next((file for file in holder.files if file.name == name), None)
+        if self._weights is None:
+            message = f"There is no {name}, so the weights were zeros."
+            self._caveats.append(Caveat(code="zero_weights", message=message))
+
+        needs_native = "it brings a runtime library" if case.runtime_library else None
+        self._launcher = AgentLauncher(case, device, home, needs_native=needs_native)
+        self.bundles = [bundles[case.model], *self._launcher.bundles]
+        self._library_at = len(self.bundles)
+        if self._launcher.native:
+            from benchfleet_worker.native.ncnn_library import library_bundle
+
+            library = on_disk(case.runtime_library) if case.runtime_library else None
+            platform = device.transport.platform
+            self.bundles.append(library_bundle(platform, home, library, case.runtime_version))
+        if case.weights:
+            self.bundles.append(bundles[case.weights])
+
+    def launch(self, folders: Sequence[str]) -> Process:
+        return self._launcher.launch(folders[1:])
+
+    def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
+        loaded = agent.load(self._settings(folders))
+        if self._device.kind == "gpu":
+            check_same_gpu(self._device, loaded.environment)
+        agent.bind([Tensor(name, "float32", shape, _INPUT_VALUE) for name, shape in self._shapes.items()])
+        environment: dict[str, JsonValue] = {
+            **self._launcher.environment,
+            "shapes": {name: [1, *shape] for name, shape in self._shapes.items()},
+            "weights": self._weights.name if self._weights else "zeros",
+            "weights_sha256": self._weights.sha256 if self._weights else None,
+            "nodes": loaded.nodes,
+            "cpu_fallback_nodes": loaded.cpu_fallback_nodes,
+        }
+        if self._affinity:
+            environment["affinity"] = list(self._affinity)
+        caveats = [*self._caveats, *backend_caveats(self._case, loaded)]
+        return Ready(loaded, environment, caveats, inputs_per_run=1, items_per_run=1)
+
+    def _settings(self, folders: Sequence[str]) -> dict[str, object]:
+        case = self._case
+        settings: dict[str, object] = {
+            "runtime": "ncnn",
+            "model": f"{folders[0]}/{case.model.entry}",
+            "weights": self._weights and f"{folders[-1 if case.weights else 0]}/{self._weights.name}",
+            "backend": case.backend,
+            "threads": case.threads or (len(self._affinity) if self._affinity else None),
+            "affinity": self._affinity,
+            "gpu": case.gpu,
+            "gpu_uuid": gpu_uuid(self._device),
+            "options": self._options,
+        }
+        if self._launcher.native:
+            from benchfleet_worker.native.ncnn_library import LIBRARY_FILE
+
+            settings["library"] = f"{folders[self._library_at]}/{LIBRARY_FILE}"
+        return settings
+
+
+def _shape_caveats(case: Case, network: Network, shapes: Mapping[str, Shape]) -> list[Caveat]:
+    caveats = []
+    for name, declared in network.inputs.items():
+        if declared and all(declared) and shapes[name] != declared:
+            change = f"{name} is {spelt(shapes[name])}, but the network was saved for {spelt(declared)}"
+            if network.has_shape_hints and case.backend == "vulkan":
+                raise JobFault(f"{change}, and Vulkan compiles its shape hints (-23330=...) in. Remove them.")
+            message = f"{change}. ncnn doesn't check that its layers suit another size."
+            caveats.append(Caveat(code="reshaped", message=message))
+    return caveats
