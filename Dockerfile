@@ -31,7 +31,7 @@ RUN --mount=from=wheel,source=/src,target=/src --mount=type=cache,target=/root/.
 USER benchfleet
 
 FROM base AS phone
-RUN apt-get update && apt-get install -y --no-install-recommends adb && rm -rf /var/lib/apt/lists/*
+RUN apt-get update && apt-get install -y --no-install-recommends adb openssh-client && rm -rf /var/lib/apt/lists/*
 # adb's own USB code polls for phones; libusb waits for udev's events, which don't reach a container.
 ENV ADB_LIBUSB=0
 USER benchfleet

@@ -2,10 +2,11 @@
 
 import re
 import socket
+from collections.abc import Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError
 
@@ -14,6 +15,7 @@ from benchfleet_contract.base import Labels, Name, Request
 from benchfleet_contract.cases import Seconds
 from benchfleet_contract.devices import DeviceReport
 from benchfleet_contract.errors import InputError
+from benchfleet_worker.config_ssh import SshSettings, check_destination
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -25,6 +27,7 @@ GIGABYTE = 2**30
 class CacheLimits(Request):
     host_gb: Gigabytes = 20
     phone_gb: Gigabytes = 4
+    board_gb: Gigabytes = 10
 
 
 class DeviceSettings(Request):
@@ -36,12 +39,27 @@ class DeviceSettings(Request):
 
 class WorkerConfig(Request):
     cache: CacheLimits = CacheLimits()
-    kinds: tuple[Literal["cpu", "gpu", "android"], ...] = ("cpu", "gpu", "android")
+    kinds: tuple[Literal["cpu", "gpu", "android", "ssh"], ...] = ("cpu", "gpu", "android")
+    ssh: SshSettings = SshSettings()
+    """Its hosts are taken whatever `kinds` says."""
     serials: tuple[Name, ...] = ("*",)
     """Globs on the serials of the phones to take."""
     devices: dict[Name, DeviceSettings] = {}
     """By a glob on a device's first name, its key, its serial or UUID, or its kind."""
     runs_code_of: CodePolicy = "nobody"
+
+    def with_ssh(self, hosts: Sequence[str], config_file: Path | None) -> Self:
+        """With more hosts, and another SSH configuration file if one is given."""
+        if config_file and not config_file.exists():
+            raise InputError(f"There is no SSH configuration file at {config_file}.")
+        try:
+            changes = {
+                "hosts": (*self.ssh.hosts, *map(check_destination, hosts)),
+                "config_file": config_file.absolute() if config_file else self.ssh.config_file,
+            }
+        except ValueError as error:
+            raise InputError(f"{error}.") from None
+        return self.model_copy(update={"ssh": self.ssh.model_copy(update=changes)})
 
     def takes(self, device: DeviceReport) -> bool:
         serial = device.key.partition(":")[2]
@@ -78,11 +96,13 @@ def load_config(path: Path) -> WorkerConfig:
     except YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     try:
-        return WorkerConfig.model_validate(_without_blanks(document or {}))
+        config = WorkerConfig.model_validate(_without_blanks(document or {}))
     except ValidationError as error:
         mistake = error.errors()[0]
         line = _line_of(YAML(typ="base").compose(content), mistake["loc"])
         raise InputError(f"{path}, line {line}: {_explain(mistake)}") from None
+    ssh_file = config.ssh.config_file
+    return config.with_ssh([], ssh_file and path.parent / ssh_file.expanduser())
 
 
 def _without_blanks(value: object) -> object:
@@ -106,9 +126,10 @@ def _explain(mistake: "ErrorDetails") -> str:
     location = [str(step) for step in mistake["loc"]]
     if mistake["type"] == "extra_forbidden":
         sections: list[type[Request]] = [WorkerConfig, CacheLimits, DeviceSettings]
-        known = list(sections[len(location) - 1].model_fields)
+        known = list((SshSettings if location[:-1] == ["ssh"] else sections[len(location) - 1]).model_fields)
         close = get_close_matches(location[-1], known, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The keys here are {', '.join(known)}."
         return f"unknown key {location[-1]!r}. {hint}"
     plain = {"tuple_type": "expected a list, such as [a, b]", "model_type": "expected `key: value` lines"}
-    return f"{'.'.join(location) or 'the file'}: {plain.get(mistake['type'], mistake['msg'])}"
+    reason = plain.get(mistake["type"], mistake["msg"].removeprefix("Value error, "))
+    return f"{'.'.join(location) or 'the file'}: {reason}"

@@ -15,6 +15,13 @@ def worker(
     name: Annotated[
         str | None, typer.Option(help="This worker's name in the lab.", show_default="the host's name")
     ] = None,
+    ssh: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HOST", help="A board or GPU server to drive. Repeat for more."),
+    ] = None,
+    ssh_config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read this in place of ~/.ssh/config.")
+    ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A YAML file of cache limits and device settings.")
     ] = None,
@@ -22,7 +29,7 @@ def worker(
         bool, typer.Option("--allow-code", help="Run code that jobs bring, such as a --runtime-library.")
     ] = False,
 ) -> None:
-    """Lend this host's CPU, GPUs and phones to a lab.
+    """Lend this host's CPU, GPUs, phones and SSH boards to a lab.
 
     Needs BENCHFLEET_URL, BENCHFLEET_TOKEN and BENCHFLEET_BROKER_URL.
 
@@ -33,6 +40,7 @@ def worker(
     from benchfleet_worker.service import Worker
 
     chosen = load_config(config) if config else WorkerConfig()
+    chosen = chosen.with_ssh(ssh or [], ssh_config)
     if allow_code:
         chosen = chosen.model_copy(update={"runs_code_of": "anyone"})
     settings = Settings()

@@ -61,7 +61,10 @@ class Inventory:
     def _configured(self, device: LabDevice) -> HeldDevice:
         report = device.report()
         settings = self._config.settings_for(report)
-        claims = report.claims | {host_resource(name): claim for name, claim in settings.claims.items()}
+        # On a board, `host` is the board.
+        own = {resource.partition(":")[0]: resource for resource in report.claims}
+        chosen = {own.get(name) or host_resource(name): claim for name, claim in settings.claims.items()}
+        claims = report.claims | chosen
         changes = {
             "labels": report.labels | settings.labels,
             "claims": {resource: claim for resource, claim in claims.items() if claim != "none"},

@@ -28,5 +28,12 @@ def device_sources(
 
         return AdbSource(worker, home, int(config.cache.phone_gb * GIGABYTE))
 
+    def ssh() -> DeviceSource:
+        from benchfleet_worker.devices.ssh import SshSource
+
+        return SshSource(worker, config.ssh, int(config.cache.board_gb * GIGABYTE))
+
     sources = {"cpu": cpu, "gpu": gpu, "android": android}
-    return {kind: sources[kind] for kind in config.kinds}
+    # Boards come first, so that a GPU which is also this host's own is driven directly.
+    boards = {"ssh": ssh} if config.ssh.hosts else {}
+    return boards | {kind: sources[kind] for kind in config.kinds if kind != "ssh"}

@@ -13,7 +13,7 @@ The scripts keep to what Android 8's mksh and toybox have. The caller holds the 
 import posixpath
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from shlex import quote
@@ -56,7 +56,9 @@ class _Entry:
 
 
 class RemoteCache:
-    def __init__(self, shell: RemoteShell, root: str, limit_bytes: int) -> None:
+    def __init__(self, shell: RemoteShell, root: str, limit_bytes: int, in_use: Collection[str] = ()) -> None:
+        """`in_use` has the keys of bundles that other jobs need. They stay, even past the limit."""
+        self._in_use = in_use
         self._shell = shell
         self._root = root
         self._limit_bytes = limit_bytes
@@ -158,7 +160,7 @@ class RemoteCache:
         total += sum(entry.manifest.size for entry in others)
         evicted = set()
         for entry in others:
-            if total > self._limit_bytes or needed > free_bytes:
+            if entry.key not in self._in_use and (total > self._limit_bytes or needed > free_bytes):
                 evicted.add(entry.key)
                 total -= entry.manifest.size
                 free_bytes += entry.disk_bytes
