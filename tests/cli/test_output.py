@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import BaseModel
 
+from benchfleet.cli.filters import parse_since
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import Column, cell_text, print_listing, print_rows
-from benchfleet.cli.filters import parse_since
 from benchfleet_contract.errors import InputError
 
 
@@ -67,6 +67,14 @@ def test_text_too_wide_for_its_row_goes_beneath_it_unbroken(narrow):
     assert narrow(Lap(name=name, ms=12345.6)) == ["12346", f"  name: {'a' * 25}", f"  {'b' * 25}"]
 
 
+def test_what_names_a_row_goes_above_it_when_too_wide(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    columns = [Column("case", lambda lap: lap.name, names_row=True), Column("ms", lambda lap: lap.ms, True)]
+    print_rows(Lap, [Lap(name="a" * 38, ms=12345.6)], columns, Format.TABLE)
+    assert [line.rstrip() for line in capsys.readouterr().out.splitlines()[2:]] == ["a" * 38, "12346"]
+
+
 def test_csv_defuses_formulas_but_not_numbers(printed):
     text = printed(Format.CSV, Lap(name='=SUM(1,"2")', labels={"k": "v"}))
     assert list(csv.DictReader(io.StringIO(text))) == [
@@ -92,6 +100,12 @@ def test_a_cut_listing_says_so(capsys, limit, shown, warned):
     print_listing(Lap, lambda rows: ([Lap(name="a")] * 3)[:rows], limit, COLUMNS, Format.JSON)
     out, err = capsys.readouterr()
     assert (len(json.loads(out)), "--all" in err) == (shown, warned)
+
+
+@pytest.mark.parametrize(("limit", "words"), [(1, "the first lap;"), (2, "the first 2 laps;")])
+def test_a_cut_listing_counts_in_english(capsys, limit, words):
+    print_listing(Lap, lambda rows: [Lap(name="a")] * rows, limit, COLUMNS, Format.JSON)
+    assert words in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def print_comparison(
         return "FAILS" if threshold is not None and row.fails_above(threshold) else row.verdict
 
     columns = (
-        Column("case", lambda row: _case(_axes(row), shared)),
+        Column("case", lambda row: _case(_axes(row), shared), names_row=True),
         Column("between", lambda row: None if common_difference else _differences(row)),
         Column("base ms", lambda row: row.base_ms, numeric=True),
         Column("head ms", lambda row: row.head_ms, numeric=True),
@@ -121,7 +121,10 @@ def _print_pivot(cells: Sequence[tuple[str, str, str]], output_format: Format) -
     def column(heading: str) -> Column:
         return Column(heading, lambda row: row.cells.get(heading), numeric=True)
 
-    columns = [Column("case", lambda row: row.case), *map(column, dict.fromkeys(cell[1] for cell in cells))]
+    columns = [
+        Column("case", lambda row: row.case, names_row=True),
+        *map(column, dict.fromkeys(cell[1] for cell in cells)),
+    ]
     print_rows(
         _PivotRow, [_PivotRow(case=case, cells=row) for case, row in table.items()], columns, output_format
     )

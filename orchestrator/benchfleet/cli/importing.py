@@ -98,7 +98,8 @@ def _store(files: list[str], options: "ImportOptions", output_format: Format) ->
         lab.client.finish_importing()
     columns = [
         Column("import", attrgetter("id")),
-        *(Column(field, attrgetter(field)) for field in ("file", "tool")),
+        Column("file", attrgetter("file"), names_row=True),
+        Column("tool", attrgetter("tool")),
         Column("added", attrgetter("added"), numeric=True),
         Column("already there", attrgetter("known"), numeric=True),
         Column("unread", lambda summary: summary.unread or None, numeric=True),

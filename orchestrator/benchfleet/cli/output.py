@@ -33,6 +33,8 @@ class Column:
     numeric: bool = False
     optional: bool = False
     """Dropped, last first, when the terminal is too narrow."""
+    names_row: bool = False
+    """When it doesn't fit in its row, it goes above it."""
 
 
 def print_rows(
@@ -76,11 +78,12 @@ def print_listing(
     """Print up to `limit` rows, and say when there are more, or none."""
     rows = fetch(limit and limit + 1)
     print_rows(kind, rows[:limit], columns, output_format)
-    noun = f"{kind.__name__.lower()}s"
+    noun = kind.__name__.lower()
     if not rows:
-        say(f"No {noun}.")
+        say(f"No {noun}s.")
     elif limit and len(rows) > limit:
-        say(f"Showing the first {limit} {noun}; there are more. Use --all or --limit.")
+        shown = noun if limit == 1 else f"{limit} {noun}s"
+        say(f"Showing the first {shown}; there are more. Use --all or --limit.")
 
 
 def cell_text(value: object) -> str:
@@ -148,12 +151,15 @@ def _print_table(cells: dict[Column, list[str]]) -> None:
     for column in reversed(cells):
         if column.optional and span(widths) > console.width:
             del widths[column]
-    beneath = [column for column in required if column not in widths]
+    above = [column for column in required if column not in widths and column.names_row]
+    beneath = [column for column in required if column not in widths and not column.names_row]
 
     console.print(Text(line(column.header for column in widths), style="bold"), soft_wrap=True)
     console.print(Rule(style="none"), width=span(widths))
     for texts in zip(*cells.values(), strict=True):
         row = dict(zip(cells, texts, strict=True))
+        for column in above:
+            console.print(Text(row[column], overflow="fold"))
         print(line(row[column] for column in widths))
         if rest := [f"{column.header}: {row[column]}" for column in beneath if row[column]]:
             console.print(Padding.indent(Text(_GAP.join(rest), overflow="fold"), len(_GAP)))

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from benchfleet.cli.filters import parse_since as parse_since
 from benchfleet.cli.filters import with_filters
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
@@ -73,7 +72,8 @@ def history(
     if not found:
         say("No results.")
     elif len(shown) < len(found):
-        say(f"Showing the newest {limit} results; there are older ones. Use --all or --limit.")
+        newest = "result" if limit == 1 else f"{limit} results"
+        say(f"Showing the newest {newest}; there are older ones. Use --all or --limit.")
 
 
 def _columns(samples: bool) -> list["Column"]:
