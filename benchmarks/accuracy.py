@@ -11,8 +11,9 @@ import contextlib
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from benchfleet_worker.native.build import AGENT_FILE, agent_bundle
 from benchfleet_worker.native.onnxruntime_library import LIBRARY_FILE, library_bundle
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
+from benchmarks._rounds import report_ratio, take_turns
 from tests.agents.driver import Agent
 from tests.support import models
 
@@ -74,25 +76,13 @@ class Timers:
 
 def meets_targets(workload: Workload, timers: Timers, scratch: Path, rounds: int) -> bool:
     model = models.matmul_chain(scratch / "model.onnx", workload.size, workload.depth)
-    medians: dict[str, list[float]] = {name: [] for name in ("bare", *AGENTS)}
-    order = list(medians)
-    for _ in range(rounds):
-        for name in order:
-            medians[name].append(getattr(timers, name)(model, workload.size))
-        order.append(order.pop(0))
-
+    turns = {name: partial(getattr(timers, name), model, workload.size) for name in ("bare", *AGENTS)}
+    medians = take_turns(turns, rounds)
     print(f"{workload.name}: the bare loop takes {median(medians['bare']) * 1000:.1f} µs")
-    met = True
-    for agent in AGENTS:
-        ratios = [ours / bare for ours, bare in zip(medians[agent], medians["bare"], strict=True)]
-        low, ratio, high = quantiles(ratios, method="inclusive")
-        verdict = "no target"
-        if tolerance := workload.tolerances.get(agent):
-            within = abs(ratio - 1) <= tolerance
-            met &= within
-            verdict = f"{'within' if within else 'MISSES'} {tolerance:.0%}"
-        print(f"  {agent:7}{ratio:.3f}x  (quartiles {low:.3f} to {high:.3f})  {verdict}", flush=True)
-    return met
+    met = [
+        report_ratio(name, medians[name], medians["bare"], workload.tolerances.get(name)) for name in AGENTS
+    ]
+    return all(met)
 
 
 def main() -> int:

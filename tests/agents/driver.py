@@ -21,7 +21,8 @@ class Agent:
         return json.loads(line)
 
     def load(self, model, backend="cpu", **settings):
-        self.send("load", runtime="onnxruntime", model=str(model), backend=backend, **self.always, **settings)
+        settings = {"runtime": "onnxruntime"} | self.always | settings
+        self.send("load", model=str(model), backend=backend, **settings)
         return self.answer()
 
     def bind(self, *tensors):

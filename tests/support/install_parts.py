@@ -14,6 +14,7 @@ DEBIAN_PACKAGES = [
     "curl",
     "gcc",
     "libvulkan1",
+    "mesa-vulkan-drivers",
     "openssh-server",
     "openssl",
     "postgresql",

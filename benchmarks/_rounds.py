@@ -1,0 +1,23 @@
+"""Paired timings, taken in rotating order so that a drift of the machine's speed falls on both sides."""
+
+from collections.abc import Callable, Mapping, Sequence
+from statistics import quantiles
+
+
+def take_turns(timers: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = {name: [] for name in timers}
+    order = list(timers)
+    for _ in range(rounds):
+        for name in order:
+            times[name].append(timers[name]())
+        order.append(order.pop(0))
+    return times
+
+
+def report_ratio(agent: str, ours: Sequence[float], bare: Sequence[float], tolerance: float | None) -> bool:
+    """Print the median of the rounds' ratios. False if it misses the tolerance."""
+    low, ratio, high = quantiles([a / b for a, b in zip(ours, bare, strict=True)], method="inclusive")
+    within = tolerance is None or abs(ratio - 1) <= tolerance
+    verdict = "no target" if tolerance is None else f"{'within' if within else 'MISSES'} {tolerance:.0%}"
+    print(f"  {agent:7}{ratio:.3f}x  (quartiles {low:.3f} to {high:.3f})  {verdict}", flush=True)
+    return within

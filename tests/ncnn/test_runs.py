@@ -1,0 +1,67 @@
+"""ncnn through the installed command."""
+
+import os
+import runpy
+
+from tests.ncnn.test_vulkan import lavapipe
+from tests.rig.phones import PhoneRig
+from tests.support.ncnn_library import ncnn_library
+from tests.support.networks import CONVOLUTION, WEIGHTS, network
+from tests.support.parts import ROOT
+from tests.support.shell import Shell
+
+EXAMPLE = ROOT / "examples/ncnn"
+SWEEP = """
+loops: 3
+threads: 1
+benchmarks:
+  - {name: beside, model: n.param, fp16: off}
+  - {name: named, model: open.param, weights: n.bin, shape: 1x3x8x9}
+  - {name: vulkan, model: open.param, shape: 3x8x9, gpu: 0}
+  - {name: shapeless, model: open.param}
+"""
+
+
+def test_weights_shapes_and_vulkan_on_a_host(tmp_path):
+    network(tmp_path / "n.param").with_suffix(".bin").write_bytes(WEIGHTS)
+    network(tmp_path / "open.param", "Input in 0 1 x", CONVOLUTION)
+    (tmp_path / "s.yaml").write_text(SWEEP)
+    results = {each["name"]: each for each in Shell(tmp_path, **lavapipe()).json("run s.yaml", status=1)}
+    assert {
+        name: (each["environment"]["weights"], each["environment"]["shapes"]["x"], len(each["warmup_ms"]))
+        for name, each in results.items()
+    } == {
+        "beside": ("n.bin", [1, 3, 12, 16], 8),
+        "named": ("n.bin", [1, 3, 8, 9], 8),
+        "vulkan": ("zeros", [1, 3, 8, 9], 10),
+    }
+    assert results["beside"]["params"] == {"threads": 1, "fp16": False}
+    assert results["beside"]["environment"]["options"]["use_fp16_storage"] is False
+    assert {"zero_weights", "software_gpu"} <= set(results["vulkan"]["warnings"])
+    assert "llvmpipe" in results["vulkan"]["environment"]["adapter"]
+
+
+def test_the_examples_networks_are_its_scripts_and_run_on_the_wheel(tmp_path):
+    for name, text in runpy.run_path(EXAMPLE / "make_networks.py")["NETWORKS"].items():
+        assert (EXAMPLE / name).read_text() == text
+    quick = "--device kind=cpu --threads 1 --powersave 0 --cooldown 0 --warmup 0 --loops 1"
+    assert len(Shell(tmp_path).json(f"run {EXAMPLE}/phones.yaml {quick}")) == 3
+
+
+def test_the_example_on_a_phone(tmp_path):
+    quick = f"--runtime-library {ncnn_library()} --threads 1 --cooldown 0 --warmup 0 --loops 2"
+    with PhoneRig(tmp_path / "rig") as rig:
+        rig.plug(model="Pixel 8", serial="A1")
+        shell = Shell(tmp_path, **{"PATH": os.environ["PATH"], **rig.env})
+        results = shell.json(f"run {EXAMPLE}/phones.yaml {quick}")
+    assert sorted((each["name"], each["params"]["powersave"]) for each in results) == [
+        (f"mobilenet_{version}", mode) for version in ("v1", "v1_int8", "v2") for mode in (0, 2)
+    ]
+    for each in results:
+        assert (each["device"], each["environment"]["agent"], each["iterations"]) == (
+            "pixel-8-A1",
+            "native",
+            2,
+        )
+        on_big_cores = "affinity" in each["environment"]
+        assert ("all_cores" in each["warnings"]) == (each["params"]["powersave"] == 2 and not on_big_cores)
