@@ -1,5 +1,6 @@
 """`benchfleet doctor`."""
 
+import logging
 from operator import attrgetter
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,12 @@ from benchfleet.cli.terminal import say
 
 
 def doctor(
+    ssh: Annotated[
+        list[str] | None, typer.Option(metavar="HOST", help="A board to check. Repeatable.")
+    ] = None,
+    ssh_config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Read this in place of ~/.ssh/config.")
+    ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A worker's configuration file.")
     ] = None,
@@ -30,7 +37,9 @@ def doctor(
     if config is None and (built_in := settings.home / "worker.yaml").is_file():
         config = built_in
     chosen = load_config(config) if config else WorkerConfig()
-    findings = examine(settings, chosen)
+    # The report says what a worker would log.
+    logging.disable()
+    findings = examine(settings, chosen.with_ssh(ssh or [], ssh_config))
     print_rows(
         Finding, findings, [Column(name, attrgetter(name)) for name in Finding.model_fields], output_format
     )

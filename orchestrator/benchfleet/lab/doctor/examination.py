@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from benchfleet.lab.doctor import host, phones, services
+from benchfleet.lab.doctor import boards, host, phones, services
 from benchfleet.lab.doctor.checks import Check, Finding, run_checks
 from benchfleet_contract.settings import Settings
 from benchfleet_worker.config import WorkerConfig
@@ -42,4 +42,9 @@ def examine(settings: Settings, config: WorkerConfig) -> list[Finding]:
     if "android" in config.kinds:
         remedy = "Check ANDROID_ADB_SERVER_PORT, then run `adb kill-server` and `adb start-server`."
         checks.append(Check("adb", partial(phones.phones, config), remedy, 30))
+    for name in dict.fromkeys(config.ssh.hosts):
+        remedy = f"Make `ssh {name} true` work without a question, as this user."
+        checks.append(Check(f"ssh {name}", partial(boards.board, name, config.ssh), remedy, _TRIAL_LIMIT_S))
+    if not config.ssh.hosts:
+        checks.append(Check("ssh", boards.no_boards, ""))
     return run_checks([*checks, *service_checks(settings)], settings)

@@ -27,7 +27,10 @@ _EXTRAS = {
     "postgres": ("psycopg", "PostgreSQL"),
     "webgpu": ("onnxruntime_ep_webgpu", "WebGPU"),
 }
-_LIST_ADAPTERS = "import json; from benchfleet_agents.vulkan import adapters; print(json.dumps(adapters()))"
+_LIST_ADAPTERS = (
+    "import json; from benchfleet_agents.vulkan import adapters;"
+    " print(json.dumps([[each.name, each.hardware] for each in adapters()]))"
+)
 _VULKAN_DRIVER = "For the vulkan and webgpu backends, install libvulkan1 and your GPU's Vulkan driver."
 
 
