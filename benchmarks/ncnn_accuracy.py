@@ -73,7 +73,7 @@ def main() -> int:
         scratch = Path(folder)
         native = str(agent_bundle(transport.platform, scratch).folder / AGENT_FILE)
         pairs = {
-            "python": (None, [sys.executable, str(Path(__file__).with_name("ncnn_bare_loop.py"))]),
+            "python": (None, [sys.executable, str(Path(__file__).with_name("_ncnn_bare_loop.py"))]),
             "native": (native, [compile_loop(scratch / "bare_loop")]),
         }
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

@@ -38,7 +38,7 @@ def test_an_input_layers_shape(tmp_path, params, declared):
     ("old", "new", "message"),
     [
         ("7767517", "<html>", "first line is 7767517"),
-        ("2 2", "1 2", "announces 1 layers but has 2"),
+        ("2 2", "3 2", "announces 3 layers but has 2"),
         ("2 2", "2 1", "announces 1 blobs"),
         ("1 1 x y", "1 1 z y", "line 4: conv reads z"),
         ("0=16", "0=wide", "line 3"),
@@ -49,6 +49,13 @@ def test_a_damaged_file(tmp_path, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(JobFault, match=message):
         read_network(path)
+
+
+def test_layers_past_the_headers_count_are_noticed(tmp_path):
+    path = network(tmp_path / "n")
+    assert read_network(path).unread_layers == 0
+    path.write_text(path.read_text() + "ReLU relu 1 1 y z\n")
+    assert read_network(path).unread_layers == 1
 
 
 @settings(derandomize=True, max_examples=40)

@@ -29,14 +29,16 @@ class Network:
     inputs: dict[str, Declared]
     quantised: bool
     has_shape_hints: bool
+    unread_layers: int
+    """Those past the count in the header, where ncnn stops. Published networks have some."""
 
 
 def read_network(path: Path) -> Network:
     inputs: dict[str, Declared] = {}
     quantised = has_shape_hints = False
     blobs: set[str] = set()
-    blob_count, layers = _layer_lines(path)
-    for number, words in layers:
+    layer_count, blob_count, layers = _layer_lines(path)
+    for number, words in layers[:layer_count]:
         try:
             kind, name, taken, made = words[0], words[1], int(words[2]), int(words[3])
             bottoms, tops = words[4 : 4 + taken], words[4 + taken : 4 + taken + made]
@@ -58,11 +60,11 @@ def read_network(path: Path) -> Network:
         raise JobFault(f"{path.name} announces {blob_count} blobs but has {len(blobs)}")
     if not inputs:
         raise JobFault(f"{path.name} has no Input layer")
-    return Network(inputs, quantised, has_shape_hints)
+    return Network(inputs, quantised, has_shape_hints, len(layers) - layer_count)
 
 
-def _layer_lines(path: Path) -> tuple[int, list[tuple[int, list[str]]]]:
-    """The number of blobs announced, and each layer's line number and words."""
+def _layer_lines(path: Path) -> tuple[int, int, list[tuple[int, list[str]]]]:
+    """The counts of layers and blobs announced, and each layer's line number and words."""
     if path.stat().st_size > MAX_BYTES:
         raise JobFault(f"{path.name} is over the limit of {MAX_BYTES >> 20} MB for a .param file")
     lines = [(number, line.split()) for number, line in enumerate(path.read_bytes().split(b"\n"), 1)]
@@ -76,9 +78,10 @@ def _layer_lines(path: Path) -> tuple[int, list[tuple[int, list[str]]]]:
         layer_count, blob_count = map(int, lines[1][1])
     except ValueError:
         raise JobFault(f"{path.name}, line {lines[1][0]}: expected the counts of layers and blobs") from None
-    if layer_count != len(lines) - 2:
+    if not 0 < layer_count <= len(lines) - 2:
         raise JobFault(f"{path.name} announces {layer_count} layers but has {len(lines) - 2}")
-    return blob_count, [(n, [word.decode(errors="replace") for word in words]) for n, words in lines[2:]]
+    layers = [(number, [word.decode(errors="replace") for word in words]) for number, words in lines[2:]]
+    return layer_count, blob_count, layers
 
 
 def _declared(params: dict[str, str]) -> Declared:

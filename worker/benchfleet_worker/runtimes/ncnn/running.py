@@ -34,6 +34,11 @@ class NcnnRunner:
         self._options = options_for(case, network.quantised)
         self._affinity, self._caveats = cores_for(case, device)
         self._caveats += _shape_caveats(case, network, self._shapes)
+        if network.unread_layers:
+            message = (
+                f"The file's header counts too few layers, so ncnn left out the last {network.unread_layers}."
+            )
+            self._caveats.append(Caveat(code="unread_layers", message=message))
 
         name = case.weights.entry if case.weights else f"{posixpath.splitext(case.model.entry)[0]}.bin"
         holder = case.weights or case.model
