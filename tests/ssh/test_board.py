@@ -132,10 +132,10 @@ def test_ending_a_program_ends_its_children(connect, how):
 
 
 def test_both_ends_give_up_on_a_frozen_link(sshd, connect):
-    board = connect(silence_s=3)
+    board = connect(silence_s=5)
     process = board.cpu.transport.launch(STUBBORN)
     pids = process.read_line(30).split()
-    assert process.read_line(4) is None, "a quiet program outlasts the silence limit on a live link"
+    assert process.read_line(6) is None, "a quiet program outlasts the silence limit on a live link"
     sshd.freeze()
     assert process.read_line(30) == b"" and process.exit_status() is None
     eventually(lambda: not any_alive(pids), 20, "the watchdog")

@@ -23,7 +23,7 @@ def make_key(path, kind="ed25519", passphrase=""):
 
 
 class Sshd:
-    """Its login shell greets on both streams, as a chatty rc file does. Its Python has no runtime at first."""
+    """Its login shell greets on both streams, as a chatty rc file does. Its Python starts out bare."""
 
     def __init__(self, folder):
         self._program = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")

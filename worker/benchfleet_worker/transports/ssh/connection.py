@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import IO
 
 import paramiko
 
@@ -55,7 +56,7 @@ class Connection:
     def __init__(self, host: Host, silence_s: float) -> None:
         self._host = host
         self._silence_s = silence_s
-        self._proxy_log = None
+        self._proxy_log: IO[bytes] | None = None
         with ExitStack() as self._parts:
             self.session = self._open()
             parts = self._parts.pop_all()
@@ -64,8 +65,8 @@ class Connection:
 
     def _open(self) -> paramiko.Transport:
         host, wire = self._host, None
-        known = KnownKeys(host)
         try:
+            known = KnownKeys(host)
             wire = _Wire(self._dial(), self._silence_s)
             self._parts.callback(wire.close)
             session = paramiko.Transport(wire)  # type: ignore[arg-type]
@@ -75,13 +76,13 @@ class Connection:
             options.key_types = sorted(options.key_types, key=known.knows_type, reverse=True)
             session.start_client(timeout=2 * self._silence_s)
             known.check(session.get_remote_server_key())
+            log_in(session, host)
         except LINK_ERRORS as error:
             cause = "it does not answer" if wire and wire.fell_silent else self._proxy_complaint() or error
             raise LabFault(
                 f"Can't reach {host.alias} ({host.hostname}, port {host.port}): {str(cause) or 'it hung up'}."
                 f" Check that it is on and that `{host.login_command}` works."
             ) from error
-        log_in(session, host)
         return session
 
     def _dial(self) -> socket.socket | paramiko.Channel:
