@@ -4,8 +4,8 @@
 #include "process.h"
 #include "tensors.h"
 
-extern const Runtime onnxruntime;
-static const Runtime *const runtimes[] = {&onnxruntime};
+extern const Runtime onnxruntime, ncnn_runtime;
+static const Runtime *const runtimes[] = {&onnxruntime, &ncnn_runtime};
 
 static const Runtime *runtime_named(const char *name) {
     for (size_t index = 0; index < COUNT_OF(runtimes); index++)

@@ -17,7 +17,7 @@ struct pollfd {
     short wanted, happened;
 };
 enum { STDIN, STDOUT, STDERR };
-enum { CLOCK_MONOTONIC = 1, O_RDONLY = 0, F_OK = 0, RTLD_NOW = 2, POLLRDHUP = 0x2000 };
+enum { CLOCK_MONOTONIC = 1, O_RDONLY = 0, O_NONBLOCK = 04000, F_OK = 0, RTLD_NOW = 2, POLLRDHUP = 0x2000 };
 
 _Noreturn void _exit(int status);
 int setenv(const char *name, const char *value, int overwrite);
@@ -29,6 +29,7 @@ int pthread_create(unsigned long *thread, const void *attributes, void *(*body)(
 int access(const char *path, int mode);
 int open(const char *path, int flags, ...);
 int close(int fd);
+int pipe2(int ends[2], int flags);
 int dup(int fd);
 int dup2(int fd, int onto);
 long read(int fd, void *into, size_t size);

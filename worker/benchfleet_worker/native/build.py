@@ -18,6 +18,7 @@ from benchfleet_worker.native.cache import cached_bundle, file_digest
 from benchfleet_worker.transports.base import Bundle, Platform
 
 AGENT_FILE = "benchfleet-agent"
+ANDROID_ABIS = {"aarch64": "arm64-v8a", "x86_64": "x86_64"}
 
 _LOADERS = {
     Platform("android", "aarch64"): "/system/bin/linker64",

@@ -1,0 +1,96 @@
+"""ncnn's shared library for a device, and the backends that come with it."""
+
+import re
+import shutil
+import zipfile
+import zlib
+from datetime import date, timedelta
+from fnmatch import fnmatch
+from importlib.metadata import distributions
+from pathlib import Path
+
+from benchfleet_contract.devices import Offer
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.native.build import ANDROID_ABIS, why_no_agent
+from benchfleet_worker.native.cache import cached_bundle, file_identity
+from benchfleet_worker.transports.base import Bundle, Platform
+
+LIBRARY_FILE = "libncnn.so"
+
+# For a worker that has no ncnn wheel to take the release from.
+_DEFAULT_RELEASE = "20260526"
+_ANDROID_BUILD = "android-vulkan-shared"
+_LINUX_BUILDS = {"x86_64": "ubuntu-2204-shared"}
+
+
+def offers(platform: Platform) -> list[Offer]:
+    """The native agent's backends on a platform. Whether a device has the hardware shows when a job loads."""
+    no_agent = why_no_agent(platform)
+    return [Offer(runtime="ncnn", backend=backend, unavailable=no_agent) for backend in ("cpu", "vulkan")]
+
+
+def library_bundle(platform: Platform, home: Path, given: Path | None, version: str | None = None) -> Bundle:
+    """The library, as LIBRARY_FILE: from `given`, else the official `version`, or the installed one."""
+    if platform.system not in ("android", "linux") or platform.arch not in ANDROID_ABIS:
+        raise JobFault(why_no_agent(platform) or "")
+    source = given or _downloaded(platform, home, version)
+    if not source.is_file():
+        raise JobFault(f"there is no runtime library at {source}")
+
+    def make(folder: Path) -> None:
+        from benchfleet_worker.native.elf import check_library
+
+        if zipfile.is_zipfile(source):
+            _extract(source, platform, folder / LIBRARY_FILE)
+        else:
+            shutil.copyfile(source, folder / LIBRARY_FILE)
+        check_library(folder / LIBRARY_FILE, source.name, platform, archives="or a release's .zip")
+
+    return cached_bundle(home, ["ncnn", platform.system, platform.arch, file_identity(source)], make)
+
+
+def _downloaded(platform: Platform, home: Path, version: str | None) -> Path:
+    from benchfleet_worker.native.downloads import download_ncnn
+
+    build = _ANDROID_BUILD if platform.system == "android" else _LINUX_BUILDS.get(platform.arch)
+    if build is None:
+        raise JobFault(
+            f"ncnn publishes no shared library for Linux on {platform.arch}. Install the ncnn wheel on the "
+            "device, or build ncnn with -DNCNN_SHARED_LIB=ON and give its libncnn.so with --runtime-library"
+        )
+    installed = (found.version for found in distributions(name="ncnn"))
+    tags = _possible_tags(version or next(installed, _DEFAULT_RELEASE))
+    bundle = cached_bundle(home, ["ncnn", tags[0], build], lambda folder: download_ncnn(tags, build, folder))
+    return bundle.folder / next(iter(bundle.files))
+
+
+def _possible_tags(version: str) -> list[str]:
+    """A wheel is named after the day it was built, which can be the day after its release was tagged."""
+    try:
+        day = date.fromisoformat(re.sub(r"^1\.0\.", "", version))
+        return [f"{tagged:%Y%m%d}" for tagged in (day, day - timedelta(days=1))]
+    except (ValueError, OverflowError):
+        raise JobFault(
+            f"ncnn has no release {version!r}: its releases are dates, such as 1.0.{_DEFAULT_RELEASE}"
+        ) from None
+
+
+def _extract(source: Path, platform: Platform, target: Path) -> None:
+    if platform.system == "android":
+        wanted, build = f"{ANDROID_ABIS[platform.arch]}/lib/{LIBRARY_FILE}", _ANDROID_BUILD
+    else:
+        wanted, build = f"lib/{LIBRARY_FILE}", _LINUX_BUILDS["x86_64"]
+    try:
+        with zipfile.ZipFile(source) as archive:
+            found = [entry for entry in archive.infolist() if fnmatch(f"/{entry.filename}", f"*/{wanted}*")]
+            if not found:
+                raise JobFault(
+                    f"{source.name} has no {wanted}: give that library, or a shared release for the device, "
+                    f"such as ncnn-{_DEFAULT_RELEASE}-{build}.zip"
+                )
+            # The smaller ones are symbolic links to it.
+            library = max(found, key=lambda entry: entry.file_size)
+            with archive.open(library) as packed, target.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise JobFault(f"{source.name} is damaged: {error}") from error
