@@ -49,7 +49,7 @@ def adapters() -> list[Adapter]:
     return found
 
 
-def _uuid(vulkan: ctypes.CDLL, device: int) -> str:
+def _uuid(vulkan: ctypes.CDLL, device: int | None) -> str:
     ids = (ctypes.c_uint64 * 8)(ID_PROPERTIES)
     properties = (ctypes.c_uint64 * 512)(PROPERTIES_2, ctypes.addressof(ids))
     vulkan.vkGetPhysicalDeviceProperties2(ctypes.c_void_p(device), properties)
