@@ -35,7 +35,7 @@ def test_gpus_share_the_host_that_the_cpu_takes_alone(nvml, coordinator, start_w
     start_worker(coordinator, kinds=["cpu", "gpu"])
     cpu, first, second = coordinator.heartbeats[-1].devices
     assert (second.key, second.suggested_name) == ("gpu:GPU-2", f"{coordinator.worker}-gpu1")
-    assert {offer.backend for offer in first.offers} == {"cuda", "tensorrt"}
+    assert {offer.backend for offer in first.offers} == {"cuda", "tensorrt", "vulkan", None}
     assert (first.temperature_c, first.facts["driver"]) == (41, "600.1")
     [host] = cpu.claims
     assert (cpu.claims[host], first.claims[host]) == ("exclusive", "shared")
