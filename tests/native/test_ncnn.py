@@ -79,8 +79,8 @@ def test_our_declarations_match_the_header(library):
 def test_a_mobilenet_runs_on_zero_weights(start, name):
     agent = start()
     loaded = load(agent, ROOT / f"examples/ncnn/{name}.param", threads=1)
-    assert loaded["inputs"] == [{"name": "data", "dtype": "float32", "shape": None}]
-    assert agent.bind(tensor(3, 224, 224)) == {"event": "ready"}
+    assert loaded["inputs"] == [{"name": "image", "dtype": "float32", "shape": None}]
+    assert agent.bind(tensor(3, 224, 224, name="image")) == {"event": "ready"}
     assert len(agent.samples(warmup_runs=0, min_runs=1, max_runs=1)) == 1
 
 
