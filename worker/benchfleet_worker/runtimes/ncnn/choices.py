@@ -14,7 +14,8 @@ from benchfleet_worker.faults import JobFault
 
 _OPTIONS_BY_SWITCH = {
     "fp16": ("use_fp16_packed", "use_fp16_storage", "use_fp16_arithmetic"),
-    "int8": ("use_int8_packed", "use_int8_storage", "use_int8_arithmetic"),
+    # With use_int8_packed off as well, a quantised network crashes on Vulkan.
+    "int8": ("use_int8_storage", "use_int8_arithmetic"),
     "winograd": ("use_winograd_convolution",),
     "sgemm": ("use_sgemm_convolution",),
     "packing": ("use_packing_layout",),
