@@ -3,16 +3,18 @@ from functools import partial
 
 import pytest
 
-from benchfleet.lab.doctor import phones
+from benchfleet.lab.doctor import boards, phones
 from benchfleet.lab.doctor.checks import Check, ok, run_checks
 from benchfleet.lab.doctor.examination import service_checks
 from benchfleet.store.database import Database
 from benchfleet_contract.settings import Settings
 from benchfleet_worker.config import WorkerConfig
+from benchfleet_worker.config_ssh import SshSettings
 from tests.rig.phones import PhoneRig
 from tests.support.lab import Lab
 from tests.support.parts import free_port
 from tests.support.shell import Shell
+from tests.support.sshd import Sshd
 
 
 @pytest.fixture
@@ -84,6 +86,14 @@ def test_each_phone_has_its_state(tmp_path, monkeypatch):
         found = {finding.check: finding for finding in run_checks([check], Settings())}
     assert [found[name].status for name in ("adb", "phone READY", "phone BOOTING")] == ["ok", "ok", "broken"]
     assert "starting up" in found["phone BOOTING"].remedy
+
+
+def test_a_board_that_answers_is_left_untouched(tmp_path):
+    with Sshd(tmp_path / "board") as sshd:
+        before = set(sshd.home.rglob("*"))
+        [found] = boards.board("pi", SshSettings(config_file=sshd.config))
+        assert (found.check, found.status, "onnxruntime" in found.detail) == ("ssh pi", "ok", True)
+        assert set(sshd.home.rglob("*")) == before
 
 
 def test_a_hung_check_is_broken_and_holds_up_no_other():

@@ -156,3 +156,10 @@ def test_a_broken_download(tmp_path, aar, shared_library, kept):
         given.write_bytes(whole.read_bytes()[:kept])
         with pytest.raises(JobFault, match=f"{given.name} is not a"):
             library_bundle(PHONE, tmp_path, given)
+
+
+def test_a_pinned_release_takes_no_substitute(maven, tmp_path):
+    maven.publish("1.99.0", "sha1")
+    assert content(library_bundle(PHONE, tmp_path, None, "1.99"))
+    with pytest.raises(JobFault, match=r"1\.99\.1 for Android: .* no such release"):
+        library_bundle(PHONE, tmp_path, None, "1.99.1")

@@ -104,7 +104,8 @@ def why_no_python(transport: Transport, needs: Sequence[str]) -> str | None:
 def _other_release(case: Case, device: LabDevice) -> str | None:
     """Nothing is installed on a board, so its Python serves only the release that it has."""
     python = device.transport.python if isinstance(device.transport, HasPython) else None
-    found = python.packages.get(case.runtime) if python else None
+    packages = python.packages if python else {}
+    found = packages.get(f"{case.runtime}-gpu") or packages.get(case.runtime)
     if found and case.runtime_version and not is_release(case.runtime, case.runtime_version, found):
         return f"the device's Python has {case.runtime} {found}, not {case.runtime_version}"
     return None

@@ -57,7 +57,7 @@ def onnxruntime() -> Iterator[Finding]:
 
 def ncnn() -> Iterator[Finding]:
     if find_spec("ncnn") is None:
-        yield note("ncnn", "not installed", "For ncnn on this host: pip install ncnn")
+        yield note("ncnn", "not installed", missing_extra("ncnn on this host", "ncnn"))
     else:
         yield ok("ncnn", f"{_python('import ncnn; print(ncnn.__version__)')} loads")
 
