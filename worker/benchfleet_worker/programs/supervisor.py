@@ -28,6 +28,7 @@ _GRACE_S = 30
 _SCRIPT = r"""
 token=$1 area=$2 source=$3 program=$4 limit=$5 deadline=$6
 shift 6
+joined=
 PATH=$PATH:/usr/bin:/bin
 case $area in /*) ;; *) area=$PWD/$area ;; esac
 root=$area/$token
@@ -44,6 +45,10 @@ end() { trap '' HUP PIPE TERM; reap; remove "$root"; kill -9 0; }
 keep() {
   tee "$root/$1" | if [ $(head -c "$limit" | wc -c) -ge "$limit" ]; then : >"$root/flooded"; reap; fi
 }
+on_path() {
+  IFS=:
+  for folder in $PATH; do [ -f "$folder/$1" ] && [ -x "$folder/$1" ] && echo "$folder/$1" && return; done
+}
 start() {
   export TMPDIR="$root/tmp"
   while [ "$1" != -- ]; do export "$1"; shift; done
@@ -56,8 +61,12 @@ trap end HUP PIPE TERM
 remove "$area"
 mkdir -p "$root/work" "$root/tmp" && cd "$root/work" || end
 [ -z "$source" ] || { cp -R "$source/." . && chmod -R u+rwx .; } || end
-libraries=$(find "$PWD" -name '*.so' -o -name '*.so.*' | sed 's|/[^/]*$||' | sort -u | tr '\n' :)$PWD
-program=$(command -v "$program") && [ -e "$program" ] || { say missing; read -r _; end; }
+libraries=$PWD$(find "$PWD" -name '*.so*' | sed 's|/[^/]*$||' | sort -u | {
+  while read -r folder; do joined=$joined:$folder; done
+  echo "$joined"
+})
+case $program in */*) ;; *) program=$(on_path "$program") ;; esac
+[ -f "$program" ] || { say missing; read -r _; end; }
 [ ! -d /system/bin ] || sync
 say ready $(sha256sum <"$program" 2>/dev/null)
 
