@@ -100,7 +100,10 @@ def placement(session: ort.InferenceSession, backend: str) -> dict[str, int]:
         operators.update(node.op_type for node in nodes)
     if backend != "cpu" and not counts:
         # Nothing is recorded for the .ort format, whose graph may also lack the copies that wait for a GPU.
-        raise AgentError(f"nothing shows which nodes the {backend} backend takes; use the model's .onnx form")
+        raise AgentError(
+            f"nothing shows which nodes the {backend} backend takes; use the model's .onnx form"
+            " or, if this is it, a newer ONNX Runtime"
+        )
     if backend != "cpu" and not counts[PROVIDERS[backend]]:
         others = f" ({', '.join(sorted(operators)[:8])})"
         raise AgentError(f"the {backend} backend takes no node of this model{others}")
