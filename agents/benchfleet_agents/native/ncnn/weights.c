@@ -4,7 +4,6 @@
 
 static int weights_fd;
 static size_t bytes_taken;
-static bool ran_out;
 
 static size_t read_zeros(Reader *reader, void *into, size_t size) {
     (void)reader;
@@ -18,7 +17,8 @@ static size_t read_file(Reader *reader, void *into, size_t size) {
     for (long count; done < size && (count = read(weights_fd, (char *)into + done, size - done)) > 0;)
         done += count;
     bytes_taken += done;
-    ran_out |= done < size;
+    // At once, since older releases carry on after a short read and crash.
+    if (done < size) fail("the .bin is too short for this network, at %zu bytes", bytes_taken);
     return done;
 }
 
@@ -29,7 +29,6 @@ void load_weights(Wrapper *net, const char *path) {
     start_listening();
     int status = ncnn.net_load_model_datareader(net, reader);
     const char *said = stop_listening();
-    if (ran_out) fail("the .bin is too short for this network, at %zu bytes: %s", bytes_taken, said);
     if (status != 0) fail("can't load the network's weights: %s", said);
     char extra;
     if (path && read(weights_fd, &extra, 1) > 0)
