@@ -30,7 +30,7 @@ token=$1 area=$2 source=$3 program=$4 limit=$5 deadline=$6
 shift 6
 joined=
 PATH=$PATH:/usr/bin:/bin
-case $area in /*) ;; *) area=$PWD/$area ;; esac
+case $area in "~/"*) area=$HOME/${area#??} ;; esac
 root=$area/$token
 say() { echo; echo "$token $*"; }
 reap() {
@@ -94,7 +94,7 @@ class Program:
     files: str | None
     """The folder on the device that is copied to make the working folder."""
     area: str
-    """A folder on the device that is this device's alone. It is emptied first."""
+    """A folder on the device that is this device's alone. It is emptied first, and may start with ~/."""
     timeout_s: float
 
 
