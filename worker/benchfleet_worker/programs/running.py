@@ -15,7 +15,6 @@ from benchfleet_worker.devices.base import Gpu
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.elf import check_program
 from benchfleet_worker.programs.supervisor import FLOODED, Program, Supervisor
-from benchfleet_worker.transports.adb.transport import ROOT as ADB_ROOT
 from benchfleet_worker.transports.base import Bundle
 from benchfleet_worker.transports.local import LocalTransport
 
@@ -34,7 +33,8 @@ def run_program(lease: Lease, bundle: Bundle | None, home: Path) -> tuple[Progra
     )
 
     is_local = isinstance(transport, LocalTransport)
-    parent = str(home) if is_local else ADB_ROOT if transport.platform.system == "android" else "~/.cache"
+    # adb starts a program in our own folder on the phone.
+    parent = str(home) if is_local else "." if transport.platform.system == "android" else "~/.cache"
     area = f"{parent}/benchfleet-work/{hashlib.sha256(lease.held.report.key.encode()).hexdigest()[:12]}"
     program = _program(case, folders[0] if folders else None, area)
     # The worker's own variables hold its token and its broker's password.

@@ -30,7 +30,7 @@ token=$1 area=$2 source=$3 program=$4 limit=$5 deadline=$6
 shift 6
 joined=
 PATH=$PATH:/usr/bin:/bin
-case $area in "~/"*) area=$HOME/${area#??} ;; esac
+case $area in "~/"*) area=$HOME/${area#??} ;; ./*) area=$PWD${area#.} ;; esac
 root=$area/$token
 say() { echo; echo "$token $*"; }
 reap() {
