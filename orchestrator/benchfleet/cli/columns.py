@@ -2,6 +2,7 @@
 
 from operator import attrgetter
 
+from benchfleet.analysis.levels import shared_statistic
 from benchfleet.cli.output import Column
 from benchfleet_contract.results import Result
 from benchfleet_contract.sweeps import Job, JobEvent
@@ -16,12 +17,23 @@ def _column(header: str, field: str = "", *, numeric: bool = False, optional: bo
     return Column(header, attrgetter(field or header), numeric, optional)
 
 
+def _stand_in(statistic: str) -> Column:
+    """Another tool's result may have no median."""
+    return Column(
+        statistic.replace("_", " "),
+        lambda result: getattr(result, statistic) if shared_statistic([result]) == statistic else None,
+        numeric=True,
+    )
+
+
 RUN_RESULTS = (
     _column("name"),
     Column("params", telling_params),
     _column("device"),
     _column("backend"),
     _column("median ms", "median_ms", numeric=True),
+    _stand_in("mean_ms"),
+    _stand_in("min_ms"),
     _column("p90 ms", "p90_ms", numeric=True, optional=True),
     _column("stdev ms", "stdev_ms", numeric=True, optional=True),
     _column("runs", "iterations", numeric=True, optional=True),

@@ -77,20 +77,8 @@ def history(
 
 
 def _columns(samples: bool) -> list["Column"]:
-    from benchfleet.analysis.levels import shared_statistic
     from benchfleet.cli import columns
     from benchfleet.cli.output import Column
 
-    def stand_in(statistic: str) -> Column:
-        """An imported result may have no median."""
-        return Column(
-            statistic.replace("_", " "),
-            lambda result: getattr(result, statistic) if shared_statistic([result]) == statistic else None,
-            numeric=True,
-        )
-
-    listed = list(columns.RESULTS)
-    after_median = [column.header for column in listed].index("median ms") + 1
-    listed[after_median:after_median] = map(stand_in, ("mean_ms", "min_ms"))
-    listed.append(Column("excluded", lambda result: "yes" if result.excluded else None))
+    listed = [*columns.RESULTS, Column("excluded", lambda result: "yes" if result.excluded else None)]
     return [*listed, Column("samples ms", lambda result: result.samples_ms)] if samples else listed

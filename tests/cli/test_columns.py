@@ -1,0 +1,20 @@
+import pytest
+
+from benchfleet.cli import columns
+from benchfleet.cli.options import Format
+from benchfleet.cli.output import print_rows
+from benchfleet_contract.results import Result
+from tests.queries.made import result
+
+
+@pytest.mark.parametrize("shown", [columns.RUN_RESULTS, columns.RESULTS])
+def test_a_result_with_no_median_shows_its_best_time_under_its_own_name(shown, capsys):
+    rows = [result(1.0, mean_ms=9.0), result(None, mean_ms=2.0, min_ms=9.0), result(None, min_ms=3.0)]
+    print_rows(Result, rows, shown, Format.MARKDOWN)
+    header, _, *lines = capsys.readouterr().out.splitlines()
+    assert header.endswith("| median ms | mean ms | min ms |")
+    assert [[cell.strip() for cell in line.split("|")[-4:-1]] for line in lines] == [
+        ["1.000", "", ""],
+        ["", "2.000", ""],
+        ["", "", "3.000"],
+    ]
