@@ -1,5 +1,8 @@
 """Holding a job to the release that it pins."""
 
+from contextlib import suppress
+from datetime import date
+
 from packaging.version import InvalidVersion, Version
 
 from benchfleet_contract.cases import Case
@@ -17,6 +20,11 @@ def release(runtime: str, version: str) -> str:
 
 
 def is_release(runtime: str, pinned: str, found: str | None) -> bool:
+    if runtime == "ncnn" and found:
+        # Each of a release's builds is named after the day it was made, and midnight can fall between them.
+        with suppress(ValueError):
+            first, second = (date.fromisoformat(each.removeprefix("1.0.")) for each in (pinned, found))
+            return abs(first - second).days <= 1
     try:
         return Version(release(runtime, pinned)) == Version(release(runtime, found or ""))
     except InvalidVersion:
