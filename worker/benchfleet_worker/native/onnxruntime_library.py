@@ -14,7 +14,7 @@ from benchfleet_contract.devices import Offer
 from benchfleet_contract.errors import missing_extra
 from benchfleet_worker.environments.versions import release
 from benchfleet_worker.faults import JobFault
-from benchfleet_worker.native.build import why_no_agent
+from benchfleet_worker.native.build import ANDROID_ABIS, why_no_agent
 from benchfleet_worker.native.cache import cached_bundle, file_identity
 from benchfleet_worker.transports.base import Bundle, Platform
 
@@ -23,7 +23,6 @@ LIBRARY_FILE = "libonnxruntime.so"
 _WEBGPU_PLUGIN = "libonnxruntime_providers_webgpu.so"
 # Linux builds look for this small helper at start-up, and warn if it is absent.
 _PROVIDER_BRIDGE = "libonnxruntime_providers_shared.so"
-_ANDROID_ABIS = {"aarch64": "arm64-v8a", "x86_64": "x86_64"}
 
 
 def offers(platform: Platform) -> list[Offer]:
@@ -45,7 +44,7 @@ def offers(platform: Platform) -> list[Offer]:
 
 def library_bundle(platform: Platform, home: Path, given: Path | None, version: str | None = None) -> Bundle:
     """The library, as LIBRARY_FILE: from `given`, else Microsoft's build of `version` or of ours."""
-    if platform.system not in ("android", "linux") or platform.arch not in _ANDROID_ABIS:
+    if platform.system not in ("android", "linux") or platform.arch not in ANDROID_ABIS:
         raise JobFault(why_no_agent(platform) or "")
     if version:
         source, side_files = _downloaded(platform, home, release("onnxruntime", version)), []
@@ -104,7 +103,7 @@ def _downloaded(platform: Platform, home: Path, pinned: str | None = None) -> Pa
 
 def _extract(source: Path, platform: Platform, folder: Path) -> None:
     if platform.system == "android":
-        wanted = {LIBRARY_FILE: f"jni/{_ANDROID_ABIS[platform.arch]}/{LIBRARY_FILE}"}
+        wanted = {LIBRARY_FILE: f"jni/{ANDROID_ABIS[platform.arch]}/{LIBRARY_FILE}"}
         remedy = "an Android device takes the onnxruntime-android .aar or an .so from it"
     else:
         wanted = {name: f"onnxruntime/capi/{name}*" for name in (LIBRARY_FILE, _PROVIDER_BRIDGE)}
