@@ -31,7 +31,7 @@ benchmarks: .venv/installed
 	done; exit $$status
 
 constraints:
-	$(BIN)/pip list --format freeze --exclude benchfleet --exclude pip --exclude setuptools > constraints.txt
+	$(BIN)/pip list --format freeze --exclude benchfleet --exclude pip --exclude setuptools | sed 's/+cpu$$//' > constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -11,7 +11,7 @@ import traceback
 from typing import Any, NoReturn
 
 from benchfleet_agents.runtimes import import_loader
-from benchfleet_agents.runtimes.base import AgentError, Model, Tensor
+from benchfleet_agents.runtimes.base import AgentError, Model, SelfTimed, Tensor
 from benchfleet_agents.timing import measure
 
 
@@ -74,7 +74,8 @@ def run_agent(runtime: str) -> NoReturn:
         link.send("loaded", **model.describe())
         workload = model.bind(link.receive("bind")["inputs"])
         link.send("ready")
-        link.send("measured", **measure(workload, link.receive("measure")))
+        timer = model.measure if isinstance(model, SelfTimed) else measure
+        link.send("measured", **timer(workload, link.receive("measure")))
     except Exception as error:  # noqa: BLE001 - runtimes raise classes with no narrower common base
         traceback.print_exc(limit=None if type(error).__module__ == "builtins" else 0)
         message = str(error) if model is None or isinstance(error, AgentError) else model.explain(error)

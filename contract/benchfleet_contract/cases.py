@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.base import Name, Request, Scalar, Text
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, VariableName, as_param, check_arguments
+from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
 from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT, MAX_SAMPLES, MAX_SECONDS
 from benchfleet_contract.runtimes import BACKENDS, NCNN_SWITCHES, foreign_settings
 
@@ -22,6 +23,15 @@ SOLE_INPUT = ""
 """The key in `Case.shapes` of a shape given without an input's name."""
 
 
+class Operation(Request):
+    """What is known of a model that was built from one operator."""
+
+    items_per_run: int = Field(ge=1, lt=2**53)
+    """Its count of operations."""
+    inputs_per_run: Size
+    fp16: bool = False
+
+
 class Case(Request):
     """What to run and how to measure it. None leaves a choice to the runtime or the device."""
 
@@ -29,6 +39,7 @@ class Case(Request):
     runtime: Name = "onnxruntime"
     backend: Name | None = None
     model: Artifact
+    operation: Operation | None = None
     weights: Artifact | None = None
     inputs: Artifact | None = None
     runtime_library: Artifact | None = None
@@ -38,6 +49,8 @@ class Case(Request):
     args: tuple[Text, ...] = ()
     env: dict[VariableName, Text] = {}
     tool: Name | None = None
+    function: Name | None = None
+    """For the python runtime, the set-up function in the file `model`."""
 
     threads: int | None = Field(None, ge=1, le=1024)
     batch_size: Size | None = None
@@ -79,6 +92,10 @@ class Case(Request):
         for name in sorted(foreign_settings(self.runtime) & self.model_fields_set):
             if getattr(self, name) != Case.model_fields[name].default:
                 raise ValueError(f"{self.runtime} has no setting {name}")
+        if self.runtime == PYTHON and self.function is None:
+            raise ValueError(f"name the function that does the set-up, as {self.model.entry}:NAME")
+        if self.runtime == PYTHON and DEVICE_PARAM in self.params:
+            raise ValueError("a function's device comes from its backend, not from params")
         if self.gpu is not None and self.backend != "vulkan":
             raise ValueError("gpu picks a Vulkan device, so it needs the backend vulkan")
         if self.powersave is not None and self.cores is not None:
@@ -133,7 +150,7 @@ class Case(Request):
 
     @property
     def runs_submitted_code(self) -> bool:
-        return self.runtime == COMMAND or self.runtime_library is not None
+        return self.runtime in (COMMAND, PYTHON) or self.runtime_library is not None
 
     def series_params(self) -> dict[str, Scalar]:
         """Every chosen setting that changes the work, flat. It is part of a series' identity."""
@@ -152,6 +169,7 @@ class Case(Request):
             "runtime_library": self.runtime_library.entry if self.runtime_library else None,
         }
         chosen = self.params | {key: value for key, value in settings.items() if value is not None}
+        chosen |= {f"param.{key}": value for key, value in self.params.items() if chosen[key] != value}
         if self.runtime == COMMAND:
             chosen |= self.argument_values | ({"args": as_param(self.args)} if self.args else {})
             chosen |= {f"env.{name}"[:200]: value for name, value in self.env.items()}

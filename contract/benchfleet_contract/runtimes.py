@@ -5,10 +5,12 @@ from functools import cache
 BACKENDS: dict[str, tuple[str, ...]] = {
     "onnxruntime": ("cpu", "cuda", "tensorrt", "xnnpack", "nnapi", "webgpu"),
     "ncnn": ("cpu", "vulkan"),
+    "python": ("cpu", "cuda"),
+    "browser": ("wasm", "webgl", "webgpu"),
     "command": (),
 }
 
-RUNTIME_BY_SUFFIX = {".onnx": "onnxruntime", ".ort": "onnxruntime", ".param": "ncnn"}
+RUNTIME_BY_SUFFIX = {".onnx": "onnxruntime", ".ort": "onnxruntime", ".param": "ncnn", ".py": "python"}
 
 NCNN_SWITCHES = ("fp16", "int8", "winograd", "sgemm", "packing")
 
@@ -16,6 +18,8 @@ _OF_MODELS = {"threads", "batch_size", "shapes", "cores", "agent", "runtime_libr
 OWN_SETTINGS: dict[str, set[str]] = {
     "onnxruntime": {*_OF_MODELS, "dims", "inputs", "seed", "optimization", "provider_options", "host_copies"},
     "ncnn": {*_OF_MODELS, "weights", "powersave", "gpu", *NCNN_SWITCHES},
+    "python": {"threads", "function", "files"},
+    "browser": {*_OF_MODELS, "dims", "inputs", "seed", "optimization"} - {"cores", "agent"},
     "command": {"threads", "batch_size", "seed", "args", "files", "env", "tool"},
 }
 """The fields of `Case` that only some runtimes have. A field that is listed nowhere belongs to all."""

@@ -1,6 +1,7 @@
 """A worker's configuration file."""
 
 import re
+import shutil
 import socket
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -47,6 +48,10 @@ class WorkerConfig(Request):
     devices: dict[Name, DeviceSettings] = {}
     """By a glob on a device's first name, its key, its serial or UUID, or its kind."""
     runs_code_of: CodePolicy = "nobody"
+    browser: Name | None = None
+    """Chromium or Chrome on this host. By default, the first on PATH."""
+    python: Name | None = None
+    """The interpreter that runs submitted functions on this host. By default, the worker's own."""
 
     def with_ssh(self, hosts: Sequence[str], config_file: Path | None) -> Self:
         """With more hosts, and another SSH configuration file if one is given."""
@@ -101,6 +106,16 @@ def load_config(path: Path) -> WorkerConfig:
         mistake = error.errors()[0]
         line = _line_of(YAML(typ="base").compose(content), mistake["loc"])
         raise InputError(f"{path}, line {line}: {_explain(mistake)}") from None
+    if config.python:
+        is_path = "/" in config.python
+        found = shutil.which(path.parent / Path(config.python).expanduser() if is_path else config.python)
+        if not found:
+            line = _line_of(YAML(typ="base").compose(content), ("python",))
+            raise InputError(f"{path}, line {line}: python: there is no program {config.python}")
+        config = config.model_copy(update={"python": str(Path(found).absolute())})
+    if config.browser and "/" in config.browser:
+        program = (path.parent / Path(config.browser).expanduser()).absolute()
+        config = config.model_copy(update={"browser": str(program)})
     ssh_file = config.ssh.config_file
     return config.with_ssh([], ssh_file and path.parent / ssh_file.expanduser())
 

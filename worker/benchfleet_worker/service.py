@@ -52,6 +52,7 @@ class Worker:
         home: Path,
         config: WorkerConfig | None = None,
         local_blobs: Path | None = None,
+        warmed: LocalTransport | None = None,
     ) -> None:
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
             raise InputError(f"A worker's name is up to 100 letters, digits, '.', '_' and '-', not {name!r}")
@@ -62,7 +63,8 @@ class Worker:
         self._config = config or WorkerConfig()
         self._version = version("benchfleet")
         self._coordinator = Coordinator(url, token)
-        self._local = LocalTransport()
+        self._local = warmed or LocalTransport(self._config.python)
+        self._is_warm = warmed is not None
         limit_bytes = int(self._config.cache.host_gb * GIGABYTE)
         self._cache = ArtifactCache(
             home / "cache" / "artifacts", limit_bytes, self._coordinator.download, local_blobs
@@ -87,7 +89,7 @@ class Worker:
     def start(self) -> None:
         """Return once the coordinator has accepted the first heartbeat. A failure leaves nothing running."""
         try:
-            if {"cpu", "gpu"} & set(self._config.kinds):
+            if {"cpu", "gpu"} & set(self._config.kinds) and not self._is_warm:
                 warm_up(self._local)
             self._inventory.start()
             # Imported only now, so that Celery and the agents' runtimes load side by side.

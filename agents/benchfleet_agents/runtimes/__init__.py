@@ -15,6 +15,7 @@ IDLE_BLAS = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 RUNTIMES = {
     "onnxruntime": ("ort", {**IDLE_BLAS, "ORT_DISABLE_TELEMETRY": "1"}),
     "ncnn": ("ncnn_net", IDLE_BLAS),
+    "python": ("functions", {}),
 }
 """Each runtime's module, and the variables that must be set before it is imported."""
 

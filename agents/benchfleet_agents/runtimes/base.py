@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 
 class AgentError(Exception):
@@ -24,6 +24,14 @@ class Workload(NamedTuple):
     """One inference. It returns only once the device has finished."""
     reset: Callable[[], object] | None = None
     """Called between inferences, off the clock."""
+
+
+@runtime_checkable
+class SelfTimed(Protocol):
+    """A Model that needs more than the shared timing loop."""
+
+    def measure(self, workload: Workload, plan: dict[str, Any]) -> dict[str, Any]:
+        """The fields of the `measured` event."""
 
 
 class Model(Protocol):

@@ -10,7 +10,7 @@ from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
 
 Targets = Annotated[
-    list[str],
+    list[str] | None,
     typer.Argument(metavar="MODEL|SWEEP.yaml", help="Models (a path, https:// or hf://), or one sweep file."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="List the jobs; download and run nothing.")]
@@ -18,7 +18,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="List the jobs; download
 
 @with_settings
 def run(
-    targets: Targets,
+    targets: Targets = None,
     dry_run: DryRun = False,
     output_format: FormatOption = Format.TABLE,
     *,
@@ -31,16 +31,18 @@ def run(
     Examples:
       benchfleet run model.onnx --threads 1,4
       benchfleet run model.onnx --device kind=android --backend cpu,xnnpack
+      benchfleet run bench.py:pack --param meshes=2,10 --backend cpu,cuda
+      benchfleet run --op matmul --param size=256,1024
       benchfleet run nightly.yaml --label build=1.10 --format json
     """
     raise_on_signals()
     from benchfleet.sweeps.request import build_request
 
-    request = build_request(targets, options)
+    request = build_request(targets or [], options)
     from benchfleet.cli.following import cancel_and_settle, follow, report
     from benchfleet.cli.submitting import prepare, print_plan
 
-    with lab_session() as lab:
+    with lab_session(None if dry_run else request.cases[0].case) as lab:
         if dry_run:
             print_plan(lab, request, output_format)
             return
@@ -63,7 +65,7 @@ def run(
 
 @with_settings
 def submit(
-    targets: Targets,
+    targets: Targets = None,
     dry_run: DryRun = False,
     output_format: FormatOption = Format.TABLE,
     *,
@@ -78,7 +80,7 @@ def submit(
     raise_on_signals()
     from benchfleet.sweeps.request import build_request
 
-    request = build_request(targets, options)
+    request = build_request(targets or [], options)
     from benchfleet.cli.submitting import prepare, print_plan
 
     with lab_session() as lab:

@@ -158,7 +158,8 @@ def _of_attempt(attempt: Record, entries: list[Entry], age_s: float, now: dateti
 
 def _result(attempt: Record, measurement: Measurement, now: datetime) -> Result:
     case, statistics = _case(attempt), summarise(measurement.samples_ms)
-    median_ms, inputs, items = statistics.median_ms, measurement.inputs_per_run, measurement.items_per_run
+    counts = case.operation or measurement
+    median_ms, inputs, items = statistics.median_ms, counts.inputs_per_run, counts.items_per_run
     return Result(
         **dict(measurement),
         **asdict(statistics),
@@ -175,7 +176,7 @@ def _result(attempt: Record, measurement: Measurement, now: datetime) -> Result:
         validity="unknown",
         warnings=[caveat.code for caveat in measurement.caveats],
         model_source=case.model.source,
-        model_sha256=case.model.digest,
+        model_sha256=(case.model.beside(case.files) or case.model).digest,
         sweep=attempt.sweep,
         job=job_id(attempt.sweep, attempt.number),
         purpose=attempt.purpose,

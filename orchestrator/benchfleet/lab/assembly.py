@@ -23,6 +23,7 @@ from benchfleet.store.database import Database
 from benchfleet_contract.attempts import MEMORY_BROKER_URL, CodePolicy
 from benchfleet_contract.settings import Settings
 from benchfleet_worker.config import WorkerConfig, default_worker_name, load_config
+from benchfleet_worker.transports.local import LocalTransport
 
 # A run that was killed holds its device for this long. No network lies between it and its coordinator.
 _EMBEDDED_LEASE_S = 10
@@ -92,10 +93,10 @@ class Assembly:
         self._http.start()
         self._parts.callback(self._http.stop, wait=not self.coordinator.embedded)
 
-    def start_work(self) -> None:
+    def start_work(self, warmed: LocalTransport | None = None) -> None:
         """Start the built-in worker, where there is one, and the scheduler."""
         if self._worker_name:
-            self._start_worker(self._worker_name)
+            self._start_worker(self._worker_name, warmed)
         from benchfleet.coordinator.broker import Broker
 
         broker = Broker(self._broker_url)
@@ -105,7 +106,7 @@ class Assembly:
         scheduler.start()
         self._parts.callback(scheduler.stop)
 
-    def _start_worker(self, name: str) -> None:
+    def _start_worker(self, name: str, warmed: LocalTransport | None) -> None:
         from benchfleet_worker.service import Worker
 
         config_file = self._settings.home / "worker.yaml"
@@ -121,6 +122,7 @@ class Assembly:
             home=self._settings.home,
             config=config,
             local_blobs=self.coordinator.blobs.folder,
+            warmed=warmed,
         )
         worker.start()
         self._parts.callback(worker.stop)

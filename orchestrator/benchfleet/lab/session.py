@@ -10,10 +10,15 @@ from benchfleet_contract.settings import Settings
 
 if TYPE_CHECKING:
     from benchfleet.lab.assembly import Assembly
+    from benchfleet_contract.cases import Case
+    from benchfleet_worker.transports.local import LocalTransport
 
 
 class LabSession:
-    def __init__(self, client: Client, own_lab: "Assembly | None" = None) -> None:
+    def __init__(
+        self, client: Client, own_lab: "Assembly | None" = None, warmed: "LocalTransport | None" = None
+    ) -> None:
+        self._warmed = warmed
         self.client = client
         self.embedded = own_lab is not None
         self._own_lab = own_lab
@@ -23,7 +28,7 @@ class LabSession:
         """Embedded: find this machine's devices, and be ready to run jobs on them."""
         if self._own_lab and not self._working:
             self._working = True
-            self._own_lab.start_work()
+            self._own_lab.start_work(self._warmed)
 
     def attend(self, sweep: str) -> None:
         """Embedded: run this sweep. Others stay queued, for the commands that wait for them."""
@@ -34,7 +39,7 @@ class LabSession:
 
 
 @contextmanager
-def open_lab(settings: Settings) -> Iterator[LabSession]:
+def open_lab(settings: Settings, first_case: "Case | None" = None) -> Iterator[LabSession]:
     if settings.url:
         with Client(settings.url, settings.token) as client:
             yield LabSession(client)
@@ -42,6 +47,11 @@ def open_lab(settings: Settings) -> Iterator[LabSession]:
         with Client(server.url, settings.token or server.secret) as client:
             yield LabSession(client)
     else:
+        warmed = None
+        if first_case and first_case.function:
+            from benchfleet.lab.head_start import warmed_transport
+
+            warmed = warmed_transport(settings.home, first_case)
         from benchfleet.coordinator.access import new_secret
         from benchfleet.lab.assembly import Assembly
         from benchfleet.lab.http_server import listen
@@ -50,4 +60,4 @@ def open_lab(settings: Settings) -> Iterator[LabSession]:
         with Assembly(settings, listen("127.0.0.1", 0), secret, embedded=True) as lab:
             lab.start_api()
             with Client(lab.url, secret) as client:
-                yield LabSession(client, lab)
+                yield LabSession(client, lab, warmed)

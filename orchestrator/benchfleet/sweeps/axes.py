@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from benchfleet.sources.addresses import locate
 from benchfleet.sources.companions import locate_companions
-from benchfleet.sweeps import commands, values
+from benchfleet.sweeps import commands, operators, values
+from benchfleet.sweeps.callables import split_callable
 from benchfleet.sweeps.settings import SETTINGS, Setting
 from benchfleet.sweeps.written import Entries, Items, Word, Written, as_list, as_word, refuse
 from benchfleet_contract.artifacts import Artifact
@@ -39,6 +40,8 @@ class Choice(NamedTuple):
     """Written once for all of a file's benchmarks."""
     command: tuple[str, ...] | None = None
     """For a model that was written as a `command`, the arguments written with it."""
+    function: str | None = None
+    """For a model that was written as `file.py:name`, the name."""
 
 
 Axes = dict[tuple[str, str | None], list[Choice]]
@@ -48,6 +51,9 @@ Axes = dict[tuple[str, str | None], list[Choice]]
 def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
     if isinstance(written, Word) and written.is_null:
         return {(setting.key, None): [Choice(None, written)]}
+    if setting.key == "op":
+        words = [part for item in as_list(written) for part in _split(setting, as_word(item, "op"), folder)]
+        return {("model", None): [Choice(operators.named(word), word) for word in words]}
     if setting.form == "selectors":
         selectors = tuple(_selector(item) for item in as_list(written))
         return {(setting.key, None): [Choice(_checked(setting, selectors, written), written)]}
@@ -133,8 +139,6 @@ def _entries(setting: Setting, written: Written) -> dict[str, Written]:
 
 def _axis(setting: Setting, name: str | None, written: Written, folder: Folder) -> list[Choice]:
     what = f"{setting.key}.{name}" if name else setting.key
-    if setting.key == "params" and name in SETTINGS:
-        refuse(written, f"{what} would be recorded but not applied; use the setting {name} itself")
     if setting.form == "labels":
         words = [as_word(written, what)]
     elif setting.form == "shapes":
@@ -143,8 +147,9 @@ def _axis(setting: Setting, name: str | None, written: Written, folder: Folder) 
         words = [part for item in as_list(written) for part in _split(setting, as_word(item, what), folder)]
     if not words:
         refuse(written, f"{what} is an empty list, which leaves nothing to run")
-    choices = [Choice(_value(setting, name, word, folder, what), word) for word in words]
-    return list({repr(choice.value): choice for choice in choices}.values())
+    parts = [split_callable(word) if setting.key == "model" else (word, None) for word in words]
+    choices = [Choice(_value(setting, name, w, folder, what), w, function=called) for w, called in parts]
+    return list({(repr(choice.value), choice.function): choice for choice in choices}.values())
 
 
 def _value(setting: Setting, name: str | None, word: Word, folder: Folder, what: str) -> object:

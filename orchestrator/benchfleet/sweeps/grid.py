@@ -9,13 +9,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from benchfleet.sweeps import operators
 from benchfleet.sweeps.axes import Axes, Choice
+from benchfleet.sweeps.functions import one_for_each_function
 from benchfleet.sweeps.names import distinct_names
 from benchfleet.sweeps.settings import SETTINGS
 from benchfleet.sweeps.written import refuse, suggestion
+from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, placeholders
 from benchfleet_contract.errors import InputError
+from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.runtimes import BACKENDS, RUNTIME_BY_SUFFIX, foreign_settings
 from benchfleet_contract.sweeps import PlacedCase
@@ -24,12 +28,16 @@ _MODEL, _NAME = ("model", None), ("name", None)
 Point = dict[tuple[str, str | None], Choice]
 
 
-def expand(benchmarks: list[Axes]) -> tuple[PlacedCase, ...]:
-    """Every combination once, in the order written, with the last axis varying fastest."""
-    size = sum(prod(map(len, axes.values())) for axes in benchmarks)
+def check_size(size: int) -> None:
     if size > MAX_JOBS_PER_SWEEP:
         count = f"{size:,}" if size < 10**18 else "over 10^18"
         raise InputError(f"The grid has {count} cases; the limit is {MAX_JOBS_PER_SWEEP:,} jobs a sweep.")
+
+
+def expand(benchmarks: list[Axes]) -> tuple[PlacedCase, ...]:
+    """Every combination once, in the order written, with the last axis varying fastest."""
+    benchmarks = list(one_for_each_function(benchmarks))
+    check_size(sum(prod(map(len, axes.values())) for axes in benchmarks))
     file_names = {
         key: distinct_names(source for axes in benchmarks for source in _sources(axes, key))
         for key, setting in SETTINGS.items()
@@ -49,6 +57,7 @@ def expand(benchmarks: list[Axes]) -> tuple[PlacedCase, ...]:
             params = _side_file_params(point, file_names) | ({"model": model_name} if several_models else {})
             placed = _placed_case(point, name or model_name, params)
             cases.setdefault(placed.model_dump_json(), placed)
+    operators.check_total_weights(placed.case for placed in cases.values())
     return _told_apart_by_files(list(cases.values()))
 
 
@@ -119,8 +128,37 @@ def _side_file_params(point: Point, file_names: dict[str, dict[str, str]]) -> di
     return params
 
 
+def _operator_fields(point: Point) -> tuple[Point, dict[str, Any]]:
+    """The settings that remain once an operator has taken its parameters, and the fields that it fills."""
+    model = point[_MODEL]
+    if RUNTIME_BY_SUFFIX[".onnx"] != (runtime := _runtime(point)) != "browser":
+        refuse(model.written, f"an op is an ONNX model, so it runs on onnxruntime or browser, not {runtime}")
+    given, rest = {}, {}
+    for (key, entry), choice in point.items():
+        if key in operators.SIZING_SETTINGS and not choice.shared:
+            refuse(choice.written, f"{key} doesn't size an op; give its sizes as params")
+        if key in ("params", "batch_size"):
+            given[entry or key] = (choice.value, choice.written)
+        elif key not in (*operators.SIZING_SETTINGS, "model"):
+            rest[key, entry] = choice
+    fields = operators.case_fields(model.value, model.written, given)
+    return rest | {_MODEL: model._replace(value=fields.pop("model"))}, fields
+
+
+def _refuse_settings_as_params(point: Point) -> None:
+    for (key, entry), choice in point.items():
+        if key == "params" and entry in SETTINGS and entry != "op":
+            problem = f"params.{entry} would be recorded but not applied; use the setting {entry} itself"
+            refuse(choice.written, problem)
+
+
 def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
     fields: dict[str, Any] = {"params": params}
+    if point[_MODEL].value.source.startswith(OPERATOR):
+        point, fields = _operator_fields(point)
+        fields["params"] = params | fields["params"]
+    elif _runtime(point) != PYTHON:
+        _refuse_settings_as_params(point)
     # Sorted, so that the order of a mapping's entries never makes two equal cases differ.
     for (key, entry), choice in sorted(point.items(), key=lambda item: item[0][1] or ""):
         if entry is None:
@@ -128,6 +166,8 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
         else:
             fields.setdefault(SETTINGS[key].target, {})[entry] = choice.value
     fields |= {"name": name, "runtime": _runtime(point), "args": _arguments(point)}
+    if _MODEL in point and point[_MODEL].function:
+        fields["function"] = point[_MODEL].function
     if "gpu" in fields and fields.setdefault("backend", "vulkan") != "vulkan" and point["gpu", None].shared:
         del fields["gpu"]
     placement = {field: fields.pop(field) for field in PlacedCase.model_fields if field in fields}

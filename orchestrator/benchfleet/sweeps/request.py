@@ -2,25 +2,39 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import product
+from math import prod
 from pathlib import Path
 
 from benchfleet.sweeps.axes import Axes, Folder, as_shared, override, read_axes, read_command
+from benchfleet.sweeps.case_lists import CASES, listed_params, mappings, split_case
 from benchfleet.sweeps.commands import program_address
 from benchfleet.sweeps.document import given_twice, read_document
-from benchfleet.sweeps.grid import expand
+from benchfleet.sweeps.grid import check_size, expand
 from benchfleet.sweeps.settings import OPTIONS, SETTINGS
 from benchfleet.sweeps.written import Entries, Items, Word, Written, as_list, refuse, suggestion
+from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.errors import InputError
+from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
+from benchfleet_contract.runtimes import foreign_settings
 from benchfleet_contract.sweeps import SweepRequest
 
 _SWEEP_SUFFIXES = (".yaml", ".yml", ".json")
 _NAME = ("name", None)
+_SUBJECTS = ("model", "op", "callable", COMMAND)
 _KEY_BY_SPELLING = {
     option[2:].replace("-", "_"): setting.key
     for setting in OPTIONS
     for option in (setting.option, *setting.aliases)
-} | {"shapes": "shape", "models": "model", "optimisation": "optimization", "warm_up": "warmup"}
+} | {
+    "shapes": "shape",
+    "models": "model",
+    "callable": "model",
+    "optimisation": "optimization",
+    "warm_up": "warmup",
+}
 
 
 def build_request(
@@ -30,10 +44,12 @@ def build_request(
     targets = [targets] if isinstance(targets, str) else targets
     files = [target for target in targets if target.lower().endswith(_SWEEP_SUFFIXES)]
     here = Folder(Path(), live_folders)
+    if not files and bool(targets) == ("op" in options):
+        raise InputError("Give one of these: a MODEL, a sweep file, or --op.")
     if not files:
         if [runtime.lower() for runtime in options.get("runtime", ())] == [COMMAND]:
             targets = [program_address(target, here.path) for target in targets]
-        cases = expand([_option_axes({"model": targets, **options}, here)])
+        cases = expand([_option_axes({"model": targets, **options} if targets else options, here)])
         return SweepRequest(name=cases[0].case.name, cases=cases)
     if len(targets) > 1 or "://" in files[0]:
         raise InputError("Give either models, or one sweep file on this machine.")
@@ -53,12 +69,13 @@ def _option_axes(options: Mapping[str, Sequence[str]], folder: Folder) -> Axes:
 def _file_request(path: Path, options: Axes, live_folders: Sequence[str]) -> SweepRequest:
     folder = Folder(path.parent, live_folders)
     document = read_document(path)
-    top = _keys(document, "benchmarks")
+    top = _keys(document, "benchmarks", CASES)
     listed = top.pop("benchmarks", None)
+    top_lists = _take_lists(top)
     defaults = _file_axes(top, folder)
     name = (defaults | options).get(_NAME)
     if listed is None:
-        benchmarks = [_with_model(override(defaults, options), document)]
+        benchmarks = _with_cases(defaults, top_lists, options, document, folder)
     else:
         # Above a list of benchmarks, the name is the sweep's own.
         defaults.pop(_NAME, None)
@@ -66,12 +83,64 @@ def _file_request(path: Path, options: Axes, live_folders: Sequence[str]) -> Swe
         defaults, options = as_shared(defaults), as_shared(options)
         benchmarks = []
         for item in as_list(listed):
-            keys: dict[str, Written] = {"model": item} if isinstance(item, Word) else _keys(item)
-            axes = override(override(defaults, _file_axes(keys, folder)), options)
-            benchmarks.append(_with_model(axes, item))
+            keys: dict[str, Written] = {"model": item} if isinstance(item, Word) else _keys(item, CASES)
+            lists = top_lists | _take_lists(keys)
+            axes = override(defaults, _file_axes(keys, folder))
+            benchmarks += _with_cases(axes, lists, options, item, folder)
+            check_size(len(benchmarks))
         if not benchmarks:
             refuse(listed, "benchmarks is empty")
     return SweepRequest(name=(name and name[0].value) or path.stem[:200], cases=expand(benchmarks))
+
+
+def _take_lists(keys: dict[str, Written]) -> dict[str, list[Entries]]:
+    """Removes the lists of explicit cases from the keys."""
+    lists = {}
+    if cases := listed_params(keys.get("params")):
+        lists["params"] = [Entries([(Word("params", case.where), case)], case.where) for case in cases]
+        del keys["params"]
+    if CASES in keys:
+        lists[CASES] = mappings(keys.pop(CASES), CASES)
+    return lists
+
+
+def _with_cases(
+    axes: Axes, lists: dict[str, list[Entries]], options: Axes, benchmark: Written, folder: Folder
+) -> list[Axes]:
+    """A benchmark for each combination of its explicit cases."""
+    check_size(prod(map(len, lists.values())))
+    layers = [
+        [_case_axes(case, axes | options, folder) for case in lists[key]] for key in sorted(lists)[::-1]
+    ]
+    return [_with_model(reduce(override, (*cases, options), axes), benchmark) for cases in product(*layers)]
+
+
+def _case_axes(case: Entries, around: Axes, folder: Folder) -> Axes:
+    """For an operator, a function or a command, a key that is none of its settings is a param."""
+    subject = {key: value for word, value in case.entries if (key := _key(word)) in _SUBJECTS}
+    model, *_ = (around | _file_axes(subject, folder)).get(("model", None)) or [None]
+    artifact = model and model.value
+    settings: set[str] | None = None
+    if artifact and artifact.source.startswith(OPERATOR):
+        settings = {*SETTINGS}
+    elif model and model.command is not None:
+        settings = {*SETTINGS, COMMAND}
+    elif artifact and artifact.entry.lower().endswith(".py"):
+        settings = {key for key, each in SETTINGS.items() if each.target not in foreign_settings(PYTHON)}
+
+    def is_param(word: Word) -> bool:
+        if settings is None or word.text.startswith("x-"):
+            return False
+        is_argument = word.text == DEVICE_PARAM and artifact and artifact.entry.lower().endswith(".py")
+        return bool(is_argument) or _key(word) not in {*settings, *subject}
+
+    own, params = split_case(case, is_param)
+    return _file_axes(_keys(own), folder) | read_axes(SETTINGS["params"], params, folder)
+
+
+def _key(word: Word) -> str:
+    spelling = re.sub(r"[-\s]+|(?<=[a-z])(?=[A-Z])", "_", word.text.strip("- ")).lower()
+    return _KEY_BY_SPELLING.get(spelling, spelling)
 
 
 def _keys(written: Written, *also: str) -> dict[str, Written]:
@@ -82,8 +151,7 @@ def _keys(written: Written, *also: str) -> dict[str, Written]:
     for word, value in written.entries:
         if word.text.startswith("x-"):  # a place to define anchors
             continue
-        spelling = re.sub(r"[-\s]+|(?<=[a-z])(?=[A-Z])", "_", word.text.strip("- ")).lower()
-        key = _KEY_BY_SPELLING.get(spelling, spelling)
+        key = _key(word)
         if key not in known:
             refuse(word, f"unknown key {word.text[:100]!r}. {suggestion(key[:100], known)}")
         if key in found:
@@ -96,6 +164,8 @@ def _file_axes(keys: dict[str, Written], folder: Folder) -> Axes:
     axes: Axes = {}
     if COMMAND in keys and "model" in keys:
         refuse(keys[COMMAND], "give either command or model; a command's models go under files")
+    if "op" in keys and (others := [key for key in _SUBJECTS if key in keys and key != "op"]):
+        refuse(keys["op"], f"give either op or {others[0]}")
     for key, written in keys.items():
         axes |= read_command(written, folder) if key == COMMAND else read_axes(SETTINGS[key], written, folder)
     return axes
@@ -104,5 +174,5 @@ def _file_axes(keys: dict[str, Written], folder: Folder) -> Axes:
 def _with_model(axes: Axes, benchmark: Written) -> Axes:
     models = axes.get(("model", None))
     if not models or not all(choice.value for choice in models):
-        refuse(benchmark, "a benchmark needs a model or a command")
+        refuse(benchmark, "a benchmark needs a model, a callable or a command")
     return axes

@@ -40,6 +40,8 @@ class Measured(Message):
     warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES)
     samples_ms: list[Milliseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
     peak_memory_mb: float | None = None
+    peak_gpu_memory_mb: float | None = None
+    environment: dict[str, JsonValue] = {}
 
 
 class _Event(Message):

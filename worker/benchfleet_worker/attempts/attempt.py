@@ -85,8 +85,9 @@ class Attempt:
             pushing()
             if case.runtime == COMMAND:
                 return self._run_program(Lease(case, held, self.stop, self._announce, self._log))
+            artifacts = [case.package] if case.function and case.package else case.artifacts
             with (
-                self._cache.holding(case.artifacts, self.stop, pushing) as bundles,
+                self._cache.holding(artifacts, self.stop, pushing) as bundles,
                 holding_environment(recipe_for(case, held.device), self._home, bundles, self.stop, pushing),
             ):
                 runner = runner_for(case, held.device, bundles, self._home)

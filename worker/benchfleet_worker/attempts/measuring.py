@@ -13,6 +13,7 @@ from benchfleet_contract.limits import MAX_SAMPLES
 from benchfleet_contract.results import Measurement
 from benchfleet_contract.runtimes import WARMUP_RUNS
 from benchfleet_worker.attempts.agent import Agent
+from benchfleet_worker.attempts.precision import precision_caveats
 from benchfleet_worker.devices.base import Gpu
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.environments.versions import require_pinned
@@ -92,11 +93,14 @@ def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measu
         load_ms=ready.loaded.load_ms,
         first_run_ms=measured.first_run_ms,
         peak_memory_mb=measured.peak_memory_mb,
-        peak_gpu_memory_mb=max(gpu_memory_mb, default=None),
+        peak_gpu_memory_mb=measured.peak_gpu_memory_mb or max(gpu_memory_mb, default=None),
         inputs_per_run=ready.inputs_per_run,
         items_per_run=ready.items_per_run,
         cooldown_s=cooldown_s,
-        environment=ready.loaded.environment | environment | ready.environment,
-        caveats=list(ready.caveats),
+        environment=ready.loaded.environment | measured.environment | environment | ready.environment,
+        caveats=[
+            *ready.caveats,
+            *precision_caveats(case, device.transport.platform.arch, ready.loaded.cpu_fallback_nodes),
+        ],
     )
     return measurement, ended

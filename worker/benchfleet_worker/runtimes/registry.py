@@ -8,7 +8,7 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.devices import DeviceKind, Offer
 from benchfleet_worker.devices.base import LabDevice
-from benchfleet_worker.runtimes import ncnn, onnxruntime
+from benchfleet_worker.runtimes import browser, ncnn, onnxruntime, python
 from benchfleet_worker.runtimes.base import Runner, Runtime
 from benchfleet_worker.transports.base import Bundle, Platform
 from benchfleet_worker.transports.local import LocalTransport
@@ -20,6 +20,8 @@ _ANY_PROGRAM = Offer(runtime=COMMAND, backend=None)
 RUNTIMES: dict[str, Runtime] = {
     "onnxruntime": onnxruntime,
     "ncnn": ncnn,
+    "browser": browser,
+    "python": python,
 }
 
 
@@ -38,6 +40,9 @@ def remote_offers(
     if kind == "gpu":
         on_gpus = {(offer.runtime, offer.backend) for offer in host_offers("gpu")}
         return [offer for offer in offers if (offer.runtime, offer.backend) in on_gpus]
+    if kind != "android":
+        no_browser = {"unavailable": "browsers run on hosts and on phones, not over SSH"}
+        offers = [o.model_copy(update=no_browser) if o.runtime == browser.RUNTIME else o for o in offers]
     elsewhere = {"unavailable": "it runs on a device of kind gpu"}
     return [o.model_copy(update=elsewhere) if o.backend in _NVIDIA_BACKENDS else o for o in offers]
 

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import benchfleet_agents
 from benchfleet_worker.faults import LabFault
@@ -36,7 +36,8 @@ def agent_argv(runtime: str, python: str = sys.executable) -> list[str]:
 class ForkedChild:
     """An agent that isn't our child, so its exit status comes from the warm parent."""
 
-    def __init__(self, status: socket.socket, env: Mapping[str, str]) -> None:
+    def __init__(self, status: socket.socket, env: Mapping[str, str], on_exit: Callable[[], None]) -> None:
+        self._on_exit = on_exit
         self._exit_status: int | None = None
         self._ended = threading.Event()
         self._reports = status.makefile("rb")
@@ -61,26 +62,35 @@ class ForkedChild:
     def _await_exit(self) -> None:
         with self._reports, contextlib.suppress(ConnectionError):
             self._exit_status = self._next_report(b"exit")
+        self._on_exit()
         self._ended.set()
 
 
 class WarmParent:
     """Starts at once and imports in the background. It ends when we close its socket, or die."""
 
-    def __init__(self, runtime: str, python: str) -> None:
+    def __init__(self, runtime: str, python: str, variables: Mapping[str, str]) -> None:
+        self._claims: set[object] = set()  # One for each agent that is running or has been asked for.
         self._control, theirs = socket.socketpair()
         with theirs:
             argv = [*agent_argv(runtime, python), "--warm-parent", str(theirs.fileno())]
-            self._process = spawn(Command(argv), pass_fds=[theirs.fileno()])
+            self._process = spawn(Command(argv, variables), pass_fds=[theirs.fileno()])
+
+    @property
+    def idle(self) -> bool:
+        return not self._claims
 
     def fork(self, env: Mapping[str, str]) -> LocalProcess:
+        claim = object()
+        self._claims.add(claim)
         try:
             status, theirs = socket.socketpair()
             with status, theirs, Pipes() as pipes:
                 socket.send_fds(self._control, [b"F"], [*pipes.child_ends, theirs.fileno()])
                 theirs.close()
-                child = ForkedChild(status, env)
+                child = ForkedChild(status, env, lambda: self._claims.discard(claim))
         except OSError as error:
+            self._claims.discard(claim)
             self._process.kill()
             cause = self._process.stderr().strip().rpartition("\n")[2] or error
             raise LabFault(f"the process that starts Python agents failed: {cause}") from error

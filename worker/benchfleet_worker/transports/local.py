@@ -10,10 +10,13 @@ from benchfleet_worker.transports.base import Bundle, Command, Platform
 from benchfleet_worker.transports.forks import WarmParent
 from benchfleet_worker.transports.pipes import LocalProcess, spawn
 
+MAX_WARM_PARENTS = 5
+
 
 class LocalTransport:
-    def __init__(self) -> None:
-        self._parents: dict[tuple[str, str], WarmParent] = {}
+    def __init__(self, function_python: str | None = None) -> None:
+        self.function_python = function_python or sys.executable
+        self._parents: dict[object, WarmParent] = {}  # The least recently used comes first.
         self._lock = threading.Lock()
         self._closed = False
 
@@ -32,17 +35,23 @@ class LocalTransport:
     def launch(self, command: Command) -> LocalProcess:
         return spawn(command)
 
-    def warm_up(self, runtime: str, python: str = sys.executable) -> None:
+    def warm_up(self, runtime: str, python: str = sys.executable, start: Mapping[str, str] = {}) -> None:
         """Start importing the runtime in the background, so that the first job needn't wait for it."""
-        self._parent(runtime, python)
+        self._parent(runtime, python, start)
 
-    def fork_agent(self, runtime: str, env: Mapping[str, str], python: str = sys.executable) -> LocalProcess:
-        """A fresh Python agent. `env` is set after the runtime's import, and before it touches a device."""
-        parent = self._parent(runtime, python)
+    def fork_agent(
+        self,
+        runtime: str,
+        env: Mapping[str, str],
+        python: str = sys.executable,
+        start: Mapping[str, str] = {},
+    ) -> LocalProcess:
+        """A fresh Python agent. `start` is set before the runtime's import, and `env` just after it."""
+        parent = self._parent(runtime, python, start)
         try:
             return parent.fork(env)
         except LabFault:
-            return self._parent(runtime, python, failed=parent).fork(env)
+            return self._parent(runtime, python, start, failed=parent).fork(env)
 
     def close(self) -> None:
         """End the warm parents and their agents."""
@@ -51,13 +60,18 @@ class LocalTransport:
             while self._parents:
                 self._parents.popitem()[1].close()
 
-    def _parent(self, runtime: str, python: str, failed: WarmParent | None = None) -> WarmParent:
-        key = (runtime, python)
+    def _parent(
+        self, runtime: str, python: str, start: Mapping[str, str], failed: WarmParent | None = None
+    ) -> WarmParent:
+        key = (runtime, python, *sorted(start.items()))
         with self._lock:
             if self._closed:
                 raise Stopped("the worker is shutting down")
             if failed is not None and self._parents.get(key) is failed:
                 self._parents.pop(key).close()
-            if key not in self._parents:
-                self._parents[key] = WarmParent(runtime, python)
-            return self._parents[key]
+            parent = self._parents.pop(key, None) or WarmParent(runtime, python, start)
+            excess = max(0, len(self._parents) + 1 - MAX_WARM_PARENTS)
+            for oldest in [each for each, other in self._parents.items() if other.idle][:excess]:
+                self._parents.pop(oldest).close()
+            self._parents[key] = parent
+            return parent

@@ -1,0 +1,63 @@
+"""Times a function call by call, or in batches when reading the clock would be much of a call."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable
+from itertools import repeat
+from typing import Any
+
+from benchfleet_agents.runtimes.base import Workload
+from benchfleet_agents.timing import peak_memory_mb, time_runs
+
+SHORT_CALL_NS, BATCH_NS = 50_000, 200_000
+_TRIES = 3
+_KEPT_WARMUPS = 1000
+
+
+def measure(call: Callable[[], object], plan: dict[str, Any]) -> dict[str, Any]:
+    """The fields of `measured`. The garbage collector stays on, since its work is the function's."""
+    single = Workload(call)
+    min_runs, max_runs = max(plan["min_runs"], 1), plan["max_runs"]
+    warmup_ns = time_runs(single, plan["warmup_runs"], plan["warmup_s"], sys.maxsize)
+    # These show whether it is short. If not, they are samples, so a slow function gets no extra call.
+    first_ns = time_runs(single, min(_TRIES, min_runs), 0, max_runs)
+    size = _calibrate(call) if min([*warmup_ns[-_TRIES:], *first_ns]) < SHORT_CALL_NS else 1
+    if size == 1:
+        left_s = plan["min_time_s"] - sum(first_ns) / 1e9
+        samples_ns = [
+            *first_ns,
+            *time_runs(single, min_runs - len(first_ns), left_s, max_runs - len(first_ns)),
+        ]
+    else:
+        samples_ns = [*time_runs(Workload(_batch(call, size)), min_runs, plan["min_time_s"], max_runs)]
+    return {
+        "peak_memory_mb": peak_memory_mb(),
+        "first_run_ms": (warmup_ns or first_ns)[0] / 1e6,
+        "warmup_ms": [elapsed / 1e6 for elapsed in warmup_ns[: max(plan["warmup_runs"], _KEPT_WARMUPS)]],
+        "samples_ms": [elapsed / (size * 1e6) for elapsed in samples_ns],
+        "environment": {"calls_per_sample": size},
+    }
+
+
+def _calibrate(call: Callable[[], object]) -> int:
+    """The least power of two whose calls last BATCH_NS. A pause can lengthen one try, but hardly all."""
+    size = 1
+    while not all(_lasts(_batch(call, size)) >= BATCH_NS for _ in range(_TRIES)):
+        size *= 2
+    return size
+
+
+def _lasts(run: Callable[[], None]) -> int:
+    started = time.perf_counter_ns()
+    run()
+    return time.perf_counter_ns() - started
+
+
+def _batch(call: Callable[[], object], size: int) -> Callable[[], None]:
+    def run() -> None:
+        for _ in repeat(None, size):
+            call()
+
+    return run

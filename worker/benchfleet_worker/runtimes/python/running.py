@@ -1,0 +1,63 @@
+"""One function on one device."""
+
+import hashlib
+import posixpath
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.cases import Case
+from benchfleet_contract.functions import PYTHON
+from benchfleet_worker.attempts.agent import Agent
+from benchfleet_worker.devices.base import Gpu, LabDevice
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.runtimes.base import Ready
+from benchfleet_worker.runtimes.launch import AgentLauncher, why_no_python
+from benchfleet_worker.runtimes.python_start import start_variables, thread_variables
+from benchfleet_worker.transports.base import Bundle, Process
+from benchfleet_worker.transports.local import LocalTransport
+
+
+class FunctionRunner:
+    def __init__(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> None:
+        if lack := why_no_python(device.transport, ()):
+            raise JobFault(f"A function can't run here: {lack}")
+        if (case.backend == "cuda") != isinstance(device, Gpu):
+            raise JobFault(f"The backend {case.backend} can't run on a device of kind {device.report().kind}")
+        assert case.package
+        self._case, self._device, self._home = case, device, home
+        self._launcher = AgentLauncher(case, device, home, needs=())
+        self.bundles = [bundles[case.package], *self._launcher.bundles]
+
+    def launch(self, folders: Sequence[str]) -> Process:
+        transport, package = self._device.transport, self.bundles[0]
+        gpus = self._device.agent_env if isinstance(self._device, Gpu) else {"CUDA_VISIBLE_DEVICES": ""}
+        if not isinstance(transport, LocalTransport):
+            return self._launcher.launch(folders[1:], gpus | thread_variables(self._case.threads))
+        start = start_variables({name: package.folder / name for name in package.files}, self._case.threads)
+        return transport.fork_agent(PYTHON, gpus, transport.function_python, start)
+
+    def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
+        case = self._case
+        loaded = agent.load(
+            {
+                "runtime": PYTHON,
+                "model": f"{folders[0]}/{case.model.entry}",
+                "work_folder": self._work_folder(folders[0]),
+                "function": case.function,
+                "params": case.params,
+                "backend": case.backend,
+                "threads": case.threads,
+            }
+        )
+        agent.bind([])
+        return Ready(
+            loaded, {**self._launcher.environment, "callable": f"{case.model.entry}:{case.function}"}
+        )
+
+    def _work_folder(self, staged: str) -> str:
+        """One for each device, which runs one job at a time, so what killed jobs leave can't pile up."""
+        on_host = isinstance(self._device.transport, LocalTransport)
+        root = str(self._home) if on_host else staged.rpartition("/bundles/")[0]
+        name = hashlib.sha256(self._device.report().key.encode()).hexdigest()[:16]
+        return posixpath.join(root, "functions", name)
