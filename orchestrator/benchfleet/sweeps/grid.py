@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from benchfleet.sweeps import operators
 from benchfleet.sweeps.axes import Axes, Choice
+from benchfleet.sweeps.builds import with_own_builds
 from benchfleet.sweeps.functions import one_for_each_function
 from benchfleet.sweeps.names import distinct_names
 from benchfleet.sweeps.settings import SETTINGS
@@ -47,12 +48,15 @@ def expand(benchmarks: list[Axes]) -> tuple[PlacedCase, ...]:
     for axes in benchmarks:
         models_by_name[_given_name(axes)].update(_sources(axes, "model"))
 
-    _refuse_unused_settings(benchmarks)
+    runtimes = [set(map(_runtime, _points(axes))) for axes in benchmarks]
+    everywhere = set().union(*runtimes)
+    _refuse_unused_settings(benchmarks, runtimes)
     cases: dict[str, PlacedCase] = {}
-    for axes in benchmarks:
+    for axes, own in zip(benchmarks, runtimes, strict=True):
         name = _given_name(axes)
         several_models = len(models_by_name[name] if name else axes[_MODEL]) > 1
         for point in map(_own_settings, _points(axes)):
+            point = with_own_builds(point, axes, _runtime(point), own, everywhere)
             model_name = file_names["model"][point[_MODEL].value.source]
             params = _side_file_params(point, file_names) | ({"model": model_name} if several_models else {})
             placed = _placed_case(point, name or model_name, params)
@@ -105,9 +109,8 @@ def _arguments(point: Point) -> tuple[str, ...]:
     return (*(point[_MODEL].command or ()), *(more.value if more else ()))
 
 
-def _refuse_unused_settings(benchmarks: list[Axes]) -> None:
+def _refuse_unused_settings(benchmarks: list[Axes], runtimes: list[set[str]]) -> None:
     """A setting must suit some runtime among the cases that it was written for."""
-    runtimes = [set(map(_runtime, _points(axes))) for axes in benchmarks]
     everywhere = set().union(*runtimes)
     for axes, own in zip(benchmarks, runtimes, strict=True):
         for (key, _), (choice, *_) in axes.items():
@@ -131,7 +134,7 @@ def _side_file_params(point: Point, file_names: dict[str, dict[str, str]]) -> di
 def _operator_fields(point: Point) -> tuple[Point, dict[str, Any]]:
     """The settings that remain once an operator has taken its parameters, and the fields that it fills."""
     model = point[_MODEL]
-    if RUNTIME_BY_SUFFIX[".onnx"] != (runtime := _runtime(point)) != "browser":
+    if (runtime := _runtime(point)) not in ("onnxruntime", "browser"):
         refuse(model.written, f"an op is an ONNX model, so it runs on onnxruntime or browser, not {runtime}")
     given, rest = {}, {}
     for (key, entry), choice in point.items():
@@ -141,6 +144,11 @@ def _operator_fields(point: Point) -> tuple[Point, dict[str, Any]]:
             given[entry or key] = (choice.value, choice.written)
         elif key not in (*operators.SIZING_SETTINGS, "model"):
             rest[key, entry] = choice
+    if "batch" in given and (setting := point.get(("batch_size", None))):
+        if setting.written.where.startswith("--"):  # Options override a file, and a benchmark its defaults.
+            del given["batch"]
+        elif setting.shared:
+            del given["batch_size"]
     fields = operators.case_fields(model.value, model.written, given)
     return rest | {_MODEL: model._replace(value=fields.pop("model"))}, fields
 
