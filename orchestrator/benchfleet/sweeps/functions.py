@@ -21,7 +21,7 @@ _MAX_NAME_CHARS = 200
 def one_for_each_function(benchmarks: list[Axes]) -> Iterator[Axes]:
     """Each function becomes a benchmark with a name of its own. Other benchmarks pass through."""
     files = distinct_names(c.value.source for axes in benchmarks for c in _functions(axes))
-    sharing = defaultdict(set)
+    sharing: defaultdict[str | None, set[object]] = defaultdict(set)
     for axes in benchmarks:
         sharing[_name(axes)].update((c.value, c.function) for c in axes.get(_MODEL, []))
     for axes in benchmarks:

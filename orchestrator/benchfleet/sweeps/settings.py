@@ -47,6 +47,8 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("priority", "N", "Higher runs first.", values.whole_number),
     ),
     "What runs": (
+        Setting("op", "NAME", "In place of a model, one operator sized by --param, such as conv or matmul.",
+                values.keyword),
         Setting("runtime", "NAME", "By default, picked by the file's type.", values.keyword),
         Setting("runtime_version", "VERSION", "An official release, such as 1.30.0.", values.release),
         Setting("runtime_library", "FILE", "Your own build: a wheel, an .so or an .aar.", form="file"),
@@ -79,7 +81,7 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
     "Another tool (--runtime command)": (
         Setting("args", "ARG", "One argument; {threads} or any {param} is filled in. Repeatable.",
                 form="arguments", flag="--arg"),
-        Setting("files", "PATH", "A file, folder, glob or URL to put beside the program. Repeatable.",
+        Setting("files", "PATH", "A file, folder, glob or URL beside a program or function. Repeatable.",
                 form="files", flag="--file"),
         Setting("env", "K=V", "An environment variable. Repeatable.", form="named"),
         Setting("tool", "TOOL", "Whose output the program prints. By default, detected.", values.tool),
@@ -94,8 +96,8 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
     "How it is recorded": (
         Setting("name", "NAME", "The benchmark's name; with a sweep file, the sweep's.", form="name"),
         Setting("labels", "K=V", "A label on the results. Repeatable.", form="labels", flag="--label"),
-        Setting("params", "K=V", "Tells a series from its neighbours. Repeatable.", values.scalar, "named",
-                flag="--param"),
+        Setting("params", "K=V", "For an operator or a function; else it names a series. Repeatable.",
+                values.scalar, "named", flag="--param"),
     ),
 }
 # fmt: on
