@@ -12,6 +12,9 @@ from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
 ON_DEVICE = "device:"
 """Starts the source of a program that the device has already."""
 
+OPERATOR = "op:"
+"""Starts the source of a model that is built from an operator's parameters."""
+
 
 def _stays_in_folder(name: str) -> str:
     if "\\" in name or any(part in ("", ".", "..") for part in name.split("/")):

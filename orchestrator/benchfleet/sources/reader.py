@@ -1,6 +1,7 @@
 """Turns unread artifacts into hashed files."""
 
 import hashlib
+import io
 import os
 import posixpath
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from urllib.parse import quote, urljoin
 from benchfleet.sources.addresses import hub_address, stays_in_folder
 from benchfleet.sources.companions import folder_files
 from benchfleet.sources.external_data import external_locations
-from benchfleet_contract.artifacts import Artifact, ArtifactFile
+from benchfleet_contract.artifacts import OPERATOR, Artifact, ArtifactFile
 from benchfleet_contract.errors import InputError, NotFoundError
 from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
 from benchfleet_contract.sweeps import SweepRequest
@@ -44,6 +45,7 @@ class SourceReader:
         self._watch, self._fresh = watch, fresh
         self._artifacts: dict[str, Artifact] = {}
         self._paths: dict[str, Path] = {}
+        self._operators: dict[str, str] = {}
 
     def read_sweep(self, request: SweepRequest) -> SweepRequest:
         cases = []
@@ -68,10 +70,19 @@ class SourceReader:
 
     def open(self, sha256: str) -> BinaryIO:
         """A file of an artifact that was read."""
+        if sha256 in self._operators:  # Built again, so that a grid's weights are never all held at once.
+            return io.BytesIO(_operator_model(self._operators[sha256]))
         return self._paths[sha256].open("rb")
 
     def _read(self, artifact: Artifact) -> Artifact:
         self._guard(artifact.source)
+        if artifact.source.startswith(OPERATOR):
+            model = _operator_model(artifact.source)
+            built = ArtifactFile(
+                name=artifact.entry, sha256=hashlib.sha256(model).hexdigest(), size=len(model)
+            )
+            self._operators[built.sha256] = artifact.source
+            return Artifact(source=artifact.source, entry=artifact.entry, files=(built,))
         if artifact.is_folder:
             inside = tuple(
                 self._hash(name, self._guarded(path)) for name, path in folder_files(artifact).items()
@@ -124,6 +135,13 @@ class SourceReader:
             size = file.tell()
         self._paths[sha256] = path
         return ArtifactFile(name=name, sha256=sha256, size=size)
+
+
+def _operator_model(source: str) -> bytes:
+    from benchfleet.operators.models import build_model
+    from benchfleet.operators.parameters import Instance
+
+    return build_model(Instance.at(source))
 
 
 def _local_side_file(model: Path, name: str) -> Path:

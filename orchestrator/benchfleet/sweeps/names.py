@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from benchfleet.sources.addresses import hub_address
-from benchfleet_contract.artifacts import ON_DEVICE
+from benchfleet_contract.artifacts import ON_DEVICE, OPERATOR
 
 _MAX_NAME_CHARS = 200
 
@@ -31,7 +31,7 @@ def _candidates(source: str) -> list[str]:
     elif "://" in source:
         path = PurePosixPath(unquote(urlsplit(source).path).lstrip("/"))
     else:
-        path = PurePosixPath(source.removeprefix(ON_DEVICE).lstrip("/"))
+        path = PurePosixPath(source.removeprefix(ON_DEVICE).removeprefix(OPERATOR).lstrip("/"))
     parts = [*path.parent.parts, path.stem]
     stems = [prefix + "/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
     return [*stems, prefix + path.name, source]

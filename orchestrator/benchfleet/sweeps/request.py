@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
-from benchfleet.sweeps.axes import Axes, Folder, as_shared, override, read_axes, read_command
+from benchfleet.sweeps.axes import Axes, Choice, Folder, as_shared, override, read_axes, read_command
 from benchfleet.sweeps.case_lists import CASES, listed_params, mappings, split_case
 from benchfleet.sweeps.commands import program_address
 from benchfleet.sweeps.document import given_twice, read_document
@@ -23,7 +23,7 @@ from benchfleet_contract.sweeps import SweepRequest
 
 _SWEEP_SUFFIXES = (".yaml", ".yml", ".json")
 _NAME = ("name", None)
-_SUBJECTS = ("model", "op", "callable", COMMAND)
+_SUBJECTS = ("model", "op", COMMAND)
 _KEY_BY_SPELLING = {
     option[2:].replace("-", "_"): setting.key
     for setting in OPTIONS
@@ -32,6 +32,8 @@ _KEY_BY_SPELLING = {
     "shapes": "shape",
     "models": "model",
     "callable": "model",
+    "ops": "op",
+    "operator": "op",
     "optimisation": "optimization",
     "warm_up": "warmup",
 }
@@ -110,7 +112,9 @@ def _with_cases(
     """A benchmark for each combination of its explicit cases."""
     check_size(prod(map(len, lists.values())))
     layers = [
-        [_case_axes(case, axes | options, folder) for case in lists[key]] for key in sorted(lists)[::-1]
+        [_case_axes(case, axes | options, folder) for case in lists[key]]
+        for key in ("params", CASES)
+        if key in lists
     ]
     return [_with_model(reduce(override, (*cases, options), axes), benchmark) for cases in product(*layers)]
 
@@ -118,24 +122,25 @@ def _with_cases(
 def _case_axes(case: Entries, around: Axes, folder: Folder) -> Axes:
     """For an operator, a function or a command, a key that is none of its settings is a param."""
     subject = {key: value for word, value in case.entries if (key := _key(word)) in _SUBJECTS}
-    model, *_ = (around | _file_axes(subject, folder)).get(("model", None)) or [None]
-    artifact = model and model.value
-    settings: set[str] | None = None
-    if artifact and artifact.source.startswith(OPERATOR):
-        settings = {*SETTINGS}
-    elif model and model.command is not None:
-        settings = {*SETTINGS, COMMAND}
-    elif artifact and artifact.entry.lower().endswith(".py"):
-        settings = {key for key, each in SETTINGS.items() if each.target not in foreign_settings(PYTHON)}
+    if (model := _subject(around)) and model.function:
+        subject.pop("op", None)  # a likely name for an argument
+    model = _subject(_file_axes(subject, folder)) or model
+    own = {*SETTINGS, COMMAND}
+    if model and model.function:
+        own = {key for key, each in SETTINGS.items() if each.target not in foreign_settings(PYTHON)} - {"op"}
+    elif not model or (model.command is None and not model.value.source.startswith(OPERATOR)):
+        return _file_axes(_keys(case), folder)
 
     def is_param(word: Word) -> bool:
-        if settings is None or word.text.startswith("x-"):
-            return False
-        is_argument = word.text == DEVICE_PARAM and artifact and artifact.entry.lower().endswith(".py")
-        return bool(is_argument) or _key(word) not in {*settings, *subject}
+        is_device = bool(model and model.function) and word.text == DEVICE_PARAM
+        return is_device or (_key(word) not in own and not word.text.startswith("x-"))
 
-    own, params = split_case(case, is_param)
-    return _file_axes(_keys(own), folder) | read_axes(SETTINGS["params"], params, folder)
+    settings, params = split_case(case, is_param)
+    return _file_axes(_keys(settings), folder) | read_axes(SETTINGS["params"], params, folder)
+
+
+def _subject(axes: Axes) -> Choice | None:
+    return next((choice for choice in axes.get(("model", None), []) if choice.value), None)
 
 
 def _key(word: Word) -> str:
@@ -174,5 +179,5 @@ def _file_axes(keys: dict[str, Written], folder: Folder) -> Axes:
 def _with_model(axes: Axes, benchmark: Written) -> Axes:
     models = axes.get(("model", None))
     if not models or not all(choice.value for choice in models):
-        refuse(benchmark, "a benchmark needs a model, a callable or a command")
+        refuse(benchmark, "a benchmark needs a model, an op, a callable or a command")
     return axes

@@ -1,0 +1,1 @@
+"""One-operator ONNX models, built from parameters."""
