@@ -38,6 +38,8 @@ def test_weights_shapes_and_vulkan_on_a_host(tmp_path):
     assert results["beside"]["params"] == {"threads": 1, "fp16": False}
     assert results["beside"]["environment"]["options"]["use_fp16_storage"] is False
     assert {"zero_weights", "software_gpu"} <= set(results["vulkan"]["warnings"])
+    [zeros] = [each for each in results["vulkan"]["caveats"] if each["code"] == "zero_weights"]
+    assert "open" not in zeros["message"]  # so that one note covers a sweep's networks
     assert "llvmpipe" in results["vulkan"]["environment"]["adapter"]
 
 

@@ -44,7 +44,7 @@ class NcnnRunner:
         holder = case.weights or case.model
         self._weights = next((file for file in holder.files if file.name == name), None)
         if self._weights is None:
-            message = f"There is no {name}, so the weights were zeros."
+            message = "There is no .bin beside the .param, so the weights were zeros."
             self._caveats.append(Caveat(code="zero_weights", message=message))
 
         needs_native = "it brings a runtime library" if case.runtime_library else None
