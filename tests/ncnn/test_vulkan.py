@@ -37,7 +37,7 @@ def test_layers_left_to_the_cpu_are_counted_and_a_uuid_picks_the_device(start, t
 @pytest.mark.parametrize(
     ("chosen", "mask", "message"),
     [
-        ({"gpu": 1}, 0, "no Vulkan device 1; there are 0: llvmpipe"),
+        ({"gpu": 1}, 0, "index 1 is not among the Vulkan devices (0: llvmpipe"),
         ({"gpu_uuid": "11111111-2222-3333-4444-555555555555"}, 0, "not among the Vulkan devices"),
         ({}, 16, "all would run on the CPU"),
     ],

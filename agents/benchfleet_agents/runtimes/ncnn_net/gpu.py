@@ -29,7 +29,7 @@ def choose_gpu(net: ncnn.Net, index: int | None, uuid: str | None) -> dict[str, 
         index = uuids.index(uuid)
     chosen: int = ncnn.get_default_gpu_index() if index is None else index
     if chosen >= len(names):
-        raise AgentError(f"there is no Vulkan device {chosen}; there are {listing}")
+        raise AgentError(f"the index {chosen} is not among the Vulkan devices ({listing})")
     net.opt.use_vulkan_compute = True
     net.set_vulkan_device(chosen)
     return {
