@@ -1,3 +1,5 @@
+import re
+import shutil
 import threading
 from functools import partial
 
@@ -34,8 +36,12 @@ def test_a_bare_machine_is_healthy_and_left_untouched(tmp_path):
 
 def test_what_is_configured_and_down_exits_1_without_its_password(tmp_path):
     (tmp_path / "ssh_config").write_text(f"Host board\n HostName 127.0.0.1\n Port {free_port()}\n")
+    (tmp_path / "tools").mkdir()
+    for tool in ("ssh", "ssh-keygen"):
+        (tmp_path / "tools" / tool).symlink_to(shutil.which(tool))
     shell = Shell(
         tmp_path,
+        PATH=str(tmp_path / "tools"),
         BENCHFLEET_DATABASE_URL=f"postgresql://me:hunter2@127.0.0.1:{free_port()}/lab?password=hunter3",
         BENCHFLEET_BROKER_URL="redis://:hunter4/x@127.0.0.1:1/0",
         BENCHFLEET_URL=f"http://me:hunter5@127.0.0.1:{free_port()}",
@@ -43,6 +49,8 @@ def test_what_is_configured_and_down_exits_1_without_its_password(tmp_path):
     out, err = shell("doctor --ssh board --ssh-config ssh_config", status=1)
     assert "Broken: ssh board, database, broker, coordinator." in err
     assert "hunter" not in out + err
+    [advised] = re.findall("`(ssh .*?)`", out)
+    assert advised.endswith("ssh_config board")
 
 
 def test_redis_up_with_a_wrong_password_and_stopped(services, redis_server):

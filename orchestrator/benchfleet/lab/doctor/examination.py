@@ -43,7 +43,7 @@ def examine(settings: Settings, config: WorkerConfig) -> list[Finding]:
         remedy = "Check ANDROID_ADB_SERVER_PORT, then run `adb kill-server` and `adb start-server`."
         checks.append(Check("adb", partial(phones.phones, config), remedy, 30))
     for name in dict.fromkeys(config.ssh.hosts):
-        remedy = f"Make `ssh {name} true` work without a question, as this user."
+        remedy = "Make ssh log in to it as this user, with no question and no password."
         checks.append(Check(f"ssh {name}", partial(boards.board, name, config.ssh), remedy, _TRIAL_LIMIT_S))
     if not config.ssh.hosts:
         checks.append(Check("ssh", boards.no_boards, ""))
