@@ -34,6 +34,7 @@ ln -sf "$(find_program mksh)" system/bin/sh
 printf '#!/bin/sh\ncat /answers/getprop\n' >system/bin/getprop
 printf '#!/bin/sh\ncat "/answers/$1"\n' >system/bin/dumpsys
 chmod +x system/bin/getprop system/bin/dumpsys
+for tool in am settings input wm; do install "${0%/*}/android_tools.sh" "system/bin/$tool"; done
 if [ -n "$BIONIC" ]; then
     cp "$BIONIC/bin/linker64" system/bin/
     cp -r "$BIONIC/lib64" system/

@@ -72,6 +72,14 @@ class PhoneRig:
         """The adb server's process, to suspend or resume."""
         return next(p for p in psutil.Process(self._holder.pid).children(True) if p.name() == "adb")
 
+    @property
+    def _join(self):
+        return ["nsenter", f"--target={self._holder.pid}", "--user", "--net", "--preserve-credentials"]
+
+    def with_chrome(self, phone, command):
+        """The arguments that run a command beside the adb server, while the phone's `am` opens Chromium."""
+        return [*self._join, sys.executable, "-m", "tests.rig.chrome", self._socket, phone.answers, *command]
+
     def plug(self, model="Stand-in", serial=None, properties=None, disk_mb=None, bionic=None):
         """Boot a phone and connect it. `bionic` is a folder with Android's bin/linker64 and lib64/."""
         port = next(self._ports)
@@ -87,8 +95,7 @@ class PhoneRig:
             "DISK_MB": disk_mb or "",
             "BIONIC": bionic or "",
         }
-        join = ["nsenter", f"--target={self._holder.pid}", "--user", "--net", "--preserve-credentials"]
-        boot = [*join, *NEW_PROCESSES, *SANDBOX, "sh", HERE / "boot.sh"]
+        boot = [*self._join, *NEW_PROCESSES, *SANDBOX, "sh", HERE / "boot.sh"]
         phone = StandInPhone(self, state, port, self._spawn(boot, settings, state / "adbd.log"))
         phone.set_properties(
             {

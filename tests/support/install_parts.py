@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from tests.rig import setup as phone_rig
-from tests.support import ncnn_library
+from tests.support import ncnn_library, web_runtime
 from tests.support.parts import PARTS
 
 DEBIAN_PACKAGES = [
@@ -61,3 +61,4 @@ if __name__ == "__main__":
     install_conda_packages()
     phone_rig.main()
     ncnn_library.main()
+    web_runtime.main()

@@ -51,7 +51,7 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
                 values.keyword),
         Setting("runtime", "NAME", "By default, picked by the file's type.", values.keyword),
         Setting("runtime_version", "VERSION", "An official release, such as 1.30.0.", values.release),
-        Setting("runtime_library", "FILE", "Your own build: a wheel, an .so or an .aar.", form="file"),
+        Setting("runtime_library", "FILE", "Your own build: a wheel, .so, .aar or npm .tgz.", form="file"),
         Setting("backend", "NAME", "By default, cuda or vulkan on a GPU, else cpu.", values.keyword),
         Setting("threads", "N", "Threads for one inference.", values.whole_number),
         Setting("batch_size", "N", "The size of the inputs' first dimension.", values.whole_number),

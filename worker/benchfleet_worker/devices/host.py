@@ -52,8 +52,11 @@ def host_facts() -> dict[str, str]:
 class CpuDevice:
     default_cooldown_s = 0.0
 
-    def __init__(self, worker: str, transport: LocalTransport, offers: Sequence[Offer]) -> None:
+    def __init__(
+        self, worker: str, transport: LocalTransport, offers: Sequence[Offer], browser: str | None = None
+    ) -> None:
         self.transport = transport
+        self.browser = browser
         self._report = DeviceReport(
             key=f"cpu:{worker}:{hashlib.sha256(cpu_model().encode()).hexdigest()[:8]}",
             suggested_name=f"{worker}-cpu",

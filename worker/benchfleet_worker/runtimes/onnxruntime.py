@@ -5,18 +5,14 @@ from importlib.metadata import distributions
 from importlib.util import find_spec
 from pathlib import Path
 
-from pydantic import JsonValue
-
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import DeviceKind, Offer
 from benchfleet_contract.errors import missing_extra
-from benchfleet_contract.results import Caveat
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.devices.cores import pick_cores
-from benchfleet_worker.inputs.shapes import resolve_shapes
-from benchfleet_worker.runtimes.base import Ready, backend_caveats
+from benchfleet_worker.runtimes.base import Ready
 from benchfleet_worker.runtimes.launch import AgentLauncher
 from benchfleet_worker.transports.base import Bundle, Platform, Process
 from benchfleet_worker.transports.local import LocalTransport
@@ -71,13 +67,13 @@ def runner(case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], ho
 class OnnxRunner:
     def __init__(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> None:
         # NumPy is imported here rather than at start-up, while the agent's parent is still warming up.
-        from benchfleet_worker.inputs.given import read_arrays
+        from benchfleet_worker.runtimes.feeding import Feeder
 
         def on_disk(artifact: Artifact) -> Path:
             return bundles[artifact].folder / artifact.entry
 
         self._case = case
-        self._arrays = read_arrays(on_disk(case.inputs)) if case.inputs else None
+        self._feeder = Feeder(case, bundles)
         self._affinity = None
         if case.cores == "big" or case.cores == "little":
             self._affinity = pick_cores(case.cores, device.cpu_frequencies_khz())
@@ -97,35 +93,20 @@ class OnnxRunner:
         return self._launcher.launch(folders[1:], {"ORT_DISABLE_TELEMETRY": "1"})
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
-        from benchfleet_worker.inputs.given import match_arrays
-        from benchfleet_worker.inputs.values import tensors_for
-
         case, settings = self._case, self._settings(folders)
         static = case.backend in _NEED_STATIC_SHAPES
         # Dimensions must be fixed before such a backend sees the graph, so a plain load lists them first.
         probe = {"backend": "cpu", "optimization": "none", "provider_options": None} if static else {}
         loaded = agent.load(settings | probe)
-        specs = loaded.inputs
-        arrays = match_arrays(self._arrays, specs) if self._arrays else {}
-        shapes = resolve_shapes(specs, case, {name: array.shape for name, array in arrays.items()})
+        shapes = self._feeder.shapes(loaded)
         if static:
             agent.restart()
             loaded = agent.load(settings | {"free_dims": shapes.dims})
-        agent.bind(tensors_for(specs, shapes.inputs, arrays, case.seed or 0))
-
-        caveats = [*shapes.caveats, *backend_caveats(case, loaded)]
-        if arrays and (generated := [spec.name for spec in specs if spec.name not in arrays]):
-            message = f"The inputs file lacks {', '.join(generated)}, so values were generated."
-            caveats.append(Caveat(code="generated_inputs", message=message))
-        environment: dict[str, JsonValue] = {
-            **self._launcher.environment,
-            "shapes": {name: list(shape) for name, shape in shapes.inputs.items()},
-            "nodes": loaded.nodes,
-            "cpu_fallback_nodes": loaded.cpu_fallback_nodes,
-        }
+        ready = self._feeder.bind(agent, loaded, shapes)
+        ready.environment.update(self._launcher.environment)
         if self._affinity:
-            environment |= {"affinity": list(self._affinity), "threads": self._threads}
-        return Ready(loaded, environment, caveats, inputs_per_run=shapes.batch, items_per_run=shapes.batch)
+            ready.environment.update({"affinity": list(self._affinity), "threads": self._threads})
+        return ready
 
     def _settings(self, folders: Sequence[str]) -> dict[str, object]:
         case = self._case

@@ -4,7 +4,7 @@ import socket
 import struct
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -83,6 +83,22 @@ class AdbLink:
         """adbd itself answers this, so it starts no process beside a measurement."""
         with self._faults(), self.open("sync:").conn as stream:
             stream.sendall(_SYNC_HEADER.pack(b"QUIT", 0))
+
+    def reverse(self, phone_ports: Sequence[int], host_port: int) -> int:
+        """Lead the first of the phone's ports that is free to a port on the adb server's loopback."""
+        for port in phone_ports:
+            refusal = self._ask_reverse(f"forward:tcp:{port};tcp:{host_port}")
+            if refusal is None:
+                return port
+        raise LabFault(f"adb reverse failed on {self.address}: {refusal}")
+
+    def remove_reverse(self, phone_port: int) -> None:
+        self._ask_reverse(f"killforward:tcp:{phone_port}")
+
+    def _ask_reverse(self, request: str) -> str | None:
+        """Why the phone refused, if it did."""
+        with self._faults(), self.open(f"reverse:{request}") as connection:
+            return None if connection.read_exact(4) == b"OKAY" else str(connection.read_string_block())
 
     def upload(self, source: Path, destination: str, stop: threading.Event) -> None:
         # adbutils' own push can't be stopped, ignores short writes and drops the reason for a failure.

@@ -1,0 +1,37 @@
+// The worker thread that answers commands. It is a classic script, as every onnxruntime-web release is one.
+
+// Before the runtime loads, since it keeps the functions that it finds.
+const printed = [];
+for (const level of ["debug", "log", "info", "warn", "error"]) {
+  console[level] = (...parts) => printed.push(parts.join(" ").replace(/\x1b\[[\d;]*m/g, ""));
+}
+
+let model;
+const commands = {
+  async load(request) {
+    const { Model } = await import("./model.js");
+    model = new Model(request, printed);
+    return { event: "loaded", ...(await model.load()) };
+  },
+  async bind({ inputs }) {
+    model.bind(inputs);
+    return { event: "ready" };
+  },
+  async measure(plan) {
+    const { measure } = await import("./timing.js");
+    const times = await measure(() => model.run(), plan);
+    await model.requireSoundGpu();
+    return { event: "measured", ...times };
+  },
+};
+const FAILURES = { load: "can't load the model", bind: "can't feed the model", measure: "the model failed to run" };
+
+function answer(event) {
+  if (printed.length) postMessage({ log: `${printed.splice(0).slice(-200).join("\n")}\n` });
+  postMessage(event);
+}
+
+onmessage = ({ data: request }) =>
+  commands[request.command](request).then(answer, (error) =>
+    answer({ event: "error", message: `${FAILURES[request.command]}: ${error?.message ?? error}` }),
+  );

@@ -1,0 +1,92 @@
+"""Headless Chromium or Chrome on the worker's own machine."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.transports.base import Command
+from benchfleet_worker.transports.pipes import spawn
+
+_PROGRAMS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome-stable",
+    "google-chrome",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+_FLAGS = (
+    "--headless",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--disable-extensions",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--enable-unsafe-webgpu",
+    "--enable-unsafe-swiftshader",
+    "--enable-webgpu-developer-features",  # The adapter's full name.
+    "--disable-gpu-watchdog",  # A slow inference is for the job's timeout to judge.
+)
+# With no display, Linux reaches a GPU only through Vulkan.
+_VULKAN_FLAGS = ("--enable-gpu", "--use-angle=vulkan", "--enable-features=Vulkan", "--disable-vulkan-surface")
+
+# Its standard input closes when the worker dies, however that happens. $0 is the profile.
+_KEEPER = """
+{ "$@" </dev/null >&2; echo "$?"; } &
+trap '' TERM PIPE
+read -r _
+kill -s TERM 0
+/bin/sleep 1
+/bin/rm -rf "$0"
+kill -s KILL 0
+"""
+
+
+def find_browser(configured: str | None) -> str | None:
+    names = [str(Path(configured).expanduser())] if configured else _PROGRAMS
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def browser_argv(program: str, profile: Path, address: str) -> list[str]:
+    flags = [*_FLAGS, f"--user-data-dir={profile}"]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")  # It refuses to start as root otherwise.
+    if sys.platform != "linux":
+        flags.append("--enable-gpu")
+    elif Path("/dev/nvidiactl").exists() or any(Path("/dev/dri").glob("renderD*")):
+        flags += _VULKAN_FLAGS
+    return [program, *flags, address]
+
+
+class HostBrowser:
+    silence = "Check that it starts with --headless as the worker's user."
+
+    def __init__(self, program: str, port: int, path: str) -> None:
+        self._program = program
+        self._profile = Path(tempfile.mkdtemp(prefix="benchfleet-"))
+        argv = browser_argv(program, self._profile, f"http://127.0.0.1:{port}{path}")
+        # What it keeps outside a profile goes there too. Debian's launcher needs the system's tools.
+        env = dict.fromkeys(("TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), str(self._profile))
+        env["PATH"] = os.pathsep.join([*os.get_exec_path(), os.defpath])
+        self._keeper = spawn(Command(["/bin/sh", "-c", _KEEPER, str(self._profile), *argv], env))
+
+    def check(self, *, tab_gone: bool) -> None:
+        if (status := self._keeper.read_line(0)) is not None:
+            last_words = self.log().strip().rpartition("\n")[2][-500:]
+            ending = f"exited with status {status.decode().strip()}" if status else "was killed"
+            raise JobFault(f"The browser {self._program} {ending}. {last_words}".strip())
+
+    def log(self) -> str:
+        return "".join(line for line in self._keeper.stderr().splitlines(True) if "dbus" not in line)
+
+    def close(self, *, tab_stuck: bool) -> None:
+        self._keeper.kill()
+        shutil.rmtree(self._profile, ignore_errors=True)

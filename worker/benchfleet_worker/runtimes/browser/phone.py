@@ -1,0 +1,93 @@
+"""Chrome on a phone: opened by intent, and served through `adb reverse`."""
+
+import shlex
+from contextlib import suppress
+
+from benchfleet_worker.faults import JobFault, LabFault
+from benchfleet_worker.transports.adb.link import AdbLink
+from benchfleet_worker.transports.adb.shell import ShellStream
+
+_CHROME = "com.android.chrome"
+# Always tried in this order, so that a job takes over the port that a killed worker left.
+_PHONE_PORTS = range(28750, 28790)
+_CLOSE_TIMEOUT_S = 5.0
+
+# It lasts as long as the job. adbd hangs up on it if the worker dies, so the setting is restored even then.
+# The application id makes Chrome reuse a tab of ours that could not be closed.
+_KEEPER = """
+awake=stay_on_while_plugged_in before=
+restore() {{
+  trap '' HUP PIPE
+  case $before in
+    '') ;;
+    null) settings delete global $awake ;;
+    *) settings put global $awake "$before" ;;
+  esac >/dev/null 2>&1
+}}
+trap 'restore; exit' HUP PIPE
+{{
+  if before=$(settings get global $awake); then
+    before=${{before:-null}}
+    settings put global $awake 7
+  else
+    before=
+  fi
+  input keyevent KEYCODE_WAKEUP
+  wm dismiss-keyguard
+}} </dev/null >/dev/null 2>&1
+{{
+  am start -a android.intent.action.VIEW -d {address} -p {chrome} \\
+    --es com.android.browser.application_id benchfleet || echo "Error: am exited with status $?"
+}} </dev/null 2>&1 &
+read -r request
+[ "$request" != stop ] || am force-stop {chrome} </dev/null >/dev/null 2>&1
+restore
+echo restored
+"""
+
+
+class PhoneBrowser:
+    silence = (
+        "Unlock the phone and set its screen lock to None, and open Chrome once to pass its welcome screens. "
+        "The adb server must run on the worker's own host."
+    )
+
+    def __init__(self, link: AdbLink, port: int, path: str) -> None:
+        self._link = link
+        self._said = ""
+        self._phone_port = link.reverse([each for each in _PHONE_PORTS if each != port], port)
+        address = shlex.quote(f"http://127.0.0.1:{self._phone_port}{path}")
+        try:
+            self._keeper = ShellStream(link, _KEEPER.format(address=address, chrome=_CHROME))
+        except LabFault:
+            self._remove_reverse()
+            raise
+
+    def check(self, *, tab_gone: bool) -> None:
+        while line := self._keeper.read_line(0):
+            text = line.decode(errors="replace")
+            self._said += text
+            # Older Androids exit with 0 after an error.
+            if text.startswith("Error"):
+                cause = " ".join(self._said.split())[-500:]
+                raise JobFault(f"Can't open Chrome on the phone. Is {_CHROME} installed and enabled? {cause}")
+        if line == b"":
+            raise LabFault(f"the adb link to {self._link.address} was lost")
+        if tab_gone:
+            self._link.ping()  # A pulled cable looks the same to the server, and is no fault of the job.
+
+    def log(self) -> str:
+        return self._said
+
+    def close(self, *, tab_stuck: bool) -> None:
+        self._keeper.write(b"stop\n" if tab_stuck else b"\n")
+        with suppress(LabFault):
+            while self._keeper.read_line(_CLOSE_TIMEOUT_S) not in (None, b"", b"restored\n"):
+                pass
+        self._keeper.close()
+        self._remove_reverse()
+
+    def _remove_reverse(self) -> None:
+        if not self._link.failing:  # A reverse ends with its link.
+            with suppress(LabFault):
+                self._link.remove_reverse(self._phone_port)
