@@ -11,6 +11,7 @@ from benchfleet_contract.base import Name, Request, Scalar, Text
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, VariableName, as_param, check_arguments
 from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
 from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT, MAX_SAMPLES, MAX_SECONDS
+from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.runtimes import BACKENDS, NCNN_SWITCHES, foreign_settings
 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
@@ -77,6 +78,18 @@ class Case(Request):
     warmup: int | None = Field(None, ge=0, le=MAX_SAMPLES)
     cooldown: Seconds | None = None
     timeout: float | None = Field(None, gt=0, le=MAX_SECONDS)
+
+    against: "Case | None" = None
+    """Side B of a paired comparison, of which this case is then side A."""
+    pairing: Pairing = Pairing()
+
+    @model_validator(mode="after")
+    def _sides_can_be_paired(self) -> Self:
+        if self.against and self.against.against:
+            raise ValueError("a comparison has only two sides")
+        if self.against and COMMAND in (self.runtime, self.against.runtime):
+            raise ValueError("a command does its own timing, so it can't be run in pairs")
+        return self
 
     @model_validator(mode="after")
     def _runtime_has_backend(self) -> Self:
@@ -149,7 +162,14 @@ class Case(Request):
         return [artifact for artifact in named if artifact]
 
     @property
+    def all_artifacts(self) -> list[Artifact]:
+        """Side B's too."""
+        return self.artifacts + (self.against.artifacts if self.against else [])
+
+    @property
     def runs_submitted_code(self) -> bool:
+        if self.against and self.against.runs_submitted_code:
+            return True
         return self.runtime in (COMMAND, PYTHON) or self.runtime_library is not None
 
     def series_params(self) -> dict[str, Scalar]:

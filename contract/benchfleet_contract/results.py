@@ -1,7 +1,7 @@
 """Measurements, as workers report them, and results, as users read them."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
@@ -42,6 +42,8 @@ class Measurement(Message):
     caveats: list[Caveat] = []
     final: bool = True
     """False for a try that a later one in the same attempt replaced."""
+    side: Literal["A", "B"] | None = None
+    """In a paired comparison, where each side's nth measurement belongs to the nth pair."""
 
 
 class Result(Message):

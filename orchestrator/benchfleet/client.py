@@ -48,7 +48,7 @@ class Client(TransferMethods):
         """Read a sweep's files, send those that the coordinator lacks, and return it with their hashes."""
         reader = reader or SourceReader(Settings().home)
         request = reader.read_sweep(_as_request(sweep))
-        artifacts = [artifact for placed in request.cases for artifact in placed.case.artifacts]
+        artifacts = [artifact for placed in request.cases for artifact in placed.case.all_artifacts]
         hashes = sorted({file.sha256 for artifact in artifacts for file in artifact.files})
         for sha256 in self._connection.send("POST", "/artifacts/missing", json=hashes).json():
             with reader.open(sha256) as content:

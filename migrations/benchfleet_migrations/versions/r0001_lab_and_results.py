@@ -320,6 +320,13 @@ def upgrade() -> None:
     op.create_index("ix_job_events_job_id", "job_events", ["job_id"])
     op.create_index("ix_job_events_sweep_id_id", "job_events", ["sweep_id", "id"])
     op.create_table(
+        "paired_verdicts",
+        sa.Column("job_id", ROW_ID, autoincrement=False, nullable=False),
+        sa.Column("verdict", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name="fk_paired_verdicts_job_id"),
+        sa.PrimaryKeyConstraint("job_id", name="pk_paired_verdicts"),
+    )
+    op.create_table(
         "results",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("uid", sa.Text(), nullable=False),

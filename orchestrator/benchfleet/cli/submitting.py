@@ -26,7 +26,7 @@ def prepare(lab: LabSession, request: SweepRequest) -> SourceReader:
     def hash_local_files() -> None:
         with suppress(BenchfleetError):  # `upload` meets the same error and raises it
             for placed in request.cases:
-                for artifact in placed.case.artifacts:
+                for artifact in placed.case.all_artifacts:
                     if "://" not in artifact.source:
                         reader.read(artifact)
 

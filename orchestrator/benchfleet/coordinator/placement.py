@@ -65,12 +65,14 @@ def place(
 
     jobs: list[tuple[PlacedCase, Seat]] = []
     for placed in request.cases:
+        against = placed.case.against
         target = Target(
             runtime=placed.case.runtime,
             backend=placed.case.backend,
             runs_code=placed.case.runs_submitted_code,
             from_owner=from_owner,
             selectors=placed.devices,
+            against=(against.runtime, against.backend) if against else None,
         )
         jobs += [(placed, seat) for seat in seats(target, placed.any)]
         if len(jobs) > MAX_JOBS_PER_SWEEP:

@@ -148,7 +148,7 @@ def _row(placed: PlacedCase, seat: Seat, lane_ids: dict[Target, int], now: datet
 
 
 def _require_files(coordinator: Coordinator, request: SweepRequest) -> None:
-    for artifact in {artifact for placed in request.cases for artifact in placed.case.artifacts}:
+    for artifact in {artifact for placed in request.cases for artifact in placed.case.all_artifacts}:
         if not artifact.files or any(coordinator.blobs.size(f.sha256) != f.size for f in artifact.files):
             raise InputError(f"The files of {artifact.source} have not been uploaded.")
 

@@ -32,6 +32,8 @@ class Target(BaseModel):
     from_owner: bool
     selectors: tuple[str, ...] = ()
     device_id: int | None = None
+    against: tuple[str, str | None] | None = None
+    """The runtime and backend of a comparison's side B."""
 
     def candidates(self, devices: Sequence[StoredDevice]) -> list[StoredDevice]:
         if self.device_id is not None:
@@ -39,7 +41,7 @@ class Target(BaseModel):
         if self.selectors:
             return matching(self.selectors, devices)
         # With nothing asked for, the answer must not depend on which device happens to be free.
-        kinds = ("cpu", "gpu") if self.backend else ("cpu",)
+        kinds = ("cpu", "gpu") if self.backend or (self.against and self.against[1]) else ("cpu",)
         return [device for device in devices if device.kind in kinds]
 
     def backend_on(self, device: StoredDevice) -> str | None:
@@ -62,6 +64,9 @@ class Target(BaseModel):
                 f"this case runs the submitter's code, and {device.name}'s worker has not opted in "
                 "(start it with --allow-code)"
             )
+        if self.against:
+            side_b = {"runtime": self.against[0], "backend": self.against[1], "against": None}
+            return self.model_copy(update=side_b).obstacle(device)
         return None
 
     def takers(self, devices: Sequence[StoredDevice]) -> list[StoredDevice]:

@@ -14,6 +14,7 @@ from benchfleet.sources.addresses import hub_address, stays_in_folder
 from benchfleet.sources.companions import folder_files
 from benchfleet.sources.external_data import external_locations
 from benchfleet_contract.artifacts import OPERATOR, Artifact, ArtifactFile
+from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError, NotFoundError
 from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
 from benchfleet_contract.sweeps import SweepRequest
@@ -48,17 +49,20 @@ class SourceReader:
         self._operators: dict[str, str] = {}
 
     def read_sweep(self, request: SweepRequest) -> SweepRequest:
-        cases = []
-        for placed in request.cases:
-            read: dict[str, object] = {
-                field: self.read(value)
-                for field, value in placed.case
-                if isinstance(value, Artifact) and not value.on_device
-            }
-            if placed.case.files:
-                read["files"] = tuple(map(self.read, placed.case.files))
-            cases.append(placed.model_copy(update={"case": placed.case.model_copy(update=read)}))
+        cases = [placed.model_copy(update={"case": self._read_case(placed.case)}) for placed in request.cases]
         return request.model_copy(update={"cases": tuple(cases)})
+
+    def _read_case(self, case: Case) -> Case:
+        read: dict[str, object] = {
+            field: self.read(value)
+            for field, value in case
+            if isinstance(value, Artifact) and not value.on_device
+        }
+        if case.files:
+            read["files"] = tuple(map(self.read, case.files))
+        if case.against:
+            read["against"] = self._read_case(case.against)
+        return case.model_copy(update=read)
 
     def read(self, artifact: Artifact) -> Artifact:
         if artifact.source not in self._artifacts:

@@ -16,6 +16,7 @@ _WITH_JOB = select(
     sweeps.c.uid.label("sweep"),
     sweeps.c.from_owner,
     devices.c.key.label("device_key"),
+    devices.c.kind.label("device_kind"),
     workers.c.token_id,
 ).select_from(
     attempts.join(jobs)

@@ -18,7 +18,7 @@ _CHUNK_BYTES = 2**20
 
 def check_sources(coordinator: Coordinator, submitter: Caller, request: SweepRequest) -> None:
     """Nothing is downloaded, since tonight's build need not exist yet."""
-    for artifact in {artifact for placed in request.cases for artifact in placed.case.artifacts}:
+    for artifact in {artifact for placed in request.cases for artifact in placed.case.all_artifacts}:
         if _is_live(artifact):
             coordinator.sources.check(artifact.source, for_admin=submitter.role == "admin")
         elif any(coordinator.blobs.size(file.sha256) != file.size for file in artifact.files):

@@ -12,6 +12,7 @@ from benchfleet.store.tables.history import result_samples as result_samples
 from benchfleet.store.tables.history import results as results
 from benchfleet.store.tables.history import series as series
 from benchfleet.store.tables.imports import imports as imports
+from benchfleet.store.tables.pairs import paired_verdicts as paired_verdicts
 from benchfleet.store.tables.queue import attempts as attempts
 from benchfleet.store.tables.queue import job_events as job_events
 from benchfleet.store.tables.queue import jobs as jobs

@@ -1,0 +1,1 @@
+"""Pure functions that both the worker and the coordinator need."""
