@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchfleet_worker.faults import JobFault, LabFault
-from benchfleet_worker.native.downloads import download_aar
+from benchfleet_worker.native.downloads import download_aar, maven_repository
 from benchfleet_worker.native.onnxruntime_library import LIBRARY_FILE, library_bundle
 from benchfleet_worker.transports.base import Platform
 from tests.support.parts import free_port
@@ -70,6 +70,10 @@ def test_the_aar_is_downloaded_once_for_both_architectures(maven, tmp_path, shar
         expected = shared_library(platform.arch, "libc.so").read_bytes()
         assert content(library_bundle(platform, tmp_path / "home", None)) == expected
     assert sum(path.endswith(".aar") for path in maven.requests) == 1
+
+
+def test_with_no_mirror_the_repository_is_maven_central():
+    assert maven_repository().startswith("https://") and maven_repository().endswith("/maven2")
 
 
 def test_an_aar_that_fails_its_checksum_is_not_kept(maven, tmp_path):

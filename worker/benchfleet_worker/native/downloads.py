@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 
+from benchfleet_contract.errors import missing_extra
 from benchfleet_contract.settings import Settings
 from benchfleet_worker.environments.pip import run_pip
 from benchfleet_worker.faults import JobFault, LabFault
@@ -18,12 +19,23 @@ _CHECKSUMS = ("sha512", "sha256", "sha1")
 
 
 class _MavenSettings(Settings):
-    maven_url: str = "https://maven-mirrors.invalid/maven2"
+    maven_url: str | None = None
+
+
+def maven_repository() -> str:
+    """The worker's mirror, else Maven Central, whose address jgo keeps."""
+    if mirror := _MavenSettings().maven_url:
+        return mirror.rstrip("/")
+    try:
+        from jgo.constants import MAVEN_CENTRAL_URL
+    except ImportError:
+        raise JobFault(missing_extra("Downloading ONNX Runtime for Android", "android")) from None
+    return MAVEN_CENTRAL_URL
 
 
 def download_aar(version: str, folder: Path, *, exact: bool = False) -> None:
     """Write the release's AAR into the folder. Unless `exact`, x.y.0 stands in for a patch that has none."""
-    repository = _MavenSettings().maven_url.rstrip("/")
+    repository = maven_repository()
     releases = dict.fromkeys([version] if exact else [version, ".".join([*version.split(".")[:2], "0"])])
     fault: type[JobFault | LabFault] = LabFault if exact else JobFault
     try:

@@ -20,7 +20,6 @@ from benchfleet_worker.transports.base import Bundle
 DEFAULT_VERSION = "1.31.1"
 MAX_UNPACKED_BYTES = 2**30
 _PACKAGE = "onnxruntime-web"
-_DEFAULT_REGISTRY = "https://npm-mirror.invalid"
 _TIMEOUT = httpx.Timeout(30, connect=10)
 _WANTED = re.compile(r"(?:\./)?[^/]+/dist/(ort(?:\.\w+)?\.min\.js|ort-wasm[\w.-]*\.(?:wasm|mjs|js))")
 _REMEDY = "Give its npm tarball with --runtime-library, or set NPM_CONFIG_REGISTRY on the worker to a mirror"
@@ -61,8 +60,9 @@ def download(version: str, path: Path) -> None:
                 newest = ", ".join([each for each in releases if "-" not in each][-5:])
                 raise JobFault(f"{failed}: the npm registry has no such release. It has {newest}")
             published = releases[version]["dist"]
-            # As npm does, since a mirror may pass on the addresses of the registry behind it.
-            url = published["tarball"].replace(f"{_DEFAULT_REGISTRY}/", f"{registry}/")
+            # A mirror may pass on the addresses of the registry behind it.
+            _, usual, file_name = published["tarball"].partition(f"/{_PACKAGE}/-/")
+            url = f"{registry}{usual}{file_name}" if usual else published["tarball"]
             integrity = published["integrity"].split()
             with client.stream("GET", url) as response, path.open("wb") as file:
                 file.writelines(response.raise_for_status().iter_bytes())
@@ -83,7 +83,10 @@ def _registry() -> str:
     with suppress(OSError, subprocess.SubprocessError):
         ask = ["npm", "config", "get", "registry", "--no-update-notifier"]
         return subprocess.run(ask, capture_output=True, check=True, text=True, timeout=20).stdout.strip()
-    return _DEFAULT_REGISTRY
+    raise JobFault(
+        f"fetching {_PACKAGE} needs an npm registry: install npm on the worker or set NPM_CONFIG_REGISTRY "
+        "there, or give its npm tarball with --runtime-library"
+    )
 
 
 def _unpack(tarball: Path, folder: Path) -> None:
