@@ -16,6 +16,8 @@ from benchfleet_contract.runtimes import BACKENDS, NCNN_SWITCHES, foreign_settin
 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
+Cooldown = Seconds | Literal["auto"]
+Celsius = Annotated[float, Field(gt=0, le=150)]
 
 RELEASE_PATTERN = r"^[0-9]{1,12}(\.[0-9]{1,12}){0,3}((a|b|rc)[0-9]{1,4})?(\.(post|dev)[0-9]{1,14})?$"
 """A version and nothing else, because it goes into a requirement for pip and into a URL."""
@@ -76,7 +78,11 @@ class Case(Request):
     iterations: int | None = Field(None, ge=1, le=MAX_SAMPLES)
     min_time: Seconds | None = None
     warmup: int | None = Field(None, ge=0, le=MAX_SAMPLES)
-    cooldown: Seconds | None = None
+    cooldown: Cooldown | None = None
+    max_temperature: Celsius | None = None
+    max_wait: Seconds | None = None
+    """The bound on the wait for a device that is hot, throttled or short of charge."""
+    lock_clocks: bool = False
     timeout: float | None = Field(None, gt=0, le=MAX_SECONDS)
 
     against: "Case | None" = None
@@ -90,6 +96,12 @@ class Case(Request):
         if self.against and COMMAND in (self.runtime, self.against.runtime):
             raise ValueError("a command does its own timing, so it can't be run in pairs")
         return self
+
+    profile: bool = False
+    expect: Artifact | None = None
+    check: Literal["cpu"] | None = None
+    rtol: float | None = Field(None, ge=0)
+    atol: float | None = Field(None, ge=0)
 
     @model_validator(mode="after")
     def _runtime_has_backend(self) -> Self:
@@ -109,6 +121,8 @@ class Case(Request):
             raise ValueError(f"name the function that does the set-up, as {self.model.entry}:NAME")
         if self.runtime == PYTHON and DEVICE_PARAM in self.params:
             raise ValueError("a function's device comes from its backend, not from params")
+        if (self.rtol, self.atol) != (None, None) and not (self.expect or self.check):
+            raise ValueError("rtol and atol are the tolerance of a check, so they need expect or check")
         if self.gpu is not None and self.backend != "vulkan":
             raise ValueError("gpu picks a Vulkan device, so it needs the backend vulkan")
         if self.powersave is not None and self.cores is not None:
@@ -158,7 +172,7 @@ class Case(Request):
     def artifacts(self) -> list[Artifact]:
         """Those that must be read and uploaded."""
         model = None if self.model.on_device else self.model
-        named = (model, self.weights, self.inputs, self.runtime_library, *self.files)
+        named = (model, self.weights, self.inputs, self.expect, self.runtime_library, *self.files)
         return [artifact for artifact in named if artifact]
 
     @property
@@ -179,6 +193,7 @@ class Case(Request):
             "batch_size": self.batch_size,
             "optimization": self.optimization,
             "host_copies": self.host_copies or None,
+            "lock_clocks": self.lock_clocks or None,
             "cores": self.cores,
             "agent": self.agent,
             "seed": self.seed,

@@ -9,7 +9,9 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, JsonValue
 
 from benchfleet_contract.base import Message, Name, Scalar
+from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.devices import DeviceKind
+from benchfleet_contract.results import Caveat
 
 COMMAND = "command"
 MAX_OUTPUT_BYTES = 4 * 2**20
@@ -42,6 +44,8 @@ class ProgramOutput(Message):
     program_sha256: Name | None
     device_kind: DeviceKind
     cooldown_s: float
+    conditions: RunConditions | None = None
+    caveats: list[Caveat] = []
     age_s: float = Field(0, ge=0)
     """As a measurement's."""
     environment: dict[str, JsonValue] = {}

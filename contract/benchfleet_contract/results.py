@@ -6,7 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field, JsonValue
 
 from benchfleet_contract.base import Message, Scalar
+from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.limits import MAX_SAMPLES
+from benchfleet_contract.profiles import OperatorTime as OperatorTime
+from benchfleet_contract.profiles import Profile
 
 Milliseconds = Annotated[float, Field(ge=0)]
 
@@ -35,11 +38,13 @@ class Measurement(Message):
     items_per_run: float | None = None
     """What `items_per_s` counts. For a model it is the batch size."""
     cooldown_s: float
+    conditions: RunConditions | None = None
     age_s: float = Field(0, ge=0)
     """How long before this report the run ended. The coordinator's clock dates it, not the worker's."""
     environment: dict[str, JsonValue] = {}
     """Always `os` and `hardware`; where known `driver`, `agent`, `shapes`, `nodes`, `cpu_fallback_nodes`."""
     caveats: list[Caveat] = []
+    profile: Profile | None = None
     final: bool = True
     """False for a try that a later one in the same attempt replaced."""
     side: Literal["A", "B"] | None = None
@@ -88,6 +93,9 @@ class Result(Message):
     final: bool
     excluded: bool = False
     import_id: str | None = None
+    profile: Profile | None = None
+    """None unless the run was profiled, and profiles or samples were asked for."""
+    conditions: RunConditions | None = None
     series: str | None = None
     """The same for results that are comparable over time, in any database. None until it is stored."""
 
@@ -116,5 +124,7 @@ class ResultQuery(Message):
     """Also list excluded results."""
     sweep: str | None = None
     samples: bool = False
+    profile: bool = False
+    """Include profiles, as `samples` also does."""
     every_try: bool = False
     """Also list replaced tries, health checks and confirmations."""

@@ -8,13 +8,17 @@ from pydantic import AfterValidator, Field, JsonValue, StringConstraints
 
 from benchfleet_contract.alerts import Alert, Threshold
 from benchfleet_contract.base import Labels, Message, Name, Request, Scalar, Text
+from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.devices import DeviceKind
 from benchfleet_contract.limits import MAX_SAMPLES
+from benchfleet_contract.profiles import Profile
 from benchfleet_contract.results import Caveat, Milliseconds
 
 MAX_BATCH_ROWS = 2000
 MAX_BATCH_SAMPLES = 100_000
 """A batch ends with the result that takes it past this many."""
+SAMPLES_PER_OPERATOR = 10
+"""What a row of a profile counts for."""
 
 
 def _in_utc(moment: datetime) -> datetime:
@@ -53,12 +57,14 @@ class Figures(Message):
     peak_memory_mb: float | None = None
     items_per_s: float | None = None
     cooldown_s: float | None = None
+    conditions: RunConditions | None = None
     validity: Literal["valid", "suspect", "unknown"] = "unknown"
     environment: dict[str, JsonValue] = Field(default_factory=dict)
     caveats: list[Caveat] = Field(default_factory=list)
     per_input_ms: Milliseconds | None = None
     peak_gpu_memory_mb: float | None = None
     warmup_ms: _Samples | None = None
+    profile: Profile | None = None
     model_source: str | None = None
     model_sha256: Name | None = None
     sweep: Name | None = None

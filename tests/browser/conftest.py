@@ -1,5 +1,4 @@
 import threading
-from types import SimpleNamespace
 
 import pytest
 
@@ -7,6 +6,7 @@ from benchfleet_contract.artifacts import Artifact, ArtifactFile
 from benchfleet_contract.cases import Case
 from benchfleet_worker.attempts.measuring import Lease, measure
 from benchfleet_worker.devices.host import CpuDevice
+from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.runtimes.registry import runner_for
 from benchfleet_worker.transports.base import Bundle
 from benchfleet_worker.transports.local import LocalTransport
@@ -42,7 +42,7 @@ def run(home):
             **{"iterations": 3, "warmup": 2, "timeout": 120} | settings,
         )
         device = device or CpuDevice("test", LocalTransport(), [], web_runtime.chromium())
-        lease = Lease(case, SimpleNamespace(device=device, cooldown_s=0), threading.Event(), announce)
+        lease = Lease(case, HeldDevice(device, device.report(), 0), threading.Event(), announce)
         return measure(lease, runner_for(case, device, bundles, home), [])[0]
 
     return run

@@ -1,6 +1,5 @@
 import subprocess
 import threading
-from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +7,7 @@ from benchfleet.sources.reader import SourceReader
 from benchfleet.sweeps.request import build_request
 from benchfleet_worker.attempts.measuring import Lease
 from benchfleet_worker.devices.host import CpuDevice
+from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.programs.running import run_program
 from benchfleet_worker.storage.cache import ArtifactCache
 from benchfleet_worker.transports.adb.transport import AdbTransport
@@ -66,7 +66,7 @@ class Runs:
             with reader.open(sha256) as file:
                 yield file.read()
 
-        held = SimpleNamespace(device=self.device, report=self.device.report(), cooldown_s=0)
+        held = HeldDevice(self.device, self.device.report(), 0)
         lease = Lease(case, held, self.stop, lambda phase, detail=None: self.phases.append(phase), self.log)
         cache = ArtifactCache(self.folder / "cache", 2**30, download)
         with cache.holding([case.package] if case.package else [], self.stop, print) as bundles:

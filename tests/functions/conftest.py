@@ -1,7 +1,6 @@
 import threading
 from contextlib import closing
 from textwrap import dedent
-from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +8,7 @@ from benchfleet.sources.reader import SourceReader
 from benchfleet.sweeps.request import build_request
 from benchfleet_worker.attempts.measuring import Lease, measure
 from benchfleet_worker.devices.host import CpuDevice
+from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.runtimes.registry import runner_for
 from benchfleet_worker.storage.cache import ArtifactCache
 from benchfleet_worker.transports.local import LocalTransport
@@ -41,7 +41,7 @@ class Calls:
         with ArtifactCache(home / "cache", 2**30, download).holding([case.package], stop, print) as bundles:
             runner = runner_for(case, self.device, bundles, home)
             folders = self.device.transport.stage(runner.bundles, stop, print)
-            held = SimpleNamespace(device=self.device, cooldown_s=0)
+            held = HeldDevice(self.device, self.device.report(), 0)
             return measure(Lease(case, held, stop, lambda *_: None, self.log), runner, folders)[0]
 
 

@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError
 
 from benchfleet_contract.attempts import CodePolicy
 from benchfleet_contract.base import Labels, Name, Request
-from benchfleet_contract.cases import Seconds
+from benchfleet_contract.cases import Celsius, Cooldown, Seconds
 from benchfleet_contract.devices import DeviceReport
 from benchfleet_contract.errors import InputError
 from benchfleet_worker.config_ssh import SshSettings, check_destination
@@ -33,7 +33,11 @@ class CacheLimits(Request):
 
 class DeviceSettings(Request):
     labels: Labels = {}
-    cooldown: Seconds | None = None
+    cooldown: Cooldown | None = None
+    max_temperature: Celsius | None = None
+    max_wait: Seconds | None = None
+    min_battery: float | None = Field(None, ge=0, le=100)
+    allow_lock_clocks: bool | None = None
     claims: dict[Name, Literal["exclusive", "shared", "none"]] = {}
     """Resources of this host that a job here occupies. `host` is the one that CPUs and GPUs claim."""
 
@@ -76,11 +80,8 @@ class WorkerConfig(Request):
         merged = DeviceSettings()
         for glob, entry in self.devices.items():
             if any(fnmatchcase(name, glob) for name in names):
-                merged = DeviceSettings(
-                    labels=merged.labels | entry.labels,
-                    cooldown=merged.cooldown if entry.cooldown is None else entry.cooldown,
-                    claims=merged.claims | entry.claims,
-                )
+                joined = {"labels": merged.labels | entry.labels, "claims": merged.claims | entry.claims}
+                merged = merged.model_copy(update=entry.model_dump(exclude_none=True) | joined)
         return merged
 
 
@@ -139,6 +140,8 @@ def _line_of(node: Any, location: tuple[int | str, ...]) -> int:
 
 def _explain(mistake: "ErrorDetails") -> str:
     location = [str(step) for step in mistake["loc"]]
+    if location[-2:] == ["cooldown", "constrained-float"]:
+        return f"{'.'.join(location[:-1])}: expected seconds, such as 10, or auto"
     if mistake["type"] == "extra_forbidden":
         sections: list[type[Request]] = [WorkerConfig, CacheLimits, DeviceSettings]
         known = list((SshSettings if location[:-1] == ["ssh"] else sections[len(location) - 1]).model_fields)

@@ -13,3 +13,7 @@ class LabFault(BenchfleetError):
 
 class Stopped(BenchfleetError):
     """The attempt was cancelled or lost its lease, or the worker is shutting down."""
+
+
+class ClocksUntouched(JobFault):
+    """A device refused to lock its clocks, so there is nothing to undo."""

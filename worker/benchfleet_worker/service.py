@@ -22,6 +22,7 @@ from benchfleet_contract.errors import (
     UnavailableError,
 )
 from benchfleet_worker.attempts.attempt import Attempt
+from benchfleet_worker.clocks.locking import undo_left_locks
 from benchfleet_worker.config import GIGABYTE, WorkerConfig
 from benchfleet_worker.devices.inventory import Inventory
 from benchfleet_worker.devices.sources import device_sources
@@ -74,7 +75,7 @@ class Worker:
         self._outbox = Outbox(self._coordinator, Spool(home / "spool" / f"{name}@{lab}"))
         self._beat_now = threading.Event()
         sources = device_sources(name, home, self._config, self._local)
-        self._inventory = Inventory(sources, self._config, self._beat_now.set)
+        self._inventory = Inventory(sources, self._config, self._on_devices_changed)
 
         self._running: dict[str, Attempt] = {}
         self._admitting = threading.Lock()
@@ -137,6 +138,10 @@ class Worker:
         self._local.close()
         with self._beating:
             self._coordinator.close()
+
+    def _on_devices_changed(self) -> None:
+        undo_left_locks(self._inventory.held().values(), self._home)
+        self._beat_now.set()
 
     def _register(self) -> None:
         warned = False

@@ -244,6 +244,7 @@ def upgrade() -> None:
         sa.Column("uid", sa.Text(), nullable=False),
         sa.Column("series_id", ROW_ID, nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("triaged", sa.Boolean(), nullable=False),
         sa.Column("supported", sa.Boolean(), nullable=False),
         sa.Column("changed_at", TIME, nullable=False),
         sa.Column("change_pct", sa.Double(), nullable=False),
@@ -254,6 +255,9 @@ def upgrade() -> None:
         sa.Column("after_result", sa.Text(), nullable=False),
         sa.Column("changes", sa.JSON(), nullable=False),
         sa.Column("cause", sa.Text(), nullable=True),
+        sa.Column("rerun", sa.Text(), nullable=True),
+        sa.Column("confirmation", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("operators", sa.JSON(), nullable=False),
         sa.Column("cause_key", sa.Text(), nullable=False),
         sa.Column("found_at", TIME, nullable=False),
         sa.Column("found_by", sa.Text(), nullable=True),
@@ -266,6 +270,7 @@ def upgrade() -> None:
     op.create_index("ix_alerts_cause_key", "alerts", ["cause_key"])
     op.create_index("ix_alerts_changed_at_id", "alerts", ["changed_at", "id"])
     op.create_index("ix_alerts_found_by", "alerts", ["found_by"])
+    op.create_index("ix_alerts_rerun", "alerts", ["rerun"])
     op.create_index("ix_alerts_series_id", "alerts", ["series_id"])
     op.create_table(
         "attempts",
@@ -359,6 +364,7 @@ def upgrade() -> None:
         sa.Column("peak_memory_mb", sa.Double(), nullable=True),
         sa.Column("peak_gpu_memory_mb", sa.Double(), nullable=True),
         sa.Column("cooldown_s", sa.Double(), nullable=True),
+        sa.Column("conditions", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("validity", sa.Text(), nullable=False),
         sa.Column("caveats", sa.JSON(), nullable=False),
         sa.Column("environment", sa.JSON(), nullable=False),
@@ -384,6 +390,13 @@ def upgrade() -> None:
         "ix_result_labels_key_value_ordered_at_result_id",
         "result_labels",
         ["key", "value", "ordered_at", "result_id"],
+    )
+    op.create_table(
+        "result_profiles",
+        sa.Column("result_id", ROW_ID, nullable=False),
+        sa.Column("operators", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["result_id"], ["results.id"], name="fk_result_profiles_result_id"),
+        sa.PrimaryKeyConstraint("result_id", name="pk_result_profiles"),
     )
     op.create_table(
         "result_samples",

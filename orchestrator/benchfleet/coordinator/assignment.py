@@ -1,5 +1,6 @@
 """Giving free devices their next job: by priority, then fair share, then age."""
 
+import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -24,11 +25,16 @@ def assign(coordinator: Coordinator) -> list[Dispatch]:
         return _Round(coordinator, tx).play()
 
 
+def _warmth(seat: Record) -> float:
+    """Of the devices that may take a job, the coolest does. Unknown is not cool."""
+    return math.inf if seat.temperature_c is None else float(seat.temperature_c)
+
+
 class _Round:
     def __init__(self, coordinator: Coordinator, tx: Transaction) -> None:
         self._coordinator, self._tx, self._now = coordinator, tx, coordinator.now()
         self._seats: dict[int, list[Record]] = defaultdict(list)
-        for seat in lanes.free_seats(tx, self._now):
+        for seat in sorted(lanes.free_seats(tx, self._now), key=_warmth):
             if coordinator.reach.includes(seat.worker, seat.built_in):
                 self._seats[seat.lane_id].append(seat)
         heads = lanes.heads(tx, self._seats) if self._seats else []

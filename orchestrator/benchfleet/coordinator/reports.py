@@ -39,6 +39,8 @@ def list_jobs(
     with coordinator.database.read() as tx:
         found = jobs.listing(tx, None if sweep_uid is None else sweeps.get(tx, sweep_uid).id, state, page)
         reasons = waiting.reasons(coordinator, tx, found.items)
+        cooling = [row.id for row in found.items if row.phase == "cooling"]
+        reasons |= {row_id: f"cooling: {jobs.latest_detail(tx, row_id)}" for row_id in cooling}
     listed = [
         Job(**{**row._asdict(), "id": job_id(row.sweep, row.number), "waiting_for": reasons.get(row.id)})
         for row in found.items

@@ -105,6 +105,11 @@ def listing(tx: Transaction, sweep_id: int | None, state: str | None, page: Page
     return fetch_page(tx, in_sweep, [jobs.c.number, jobs.c.id], page, descending=False)
 
 
+def latest_detail(tx: Transaction, row_id: int) -> str | None:
+    details = select(job_events.c.detail).where(job_events.c.job_id == row_id)
+    return tx.scalar(details.order_by(job_events.c.id.desc()).limit(1))
+
+
 def events_of_job(tx: Transaction, row_id: int) -> Sequence[Record]:
     return tx.execute(_EVENTS.where(job_events.c.job_id == row_id).order_by(job_events.c.id)).all()
 

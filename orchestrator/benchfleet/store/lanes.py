@@ -31,7 +31,11 @@ _HEADS = (
     .where(lanes.c.id.in_(bindparam("lane_ids", expanding=True)))
 )
 _FREE_SEATS = (
-    select(lane_devices, *devices.c["worker", "claims"], workers.c.token_id.is_(None).label("built_in"))
+    select(
+        lane_devices,
+        *devices.c["worker", "claims", "temperature_c"],
+        workers.c.token_id.is_(None).label("built_in"),
+    )
     .select_from(lane_devices.join(devices).join(workers))
     .where(
         devices.c.state == "online",

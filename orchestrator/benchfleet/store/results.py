@@ -9,7 +9,7 @@ from sqlalchemy import Table, insert, select, text, update
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key
-from benchfleet.store.tables import result_labels, result_samples, results, series
+from benchfleet.store.tables import result_labels, result_profiles, result_samples, results, series
 from benchfleet_contract.results import Result
 from benchfleet_contract.transfer import Entry
 
@@ -40,10 +40,11 @@ def add_many(
             job_number=int(result.job.rpartition(".")[2]) if result.job else None,
             ordered_at=result.measured_at or fields.get("ordered_at") or now - fields.get("rank", 0) * _TICK,
             caveats=[caveat.model_dump() for caveat in result.caveats],
+            conditions=result.conditions and result.conditions.model_dump(exclude_defaults=True),
         )
         rows.append(row)
     _insert(tx, results, rows)
-    row_ids = stored_as(tx, [result.id for result in added if result.labels or result.samples_ms])
+    row_ids = stored_as(tx, [each.id for each in added if each.labels or each.samples_ms or each.profile])
     labels = [
         {"result_id": row_ids[result.id], "key": key, "value": value, "ordered_at": row["ordered_at"]}
         for result, row in zip(added, rows, strict=True)
@@ -56,6 +57,12 @@ def add_many(
         if each.samples_ms
     ]
     _insert(tx, result_samples, samples)
+    profiles = [
+        {"result_id": row_ids[each.id], "operators": [operator.model_dump() for operator in each.profile]}
+        for each in added
+        if each.profile
+    ]
+    _insert(tx, result_profiles, profiles)
 
 
 def stored_as(tx: Transaction, uids: Collection[str]) -> dict[str, int]:

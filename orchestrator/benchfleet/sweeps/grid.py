@@ -124,7 +124,7 @@ def _side_file_params(point: Point, file_names: dict[str, dict[str, str]]) -> di
     """A series knows inputs and libraries by file name alone, so namesakes need telling apart."""
     params = {}
     for key, names in file_names.items():
-        if key != "model" and (choice := point.get((key, None))):
+        if key not in ("model", "expect") and (choice := point.get((key, None))):
             name = names[choice.value.source]
             if "/" in name:
                 params[f"{key}_from"] = name
@@ -184,7 +184,8 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
     except ValidationError as error:
         problem = error.errors()[0]
         message = problem["msg"].removeprefix("Value error, ")
-        refuse(point[_MODEL].written, f"{'.'.join(map(str, problem['loc'])) or name}: {message}")
+        where = [str(step) for step in problem["loc"] if step != "constrained-float"]  # A union's branch.
+        refuse(point[_MODEL].written, f"{'.'.join(where) or name}: {message}")
 
 
 def _runtime(point: Point) -> str:

@@ -68,6 +68,13 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("cores", "WHICH", "A phone's cores: all, big or little.", values.keyword),
         Setting("agent", "KIND", "What does the timing: python or native.", values.keyword),
     ),
+    "Outputs and operators (ONNX Runtime)": (
+        Setting("expect", "FILE.npz", "Fail unless the outputs match these.", form="file"),
+        Setting("check", "cpu", "Fail unless the outputs match the CPU backend's.", values.keyword),
+        Setting("rtol", "X", "A check's relative tolerance. By default, by type.", values.tolerance),
+        Setting("atol", "X", "A check's absolute tolerance.", values.tolerance),
+        Setting("profile", "", "Time each operator, in a separate pass.", values.switch, "flag"),
+    ),
     "ncnn": (
         Setting("weights", "FILE", "By default, the .bin beside the .param, or else zeros.", form="file"),
         Setting("powersave", "MODE", "0 for all cores, 1 for little ones, 2 for big.", values.whole_number),
@@ -90,7 +97,11 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("iterations", "N", "Take exactly N samples.", values.whole_number, aliases=("--loops",)),
         Setting("min_time", "SECONDS", "Sample for at least this long.", values.seconds),
         Setting("warmup", "N", "Runs before the first sample.", values.whole_number),
-        Setting("cooldown", "SECONDS", "Sleep before measuring. By default, 10 on phones.", values.seconds),
+        Setting("cooldown", "SECONDS", "Sleep before measuring; by default, 10 on phones. Or auto: wait "
+                "until near the idle temperature.", values.cooldown),
+        Setting("max_temperature", "CELSIUS", "Wait until the device is this cool.", values.celsius),
+        Setting("max_wait", "SECONDS", "Wait at most this long for that; by default, 180.", values.seconds),
+        Setting("lock_clocks", "", "Fix the device's clocks, if its worker allows.", values.switch, "flag"),
         Setting("timeout", "SECONDS", "Fail a job that takes longer.", values.seconds),
     ),
     "How it is recorded": (

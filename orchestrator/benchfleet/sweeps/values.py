@@ -49,11 +49,31 @@ def whole_number(word: Word) -> int:
     return int(match[1].replace("_", ""))
 
 
+def tolerance(word: Word) -> float:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", word.text.strip()):
+        refuse(word, f"{word.text!r} is not a tolerance; write a number such as 0.01 or 1e-3")
+    return float(word.text)
+
+
 def seconds(word: Word) -> float:
     match = re.fullmatch(rf"([-+]?{_DECIMAL})\s*([a-z]*)", keyword(word)[:100])
     if not match or match[2] not in _SECONDS_BY_UNIT:
         raise ValueError("expected seconds, such as 0.5, 10s or 2m")
     return float(match[1]) * _SECONDS_BY_UNIT[match[2]]
+
+
+def cooldown(word: Word) -> float | str:
+    try:
+        return "auto" if keyword(word) == "auto" else seconds(word)
+    except ValueError:
+        raise ValueError("expected seconds, such as 0.5, 10s or 2m, or auto") from None
+
+
+def celsius(word: Word) -> float:
+    match = re.fullmatch(rf"([-+]?{_DECIMAL})\s*\N{{DEGREE SIGN}}?\s*(?:c|celsius)?", keyword(word)[:100])
+    if not match:
+        raise ValueError("expected degrees Celsius, such as 45")
+    return float(match[1])
 
 
 def switch(word: Word) -> bool:

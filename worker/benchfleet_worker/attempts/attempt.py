@@ -16,6 +16,7 @@ from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_contract.results import Measurement
 from benchfleet_worker.attempts.measuring import Lease, measure
 from benchfleet_worker.attempts.phases import PhaseReporter
+from benchfleet_worker.clocks.locking import clocks_as_asked
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.environments.cache import holding_environment
 from benchfleet_worker.environments.recipes import recipe_for
@@ -81,10 +82,13 @@ class Attempt:
         claims: dict[str, Claim] = {**held.report.claims, held.report.key: "exclusive"}
         waiting = partial(self._announce, "locking", "waiting for another run on this host")
         pushing = partial(self._announce, "pushing")
-        with claimed(self._home / "locks", claims, self.stop, waiting):
+        with (
+            claimed(self._home / "locks", claims, self.stop, waiting),
+            clocks_as_asked(case.lock_clocks, held, self._home, self.stop),
+        ):
             pushing()
             if case.runtime == COMMAND:
-                return self._run_program(Lease(case, held, self.stop, self._announce, self._log))
+                return self._run_program(Lease(case, held, self.stop, self._announce, self._log, self._home))
             artifacts = [case.package] if case.function and case.package else case.artifacts
             with (
                 self._cache.holding(artifacts, self.stop, pushing) as bundles,
@@ -92,7 +96,7 @@ class Attempt:
             ):
                 runner = runner_for(case, held.device, bundles, self._home)
                 folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
-                lease = Lease(case, held, self.stop, self._announce, self._log)
+                lease = Lease(case, held, self.stop, self._announce, self._log, self._home)
                 measurement, ended = measure(lease, runner, folders)
         return [measurement.model_copy(update={"age_s": time.monotonic() - ended})]
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from benchfleet_contract.attempts import Phase
@@ -13,11 +14,11 @@ from benchfleet_contract.limits import MAX_SAMPLES
 from benchfleet_contract.results import Measurement
 from benchfleet_contract.runtimes import WARMUP_RUNS
 from benchfleet_worker.attempts.agent import Agent
+from benchfleet_worker.attempts.conditioning import cool_down
 from benchfleet_worker.attempts.precision import precision_caveats
 from benchfleet_worker.devices.base import Gpu
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.environments.versions import require_pinned
-from benchfleet_worker.faults import Stopped
 from benchfleet_worker.runtimes.base import Runner
 
 DEFAULT_TIMEOUT_S = 600.0
@@ -36,6 +37,7 @@ class Lease:
     stop: threading.Event
     announce: Announce
     log: list[str] = field(default_factory=list)
+    home: Path | None = None
 
 
 def schedule_for(case: Case) -> dict[str, float]:
@@ -55,22 +57,13 @@ def timeout_for(case: Case) -> float:
     return case.timeout or DEFAULT_TIMEOUT_S + (case.min_time or 0)
 
 
-def cool_down(lease: Lease) -> float:
-    """Returns the seconds that it took."""
-    cooldown_s = lease.held.cooldown_s if lease.case.cooldown is None else lease.case.cooldown
-    if cooldown_s > 0:
-        lease.announce("cooling", f"{cooldown_s:g} s")
-        if lease.stop.wait(cooldown_s):
-            raise Stopped
-    return cooldown_s
-
-
 def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measurement, float]:
     """The measurement, and when it ended by the monotonic clock."""
     case, device = lease.case, lease.held.device
     gpu_memory_mb: list[float] = []
 
-    def read_gpu_memory() -> None:
+    def meanwhile() -> None:
+        watch.meanwhile()
         if isinstance(device, Gpu) and (held_mb := device.memory_mb(agent.process)):
             gpu_memory_mb.append(held_mb)
 
@@ -80,10 +73,11 @@ def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measu
     with closing(Agent(lambda: runner.launch(folders), timeout_for(case), lease.stop, lease.log)) as agent:
         ready = runner.prepare(agent, folders)
         require_pinned(case, ready.loaded.runtime_version)
-        cooldown_s = cool_down(lease)
+        watch = cool_down(lease, agent.process)
         lease.announce("measuring")
-        measured = agent.measure(schedule_for(case), meanwhile=read_gpu_memory)
+        measured = agent.measure(schedule_for(case), meanwhile=meanwhile)
         ended = time.monotonic()
+        conditions = watch.finish()
     assert case.backend is not None
     measurement = Measurement(
         backend=case.backend,
@@ -96,10 +90,12 @@ def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measu
         peak_gpu_memory_mb=measured.peak_gpu_memory_mb or max(gpu_memory_mb, default=None),
         inputs_per_run=ready.inputs_per_run,
         items_per_run=ready.items_per_run,
-        cooldown_s=cooldown_s,
+        cooldown_s=watch.cooldown_s,
+        conditions=conditions,
         environment=ready.loaded.environment | measured.environment | environment | ready.environment,
         caveats=[
             *ready.caveats,
+            *watch.caveats,
             *precision_caveats(case, device.transport.platform.arch, ready.loaded.cpu_fallback_nodes),
         ],
     )

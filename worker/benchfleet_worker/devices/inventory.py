@@ -4,12 +4,13 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from benchfleet_contract.devices import DeviceReport
-from benchfleet_worker.config import WorkerConfig
+from benchfleet_worker.config import DeviceSettings, WorkerConfig
 from benchfleet_worker.devices.base import DeviceSource, LabDevice
 from benchfleet_worker.devices.host import host_resource
+from benchfleet_worker.devices.idle_readings import IdleReadings
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,8 @@ class HeldDevice:
     device: LabDevice
     report: DeviceReport
     cooldown_s: float
+    """Its fixed sleep, which is also what `auto` falls back on."""
+    settings: DeviceSettings = field(default_factory=DeviceSettings)
 
 
 class Inventory:
@@ -34,7 +37,9 @@ class Inventory:
         sources: Mapping[str, Callable[[], DeviceSource]],
         config: WorkerConfig,
         on_change: Callable[[], None],
+        locks: Path,
     ) -> None:
+        self._locks = locks
         self._sources = sources
         self._config = config
         self._on_change = on_change
@@ -69,17 +74,19 @@ class Inventory:
             "labels": report.labels | settings.labels,
             "claims": {resource: claim for resource, claim in claims.items() if claim != "none"},
         }
-        cooldown_s = device.default_cooldown_s if settings.cooldown is None else settings.cooldown
-        return HeldDevice(device, report.model_copy(update=changes), cooldown_s)
+        cooldown_s = settings.cooldown if isinstance(settings.cooldown, float) else device.default_cooldown_s
+        return HeldDevice(device, report.model_copy(update=changes), cooldown_s, settings)
 
     def _watch(self, kind: str) -> None:
         source: DeviceSource | None = None
         states: dict[str, str] = {}
+        readings = IdleReadings(self._locks)
         failing = False
         while not self._stopping.is_set():
             try:
                 source = source or self._sources[kind]()
                 self._found[kind] = [found for found in source.scan() if self._config.takes(found.report())]
+                readings.refresh(self._found[kind])
                 failing = False
             except Exception:  # A thread's last line of defence: the next scan may work.
                 if not failing:

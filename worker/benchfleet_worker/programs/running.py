@@ -10,7 +10,8 @@ from pathlib import Path
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import MAX_OUTPUT_BYTES, ProgramOutput, filled
 from benchfleet_contract.limits import MAX_LOG_CHARS
-from benchfleet_worker.attempts.measuring import Lease, cool_down, timeout_for
+from benchfleet_worker.attempts.conditioning import cool_down
+from benchfleet_worker.attempts.measuring import Lease, timeout_for
 from benchfleet_worker.devices.base import Gpu
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.elf import check_program
@@ -45,10 +46,11 @@ def run_program(lease: Lease, bundle: Bundle | None, home: Path) -> tuple[Progra
     environment = device.environment()
     with closing(Supervisor(transport, program, env, lease.stop)) as supervisor:
         sha256 = supervisor.prepare()
-        cooldown_s = cool_down(lease)
+        watch = cool_down(lease, supervisor.process)
         lease.announce("measuring")
-        status = supervisor.run()
+        status = supervisor.run(watch.meanwhile)
         ended = time.monotonic()
+        conditions = watch.finish()
         stdout, stderr = supervisor.collect()
     for title, text in (("Standard error", stderr), ("Standard output", stdout)):
         if text:
@@ -60,7 +62,9 @@ def run_program(lease: Lease, bundle: Bundle | None, home: Path) -> tuple[Progra
         stderr=stderr,
         program_sha256=bundle.files[case.model.entry] if bundle and not case.model.on_device else sha256,
         device_kind=lease.held.report.kind,
-        cooldown_s=cooldown_s,
+        cooldown_s=watch.cooldown_s,
+        conditions=conditions,
+        caveats=watch.caveats,
         environment=environment,
     )
     return output, ended

@@ -9,7 +9,7 @@ The script keeps to what dash, and Android's mksh and toybox, have.
 import secrets
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -109,7 +109,7 @@ class Supervisor:
         places = [program.area, program.files or "", program.path]
         variables = [f"{name}={value}" for name, value in program.env.items()]
         argv = [shell, "-c", _SCRIPT, "sh", self._token, *places, *limits, *variables, "--", *program.args]
-        self._process = transport.launch(Command(argv, env))
+        self.process = transport.launch(Command(argv, env))
 
     def prepare(self) -> str | None:
         """Wait for the working folder. Returns the program's SHA-256, where the device can tell it."""
@@ -121,15 +121,15 @@ class Supervisor:
             )
         return words[1] if words[1:] else None
 
-    def run(self) -> str | None:
+    def run(self, meanwhile: Callable[[], None] | None = None) -> str | None:
         """Its exit status as a shell tells it, or FLOODED; None if it is still running at its timeout."""
-        self._process.write(b"run\n")
-        heard = self._listen(("exited",), "running the program", self._program.timeout_s)
+        self.process.write(b"run\n")
+        heard = self._listen(("exited",), "running the program", self._program.timeout_s, meanwhile)
         return heard[0][-1] if heard else None
 
     def collect(self) -> tuple[str, str]:
         """Its standard output and standard error so far."""
-        self._process.write(b"collect\n")
+        self.process.write(b"collect\n")
         streams = []
         for stream in ("stdout", "stderr"):
             self._expect(("begin",), "fetching the output", _COLLECT_TIMEOUT_S)
@@ -141,26 +141,30 @@ class Supervisor:
         """The script gets a moment first: killing it would miss the children that left its group."""
         deadline = time.monotonic() + _CLEAR_UP_TIMEOUT_S
         with suppress(LabFault):
-            self._process.write(b"end\n")
-            while time.monotonic() < deadline and self._process.read_line(_POLL_S) != b"":
+            self.process.write(b"end\n")
+            while time.monotonic() < deadline and self.process.read_line(_POLL_S) != b"":
                 pass
-        self._process.kill()
+        self.process.kill()
 
     def _expect(self, events: Sequence[str], doing: str, timeout_s: float) -> tuple[list[str], bytes]:
         if heard := self._listen(events, doing, timeout_s):
             return heard
         raise LabFault(f"The device took more than {timeout_s:g} s {doing}")
 
-    def _listen(self, events: Sequence[str], doing: str, timeout_s: float) -> tuple[list[str], bytes] | None:
+    def _listen(
+        self, events: Sequence[str], doing: str, timeout_s: float, meanwhile: Callable[[], None] | None = None
+    ) -> tuple[list[str], bytes] | None:
         """The words of the script's next line about one of the events, and what it printed before that."""
         deadline, prefix = time.monotonic() + timeout_s, f"{self._token} ".encode()
         before = bytearray()
         while time.monotonic() < deadline:
             if self._stop.is_set():
                 raise Stopped
-            line = self._process.read_line(_POLL_S)
+            line = self.process.read_line(_POLL_S)
+            if line is None and meanwhile:
+                meanwhile()
             if line == b"":
-                cause = self._process.stderr().strip()[-500:] or "the link was lost, or its shell was killed"
+                cause = self.process.stderr().strip()[-500:] or "the link was lost, or its shell was killed"
                 raise LabFault(f"The device failed while {doing}: {cause}")
             if line and line.startswith(prefix):
                 words = line.decode().split()[1:]

@@ -69,6 +69,7 @@ results = Table(
     Column("peak_memory_mb", Double),
     Column("peak_gpu_memory_mb", Double),
     Column("cooldown_s", Double),
+    Column("conditions", JSON(none_as_null=True)),
     Column("validity", Text, nullable=False),
     Column("caveats", JSON, nullable=False),
     Column("environment", JSON, nullable=False),
@@ -96,4 +97,11 @@ result_samples = Table(
     Column("result_id", RowId, ForeignKey("results.id"), primary_key=True),
     Column("samples_ms", JSON, nullable=False),
     Column("warmup_ms", JSON, nullable=False),
+)
+
+result_profiles = Table(
+    "result_profiles",
+    metadata,
+    Column("result_id", RowId, ForeignKey("results.id"), primary_key=True),
+    Column("operators", JSON, nullable=False),
 )

@@ -1,0 +1,1 @@
+"""Locking a device's clocks for a job, and always undoing it."""

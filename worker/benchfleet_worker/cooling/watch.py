@@ -1,0 +1,64 @@
+"""A device's conditions over one run."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from benchfleet_contract.conditions import Conditions, RunConditions, competing_load, stolen_load
+from benchfleet_contract.results import Caveat
+from benchfleet_worker.faults import LabFault
+
+INTERVAL_S = 1.0
+MAX_READINGS = 32
+
+
+class Watch:
+    """It begins as the cool-down ends."""
+
+    def __init__(
+        self,
+        read: Callable[[], Conditions],
+        reads_quietly: bool,
+        start: RunConditions,
+        cooldown_s: float,
+        caveats: list[Caveat],
+    ) -> None:
+        self.cooldown_s, self.caveats = cooldown_s, caveats
+        self._read, self._reads_quietly, self._start = read, reads_quietly, start
+        self._read_at = time.monotonic()
+        self._during: list[Conditions] = []
+        self._taken = 0
+        self._stride = 1
+
+    def meanwhile(self) -> None:
+        """To be called often during the run."""
+        if self._reads_quietly and time.monotonic() - self._read_at >= INTERVAL_S:
+            with suppress(LabFault):  # If the link is lost, the run will say so.
+                self._keep(self._read().model_copy(update={"cpu": None}))
+            self._read_at = time.monotonic()
+
+    def finish(self) -> RunConditions:
+        """To be called while the agent still lives, so that its CPU time can be told from others'."""
+        found: dict[str, object] = {"during": tuple(self._during)}
+        with suppress(LabFault):  # The samples are in, and worth keeping.
+            found["after"] = after = self._read()
+            if before := self._start.before:
+                found["competing_load"] = competing_load(before, after)
+                found["stolen_load"] = stolen_load(before, after)
+        return self._start.model_copy(update=found)
+
+    def _keep(self, reading: Conditions) -> None:
+        """A long run keeps the worst reading of each equal stretch, so no throttling is thinned away."""
+        kept = self._during
+        if self._taken == self._stride * MAX_READINGS:
+            kept[:] = [max(pair, key=_strain) for pair in zip(kept[::2], kept[1::2], strict=True)]
+            self._stride *= 2
+        if self._taken % self._stride:
+            kept[-1] = max(kept[-1], reading, key=_strain)
+        else:
+            kept.append(reading)
+        self._taken += 1
+
+
+def _strain(reading: Conditions) -> tuple[bool, int, float]:
+    return bool(reading.throttled), reading.other_processes or 0, reading.temperature_c or 0.0
