@@ -10,7 +10,7 @@ from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.base import Name, Request, Scalar, Text
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, VariableName, as_param, check_arguments
 from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
-from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT, MAX_SAMPLES, MAX_SECONDS
+from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT, MAX_REPEATS, MAX_SAMPLES, MAX_SECONDS
 from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.runtimes import BACKENDS, NCNN_SWITCHES, foreign_settings
 
@@ -78,6 +78,8 @@ class Case(Request):
     iterations: int | None = Field(None, ge=1, le=MAX_SAMPLES)
     min_time: Seconds | None = None
     warmup: int | None = Field(None, ge=0, le=MAX_SAMPLES)
+    sustained: float | None = Field(None, gt=0, le=MAX_SECONDS)
+    max_repeats: int | None = Field(None, ge=0, le=MAX_REPEATS)
     cooldown: Cooldown | None = None
     max_temperature: Celsius | None = None
     max_wait: Seconds | None = None
@@ -94,7 +96,9 @@ class Case(Request):
         if self.against and self.against.against:
             raise ValueError("a comparison has only two sides")
         if self.against and COMMAND in (self.runtime, self.against.runtime):
-            raise ValueError("a command does its own timing, so it can't be run in pairs")
+            raise ValueError("a command does its own timing, so it can't be paired; use run, then compare")
+        if self.against and self.against.lock_clocks != self.lock_clocks:
+            raise ValueError("clocks are locked for a whole job, so both sides need the same lock_clocks")
         return self
 
     profile: bool = False
@@ -102,6 +106,20 @@ class Case(Request):
     check: Literal["cpu"] | None = None
     rtol: float | None = Field(None, ge=0)
     atol: float | None = Field(None, ge=0)
+
+    @model_validator(mode="after")
+    def _has_one_length(self) -> Self:
+        if self.sustained is None:
+            return self
+        if self.iterations is not None or self.min_time is not None:
+            raise ValueError("sustained sets how long the run is, so leave out iterations and min_time")
+        if self.runtime == COMMAND:
+            raise ValueError("a command does its own timing, so it can't be sustained")
+        if self.against:
+            raise ValueError("a sustained run gives two results, so it can't be run in pairs")
+        if self.timeout is not None and self.timeout <= self.sustained:
+            raise ValueError("timeout must be longer than sustained")
+        return self
 
     @model_validator(mode="after")
     def _runtime_has_backend(self) -> Self:
@@ -197,6 +215,7 @@ class Case(Request):
             "cores": self.cores,
             "agent": self.agent,
             "seed": self.seed,
+            "sustained": self.sustained,
             "runtime_version": self.runtime_version,
             **{name: getattr(self, name) for name in ("powersave", "gpu", *NCNN_SWITCHES)},
             "weights": self.weights.entry if self.weights else None,

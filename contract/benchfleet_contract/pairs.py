@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field
 
 from benchfleet_contract.base import Message, Request
 from benchfleet_contract.limits import MAX_SECONDS
+from benchfleet_contract.profiles import Profile
 from benchfleet_contract.results import Caveat
 
 Verdict = Literal["slower", "faster", "same", "unsure"]
@@ -42,8 +43,13 @@ class PairedVerdict(Message):
     device: str | None = None
     job: str | None = None
     caveats: list[Caveat] = []
-    profile_a: list[dict[str, JsonValue]] | None = None
-    profile_b: list[dict[str, JsonValue]] | None = None
+    profile_a: Profile | None = None
+    profile_b: Profile | None = None
 
     def fails_above(self, percent: float) -> bool:
         return self.verdict == "slower" and round((self.ratio - 1) * 100, 9) > percent
+
+    @property
+    def estimate(self) -> str:
+        interval = "no interval yet" if self.low is None else f"{self.low:.3f} to {self.high:.3f}"
+        return f"B/A {self.ratio:.3f}, {interval}"

@@ -18,6 +18,7 @@ from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.devices import Device, DeviceChange
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.limits import MAX_FETCH_S
+from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.results import Result
 from benchfleet_contract.schedules import Firing, Schedule, ScheduleChange, ScheduleRequest
 from benchfleet_contract.settings import Settings
@@ -129,6 +130,10 @@ class Client(TransferMethods):
 
     def log(self, job: str) -> str:
         return self._connection.send("GET", f"/jobs/{_segment(job)}/log").text
+
+    def ab_verdict(self, job: str) -> PairedVerdict:
+        """What a paired comparison found."""
+        return self._connection.one(PairedVerdict, "GET", f"/jobs/{_segment(job)}/ab")
 
     def devices(self, *selectors: str) -> list[Device]:
         response = self._connection.send("GET", "/devices", params={"selector": selectors})

@@ -59,14 +59,14 @@ def compare(
         raise InputError("No case has a ratio, so --fail-above has nothing to judge.")
 
 
-def parse_percent(text: str) -> float:
+def parse_percent(text: str, option: str = "--fail-above") -> float:
     number = text.strip().removesuffix("%")
     try:
         percent = float(number)
     except ValueError:
         percent = math.nan
     if not 0 <= percent < math.inf:
-        raise InputError(f"--fail-above takes a percentage such as 5%, not {text!r}")
+        raise InputError(f"{option} takes a percentage such as 5%, not {text!r}")
     if 0 < percent < 1 and "%" not in text:
-        raise InputError(f"--fail-above {text} is ambiguous: write {percent * 100:g}% or {percent:g}%")
+        raise InputError(f"{option} {text} is ambiguous: write {percent * 100:g}% or {percent:g}%")
     return percent

@@ -7,13 +7,16 @@ from contextlib import suppress
 from benchfleet.cli import columns
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import print_rows
+from benchfleet.cli.profiles import print_profiles
 from benchfleet.cli.progress import job_title, show_progress
 from benchfleet.cli.terminal import say
 from benchfleet.client import Client
+from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.results import Result
 
 _STOP_WAIT_S = 10
 _MAX_NAMED = 5
+_SLOWEST_OPERATORS = 10
 
 
 def follow(client: Client, sweep: str) -> None:
@@ -31,8 +34,9 @@ def cancel_and_settle(client: Client, sweep: str) -> None:
 
 def report(client: Client, sweep: str, output_format: Format) -> bool:
     """Print the results, then what a reader should know. False if a job failed or was cancelled."""
-    results = client.results(sweep=sweep, samples=output_format in (Format.JSON, Format.CSV))
+    results = client.results(sweep=sweep, profile=True, samples=output_format in (Format.JSON, Format.CSV))
     print_rows(Result, results, columns.RUN_RESULTS, output_format)
+    print_profiles(results, output_format, _SLOWEST_OPERATORS)
 
     names_by_caveat: dict[str, dict[str, None]] = defaultdict(dict)
     for result in results:
@@ -42,6 +46,11 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
         say(f"Note on {_some(list(names))}: {message}")
 
     counts = client.sweep(sweep).counts
+    if counts["succeeded"] and not results:  # A comparison, whose runs are not listed.
+        for job in client.jobs(sweep=sweep, state="succeeded"):
+            with suppress(NotFoundError):
+                found = client.ab_verdict(str(job.id))
+                say(f"Job {job.id}: {found.verdict}; {found.estimate}")
     titles_by_reason = defaultdict(list)
     for job in client.jobs(sweep=sweep, state="skipped") if counts["skipped"] else []:
         titles_by_reason[job.error].append(job_title(job))

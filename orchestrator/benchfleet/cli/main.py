@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from benchfleet.cli import (
+    ab,
     alerts,
     compare,
     devices,
@@ -34,7 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, run.submit, run.wait, queue.cancel, queue.retry):
+for command in (run.run, run.submit, run.wait, ab.ab, queue.cancel, queue.retry):
     app.command(rich_help_panel="Benchmark")(command)
 for listing in (results.results, results.history, compare.compare, queue.sweeps, queue.jobs, queue.logs):
     app.command(rich_help_panel="Look")(listing)

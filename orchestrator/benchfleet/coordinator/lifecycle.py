@@ -4,16 +4,20 @@ from dataclasses import asdict
 from datetime import datetime, timedelta
 
 from benchfleet.analysis.statistics import summarise
+from benchfleet.coordinator import paired
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.program_results import read_results
-from benchfleet.store import attempts, jobs, results
+from benchfleet.store import attempts, jobs, pairs, results
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import job_id, random_id
+from benchfleet_contract.analysis.verdict import judge_measurement, validity_of, with_faults
 from benchfleet_contract.attempts import Assignment, Outcome, PhaseReport
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import AccessError, ConflictError, InputError
+from benchfleet_contract.pairs import PAIRED_PURPOSE
 from benchfleet_contract.results import Measurement, Result
+from benchfleet_contract.runtimes import default_backend
 from benchfleet_contract.transfer import Entry
 
 MAX_LAB_FAULTS = 3
@@ -102,12 +106,28 @@ def _settle(tx: Transaction, attempt: Record, outcome: Outcome, printed: list[En
         _end_job(tx, attempt, "succeeded", None, now)
     elif not outcome.measurements:
         _end_job(tx, attempt, "failed", "the worker reported no measurement", now)
+    elif attempt.spec.get("against"):
+        _settle_pairs(tx, attempt, outcome.measurements, now)
     elif strays:
         _end_job(tx, attempt, "failed", f"{attempt.backend} was asked for, but {strays.pop()} ran", now)
     else:
         for measurement in outcome.measurements:
             results.add(tx, _result(attempt, measurement, now), attempt.device_id, now)
         _end_job(tx, attempt, "succeeded", None, now)
+
+
+def _settle_pairs(tx: Transaction, attempt: Record, measurements: list[Measurement], now: datetime) -> None:
+    case = _case(attempt)
+    if fault := paired.fault_in(case, measurements):
+        _end_job(tx, attempt, "failed", fault, now)
+        return
+    purpose = PAIRED_PURPOSE if attempt.purpose == "user" else attempt.purpose
+    runs = [_result(attempt, each, now).model_copy(update={"purpose": purpose}) for each in measurements]
+    results.add_many(tx, runs, [attempt.device_id] * len(runs), now)
+    verdict = paired.conclude(case, measurements)
+    pairs.add(tx, attempt.job_id, verdict)
+    jobs.log(tx, attempt, "measuring", f"{verdict.verdict} at pair {verdict.pairs}; {verdict.estimate}", now)
+    _end_job(tx, attempt, "succeeded", None, now)
 
 
 def _after_lab_fault(tx: Transaction, attempt: Record, error: str, now: datetime) -> None:
@@ -133,8 +153,13 @@ def _own(tx: Transaction, caller: Caller, attempt_id: str) -> Record:
     return attempt
 
 
-def _case(attempt: Record) -> Case:
-    return Case.model_validate({**attempt.spec, "backend": attempt.backend})
+def _case(attempt: Record, side: str | None = None) -> Case:
+    case = Case.model_validate({**attempt.spec, "backend": attempt.backend})
+    if case.against is None:
+        return case
+    backend = case.against.backend or default_backend(case.against.runtime, attempt.device_kind)
+    against = case.against.model_copy(update={"backend": backend})
+    return against if side == "B" else case.model_copy(update={"against": against})
 
 
 def _storable(text: str | None) -> str | None:
@@ -157,15 +182,17 @@ def _of_attempt(attempt: Record, entries: list[Entry], age_s: float, now: dateti
 
 
 def _result(attempt: Record, measurement: Measurement, now: datetime) -> Result:
-    case, statistics = _case(attempt), summarise(measurement.samples_ms)
+    case, statistics = _case(attempt, measurement.side), summarise(measurement.samples_ms)
     counts = case.operation or measurement
     median_ms, inputs, items = statistics.median_ms, counts.inputs_per_run, counts.items_per_run
+    caveats = with_faults(measurement.caveats, judge_measurement(measurement, case.threads))
+    phase = {"sustained_phase": measurement.sustained_phase} if measurement.sustained_phase else {}
     return Result(
-        **dict(measurement),
+        **dict(measurement, caveats=caveats),
         **asdict(statistics),
         id=random_id(14),
         name=case.name,
-        params=case.series_params(),
+        params=case.series_params() | phase,
         device=None,
         runtime=case.runtime,
         source="measured",
@@ -173,8 +200,8 @@ def _result(attempt: Record, measurement: Measurement, now: datetime) -> Result:
         labels=attempt.labels,
         per_input_ms=median_ms / inputs if inputs else None,
         items_per_s=items * 1000 / median_ms if items and median_ms else None,
-        validity="unknown",
-        warnings=[caveat.code for caveat in measurement.caveats],
+        validity=validity_of(caveats, has_samples=True),
+        warnings=[caveat.code for caveat in caveats],
         model_source=case.model.source,
         model_sha256=(case.model.beside(case.files) or case.model).digest,
         sweep=attempt.sweep,

@@ -16,6 +16,7 @@ from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_contract.results import Measurement
 from benchfleet_worker.attempts.measuring import Lease, measure
 from benchfleet_worker.attempts.phases import PhaseReporter
+from benchfleet_worker.attempts.profiling import with_profile
 from benchfleet_worker.clocks.locking import clocks_as_asked
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.environments.cache import holding_environment
@@ -89,6 +90,11 @@ class Attempt:
             pushing()
             if case.runtime == COMMAND:
                 return self._run_program(Lease(case, held, self.stop, self._announce, self._log, self._home))
+            if case.against:
+                from benchfleet_worker.attempts.pairing import run_pairs
+
+                lease = Lease(case, held, self.stop, self._announce, self._log, self._home)
+                return run_pairs(lease, self._cache, self._home)
             artifacts = [case.package] if case.function and case.package else case.artifacts
             with (
                 self._cache.holding(artifacts, self.stop, pushing) as bundles,
@@ -98,6 +104,7 @@ class Attempt:
                 folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
                 lease = Lease(case, held, self.stop, self._announce, self._log, self._home)
                 measurement, ended = measure(lease, runner, folders)
+                measurement = with_profile(measurement, lease, runner, folders)
         return [measurement.model_copy(update={"age_s": time.monotonic() - ended})]
 
     def _run_program(self, lease: Lease) -> ProgramOutput:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from benchfleet_contract.analysis.sustained import sample_gap_s
 from benchfleet_contract.attempts import Phase
 from benchfleet_contract.cases import Case
 from benchfleet_contract.limits import MAX_SAMPLES
 from benchfleet_contract.results import Measurement
 from benchfleet_contract.runtimes import WARMUP_RUNS
 from benchfleet_worker.attempts.agent import Agent
+from benchfleet_worker.attempts.checking import check_outputs, fetch_outputs
 from benchfleet_worker.attempts.conditioning import cool_down
 from benchfleet_worker.attempts.precision import precision_caveats
 from benchfleet_worker.devices.base import Gpu
@@ -22,6 +24,7 @@ from benchfleet_worker.environments.versions import require_pinned
 from benchfleet_worker.runtimes.base import Runner
 
 DEFAULT_TIMEOUT_S = 600.0
+LEAST_WARMUP_S, MOST_WARMUP_S = 0.05, 5.0
 
 
 class Announce(Protocol):
@@ -38,23 +41,26 @@ class Lease:
     announce: Announce
     log: list[str] = field(default_factory=list)
     home: Path | None = None
+    max_samples: int = MAX_SAMPLES
+    least_warmup_s: float = LEAST_WARMUP_S
 
 
-def schedule_for(case: Case) -> dict[str, float]:
+def schedule_for(case: Case, least_warmup_s: float = LEAST_WARMUP_S) -> dict[str, float]:
     runs = WARMUP_RUNS.get((case.runtime, case.backend or "")) if case.warmup is None else case.warmup
-    warm_up = (3, 0.05) if runs is None else (runs, 0.0)
+    warm_up = (3, least_warmup_s, MOST_WARMUP_S) if runs is None else (runs, 0.0, 0.0)
     if case.iterations is not None:
         sampling = (case.iterations, case.iterations, 0.0)
-    elif case.min_time is not None:
-        sampling = (3, MAX_SAMPLES, case.min_time)  # Few runs, or a slow model would far outlast the time.
+    elif (seconds := case.sustained or case.min_time) is not None:
+        sampling = (3, MAX_SAMPLES, seconds)  # Few runs, or a slow model would far outlast the time.
     else:
         sampling = (10, MAX_SAMPLES, 1.0)
-    keys = ("warmup_runs", "warmup_s", "min_runs", "max_runs", "min_time_s")
-    return dict(zip(keys, (*warm_up, *sampling), strict=True))
+    keys = ("warmup_runs", "warmup_s", "warmup_max_s", "min_runs", "max_runs", "min_time_s")
+    thinning = {"sample_gap_s": sample_gap_s(case.sustained)} if case.sustained else {}
+    return dict(zip(keys, (*warm_up, *sampling), strict=True)) | thinning
 
 
 def timeout_for(case: Case) -> float:
-    return case.timeout or DEFAULT_TIMEOUT_S + (case.min_time or 0)
+    return case.timeout or DEFAULT_TIMEOUT_S + (case.sustained or case.min_time or 0)
 
 
 def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measurement, float]:
@@ -67,17 +73,22 @@ def measure(lease: Lease, runner: Runner, folders: Sequence[str]) -> tuple[Measu
         if isinstance(device, Gpu) and (held_mb := device.memory_mb(agent.process)):
             gpu_memory_mb.append(held_mb)
 
+    def start_agent() -> Agent:
+        return Agent(lambda: runner.launch(folders), timeout_for(case), lease.stop, lease.log)
+
     lease.announce("loading")
     # Before the cool-down, because asking a phone about itself is work for it.
     environment = device.environment()
-    with closing(Agent(lambda: runner.launch(folders), timeout_for(case), lease.stop, lease.log)) as agent:
+    with closing(start_agent()) as agent:
         ready = runner.prepare(agent, folders)
         require_pinned(case, ready.loaded.runtime_version)
         watch = cool_down(lease, agent.process)
         lease.announce("measuring")
-        measured = agent.measure(schedule_for(case), meanwhile=meanwhile)
+        measured = agent.measure(schedule_for(case, lease.least_warmup_s), meanwhile=meanwhile)
         ended = time.monotonic()
         conditions = watch.finish()
+        outputs = fetch_outputs(runner, agent)
+    environment = environment | check_outputs(runner, folders, outputs, start_agent)
     assert case.backend is not None
     measurement = Measurement(
         backend=case.backend,

@@ -5,7 +5,8 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import PlainTextResponse
 
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging, Reader, Submitter, paged
-from benchfleet.coordinator import reports, submissions
+from benchfleet.coordinator import paired, reports, submissions
+from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
 
 router = APIRouter(tags=["sweeps"])
@@ -61,6 +62,12 @@ def list_jobs(
     state: JobState | None = None,
 ) -> Sequence[Job]:
     return paged(response, reports.list_jobs(lab, sweep, state, page))
+
+
+@router.get("/jobs/{job}/ab")
+def ab_verdict(lab: Lab, _: Reader, job: str) -> PairedVerdict:
+    """What a paired comparison found."""
+    return paired.verdict(lab, job)
 
 
 @router.get("/jobs/{job}/log", response_class=PlainTextResponse)

@@ -1,0 +1,107 @@
+"""`benchfleet ab`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from benchfleet.cli.compare import EXIT_GATE_TRIPPED, parse_percent
+from benchfleet.cli.interrupts import EXIT_INTERRUPTED, interrupts_held, raise_on_signals
+from benchfleet.cli.options import Format, FormatOption, with_settings
+from benchfleet.cli.session import lab_session
+from benchfleet.cli.terminal import say
+from benchfleet.sweeps import values
+from benchfleet.sweeps.written import Word
+from benchfleet_contract.errors import BenchfleetError, InputError
+
+if TYPE_CHECKING:
+    from benchfleet_contract.pairs import Pairing
+
+
+@with_settings
+def ab(
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="MODEL_A [MODEL_B]", help="Paths, https:// or hf://.")
+    ] = None,
+    margin: Annotated[
+        str | None, typer.Option(metavar="PERCENT", help="A smaller difference is none. By default, 3%.")
+    ] = None,
+    max_pairs: Annotated[
+        int | None, typer.Option(metavar="N", help="Say unsure after this many pairs. By default, 60.")
+    ] = None,
+    max_time: Annotated[
+        str | None, typer.Option(metavar="SECONDS", help="Start no pair after this long. By default, 10m.")
+    ] = None,
+    fail_above: Annotated[
+        str | None, typer.Option(metavar="PERCENT", help="Exit 3 if B is slower by more than this.")
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+    *,
+    options: dict[str, list[str]],
+) -> None:
+    """Find out whether B is slower than A, by shuffled pairs of runs on one device.
+
+    Give two models, or one model and one option with two values. The ratio is B's time over A's.
+
+    Examples:
+      benchfleet ab old.onnx new.onnx --fail-above 5%
+      benchfleet ab model.onnx --threads 1,4
+      benchfleet ab model.onnx --runtime-version 1.30,1.32 --device 'pixel*'
+    """
+    raise_on_signals()
+    threshold = None if fail_above is None else parse_percent(fail_above)
+    from benchfleet.sweeps.pairs import paired_request
+
+    request = paired_request(targets or [], options, read_pairing(margin, max_pairs, max_time, threshold))
+    from benchfleet.cli.ab_report import print_verdict
+    from benchfleet.cli.following import cancel_and_settle, follow
+    from benchfleet.cli.submitting import prepare
+
+    with lab_session(request.cases[0].case) as lab:
+        reader = prepare(lab, request)
+        sweep = None
+        try:
+            with interrupts_held():
+                sweep = lab.client.submit(request, reader=reader).id
+            lab.attend(sweep)
+            say(f"Sweep {sweep}")
+            follow(lab.client, sweep)
+        except KeyboardInterrupt:
+            if sweep:
+                cancel_and_settle(lab.client, sweep)
+            raise typer.Exit(EXIT_INTERRUPTED) from None
+        (job,) = lab.client.jobs(sweep=sweep)
+        if job.state != "succeeded":
+            reason = f"{job.error}\n  Its log: benchfleet logs {job.id}" if job.error else "no verdict."
+            raise BenchfleetError(f"Job {job.id} {job.state}: {reason}")
+        verdict = lab.client.ab_verdict(str(job.id))
+    print_verdict(verdict, output_format)
+    if threshold is not None and verdict.fails_above(threshold):
+        say(f"B is slower by more than {threshold:g}%.")
+        raise typer.Exit(EXIT_GATE_TRIPPED)
+
+
+def read_pairing(
+    margin: str | None, max_pairs: int | None, max_time: str | None, threshold: float | None
+) -> "Pairing":
+    from pydantic import ValidationError
+
+    from benchfleet_contract.pairs import Pairing
+
+    margin_pct = Pairing().margin_pct if margin is None else parse_percent(margin, "--margin")
+    if threshold is not None and threshold < margin_pct:
+        if margin is not None:
+            raise InputError(
+                "--margin is above --fail-above, so a slowdown that should fail could be `same`."
+            )
+        margin_pct = threshold
+    try:
+        seconds = None if max_time is None else values.seconds(Word(max_time, "--max-time"))
+    except ValueError as error:
+        raise InputError(f"--max-time: {error}, not {max_time!r}") from None
+    given = {"margin_pct": margin_pct, "max_pairs": max_pairs, "max_time": seconds}
+    try:
+        return Pairing.model_validate({key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        option = str(problem["loc"][0]).removesuffix("_pct").replace("_", "-")
+        raise InputError(f"--{option}: {problem['msg']}") from None

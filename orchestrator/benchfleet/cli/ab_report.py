@@ -1,0 +1,29 @@
+"""Prints the verdict of a paired comparison."""
+
+from operator import attrgetter
+
+from benchfleet.cli.options import Format
+from benchfleet.cli.output import Column, print_rows
+from benchfleet.cli.terminal import say
+from benchfleet_contract.pairs import PairedVerdict
+
+_COLUMNS = (
+    Column("verdict", attrgetter("verdict")),
+    *(Column(field, attrgetter(field), numeric=True) for field in ("ratio", "low", "high", "pairs")),
+    Column("A ms", attrgetter("a_ms"), numeric=True),
+    Column("B ms", attrgetter("b_ms"), numeric=True),
+    Column("A", attrgetter("a")),
+    Column("B", attrgetter("b")),
+    Column("device", attrgetter("device")),
+)
+
+
+def print_verdict(verdict: PairedVerdict, output_format: Format) -> None:
+    if output_format is Format.JSON:
+        print(verdict.model_dump_json(), flush=True)
+    else:
+        print_rows(PairedVerdict, [verdict], _COLUMNS, output_format)
+    for caveat in verdict.caveats:
+        say(f"Note: {caveat.message}")
+    if verdict.verdict == "unsure":
+        say("The budget ran out first. Raise --max-pairs, --max-time or --margin, or use a quieter device.")

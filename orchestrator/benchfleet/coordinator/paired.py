@@ -1,0 +1,67 @@
+"""The verdict of a paired comparison, worked out from the runs that its worker reports."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import log
+from statistics import median
+
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.store import jobs, pairs
+from benchfleet_contract.analysis.paired import run_time_ms, weigh
+from benchfleet_contract.cases import Case
+from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.pairs import PairedVerdict
+from benchfleet_contract.results import Caveat, Measurement
+from benchfleet_contract.sides import side_titles, sides_of
+
+
+def fault_in(case: Case, measurements: Sequence[Measurement]) -> str | None:
+    """Why these are not whole pairs of the case's two sides, if they aren't."""
+    counts, sides = Counter(each.side for each in measurements), sides_of(case)
+    if None in counts or counts["A"] != counts["B"]:
+        return "the worker reported no whole pairs; it may be too old for ab"
+    for each in measurements:
+        if each.backend != (asked := sides[str(each.side)].backend):
+            return f"{asked} was asked for on side {each.side}, but {each.backend} ran"
+        if not any(each.samples_ms):
+            return f"side {each.side} is too quick for the timer"
+    return None
+
+
+def conclude(case: Case, measurements: Sequence[Measurement]) -> PairedVerdict:
+    titles = side_titles(case)
+    runs = {side: [each for each in measurements if each.side == side] for side in titles}
+    times = {side: [run_time_ms(run.samples_ms) for run in runs[side]] for side in titles}
+    found = weigh([log(b / a) for a, b in zip(*times.values(), strict=True)], case.pairing.margin_pct)
+    return found.model_copy(
+        update={
+            "a": titles["A"],
+            "b": titles["B"],
+            "a_ms": median(times["A"]),
+            "b_ms": median(times["B"]),
+            "caveats": [caveat for side in titles for caveat in _usual_caveats(side, runs[side])],
+            "profile_a": runs["A"][-1].profile,
+            "profile_b": runs["B"][-1].profile,
+        }
+    )
+
+
+def verdict(coordinator: Coordinator, public_id: str) -> PairedVerdict:
+    with coordinator.database.read() as tx:
+        job = jobs.get(tx, public_id)
+        found = pairs.verdict_of_job(tx, job.id)
+    if found is None:
+        why = "it is not a comparison" if job.state == "succeeded" else f"its state is {job.state}"
+        raise NotFoundError(f"Job {public_id} has no verdict: {why}.")
+    return found.model_copy(update={"job": public_id, "device": job.device})
+
+
+def _usual_caveats(side: str, runs: Sequence[Measurement]) -> list[Caveat]:
+    """Those of most runs. The interval already allows for what befalls a few."""
+    counts = Counter(code for run in runs for code in {caveat.code for caveat in run.caveats})
+    latest = {caveat.code: caveat.message for run in runs for caveat in run.caveats}
+    return [
+        Caveat(code=code, message=f"Side {side}: {message}")
+        for code, message in latest.items()
+        if counts[code] > len(runs) / 2
+    ]

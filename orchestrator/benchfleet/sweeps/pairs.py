@@ -1,0 +1,34 @@
+"""Builds the request for a paired comparison from what `run` would make two cases of."""
+
+from collections.abc import Mapping, Sequence
+
+from pydantic import ValidationError
+
+from benchfleet.sweeps.request import build_request
+from benchfleet_contract.cases import Case
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.pairs import Pairing
+from benchfleet_contract.sweeps import SweepRequest
+
+_USAGE = "Give two models, or one model and one option with two values, such as --threads 1,4."
+
+
+def paired_request(
+    targets: Sequence[str], options: Mapping[str, Sequence[str]], pairing: Pairing
+) -> SweepRequest:
+    if len(targets) > 2 or not (targets or "op" in options):
+        raise InputError(_USAGE)
+    request = build_request(targets, options)
+    cases = request.cases
+    if len(cases) == 1 and len(targets) == 2:
+        cases *= 2  # A model against itself, which shows the device's noise.
+    elif len(cases) != 2:
+        raise InputError(f"ab compares exactly two cases, and this makes {len(cases):,}. {_USAGE}")
+    a, b = cases
+    if a.model_copy(update={"case": b.case}) != b:
+        raise InputError("Both sides run in one job, so they need the same devices, priority and labels.")
+    try:
+        case = Case(**dict(a.case) | {"against": b.case, "pairing": pairing})
+    except ValidationError as error:
+        raise InputError(f"ab: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+    return SweepRequest(name=request.name, cases=(a.model_copy(update={"case": case, "any": True}),))

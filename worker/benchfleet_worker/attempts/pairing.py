@@ -1,0 +1,143 @@
+"""A paired comparison: both sides staged on one device, then run in shuffled pairs of fresh processes."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from math import log
+from pathlib import Path
+from random import Random
+
+from benchfleet_contract.analysis.paired import decide, run_time_ms, weigh
+from benchfleet_contract.attempts import Phase
+from benchfleet_contract.cases import Case
+from benchfleet_contract.pairs import Pairing
+from benchfleet_contract.results import Measurement
+from benchfleet_contract.sides import side_titles, sides_of
+from benchfleet_worker.attempts.measuring import Announce, Lease, measure
+from benchfleet_worker.attempts.profiling import with_profile
+from benchfleet_worker.environments.cache import holding_environment
+from benchfleet_worker.environments.recipes import recipe_for
+from benchfleet_worker.faults import JobFault, LabFault
+from benchfleet_worker.runtimes.base import Runner
+from benchfleet_worker.runtimes.registry import runner_for
+from benchfleet_worker.storage.cache import ArtifactCache
+
+# Runs differ from each other by more than a longer one would gain, so many short ones decide sooner.
+_RUN_S = 0.1
+_RUN_SAMPLES = 2000
+_MOST_SAMPLES = 4_000_000
+"""In all runs together, which must fit in one request to the coordinator."""
+
+
+@dataclass
+class _Side:
+    title: str
+    lease: Lease
+    runner: Runner
+    folders: Sequence[str] = ()
+    runs: list[tuple[Measurement, float]] = field(default_factory=list)
+    """Each with when it ended."""
+
+
+def shuffled_pairs(
+    time_side: Callable[[str], float], pairing: Pairing, coin: Random
+) -> Iterator[list[float]]:
+    """After each pair, the logs of all pairs' ratios so far. It ends at a verdict or at `max_pairs`."""
+    log_ratios: list[float] = []
+    while len(log_ratios) < pairing.max_pairs and decide(log_ratios, pairing.margin_pct) == "unsure":
+        # A fresh toss each time, not a balanced order: the interval's validity rests on it.
+        times = {side: time_side(side) for side in coin.sample("AB", 2)}
+        log_ratios.append(log(times["B"] / times["A"]))
+        yield log_ratios
+
+
+def run_pairs(lease: Lease, cache: ArtifactCache, home: Path) -> list[Measurement]:
+    """Every run, in the order taken."""
+    with _staged(lease, cache, home) as sides:
+        _take_pairs(lease, sides)
+        for side in sides.values():
+            last, ended = side.runs[-1]
+            with _blaming(side.title):
+                side.runs[-1] = with_profile(last, side.lease, side.runner, side.folders), ended
+    runs = sorted((run for side in sides.values() for run in side.runs), key=lambda run: run[1])
+    return [run.model_copy(update={"age_s": time.monotonic() - ended}) for run, ended in runs]
+
+
+def _take_pairs(lease: Lease, sides: dict[str, _Side]) -> None:
+    pairing, progress = lease.case.pairing, _PairProgress(lease.announce)
+    deadline, samples = time.monotonic() + pairing.max_time, 0
+
+    def time_side(letter: str) -> float:
+        nonlocal samples
+        side = sides[letter]
+        with _blaming(side.title):
+            run, ended = measure(replace(side.lease, announce=progress), side.runner, side.folders)
+            if not any(run.samples_ms):
+                raise JobFault("It is too quick for the timer, which read 0 every time.")
+        environment = run.environment | {"ab_side": letter, "ab_pair": len(side.runs) + 1}
+        side.runs.append((run.model_copy(update={"side": letter, "environment": environment}), ended))
+        samples += len(run.samples_ms) + len(run.warmup_ms)
+        return run_time_ms(run.samples_ms)
+
+    for log_ratios in shuffled_pairs(time_side, pairing, Random()):
+        if time.monotonic() >= deadline or samples + samples / len(log_ratios) > _MOST_SAMPLES:
+            return
+        progress.detail = f"pair {len(log_ratios) + 1}; {weigh(log_ratios, pairing.margin_pct).estimate}"
+
+
+class _PairProgress:
+    """One line for each pair and each wait, in place of every process's steps."""
+
+    def __init__(self, announce: Announce) -> None:
+        self.detail = "pair 1"
+        self._announce = announce
+        self._shown: str | None = None
+
+    def __call__(self, phase: Phase, detail: str | None = None) -> None:
+        if phase == "cooling":
+            self._announce(phase, f"{self.detail}; {detail}" if detail else self.detail)
+            self._shown = None
+        elif self._shown != self.detail:
+            self._announce("measuring", self.detail)
+            self._shown = self.detail
+
+
+@contextmanager
+def _staged(lease: Lease, cache: ArtifactCache, home: Path) -> Iterator[dict[str, _Side]]:
+    device, stop, pushing = lease.held.device, lease.stop, partial(lease.announce, "pushing")
+    titles, sides = side_titles(lease.case), {}
+    with ExitStack() as held:
+        for letter, case in sides_of(lease.case).items():
+            title = f"Side {letter} ({titles[letter]})"
+            with _blaming(title):
+                artifacts = [case.package] if case.function and case.package else case.artifacts
+                bundles = held.enter_context(cache.holding(artifacts, stop, pushing))
+                held.enter_context(
+                    holding_environment(recipe_for(case, device), home, bundles, stop, pushing)
+                )
+                sides[letter] = _Side(title, _lease_for(lease, case), runner_for(case, device, bundles, home))
+        # In one call, or a full device could evict one side to make room for the other.
+        wanted = [bundle for side in sides.values() for bundle in side.runner.bundles]
+        folders = iter(device.transport.stage(wanted, stop, pushing))
+        for side in sides.values():
+            side.folders = list(islice(folders, len(side.runner.bundles)))
+        yield sides
+
+
+def _lease_for(lease: Lease, case: Case) -> Lease:
+    if case.iterations is not None or case.min_time is not None:
+        return replace(lease, case=case)
+    return replace(lease, case=case.model_copy(update={"min_time": _RUN_S}), max_samples=_RUN_SAMPLES)
+
+
+@contextmanager
+def _blaming(title: str) -> Iterator[None]:
+    try:
+        yield
+    except JobFault as fault:
+        raise JobFault(f"{title}: {fault}") from fault
+    except LabFault as fault:
+        raise LabFault(f"{title}: {fault}") from fault
