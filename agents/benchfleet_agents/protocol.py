@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import os
 import queue
@@ -11,7 +12,7 @@ import traceback
 from typing import Any, NoReturn
 
 from benchfleet_agents.runtimes import import_loader
-from benchfleet_agents.runtimes.base import AgentError, Model, SelfTimed, Tensor
+from benchfleet_agents.runtimes.base import AgentError, Inspectable, Model, SelfTimed, Tensor
 from benchfleet_agents.timing import measure
 
 
@@ -76,12 +77,24 @@ def run_agent(runtime: str) -> NoReturn:
         link.send("ready")
         timer = model.measure if isinstance(model, SelfTimed) else measure
         link.send("measured", **timer(workload, link.receive("measure")))
+        if isinstance(model, Inspectable):
+            _inspect(model, request, link)
     except Exception as error:  # noqa: BLE001 - runtimes raise classes with no narrower common base
         traceback.print_exc(limit=None if type(error).__module__ == "builtins" else 0)
         message = str(error) if model is None or isinstance(error, AgentError) else model.explain(error)
         link.send("error", message=message or type(error).__name__)
         os._exit(1)
     os._exit(0)
+
+
+def _inspect(model: Inspectable, request: dict[str, Any], link: Link) -> None:
+    """Answer the commands that `load` announced."""
+    if request.get("outputs"):
+        command = link.receive("outputs")
+        link.send("outputs", outputs=model.outputs(command.get("names"), command["max_bytes"]))
+    if request.get("profile"):
+        trace = model.profile(link.receive("profile")["max_bytes"])
+        link.send("profile", trace=base64.b64encode(trace).decode())
 
 
 def _pin(cores: list[int]) -> None:

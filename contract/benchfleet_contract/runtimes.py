@@ -16,7 +16,8 @@ NCNN_SWITCHES = ("fp16", "int8", "winograd", "sgemm", "packing")
 
 _OF_MODELS = {"threads", "batch_size", "shapes", "cores", "agent", "runtime_library", "runtime_version"}
 OWN_SETTINGS: dict[str, set[str]] = {
-    "onnxruntime": {*_OF_MODELS, "dims", "inputs", "seed", "optimization", "provider_options", "host_copies"},
+    "onnxruntime": {*_OF_MODELS, "dims", "inputs", "seed", "optimization", "provider_options", "host_copies"}
+    | {"profile", "expect", "check", "rtol", "atol"},
     "ncnn": {*_OF_MODELS, "weights", "powersave", "gpu", *NCNN_SWITCHES},
     "python": {"threads", "function", "files"},
     "browser": {*_OF_MODELS, "dims", "inputs", "seed", "optimization"} - {"cores", "agent"},

@@ -25,6 +25,7 @@ class ResultFilters(TypedDict, total=False):
     excluded: bool
     every_try: bool
     samples: bool
+    profile: bool
 
 
 def as_query(filters: ResultFilters) -> dict[str, Any]:

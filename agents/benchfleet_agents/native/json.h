@@ -20,5 +20,6 @@ const Json *json_required(const Json *object, const char *key, JsonKind kind);
 const Json *json_optional(const Json *object, const char *key, JsonKind kind);
 
 void json_add_string(Text *text, const char *string);
+void json_add_base64(Text *text, const Text *bytes);
 // Adds `"key": `, after a comma unless it is the object's first.
 void json_add_key(Text *text, const char *key);

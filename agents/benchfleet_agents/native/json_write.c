@@ -29,3 +29,18 @@ void json_add_string(Text *text, const char *string) {
 void json_add_key(Text *text, const char *key) {
     text_format(text, "%s\"%s\":", text->length ? "," : "", key);
 }
+
+void json_add_base64(Text *text, const Text *bytes) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    text_format(text, "\"");
+    for (size_t at = 0; at < bytes->length; at += 3) {
+        size_t count = bytes->length - at < 3 ? bytes->length - at : 3;
+        uint32_t bits = 0;
+        for (size_t index = 0; index < count; index++)
+            bits |= (uint32_t)(unsigned char)bytes->data[at + index] << (16 - 8 * index);
+        char group[] = "====";
+        for (size_t index = 0; index <= count; index++) group[index] = digits[bits >> (18 - 6 * index) & 63];
+        text_add(text, group, 4);
+    }
+    text_format(text, "\"");
+}

@@ -50,11 +50,28 @@ static void bind(const Runtime *runtime, const Json *command) {
     link_send("ready", &(Text){0});
 }
 
+// Answers the commands that `load` announced.
+static void inspect(const Runtime *runtime, const Json *request) {
+    if (runtime->outputs && json_optional(request, "outputs", JSON_BOOL)->number) {
+        Text members = runtime->outputs(link_receive("outputs"));
+        link_send("outputs", &members);
+    }
+    if (runtime->profile && json_optional(request, "profile", JSON_BOOL)->number) {
+        double max_bytes = json_required(link_receive("profile"), "max_bytes", JSON_NUMBER)->number;
+        Text trace = runtime->profile(max_bytes), members = {0};
+        json_add_key(&members, "trace");
+        json_add_base64(&members, &trace);
+        link_send("profile", &members);
+    }
+}
+
 int main(void) {
     link_open();
-    const Runtime *runtime = load(link_receive("load"));
+    const Json *request = link_receive("load");
+    const Runtime *runtime = load(request);
     bind(runtime, link_receive("bind"));
     Text measured = measure(runtime, link_receive("measure"));
     link_send("measured", &measured);
+    inspect(runtime, request);
     _exit(0);  // GPU drivers can hang or crash in their exit handlers.
 }

@@ -27,4 +27,8 @@ typedef struct {
     void (*reset)(void);
     // One inference. It returns once the device has finished.
     void (*run)(void);
+    // These two may be NULL. The first runs once more and returns the members of the `outputs` event.
+    Text (*outputs)(const Json *command);
+    // Ends profiling and returns the runtime's trace.
+    Text (*profile)(size_t max_bytes);
 } Runtime;

@@ -16,10 +16,17 @@ struct pollfd {
     int fd;
     short wanted, happened;
 };
+struct dirent {
+    uint64_t inode, offset;
+    unsigned short size;
+    unsigned char kind;
+    char name[256];
+};
 enum { STDIN, STDOUT, STDERR };
 enum { CLOCK_MONOTONIC = 1, O_RDONLY = 0, O_NONBLOCK = 04000, F_OK = 0, RTLD_NOW = 2, POLLRDHUP = 0x2000 };
 
 _Noreturn void _exit(int status);
+char *getenv(const char *name);
 int setenv(const char *name, const char *value, int overwrite);
 int clock_gettime(int clock, struct timespec *now);
 int sched_getaffinity(int thread, size_t size, void *mask);
@@ -29,6 +36,11 @@ int pthread_create(unsigned long *thread, const void *attributes, void *(*body)(
 int access(const char *path, int mode);
 int open(const char *path, int flags, ...);
 int close(int fd);
+int unlink(const char *path);
+char *mkdtemp(char *pattern);
+int rmdir(const char *path);
+void *opendir(const char *path);
+struct dirent *readdir(void *listing);
 int pipe2(int ends[2], int flags);
 int dup(int fd);
 int dup2(int fd, int onto);

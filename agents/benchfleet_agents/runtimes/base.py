@@ -34,6 +34,17 @@ class SelfTimed(Protocol):
         """The fields of the `measured` event."""
 
 
+@runtime_checkable
+class Inspectable(Protocol):
+    """A Model that answers the commands that may follow `measure`."""
+
+    def outputs(self, names: list[str] | None, max_bytes: int) -> list[dict[str, Any]]:
+        """Run once more, as a sample does, and describe what comes out."""
+
+    def profile(self, max_bytes: int) -> bytes:
+        """End profiling, and return the runtime's trace."""
+
+
 class Model(Protocol):
     def describe(self) -> dict[str, Any]:
         """The fields of the `loaded` event."""

@@ -74,8 +74,8 @@ def print_listing(
     limit: int | None,
     columns: Sequence[Column],
     output_format: Format,
-) -> None:
-    """Print up to `limit` rows, and say when there are more, or none."""
+) -> Sequence[Row]:
+    """Print and return up to `limit` rows, and say when there are more, or none."""
     rows = fetch(limit and limit + 1)
     print_rows(kind, rows[:limit], columns, output_format)
     noun = kind.__name__.lower()
@@ -84,6 +84,7 @@ def print_listing(
     elif limit and len(rows) > limit:
         shown = noun if limit == 1 else f"{limit} {noun}s"
         say(f"Showing the first {shown}; there are more. Use --all or --limit.")
+    return rows[:limit]
 
 
 def cell_text(value: object) -> str:

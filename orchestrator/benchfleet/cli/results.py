@@ -20,6 +20,7 @@ _HISTORY_LIMIT = 1000
 def results(
     filters: dict[str, Any],
     samples: SamplesOption = False,
+    profile: Annotated[bool, typer.Option("--profile", help="Include each operator's time.")] = False,
     limit: LimitOption = DEFAULT_LIMIT,
     every: AllOption = False,
     output_format: FormatOption = Format.TABLE,
@@ -29,19 +30,25 @@ def results(
     Examples:
       benchfleet results --name 'resnet*' --device kind=gpu --since 7d
       benchfleet results --backend cpu --param threads=4 --latest
+      benchfleet results --sweep SWEEP --profile
       benchfleet results --label build=1.10 --samples --all --format json
     """
     from benchfleet.cli import output
+    from benchfleet.cli.profiles import print_profiles
     from benchfleet_contract.results import Result
 
     with lab_session() as lab:
-        output.print_listing(
+        shown = output.print_listing(
             Result,
-            lambda rows: lab.client.results(samples=samples, limit=rows, **filters),
+            lambda rows: lab.client.results(samples=samples, profile=profile, limit=rows, **filters),
             None if every else limit,
             _columns(samples),
             output_format,
         )
+    if profile:
+        print_profiles(shown, output_format)
+        if shown and not any(result.profile for result in shown):
+            say("None of these results has a profile. To record one: benchfleet run MODEL --profile")
 
 
 @with_filters

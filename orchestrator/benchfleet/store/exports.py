@@ -5,14 +5,15 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import func, select
 
+from benchfleet.store import profiles
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.result_search import Search, walking_indexes
 from benchfleet.store.series_queries import among
-from benchfleet.store.tables import devices, result_labels, result_samples, results, series
+from benchfleet.store.tables import devices, result_labels, result_profiles, result_samples, results, series
 from benchfleet_contract.results import ResultQuery
-from benchfleet_contract.transfer import MAX_BATCH_SAMPLES, Entry
+from benchfleet_contract.transfer import MAX_BATCH_SAMPLES, SAMPLES_PER_OPERATOR, Entry
 
 _WHOLE = (
     select(
@@ -41,9 +42,13 @@ def page_of_results(
 
 def _within_sample_budget(tx: Transaction, ids: Sequence[int]) -> Sequence[int]:
     count = func.json_array_length
+    operators = func.coalesce(count(result_profiles.c.operators), 0)
     sized = select(
-        result_samples.c.result_id, count(result_samples.c.samples_ms) + count(result_samples.c.warmup_ms)
-    )
+        result_samples.c.result_id,
+        count(result_samples.c.samples_ms)
+        + count(result_samples.c.warmup_ms)
+        + operators * SAMPLES_PER_OPERATOR,
+    ).outerjoin(result_profiles, result_profiles.c.result_id == result_samples.c.result_id)
     total = 0
     # A few at a time, since counting reads the samples.
     for start in range(0, len(ids), 100):
@@ -61,12 +66,14 @@ def _entries(tx: Transaction, ids: Sequence[int]) -> list[Entry]:
         labels[label.result_id][label.key] = label.value
     stored = tx.execute(select(result_samples).where(among(tx, result_samples.c.result_id, ids)))
     samples = {row.result_id: row._asdict() for row in stored}
+    profiled = profiles.of_results(tx, ids)
     return [
         Entry.model_validate(
             {
                 **row._asdict(),
                 **samples.get(row.id, {}),
                 "id": row.uid,
+                "profile": profiled.get(row.id),
                 "job": job_id(row.sweep, row.job_number) if row.job_number else None,
                 "labels": dict(sorted(labels[row.id].items())),
                 "ordered_at": None if row.measured_at else row.ordered_at,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import select
 
+from benchfleet.store import profiles
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import content_key, job_id
 from benchfleet.store.paging import Page, PageRequest
@@ -37,7 +38,7 @@ def listing(
     in_job_order = query.sweep is not None and not (by_time or query.latest)
     with walking_indexes(tx):
         ids = Search.of(tx, query, device_ids).page(page, in_job_order=in_job_order)
-        found = _complete(tx, _rows(tx, ids[: page.limit]), query.samples)
+        found = _complete(tx, _rows(tx, ids[: page.limit]), query.samples, query.profile)
     return Page(found, ids[page.limit - 1] if len(ids) > page.limit else None)
 
 
@@ -63,7 +64,9 @@ def _rows(tx: Transaction, ids: Sequence[int]) -> list[Record]:
     return [by_id[each] for each in ids]
 
 
-def _complete(tx: Transaction, rows: Sequence[Record], with_samples: bool) -> list[Result]:
+def _complete(
+    tx: Transaction, rows: Sequence[Record], with_samples: bool, with_profiles: bool = False
+) -> list[Result]:
     ids = [row.id for row in rows]
     labels: dict[int, dict[str, str]] = defaultdict(dict)
     of_rows = select(*result_labels.c["result_id", "key", "value"]).where(
@@ -75,6 +78,7 @@ def _complete(tx: Transaction, rows: Sequence[Record], with_samples: bool) -> li
     if with_samples:
         stored = tx.execute(select(result_samples).where(among(tx, result_samples.c.result_id, ids)))
         samples = {row.result_id: row for row in stored}
+    profiled = profiles.of_results(tx, ids) if with_samples or with_profiles else {}
     return [
         Result.model_validate(
             {
@@ -88,6 +92,7 @@ def _complete(tx: Transaction, rows: Sequence[Record], with_samples: bool) -> li
                 )[:16],
                 "warnings": list(dict.fromkeys(caveat["code"] for caveat in row.caveats)),
                 "samples_ms": samples[row.id].samples_ms if row.id in samples else None,
+                "profile": profiled.get(row.id),
                 "warmup_ms": samples[row.id].warmup_ms if row.id in samples else None,
             }
         )

@@ -50,8 +50,8 @@ def whole_number(word: Word) -> int:
 
 
 def tolerance(word: Word) -> float:
-    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", word.text.strip()):
-        refuse(word, f"{word.text!r} is not a tolerance; write a number such as 0.01 or 1e-3")
+    if not re.fullmatch(_DECIMAL, keyword(word)):
+        raise ValueError("expected a number such as 0.01 or 1e-3")
     return float(word.text)
 
 

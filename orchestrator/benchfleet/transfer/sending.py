@@ -12,6 +12,7 @@ from benchfleet_contract.imports import Unread
 from benchfleet_contract.transfer import (
     MAX_BATCH_ROWS,
     MAX_BATCH_SAMPLES,
+    SAMPLES_PER_OPERATOR,
     ImportSummary,
     Receipt,
     Surroundings,
@@ -62,6 +63,7 @@ def _batched(file: ResultFile) -> Iterator[list[dict[str, Any]] | Unread | Surro
         if isinstance(item, dict):
             batch.append(item)
             samples += len(item.get("samples_ms", ())) + len(item.get("warmup_ms", ()))
+            samples += len(item.get("profile") or ()) * SAMPLES_PER_OPERATOR
         # Alerts name results, so those must be stored first.
         if batch and (
             isinstance(item, Surroundings) or len(batch) == MAX_BATCH_ROWS or samples > MAX_BATCH_SAMPLES

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from pydantic import Field, JsonValue, ValidationError
+from pydantic import Base64Bytes, Field, JsonValue, ValidationError
 
 from benchfleet_contract.base import Message
 from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_SAMPLES
@@ -42,6 +42,22 @@ class Measured(Message):
     peak_memory_mb: float | None = None
     peak_gpu_memory_mb: float | None = None
     environment: dict[str, JsonValue] = {}
+
+
+class Output(Message):
+    name: str
+    dtype: str | None = None
+    """None if it wasn't asked for or is no tensor."""
+    shape: tuple[int, ...] = ()
+    data: Base64Bytes = b""
+
+
+class _Outputs(Message):
+    outputs: list[Output]
+
+
+class _Profile(Message):
+    trace: Base64Bytes
 
 
 class _Event(Message):
@@ -88,6 +104,15 @@ class Agent:
         """`meanwhile` is called about ten times a second until the answer comes."""
         command = {"command": "measure", **schedule}
         return self._ask("measuring", command, "measured", Measured, meanwhile=meanwhile)
+
+    def outputs(self, names: Sequence[str] | None, max_bytes: int) -> list[Output]:
+        """Every output of one more run, with the data of those in `names`, or else of all."""
+        command = {"command": "outputs", "names": names, "max_bytes": max_bytes}
+        return self._ask("fetching the outputs", command, "outputs", _Outputs).outputs
+
+    def profile(self, max_bytes: int) -> bytes:
+        command = {"command": "profile", "max_bytes": max_bytes}
+        return self._ask("fetching the profile", command, "profile", _Profile).trace
 
     def restart(self) -> None:
         self.close()

@@ -16,7 +16,7 @@ from benchfleet_worker.inputs.shapes import input_fault
 Array = NDArray[Any]
 
 MAX_UNPACKED_BYTES = 4 * 2**30
-_HOW_TO_SAVE = "Save it with numpy.savez(path, INPUT_NAME=array, ...), with no object arrays."
+_HOW_TO_SAVE = "Save it with numpy.savez(path, NAME=array, ...), with no object arrays."
 
 
 def read_arrays(path: Path) -> dict[str, Array]:

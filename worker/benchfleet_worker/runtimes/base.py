@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from pydantic import JsonValue
 
@@ -15,6 +15,9 @@ from benchfleet_worker.attempts.agent import Agent, Loaded
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.transports.base import Bundle, Platform, Process
 from benchfleet_worker.transports.local import LocalTransport
+
+if TYPE_CHECKING:
+    from benchfleet_worker.answers.checker import Checker
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,21 @@ class Runner(Protocol):
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
         """Load the model and bind its inputs."""
+
+
+@runtime_checkable
+class Inspectable(Protocol):
+    """What a Runner provides as well if its runtime can be checked and profiled."""
+
+    @property
+    def checker(self) -> "Checker | None":
+        """None if the case asks for no check."""
+
+    def prepare_reference(self, agent: Agent, folders: Sequence[str]) -> None:
+        """Load the model on the CPU, unoptimised, and bind the inputs that `prepare` last did."""
+
+    def prepare_profile(self, agent: Agent, folders: Sequence[str]) -> Ready:
+        """As `prepare`, with the profiler on."""
 
 
 class Runtime(Protocol):

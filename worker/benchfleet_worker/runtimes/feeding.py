@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.results import Caveat
-from benchfleet_worker.attempts.agent import Agent, Loaded
+from benchfleet_worker.attempts.agent import Agent, Loaded, Tensor
 from benchfleet_worker.inputs.given import Array, match_arrays, read_arrays
 from benchfleet_worker.inputs.shapes import Shapes, resolve_shapes
 from benchfleet_worker.inputs.values import tensors_for
@@ -20,6 +20,8 @@ class Feeder:
         self._case = case
         self._given = read_arrays(bundles[case.inputs].folder / case.inputs.entry) if case.inputs else None
         self._arrays: Mapping[str, Array] = {}
+        self.tensors: list[Tensor] = []
+        """What was last bound."""
 
     def shapes(self, loaded: Loaded) -> Shapes:
         self._arrays = match_arrays(self._given, loaded.inputs) if self._given else {}
@@ -28,7 +30,8 @@ class Feeder:
 
     def bind(self, agent: Agent, loaded: Loaded, shapes: Shapes) -> Ready:
         specs, arrays = loaded.inputs, self._arrays
-        agent.bind(tensors_for(specs, shapes.inputs, arrays, self._case.seed or 0))
+        self.tensors = tensors_for(specs, shapes.inputs, arrays, self._case.seed or 0)
+        agent.bind(self.tensors)
         caveats = [*shapes.caveats, *backend_caveats(self._case, loaded)]
         if arrays and (generated := [spec.name for spec in specs if spec.name not in arrays]):
             message = f"The inputs file lacks {', '.join(generated)}, so values were generated."

@@ -19,6 +19,7 @@ from benchfleet_worker.transports.local import LocalTransport
 
 RUNTIME = "onnxruntime"
 _NEED_STATIC_SHAPES = {"nnapi"}
+_PLAIN_CPU = {"backend": "cpu", "optimization": "none", "provider_options": None}
 
 
 def host_offers(kind: DeviceKind) -> list[Offer]:
@@ -74,6 +75,11 @@ class OnnxRunner:
 
         self._case = case
         self._feeder = Feeder(case, bundles)
+        self.checker = None
+        if case.expect or case.check:
+            from benchfleet_worker.answers.checker import Checker
+
+            self.checker = Checker(case, bundles)
         self._affinity = None
         if case.cores == "big" or case.cores == "little":
             self._affinity = pick_cores(case.cores, device.cpu_frequencies_khz())
@@ -93,10 +99,19 @@ class OnnxRunner:
         return self._launcher.launch(folders[1:], {"ORT_DISABLE_TELEMETRY": "1"})
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
-        case, settings = self._case, self._settings(folders)
-        static = case.backend in _NEED_STATIC_SHAPES
+        return self._prepare(agent, self._settings(folders) | {"outputs": self.checker is not None})
+
+    def prepare_reference(self, agent: Agent, folders: Sequence[str]) -> None:
+        agent.load(self._settings(folders) | _PLAIN_CPU | {"outputs": True})
+        agent.bind(self._feeder.tensors)
+
+    def prepare_profile(self, agent: Agent, folders: Sequence[str]) -> Ready:
+        return self._prepare(agent, self._settings(folders) | {"profile": True})
+
+    def _prepare(self, agent: Agent, settings: dict[str, object]) -> Ready:
+        static = self._case.backend in _NEED_STATIC_SHAPES
         # Dimensions must be fixed before such a backend sees the graph, so a plain load lists them first.
-        probe = {"backend": "cpu", "optimization": "none", "provider_options": None} if static else {}
+        probe = _PLAIN_CPU if static else {}
         loaded = agent.load(settings | probe)
         shapes = self._feeder.shapes(loaded)
         if static:

@@ -21,6 +21,7 @@ enum { LOG_VERBOSE = 0, LOG_WARNING = 2 };
     CALL(9, Fault, run, Handle session, Handle run_options, Names, Handle *in, size_t, Names, size_t,        \
          Handle *out)                                                                                        \
     CALL(10, Fault, new_options, Handle *options)                                                            \
+    CALL(14, Fault, enable_profiling, Handle options, const char *file_prefix)                               \
     CALL(22, Fault, set_log_level, Handle options, int severity)                                             \
     CALL(23, Fault, set_optimization, Handle options, int level)                                             \
     CALL(24, Fault, set_threads, Handle options, int count)                                                  \
@@ -35,23 +36,33 @@ enum { LOG_VERBOSE = 0, LOG_WARNING = 2 };
     CALL(48, Fault, new_tensor, Handle allocator, const int64_t *shape, size_t rank, int dtype, Handle *)    \
     CALL(49, Fault, wrap_tensor, Handle memory, void *, size_t, const int64_t *shape, size_t rank,           \
          int dtype, Handle *)                                                                                \
+    CALL(50, Fault, is_tensor, Handle value, int *)                                                          \
+    CALL(51, Fault, tensor_data, Handle tensor, void **)                                                     \
     CALL(52, Fault, fill_strings, Handle tensor, Names, size_t)                                              \
     CALL(55, Fault, as_tensor_type, Handle type, Handle *tensor_type)                                        \
     CALL(60, Fault, element_type, Handle tensor_type, int *dtype)                                            \
     CALL(61, Fault, rank, Handle tensor_type, size_t *)                                                      \
     CALL(62, Fault, dimension_sizes, Handle tensor_type, int64_t *, size_t rank)                             \
     CALL(63, Fault, dimension_names, Handle tensor_type, const char **, size_t rank)                         \
+    CALL(64, Fault, element_count, Handle tensor_type, size_t *)                                             \
+    CALL(65, Fault, tensor_type, Handle tensor, Handle *tensor_type)                                         \
     CALL(69, Fault, new_host_memory, int arena, int kind, Handle *memory)                                    \
     CALL(78, Fault, host_allocator, Handle *allocator)                                                       \
     CALL(96, void, release_value, Handle value)                                                              \
+    CALL(110, Fault, end_profiling, Handle session, Handle allocator, char **path)                           \
     CALL(124, Fault, fix_dimension, Handle options, const char *name, int64_t size)                          \
     CALL(125, Fault, built_in_providers, Names *, int *count)                                                \
+    CALL(127, Fault, string_length, Handle tensor, size_t index, size_t *)                                   \
+    CALL(128, Fault, string_at, Handle tensor, size_t length, size_t index, char *into)                      \
     CALL(130, Fault, configure, Handle options, const char *key, const char *value)                          \
     CALL(131, Fault, new_allocator, Handle session, Handle memory, Handle *allocator)                        \
     CALL(133, Fault, run_bound, Handle session, Handle run_options, Handle binding)                          \
     CALL(134, Fault, new_binding, Handle session, Handle *binding)                                           \
     CALL(136, Fault, bind_input, Handle binding, const char *name, Handle value)                             \
     CALL(138, Fault, bind_output, Handle binding, const char *name, Handle memory)                           \
+    CALL(140, Fault, bound_outputs, Handle binding, Handle allocator, Handle **values, size_t *)             \
+    CALL(192, Fault, has_value, Handle value, int *)                                                         \
+    CALL(194, Fault, tensor_memory, Handle tensor, Handle *memory)                                           \
     CALL(216, Fault, add_provider, Handle options, const char *name, Names keys, Names values, size_t)       \
     CALL(225, void, memory_device_kind, Handle memory, int *kind)
 

@@ -133,3 +133,11 @@ void run_inference(void) {
     if (!fault && fence_on_device) fault = wait_for_device();
     check_that(fault, "the model failed to run");
 }
+
+Text fetch_outputs(const Json *command) {
+    reset_outputs();
+    run_inference();
+    Values found = outputs;
+    if (binding) check(ort.bound_outputs(binding, host_allocator, &found.values, &found.count));
+    return describe_outputs(command, env, found.names, found.values, found.count);
+}

@@ -46,9 +46,13 @@ static void load(const Json *command, Loaded *loaded) {
     else if (json_optional(command, "provider_options", JSON_OBJECT)->count)
         fail("the cpu backend takes no provider options");
 
+    bool profiling = json_optional(command, "profile", JSON_BOOL)->number;
+    if (profiling) start_profiler(&session);
     int64_t start = now_ns();
-    check_that(ort.new_session(session.env, model, session.options, &session.handle), "can't load the model");
+    Fault fault = ort.new_session(session.env, model, session.options, &session.handle);
     loaded->load_ns = now_ns() - start;
+    if (profiling) hold_profile_file(&session);
+    check_that(fault, "can't load the model");
 
     check_placement(&session, backend);
     if (backend->on_vulkan) describe_vulkan_adapter(&loaded->environment);
@@ -57,4 +61,5 @@ static void load(const Json *command, Loaded *loaded) {
 }
 
 const Runtime onnxruntime = {
-    .name = "onnxruntime", .load = load, .bind = bind_inputs, .reset = reset_outputs, .run = run_inference};
+    .name = "onnxruntime", .load = load, .bind = bind_inputs, .reset = reset_outputs, .run = run_inference,
+    .outputs = fetch_outputs, .profile = finish_profile};

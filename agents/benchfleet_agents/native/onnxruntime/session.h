@@ -42,3 +42,12 @@ void prepare_outputs(Session *session, const Backend *backend);
 void bind_inputs(const Tensor *inputs, size_t count);
 void reset_outputs(void);
 void run_inference(void);
+Text fetch_outputs(const Json *command);
+
+// outputs.c
+Text describe_outputs(const Json *command, Handle env, Names names, Handle *values, size_t count);
+
+// profiler.c
+void start_profiler(Session *session);
+void hold_profile_file(Session *session);
+Text finish_profile(size_t max_bytes);

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from typing import Any
 
 import onnxruntime as ort
 
 from benchfleet_agents.runtimes.base import AgentError, Tensor, Workload
-from benchfleet_agents.runtimes.ort import providers, webgpu, workloads
+from benchfleet_agents.runtimes.ort import outputs, providers, webgpu, workloads
 from benchfleet_agents.runtimes.ort.messages import cause
+from benchfleet_agents.runtimes.ort.profiler import Profiler
 
 OPTIMIZATIONS = {
     "none": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
@@ -22,7 +24,10 @@ GRAPH_CAPTURE_OPTIONS = ("enable_cuda_graph", "trt_cuda_graph_enable", "enableGr
 
 
 class OnnxModel:
-    def __init__(self, session: ort.InferenceSession, request: dict[str, Any], load_ms: float) -> None:
+    def __init__(
+        self, session: ort.InferenceSession, request: dict[str, Any], load_ms: float, profiler: Profiler
+    ) -> None:
+        self._profiler = profiler
         self._session = session
         self._backend: str = request["backend"]
         self._load_ms = load_ms
@@ -55,8 +60,18 @@ class OnnxModel:
 
     def bind(self, inputs: list[Tensor]) -> Workload:
         if self._host_copies:
-            return workloads.from_host(self._session, inputs)
-        return workloads.bound(self._session, inputs, self._backend, self._replayed)
+            workload, self._fetch = workloads.from_host(self._session, inputs)
+        else:
+            workload, self._fetch = workloads.bound(self._session, inputs, self._backend, self._replayed)
+        return workload
+
+    def outputs(self, names: list[str] | None, max_bytes: int) -> list[dict[str, Any]]:
+        values = self._fetch()
+        named = {output.name: values[index] for index, output in enumerate(self._session.get_outputs())}
+        return outputs.describe(named, names, max_bytes)
+
+    def profile(self, max_bytes: int) -> bytes:
+        return self._profiler.finish(self._session, max_bytes)
 
     def explain(self, error: Exception) -> str:
         return f"the model failed to run: {cause(error) or type(error).__name__}"
@@ -74,9 +89,11 @@ def load(request: dict[str, Any]) -> OnnxModel:
     else:
         wanted = providers.built_in(backend, provider_options, threads)
 
+    profiler = Profiler()
     started = time.perf_counter()
     try:
-        session = ort.InferenceSession(request["model"], options, wanted or None, enable_fallback=0)
+        with profiler.starting(options) if request.get("profile") else contextlib.nullcontext():
+            session = ort.InferenceSession(request["model"], options, wanted or None, enable_fallback=0)
     except Exception as error:  # the runtime's classes have no narrower common base
         providers.require_startable(backend, wanted)
         raise AgentError(f"can't load the model: {cause(error)}") from error
@@ -88,7 +105,7 @@ def load(request: dict[str, Any]) -> OnnxModel:
         raise AgentError(
             f"the {backend} backend isn't running: the runtime chose {session.get_providers()[0]}"
         )
-    return OnnxModel(session, request, load_ms)
+    return OnnxModel(session, request, load_ms, profiler)
 
 
 def _session_options(request: dict[str, Any], threads: int | None) -> ort.SessionOptions:

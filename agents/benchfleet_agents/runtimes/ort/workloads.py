@@ -7,6 +7,7 @@ every run and would add that to each sample. Passing None for RunOptions would a
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import onnxruntime as ort
@@ -19,21 +20,27 @@ from benchfleet_agents.tensors import to_array
 BFLOAT16 = 16  # in ONNX's TensorProto
 OUTPUT_DEVICES = {"cuda": "cuda", "tensorrt": "cuda", "webgpu": "webgpu"}
 
+Fetch = Callable[[], list[Any]]
+"""Runs as the workload does, and returns each output on the host."""
 
-def from_host(session: ort.InferenceSession, inputs: list[Tensor]) -> Workload:
+
+def from_host(session: ort.InferenceSession, inputs: list[Tensor]) -> tuple[Workload, Fetch]:
     """Each run copies its inputs to the device and its outputs back, which also waits for the device."""
     names = [output.name for output in session.get_outputs()]
     if any(tensor.dtype == "string" for tensor in inputs):
         feed = {t.name: _to_value(t) if t.dtype == "bfloat16" else to_array(t) for t in inputs}
-        return Workload(functools.partial(session._sess.run, names, feed, ort.RunOptions()))
+        run = functools.partial(session._sess.run, names, feed, ort.RunOptions())
+        return Workload(run), run
     values = {tensor.name: _to_value(tensor) for tensor in inputs}
     compiled = {name: value._get_c_value() for name, value in values.items()}
     run = functools.partial(session._sess.run_with_ort_values, compiled, names, ort.RunOptions())
     run.borrowed = values  # type: ignore[attr-defined]  # they own the memory that the runtime reads
-    return Workload(run)
+    return Workload(run), lambda: [ort.OrtValue(value) for value in run()]
 
 
-def bound(session: ort.InferenceSession, inputs: list[Tensor], backend: str, replayed: bool) -> Workload:
+def bound(
+    session: ort.InferenceSession, inputs: list[Tensor], backend: str, replayed: bool
+) -> tuple[Workload, Fetch]:
     """Inputs are copied once, here, and outputs stay where they were computed."""
     binding = session.io_binding()
     values = [_to_value(tensor) for tensor in inputs]
@@ -57,8 +64,14 @@ def bound(session: ort.InferenceSession, inputs: list[Tensor], backend: str, rep
     reset = release_varying if varying else None
     submit = functools.partial(session._sess.run_with_iobinding, binding._iobinding, ort.RunOptions())
     submit.borrowed = (binding, values)  # type: ignore[attr-defined]
+
+    def fetch(run: Callable[[], object]) -> list[Any]:
+        run()
+        on_host = all(device == "cpu" for device in devices)
+        return list(binding.get_outputs() if on_host else binding.copy_outputs_to_cpu())
+
     if backend not in OUTPUT_DEVICES:
-        return Workload(submit, reset)
+        return Workload(submit, reset), functools.partial(fetch, submit)
 
     # For CUDA and TensorRT, synchronize_outputs is cudaDeviceSynchronize.
     wait = webgpu.fence(session) if backend == "webgpu" else binding._iobinding.synchronize_outputs
@@ -68,7 +81,7 @@ def bound(session: ort.InferenceSession, inputs: list[Tensor], backend: str, rep
         submit()
         wait()
 
-    return Workload(run, reset)
+    return Workload(run, reset), functools.partial(fetch, run)
 
 
 def _output_devices(session: ort.InferenceSession, backend: str) -> list[str]:

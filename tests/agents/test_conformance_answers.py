@@ -1,0 +1,83 @@
+"""What docs/agents.md promises of `outputs` and `profile`."""
+
+import base64
+
+import numpy as np
+import pytest
+
+from benchfleet_worker.answers.comparison import to_array
+from benchfleet_worker.answers.traces import operator_times
+from benchfleet_worker.attempts.agent import Output
+from tests.support import models
+
+PLENTY = 2**24
+
+
+@pytest.fixture
+def scratch(tmp_path):
+    (tmp_path / "scratch").mkdir()
+    return tmp_path / "scratch"
+
+
+@pytest.fixture(params=["forked", "native"])
+def agent(request, start, scratch):
+    return start(request.param, {"TMPDIR": str(scratch)})
+
+
+def after_measuring(agent, command, max_bytes=PLENTY, **fields):
+    agent.samples()
+    agent.send(command, max_bytes=max_bytes, **fields)
+    return agent.answer()
+
+
+def outputs(agent, **fields):
+    event = after_measuring(agent, "outputs", **fields)
+    assert event["event"] == "outputs", event
+    return {each["name"]: Output(**each) for each in event["outputs"]}
+
+
+@pytest.mark.parametrize("host_copies", [False, True])
+def test_outputs_are_what_the_model_computed(agent, path, host_copies):
+    agent.load(models.dynamic(path, ("n", 2)), outputs=True, host_copies=host_copies)
+    x = np.arange(10, dtype="float32").reshape(5, 2)
+    agent.bind(("x", "float32", [5, 2], x.tobytes()))
+    assert to_array(outputs(agent)["y"]).tolist() == (x + 1).tolist()
+    assert agent.process.read_line(30) == b""
+    assert agent.process.exit_status() == 0
+
+
+@pytest.mark.parametrize("dtypes", [("bool", "uint8", "int64", "float16", "bfloat16"), ("string",)])
+def test_outputs_of_each_type(agent, path, dtypes):
+    agent.prepare(models.typed_inputs(path, dtypes, shape=(1,)), outputs=True)
+    found = {output.dtype: to_array(output).tolist() for output in outputs(agent).values()}
+    assert found == {dtype: ["one" if dtype == "string" else 1] for dtype in dtypes}
+
+
+def test_only_the_outputs_asked_for_count_towards_the_limit(agent, path):
+    agent.prepare(models.typed_inputs(path, ("int64", "uint8")), outputs=True)
+    found = outputs(agent, names=["y_uint8"], max_bytes=6)
+    assert {name: output.dtype for name, output in found.items()} == {"y_int64": None, "y_uint8": "uint8"}
+
+
+def test_an_output_that_is_no_tensor_has_only_a_name(agent, path):
+    agent.prepare(models.sequence_output(path), outputs=True)
+    assert outputs(agent) == {"y": Output(name="y")}
+
+
+@pytest.mark.parametrize("command", ["outputs", "profile"])
+def test_an_answer_past_its_limit_is_an_error(agent, path, command):
+    agent.prepare(models.tiny(path), **{command: True})
+    assert "limit of" in agent.failure(after_measuring(agent, command, max_bytes=15))
+
+
+def test_a_profile_names_each_node_and_leaves_no_file(agent, path, scratch):
+    agent.prepare(models.matmul_chain(path, size=64, depth=3), profile=True)
+    assert not list(scratch.glob("benchfleet*"))
+    times = operator_times(base64.b64decode(after_measuring(agent, "profile")["trace"]))
+    assert [(each.op_type, each.provider) for each in times] == [("MatMul", "CPUExecutionProvider")] * 3
+    assert min(each.ms for each in times) > 0
+
+
+def test_a_model_that_does_not_load_leaves_no_profile(agent, path, scratch):
+    assert "can't load the model" in agent.failure(agent.load(models.corrupt(path), profile=True))
+    assert not list(scratch.glob("benchfleet*"))

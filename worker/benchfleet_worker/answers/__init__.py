@@ -1,0 +1,1 @@
+"""What a model computed, and where it spent its time."""

@@ -1,0 +1,68 @@
+"""Reads the file that ONNX Runtime's profiler writes."""
+
+import re
+from collections import Counter
+from statistics import median
+
+from pydantic import TypeAdapter, ValidationError
+
+from benchfleet_contract.base import Message
+from benchfleet_contract.profiles import MAX_PROFILE_ROWS, OperatorTime
+from benchfleet_worker.faults import JobFault
+
+_NODE_SUFFIX = "_kernel_time"
+_MAX_NAME_CHARS = 300
+
+Node = tuple[str, str, str]
+"""Its name, type and provider."""
+
+
+class _Details(Message):
+    op_name: str = ""
+    provider: str = ""
+
+
+class _Event(Message):
+    cat: str
+    name: str
+    ts: int
+    dur: int
+    """Both in microseconds."""
+    args: _Details = _Details()
+
+
+def operator_times(trace: bytes) -> list[OperatorTime]:
+    """Each node's median over the runs after the first, slowest first."""
+    try:
+        events = TypeAdapter(list[_Event]).validate_json(trace)
+    except ValidationError as error:
+        raise JobFault(f"the runtime's profile can't be read ({error.errors()[0]['msg']})") from error
+    runs = _runs(events)[1:]
+    nodes = dict.fromkeys(node for run in runs for node in run)
+    if not nodes:
+        raise JobFault("the runtime recorded no operator after the first run, as when it replays a graph")
+    times = []
+    for node in nodes:
+        name, op_type, provider = (re.sub(r"[\x00-\x1f\x7f]", " ", part)[:_MAX_NAME_CHARS] for part in node)
+        ms = median(run[node] for run in runs) / 1000
+        times.append(OperatorTime(name=name, op_type=op_type, provider=provider, ms=ms))
+    return sorted(times, key=lambda operator: -operator.ms)[:MAX_PROFILE_ROWS]
+
+
+def _runs(events: list[_Event]) -> list[Counter[Node]]:
+    """An event is written when it ends, so a run follows its nodes, and a Loop or an If those of its body."""
+    runs: list[Counter[Node]] = []
+    run: Counter[Node] = Counter()
+    outermost: list[_Event] = []
+    for event in events:
+        if event.cat == "Session" and event.name == "model_run":
+            runs.append(run)
+            run, outermost = Counter(), []
+        elif event.cat == "Node" and event.name.endswith(_NODE_SUFFIX):
+            own_us = event.dur
+            while outermost and outermost[-1].ts >= event.ts:
+                own_us -= outermost.pop().dur
+            outermost.append(event)
+            node = (event.name.removesuffix(_NODE_SUFFIX), event.args.op_name, event.args.provider)
+            run[node] += max(own_us, 0)
+    return runs

@@ -1,0 +1,56 @@
+"""The profile pass. It has a process of its own, because profiling slows a model several times over."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+from benchfleet_contract.profiles import OperatorTime
+from benchfleet_contract.results import Caveat, Measurement
+from benchfleet_worker.attempts.agent import Agent
+from benchfleet_worker.attempts.measuring import Lease, timeout_for
+from benchfleet_worker.faults import JobFault
+from benchfleet_worker.runtimes.base import Inspectable, Runner
+
+MAX_TRACE_BYTES = 64 * 2**20
+_MIN_RUNS, _MAX_RUNS = 3, 30
+_MAX_EVENTS = 15_000  # One for each node in each run, of about a kilobyte.
+_NODES_IF_UNKNOWN = 1000
+_TIME_S = 1.0
+_ON_THE_CPU = ("cpu", "xnnpack")
+
+
+def profile_pass(lease: Lease, runner: Runner, folders: Sequence[str]) -> list[OperatorTime]:
+    """Each operator's time, slowest first. Any other agent on the device must have been closed."""
+    from benchfleet_worker.answers.traces import operator_times
+
+    if not isinstance(runner, Inspectable):
+        raise JobFault(f"{lease.case.runtime} can't be profiled")
+    lease.announce("measuring", "profiling")
+    timeout_s = timeout_for(lease.case)
+    with closing(Agent(lambda: runner.launch(folders), timeout_s, lease.stop, lease.log)) as agent:
+        nodes = runner.prepare_profile(agent, folders).loaded.nodes or _NODES_IF_UNKNOWN
+        runs = max(_MIN_RUNS, min(_MAX_RUNS, _MAX_EVENTS // nodes))
+        agent.measure(
+            {"warmup_runs": 1, "warmup_s": 0, "min_runs": _MIN_RUNS, "max_runs": runs, "min_time_s": _TIME_S}
+        )
+        trace = agent.profile(MAX_TRACE_BYTES)
+    return operator_times(trace)
+
+
+def with_profile(
+    measurement: Measurement, lease: Lease, runner: Runner, folders: Sequence[str]
+) -> Measurement:
+    """Adds a profile if the case asks for one. A pass that fails costs a note, not the measurement."""
+    if not lease.case.profile:
+        return measurement
+    profile, notes = None, []
+    try:
+        profile = profile_pass(lease, runner, folders)
+    except JobFault as fault:
+        notes.append(Caveat(code="no_profile", message=f"There is no profile: {fault}"))
+    if profile and measurement.backend not in _ON_THE_CPU:
+        message = (
+            f"The profile gives the time that the CPU spent on each {measurement.backend} operator, "
+            "which may be only the time to queue it."
+        )
+        notes.append(Caveat(code="host_side_profile", message=message))
+    return measurement.model_copy(update={"profile": profile, "caveats": [*measurement.caveats, *notes]})
