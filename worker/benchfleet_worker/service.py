@@ -75,7 +75,7 @@ class Worker:
         self._outbox = Outbox(self._coordinator, Spool(home / "spool" / f"{name}@{lab}"))
         self._beat_now = threading.Event()
         sources = device_sources(name, home, self._config, self._local)
-        self._inventory = Inventory(sources, self._config, self._on_devices_changed)
+        self._inventory = Inventory(sources, self._config, self._on_devices_changed, home / "locks")
 
         self._running: dict[str, Attempt] = {}
         self._admitting = threading.Lock()

@@ -184,8 +184,7 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
     except ValidationError as error:
         problem = error.errors()[0]
         message = problem["msg"].removeprefix("Value error, ")
-        where = [str(step) for step in problem["loc"] if step != "constrained-float"]  # A union's branch.
-        refuse(point[_MODEL].written, f"{'.'.join(where) or name}: {message}")
+        refuse(point[_MODEL].written, f"{'.'.join(map(str, problem['loc'])) or name}: {message}")
 
 
 def _runtime(point: Point) -> str:
