@@ -76,9 +76,12 @@ def run_agent(runtime: str) -> NoReturn:
         workload = model.bind(link.receive("bind")["inputs"])
         link.send("ready")
         timer = model.measure if isinstance(model, SelfTimed) else measure
-        link.send("measured", **timer(workload, link.receive("measure")))
+        plan = link.receive("measure")
+        link.send("measured", **timer(workload, plan))
         if isinstance(model, Inspectable):
             _inspect(model, request, link)
+        if plan.get("stay"):
+            threading.Event().wait()  # Until the input closes.
     except Exception as error:  # noqa: BLE001 - runtimes raise classes with no narrower common base
         traceback.print_exc(limit=None if type(error).__module__ == "builtins" else 0)
         message = str(error) if model is None or isinstance(error, AgentError) else model.explain(error)

@@ -70,8 +70,11 @@ int main(void) {
     const Json *request = link_receive("load");
     const Runtime *runtime = load(request);
     bind(runtime, link_receive("bind"));
-    Text measured = measure(runtime, link_receive("measure"));
+    const Json *plan = link_receive("measure");
+    Text measured = measure(runtime, plan);
     link_send("measured", &measured);
     inspect(runtime, request);
+    char byte;
+    while (json_optional(plan, "stay", JSON_BOOL)->number) link_read(&byte, 1);  // Until the input closes.
     _exit(0);  // GPU drivers can hang or crash in their exit handlers.
 }

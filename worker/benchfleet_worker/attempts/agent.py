@@ -102,7 +102,7 @@ class Agent:
         self, schedule: Mapping[str, object], meanwhile: Callable[[], None] | None = None
     ) -> Measured:
         """`meanwhile` is called about ten times a second until the answer comes."""
-        command = {"command": "measure", **schedule}
+        command = {"command": "measure", "stay": True, **schedule}
         return self._ask("measuring", command, "measured", Measured, meanwhile=meanwhile)
 
     def outputs(self, names: Sequence[str] | None, max_bytes: int) -> list[Output]:

@@ -5,6 +5,7 @@ from typing import Protocol, runtime_checkable
 
 from pydantic import JsonValue
 
+from benchfleet_contract.conditions import Conditions
 from benchfleet_contract.devices import DeviceReport
 from benchfleet_worker.transports.base import Process, Transport
 
@@ -15,6 +16,13 @@ class LabDevice(Protocol):
 
     @property
     def default_cooldown_s(self) -> float: ...
+
+    @property
+    def reads_quietly(self) -> bool:
+        """Whether `conditions` may be called during a run."""
+
+    def conditions(self, agent: Process | None = None) -> Conditions:
+        """Read afresh. Given the agent, it tells that one's work from others'. A lost link is a LabFault."""
 
     def report(self) -> DeviceReport:
         """What is known already. It never touches the device, so heartbeats can't hang or disturb a run."""

@@ -2,15 +2,17 @@
 
 import logging
 import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pynvml
 from pydantic import JsonValue
 
+from benchfleet_contract.conditions import Conditions
 from benchfleet_contract.devices import DeviceReport, Offer
 from benchfleet_worker.devices.host import cpu_model, host_facts, host_frequencies_khz, host_resource, os_name
 from benchfleet_worker.faults import LabFault
+from benchfleet_worker.sensors import local, nvidia
 from benchfleet_worker.transports.base import Process
 from benchfleet_worker.transports.local import LocalTransport
 
@@ -19,6 +21,7 @@ log = logging.getLogger(__name__)
 
 class GpuDevice:
     default_cooldown_s = 0.0
+    reads_quietly = True
 
     def __init__(self, worker: str, index: int, transport: LocalTransport, offers: Sequence[Offer]) -> None:
         self.transport = transport
@@ -44,6 +47,29 @@ class GpuDevice:
             if error.value == pynvml.NVML_ERROR_GPU_IS_LOST:
                 reading |= {"state": "offline", "remedy": "The GPU has fallen off the bus. Reboot its host."}
         self._report = self._report.model_copy(update=reading)
+
+    def conditions(self, agent: Process | None = None) -> Conditions:
+        clocks = {"sm": pynvml.NVML_CLOCK_SM, "memory": pynvml.NVML_CLOCK_MEM}
+        milliwatts = self._ask(pynvml.nvmlDeviceGetPowerUsage)
+        found = nvidia.gpu_conditions(
+            self._ask(pynvml.nvmlDeviceGetTemperature, pynvml.NVML_TEMPERATURE_GPU),
+            {name: self._ask(pynvml.nvmlDeviceGetClockInfo, clock) for name, clock in clocks.items()},
+            None if milliwatts is None else milliwatts / 1000,
+            # The older of its two names, which every driver has.
+            self._ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons),
+        )
+        users = self._ask(pynvml.nvmlDeviceGetComputeRunningProcesses)
+        others = (
+            None if users is None else nvidia.other_processes([u.pid for u in users], local.family(agent))
+        )
+        return found.model_copy(update={"other_processes": others, "cpu": local.cpu_counters(agent)})
+
+    def _ask(self, query: Callable[..., Any], *arguments: int) -> Any:
+        """None for what this GPU or driver can't tell."""
+        try:
+            return query(self._handle, *arguments)
+        except pynvml.NVMLError:
+            return None
 
     def report(self) -> DeviceReport:
         return self._report

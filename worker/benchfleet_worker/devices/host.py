@@ -14,7 +14,10 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from benchfleet_contract.conditions import Conditions
 from benchfleet_contract.devices import DeviceReport, Offer
+from benchfleet_worker.sensors.local import LocalSensors
+from benchfleet_worker.transports.base import Process
 from benchfleet_worker.transports.local import LocalTransport
 
 
@@ -51,12 +54,14 @@ def host_facts() -> dict[str, str]:
 
 class CpuDevice:
     default_cooldown_s = 0.0
+    reads_quietly = True
 
     def __init__(
         self, worker: str, transport: LocalTransport, offers: Sequence[Offer], browser: str | None = None
     ) -> None:
         self.transport = transport
         self.browser = browser
+        self._sensors = LocalSensors()
         self._report = DeviceReport(
             key=f"cpu:{worker}:{hashlib.sha256(cpu_model().encode()).hexdigest()[:8]}",
             suggested_name=f"{worker}-cpu",
@@ -68,7 +73,15 @@ class CpuDevice:
         )
 
     def scan(self) -> Sequence["CpuDevice"]:
+        live = {
+            "temperature_c": self._sensors.temperature_c(),
+            "battery_pct": self._sensors.battery().battery_pct,
+        }
+        self._report = self._report.model_copy(update=live)
         return [self]
+
+    def conditions(self, agent: Process | None = None) -> Conditions:
+        return self._sensors.read(agent)
 
     def report(self) -> DeviceReport:
         return self._report

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from benchfleet_contract.devices import DeviceReport
 from benchfleet_worker.config import DeviceSettings, WorkerConfig

@@ -3,8 +3,8 @@
 import fcntl
 import hashlib
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -44,6 +44,18 @@ def claimed(
     """Hold every claim. Everyone takes them in one order, so nobody deadlocks."""
     with ExitStack() as held:
         for resource, claim in sorted(claims.items()):
-            name = hashlib.sha256(resource.encode()).hexdigest()[:32]
-            held.enter_context(locked(folder / f"{name}.lock", claim, stop, on_wait))
+            held.enter_context(locked(_lock_file(folder, resource), claim, stop, on_wait))
         yield
+
+
+def are_free(folder: Path, resources: Iterable[str]) -> bool:
+    """Whether nobody has a claim on any of them just now."""
+    for resource in resources:
+        with suppress(FileNotFoundError), _lock_file(folder, resource).open("r+b") as file:
+            if not try_lock(file, "exclusive"):
+                return False
+    return True
+
+
+def _lock_file(folder: Path, resource: str) -> Path:
+    return folder / f"{hashlib.sha256(resource.encode()).hexdigest()[:32]}.lock"

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
+from benchfleet_contract.conditions import Conditions
 from benchfleet_contract.devices import DeviceReport, Offer
 from benchfleet_worker.devices.android import probe
 from benchfleet_worker.devices.android.identity import Identity
 from benchfleet_worker.faults import LabFault
+from benchfleet_worker.sensors.remote import PHONE, RemoteSensors
 from benchfleet_worker.transports.adb.listing import Listing
 from benchfleet_worker.transports.adb.transport import AdbShell, AdbTransport
-from benchfleet_worker.transports.base import Transport
+from benchfleet_worker.transports.base import Process, Transport
 
 QUERY_TIMEOUT_S = 20.0
 NOT_ANSWERING = "It does not answer. Unplug it and plug it in again, or restart it."
@@ -52,9 +54,11 @@ class Route:
 
 class Phone:
     default_cooldown_s = 10.0
+    reads_quietly = False
 
     def __init__(self, route: Route) -> None:
         self.route = route
+        self._sensors = RemoteSensors(self._ask, PHONE)
 
     @property
     def transport(self) -> Transport:
@@ -76,7 +80,10 @@ class Phone:
             model=identity.model,
             offers=route.offers,
             facts={"serial": identity.serial, "adb": route.listing.address, **identity.facts},
-        )
+        ).model_copy(update=None if remedy else self._sensors.live())
+
+    def conditions(self, agent: Process | None = None) -> Conditions:
+        return self._sensors.read(agent)
 
     def environment(self) -> dict[str, JsonValue]:
         found = probe.parse_description(self._ask(probe.DESCRIBE_SCRIPT))

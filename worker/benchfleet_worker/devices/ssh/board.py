@@ -6,12 +6,14 @@ from urllib.parse import quote
 
 from pydantic import JsonValue
 
+from benchfleet_contract.conditions import Conditions
 from benchfleet_contract.devices import DeviceReport
 from benchfleet_contract.runtimes import BACKENDS
 from benchfleet_worker.config_ssh import SshSettings, short_name
 from benchfleet_worker.devices.ssh import probe
 from benchfleet_worker.faults import LabFault
 from benchfleet_worker.runtimes.registry import remote_offers
+from benchfleet_worker.sensors.remote import BOARD, RemoteSensors, gpu_script
 from benchfleet_worker.transports.base import Process, RemotePython
 from benchfleet_worker.transports.ssh.connection import SILENCE_S, SshLink
 from benchfleet_worker.transports.ssh.hosts import Refused
@@ -25,25 +27,32 @@ _QUERY_TIMEOUT_S = 45.0
 
 class _BoardDevice:
     default_cooldown_s = 0.0
+    reads_quietly = False
 
-    def __init__(self, board: "Board", report: DeviceReport) -> None:
+    def __init__(self, board: "Board", report: DeviceReport, sensing: str = BOARD) -> None:
         self.board = board
         self.described = report
         self.transport = board.new_transport()
+        self._sensors = RemoteSensors(self._ask, sensing)
 
     def report(self) -> DeviceReport:
         trouble = self.board.trouble
         if trouble is None:
-            return self.described
+            return self.described.model_copy(update=self._sensors.live())
         state = "unauthorized" if isinstance(trouble, Refused) else "offline"
         return self.described.model_copy(update={"state": state, "remedy": str(trouble)})
+
+    def conditions(self, agent: Process | None = None) -> Conditions:
+        return self._sensors.read(agent)
 
     def cpu_frequencies_khz(self) -> dict[int, int]:
         return self.describe().frequencies_khz
 
     def describe(self) -> probe.Description:
-        answer = self.transport.shell.run(probe.DESCRIBE_SCRIPT, timeout_s=_QUERY_TIMEOUT_S)
-        return probe.parse_description(answer)
+        return probe.parse_description(self._ask(probe.DESCRIBE_SCRIPT))
+
+    def _ask(self, script: str) -> str:
+        return self.transport.shell.run(script, timeout_s=_QUERY_TIMEOUT_S)
 
 
 class BoardCpu(_BoardDevice):
@@ -59,7 +68,8 @@ class BoardCpu(_BoardDevice):
 
 class BoardGpu(_BoardDevice):
     def __init__(self, board: "Board", report: DeviceReport, uuid: str | None) -> None:
-        super().__init__(board, report)
+        # A Jetson's GPU is on its processor's die, and among its thermal zones.
+        super().__init__(board, report, gpu_script(uuid) if uuid else BOARD)
         self._uuid = uuid
         self.agent_env = {"CUDA_VISIBLE_DEVICES": uuid or "0"}
 

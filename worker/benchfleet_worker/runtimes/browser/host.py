@@ -77,6 +77,7 @@ class HostBrowser:
         env = dict.fromkeys(("TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), str(self._profile))
         env["PATH"] = os.pathsep.join([*os.get_exec_path(), os.defpath])
         self._keeper = spawn(Command(["/bin/sh", "-c", _KEEPER, str(self._profile), *argv], env))
+        self.pid = self._keeper.pid
 
     def check(self, *, tab_gone: bool) -> None:
         if (status := self._keeper.read_line(0)) is not None:

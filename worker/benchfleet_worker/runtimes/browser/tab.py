@@ -37,6 +37,7 @@ class Tab:
             on_failure.callback(self._server.close)
             self._browser = open_browser(self._server.port, self._server.entry)
             on_failure.pop_all()
+        self.pid: int | None = getattr(self._browser, "pid", None)  # A phone's Chrome is not ours to count.
         self._deadline = time.monotonic() + OPEN_WITHIN_S
         self._killing = threading.Lock()
         self._killed = False

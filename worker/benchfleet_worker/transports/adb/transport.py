@@ -94,6 +94,7 @@ class _AdbProcess(ShellStream):
             self.close()
             raise _failure(link, self)
         self._identity = identity.decode().split()
+        self.pid = int(self._identity[0]) if self._identity[0].isdecimal() else None
         self._killing = threading.Lock()
         self._killed = False
 

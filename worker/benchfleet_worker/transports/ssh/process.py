@@ -56,6 +56,7 @@ class SshProcess:
             group = (program.read_line(link.silence_s) or b"").strip()
             if not group.isdigit():
                 raise program.failure()
+            self.pid = int(group)
             # The board gives up before the worker does.
             tick_s = link.silence_s / (_TICKS + 1)
             watchdog = Script(link, f"group={int(group)} tick={tick_s:g} ticks={_TICKS}{_WATCHDOG}")

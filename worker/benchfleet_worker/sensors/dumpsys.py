@@ -1,0 +1,70 @@
+"""What Android's thermal and battery services print."""
+
+import re
+
+from benchfleet_contract.conditions import Conditions
+from benchfleet_worker.sensors.zones import HOTTEST_C, hottest, is_elsewhere, is_processor
+
+_LIVE = re.compile(r"Current temperatures from HAL:((?:\s*Temperature\{[^}]*\})*)")
+_FIELD = re.compile(r"(m\w+)=([^,}]*)")
+_PROCESSOR_TYPES = {"0", "1", "9", "10", "13"}  # CPU, GPU, NPU, TPU, SOC
+_STATUSES = dict(
+    zip("123456", ("light", "moderate", "severe", "critical", "emergency", "shutdown"), strict=True)
+)
+
+
+def parse_thermalservice(text: str) -> Conditions:
+    """The cached temperatures are those of the last change of status, which may be days old."""
+    live = _LIVE.search(text)
+    sensors = [dict(_FIELD.findall(entry)) for entry in (live[1] if live else "").split("}")]
+    processors = [
+        (sensor, degrees)
+        for sensor in sensors
+        if _on_processor(sensor.get("mName", ""), sensor.get("mType", ""))
+        and (degrees := _number(sensor.get("mValue"))) is not None
+        and 1 < degrees < HOTTEST_C
+    ]
+    said = re.search(r"Thermal Status: *(\d+)", text)
+    status = said[1] if said else None
+    statuses = [("thermal status", status)] + [(s.get("mName"), s.get("mStatus")) for s, _ in processors]
+    reasons = tuple(f"{name} {_STATUSES[level]}" for name, level in statuses if level in _STATUSES)
+    # Without a HAL, or when overridden, the status stays at none however hot the phone is.
+    is_vouched = status == "0" and not re.search(r"HAL Ready: *false|IsStatusOverride: *true", text)
+    return Conditions(
+        temperature_c=hottest(degrees for _, degrees in processors),
+        throttled=True if reasons else False if is_vouched else None,
+        throttle_reasons=reasons,
+    )
+
+
+def _on_processor(name: str, type: str) -> bool:
+    if name.startswith("TYPE_"):  # Samsung's own service, whose numbers are one too high.
+        return name in ("TYPE_SOC", "TYPE_AP") or is_processor(name)
+    return type in _PROCESSOR_TYPES and not is_elsewhere(name)
+
+
+def parse_battery(text: str) -> Conditions:
+    if (
+        "UPDATES STOPPED" in text
+    ):  # After `dumpsys battery set` or `unplug`, the values are frozen or made up.
+        return Conditions()
+    pairs = [line.partition(":") for line in text.splitlines()]
+    # Vendors append histories that use the same names, so the first of each counts.
+    said = {name.strip(): value.strip() for name, _, value in reversed(pairs)}
+    supplies = [value == "true" for name, value in said.items() if name.endswith(" powered")]
+    charging = any(supplies) if supplies else None
+    if said.get("present") == "false":
+        return Conditions(charging=charging)
+    level, scale = _number(said.get("level")), _number(said.get("scale", "100"))
+    tenths = _number(said.get("temperature"))
+    return Conditions(
+        battery_pct=round(100 * level / scale, 1)
+        if level is not None and scale and 0 <= level <= scale
+        else None,
+        battery_temperature_c=tenths / 10 if tenths and -200 < tenths < 900 else None,
+        charging=charging,
+    )
+
+
+def _number(text: str | None) -> float | None:
+    return float(text) if text and re.fullmatch(r"-?\d{1,9}(\.\d+)?", text) else None
