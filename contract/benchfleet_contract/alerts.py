@@ -8,6 +8,7 @@ from pydantic import Field
 from benchfleet_contract.base import Message, Name, Request, Scalar
 
 AlertState: TypeAlias = Literal["open", "acknowledged", "dismissed"]
+Cause: TypeAlias = Literal["model", "runtime", "device"]
 
 
 class Difference(Message):
@@ -18,6 +19,54 @@ class Difference(Message):
 
     def __str__(self) -> str:
         return f"{self.what} {self.before} -> {self.after}"
+
+
+class Check(Message):
+    """One rerun of before against after, in which one thing differs."""
+
+    what: Cause
+    jobs: list[str]
+    verdict: str | None = None
+    """`slower`, `faster`, `same`, `unsure` or `failed`. None until its jobs have ended."""
+    ratio: float | None = None
+    """After's time over before's. `low` and `high` are its 95% interval."""
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
+    """Why it has no ratio."""
+
+    def __str__(self) -> str:
+        if self.ratio is None or self.low is None or self.high is None:
+            return f"{self.what} {self.verdict or 'pending'}"
+        return f"{self.what} {self.ratio:.2f}x ({self.low:.2f} to {self.high:.2f})"
+
+
+class Confirmation(Message):
+    state: Literal["pending", "confirmed", "noise", "inconclusive"]
+    started_at: datetime
+    checks: list[Check] = []
+    sweep: str | None = None
+    """That of the latest checks."""
+    reason: str | None = None
+    """Why it is inconclusive."""
+
+    def __str__(self) -> str:
+        detail = self.reason or ", ".join(str(check) for check in self.checks if check.verdict)
+        return f"{self.state}: {detail}" if detail else self.state
+
+
+class OperatorChange(Message):
+    name: str | None
+    """The node's. None for several nodes that could be matched only by their type."""
+    op_type: str
+    before_ms: float | None
+    """For one inference. None for a node that is new, as `after_ms` is for one that has gone."""
+    after_ms: float | None
+    change_ms: float
+
+    def __str__(self) -> str:
+        remark = "new, " if self.before_ms is None else "gone, " if self.after_ms is None else ""
+        return f"{self.op_type} {self.name or 'nodes'} ({remark}{self.change_ms:+.3g} ms)"
 
 
 class Alert(Message):
@@ -34,7 +83,7 @@ class Alert(Message):
     """Slower is positive."""
     state: AlertState
     cause: str | None
-    """`model`, `runtime` or `device`, when only that changed at the point."""
+    """`model`, `runtime` or `device`: the one confirmed, and short of that the only one that changed."""
     changes: list[Difference]
     statistic: str
     before_ms: float
@@ -44,6 +93,10 @@ class Alert(Message):
     found_at: datetime
     supported: bool
     """False for an acknowledged or dismissed alert whose step is no longer found."""
+    confirmation: Confirmation | None = None
+    """None for an alert that has not been rerun."""
+    operators: list[OperatorChange] = []
+    """Those that moved most in the step's direction."""
 
 
 class AlertQuery(Message):
@@ -58,6 +111,13 @@ class AlertQuery(Message):
 class AlertChange(Request):
     ids: list[Name] = Field(min_length=1, max_length=10_000)
     state: AlertState
+
+
+class ConfirmationRequest(Request):
+    ids: list[Name] = Field([], max_length=10_000)
+    """With none, the alerts that `serve` would rerun unasked."""
+    again: bool = False
+    """Start afresh on those of `ids` whose confirmation has ended."""
 
 
 class Threshold(Request):

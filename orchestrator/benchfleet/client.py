@@ -240,6 +240,11 @@ class Client(TransferMethods):
         body = {"ids": [ids] if isinstance(ids, str) else list(ids), "state": state}
         return self._connection.rows(Alert, self._connection.send("PATCH", "/alerts", json=body))
 
+    def confirm_alerts(self, ids: str | Sequence[str] = (), *, again: bool = False) -> list[Alert]:
+        """Queue their reruns, or those of every alert that is due. It doesn't wait."""
+        body = {"ids": [ids] if isinstance(ids, str) else list(ids), "again": again}
+        return self._connection.rows(Alert, self._connection.send("POST", "/alerts/confirm", json=body))
+
     def alert_thresholds(self) -> list[Threshold]:
         return self._connection.rows(Threshold, self._connection.send("GET", "/alerts/thresholds"))
 

@@ -1,5 +1,7 @@
+import numpy as np
+
 from tests.support.lab import Lab
-from tests.support.models import matmul_chain
+from tests.support.models import FLOAT, node, save, tensor
 from tests.support.parts import eventually
 from tests.support.webhook import webhook
 
@@ -11,10 +13,18 @@ benchmarks:
 """
 
 
-def test_swapping_in_a_slower_model_raises_one_alert_that_names_it(tmp_path):
+def network(path, *, slow):
+    """The slow one has a large MatMul in the middle."""
+    middle = node("MatMul", ["a", "w"], ["b"], name="injected") if slow else node("Neg", ["a"], ["b"])
+    nodes = [node("Abs", ["x"], ["a"], name="stem"), middle, node("Relu", ["b"], ["y"], name="head")]
+    ends = [tensor("x", FLOAT, [64, 1024])], [tensor("y", FLOAT, [64, 1024])]
+    save(path, nodes, *ends, {"w": np.ones((1024, 1024), np.float32)} if slow else None)
+
+
+def test_an_injected_slow_operator_is_confirmed_and_named_by_one_alert(tmp_path):
     models = tmp_path / "models"
     models.mkdir()
-    matmul_chain(models / "net.onnx", size=64, depth=1)
+    network(models / "net.onnx", slow=False)
     (models / "broken.onnx").write_text("no model")
     (models / "sweep.yaml").write_text(SWEEP)
     with (
@@ -32,10 +42,14 @@ def test_swapping_in_a_slower_model_raises_one_alert_that_names_it(tmp_path):
 
         lab.client.add_schedule(models / "sweep.yaml", "0 3 29 2 *")
         old = nights(4)
-        matmul_chain(models / "net.onnx", size=256, depth=16)
+        network(models / "net.onnx", slow=True)
         new = nights(2)
 
+        assert [alert.cause for alert in lab.client.alerts()] == ["model"]
+        eventually(lambda: received("(1 slower)"), timeout_s=180, what="the confirmed alert")
         (alert,) = lab.user.json("alerts")
+        assert alert["confirmation"]["state"] == "confirmed"
+        assert alert["operators"][0]["name"] == "injected"
         assert (alert["name"], alert["cause"], alert["state"]) == ("net", "model", "open")
         assert alert["changes"] == [{"what": "model", "before": old, "after": new}]
         assert alert["change_pct"] > 100
@@ -46,6 +60,7 @@ def test_swapping_in_a_slower_model_raises_one_alert_that_names_it(tmp_path):
         (announcement,) = received("(1 slower)")
         assert alert["id"] in summary["message"]
         assert f"model {old} -> {new}" in announcement["message"]
+        assert "MatMul injected (new" in announcement["message"]
 
         lab.user(f"alerts ack {alert['id']}")
         assert [alert.state for alert in lab.client.alerts()] == ["acknowledged"]

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from benchfleet.cli.filters import parse_since
+from benchfleet.cli.interrupts import raise_on_signals
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, DeviceFilter, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
 from benchfleet_contract.errors import BenchfleetError, InputError
 
 if TYPE_CHECKING:
+    from benchfleet.cli.output import Column
     from benchfleet_contract.alerts import AlertState
 
 app = typer.Typer()
@@ -42,11 +44,26 @@ def alerts(
     if context.invoked_subcommand:
         return
     earliest = None if since is None else parse_since(since, datetime.now(UTC))
-    from benchfleet.cli.columns import telling_params
-    from benchfleet.cli.output import Column, print_listing
+    from benchfleet.cli.output import print_listing
     from benchfleet_contract.alerts import Alert
 
-    columns = [
+    with lab_session() as lab:
+        print_listing(
+            Alert,
+            lambda rows: lab.client.alerts(
+                name=name, device=selectors or (), state=state, since=earliest, limit=rows
+            ),
+            None if every else limit,
+            _columns(),
+            output_format,
+        )
+
+
+def _columns() -> "list[Column]":
+    from benchfleet.cli.columns import telling_params
+    from benchfleet.cli.output import Column
+
+    return [
         Column("id", attrgetter("id")),
         Column("changed (UTC)", attrgetter("changed_at")),
         Column("name", attrgetter("name")),
@@ -59,17 +76,39 @@ def alerts(
         Column("after ms", attrgetter("after_ms"), numeric=True, optional=True),
         Column("state", lambda alert: alert.state + ("" if alert.supported else ", no longer found")),
         Column("what changed", lambda alert: ", ".join(map(str, alert.changes)) or None),
+        Column("cause", attrgetter("cause")),
+        Column("confirmation", attrgetter("confirmation")),
+        Column("operators", lambda alert: ", ".join(map(str, alert.operators[:3])) or None),
     ]
+
+
+@app.command()
+def confirm(
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ALERT]...", help="Without any, those not yet rerun.")
+    ] = None,
+    again: Annotated[bool, typer.Option("--again", help="Even if they have been rerun before.")] = False,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Rerun before against after, and name the cause or dismiss the alert as noise.
+
+    `serve` does this unasked. Ctrl-C stops the waiting, and the same command takes it up again.
+
+    Example:
+      benchfleet alerts confirm k7mq2xwd
+    """
+    if again and not ids:
+        raise InputError("--again needs the ids of the alerts to rerun.")
+    raise_on_signals()
+    from benchfleet.cli.confirming import confirm_and_wait
+    from benchfleet.cli.output import print_rows
+    from benchfleet_contract.alerts import Alert
+
     with lab_session() as lab:
-        print_listing(
-            Alert,
-            lambda rows: lab.client.alerts(
-                name=name, device=selectors or (), state=state, since=earliest, limit=rows
-            ),
-            None if every else limit,
-            columns,
-            output_format,
-        )
+        confirmed = confirm_and_wait(lab, ids or [], again=again)
+    print_rows(Alert, confirmed, _columns(), output_format)
+    if not confirmed:
+        say("No alert waits to be confirmed.")
 
 
 @app.command()

@@ -20,7 +20,7 @@ _DESCRIBED = (
     .join_from(alerts, series)
     .outerjoin(devices)
 )
-_NEWS = (alerts.c.supported, alerts.c.state == "open")
+_NEWS = (alerts.c.supported, alerts.c.state == "open", alerts.c.rerun.is_distinct_from("noise"))
 
 
 def as_alert(row: Record) -> Alert:
@@ -28,7 +28,8 @@ def as_alert(row: Record) -> Alert:
 
 
 def add(tx: Transaction, **columns: object) -> None:
-    tx.execute(insert(alerts), {"uid": random_id(8), "state": "open", "announced": False, **columns})
+    fresh = {"uid": random_id(8), "state": "open", "announced": False, "triaged": False, "operators": []}
+    tx.execute(insert(alerts), {**fresh, **columns})
 
 
 def change(tx: Transaction, row_id: int, **columns: object) -> None:
@@ -58,12 +59,15 @@ def listing(
 
 
 def set_state(tx: Transaction, wanted: AlertChange) -> list[Alert]:
-    named = alerts.c.uid.in_(wanted.ids)
-    tx.execute(update(alerts).where(named).values(state=wanted.state))
-    changed = [as_alert(row) for row in tx.execute(_DESCRIBED.where(named).order_by(alerts.c.id))]
-    if missing := set(wanted.ids) - {alert.id for alert in changed}:
+    tx.execute(update(alerts).where(alerts.c.uid.in_(wanted.ids)).values(state=wanted.state, triaged=True))
+    return [as_alert(row) for row in named(tx, wanted.ids)]
+
+
+def named(tx: Transaction, uids: Collection[str]) -> Sequence[Record]:
+    found = tx.execute(_DESCRIBED.where(alerts.c.uid.in_(uids)).order_by(alerts.c.id)).all()
+    if missing := set(uids) - {alert.uid for alert in found}:
         raise NotFoundError(f"There is no alert {min(missing)!r}. `benchfleet alerts` lists them.")
-    return changed
+    return found
 
 
 def unannounced(tx: Transaction) -> Sequence[Record]:
@@ -83,6 +87,7 @@ def cause_was_announced(tx: Transaction, alert: Record, within: timedelta) -> bo
         alerts.c.cause_key == alert.cause_key,
         alerts.c.announced,
         alerts.c.supported,
+        alerts.c.rerun.is_distinct_from("noise"),
         alerts.c.changed_at.between(alert.changed_at - within, alert.changed_at + within),
     )
     told = set(tx.scalars(alike))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from benchfleet.store import alerts as stored
 from benchfleet.store.database import Transaction
@@ -29,12 +29,24 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
         if series_id is None or tx.scalar(select(alerts.c.id).where(alerts.c.uid == alert.id)):
             continue
         same_step = (alerts.c.series_id == series_id, alerts.c.after_result == alert.after_result)
-        found_here = tx.execute(select(*alerts.c["id", "state"]).where(*same_step)).first()
+        found_here = tx.execute(select(*alerts.c["id", "state", "confirmation"]).where(*same_step)).first()
         if found_here is None:
             row = {**alert.model_dump(include=_OWN_COLUMNS), "uid": alert.id, "series_id": series_id}
-            tx.execute(insert(alerts), {**row, "announced": True})
-        elif found_here.state == "open":
+            stored.add(tx, **row | _blame(alert), announced=True)
+            continue
+        if found_here.state == "open":
             stored.change(tx, found_here.id, state=alert.state)
+        if alert.confirmation and not found_here.confirmation:
+            stored.change(tx, found_here.id, **_blame(alert))
+
+
+def _blame(alert: CarriedAlert) -> dict[str, object]:
+    if (confirmation := alert.confirmation) and confirmation.state == "pending":
+        # Its jobs stayed behind, so nothing here could end it.
+        ended = {"state": "inconclusive", "reason": "it was exported before its reruns had ended"}
+        alert = alert.model_copy(update={"confirmation": confirmation.model_copy(update=ended)})
+    columns = alert.model_dump(mode="json", include={"cause", "confirmation", "operators"})
+    return {**columns, "rerun": alert.confirmation and alert.confirmation.state}
 
 
 def restore_thresholds(tx: Transaction, carried: Sequence[Threshold]) -> None:

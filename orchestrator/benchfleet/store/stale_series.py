@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, or_, select, update
 
 from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store.database import Record, Transaction
@@ -15,7 +15,8 @@ _COUNTED = (
     results.c.final,
     ~results.c.excluded,
     results.c.purpose == "user",
-    results.c.validity != "suspect",
+    # A suspect result can still show a large step, but only a rerun can bear that out.
+    or_(results.c.validity != "suspect", results.c.source == "measured"),
     results.c.measured_at.is_not(None),
 )
 
@@ -33,7 +34,7 @@ def names(tx: Transaction, series_ids: Collection[int]) -> dict[int, str]:
 def history(tx: Transaction, series_id: int) -> Sequence[Record]:
     """Oldest first."""
     query = select(
-        *results.c["uid", "sweep", "measured_at", "model_sha256", "runtime_version"],
+        *results.c["uid", "sweep", "source", "validity", "measured_at", "model_sha256", "runtime_version"],
         *results.c[STATISTICS],
         *(results.c.environment[key].as_string().label(key) for key in ENVIRONMENT_KEYS),
     ).where(results.c.series_id == series_id, *_COUNTED)

@@ -1,9 +1,10 @@
 """Sweeps."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import get_args
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import exists, func, insert, select
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import random_id
@@ -22,6 +23,13 @@ def get(tx: Transaction, uid: str) -> Record:
     if sweep is None:
         raise NotFoundError(f"There is no sweep {uid!r}. `benchfleet sweeps` lists them.")
     return sweep
+
+
+def last_job_ended_at(tx: Transaction, uid: str) -> datetime | None:
+    ended_at: datetime | None = tx.scalar(
+        select(func.max(jobs.c.finished_at)).join_from(jobs, sweeps).where(sweeps.c.uid == uid)
+    )
+    return ended_at
 
 
 def posted_as(tx: Transaction, submitter: str, request_id: str) -> Record | None:
@@ -54,5 +62,7 @@ def summary(tx: Transaction, sweep: Record) -> Sweep:
 
 
 def listing(tx: Transaction, page: PageRequest) -> Page[Sweep]:
-    found = fetch_page(tx, select(sweeps), [sweeps.c.id], page, descending=True)
+    # A sweep's jobs share their purpose.
+    hidden = exists().where(jobs.c.sweep_id == sweeps.c.id, jobs.c.number == 1, jobs.c.purpose != "user")
+    found = fetch_page(tx, select(sweeps).where(~hidden), [sweeps.c.id], page, descending=True)
     return Page(summaries(tx, found.items), found.next_cursor)

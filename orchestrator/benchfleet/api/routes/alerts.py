@@ -4,9 +4,16 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from benchfleet.api.dependencies import Admin, Lab, Paging, Reader, Submitter, paged
-from benchfleet.coordinator.alerts import triage
+from benchfleet.coordinator.alerts import confirming, triage
 from benchfleet.coordinator.alerts.sending import Notifier
-from benchfleet_contract.alerts import Alert, AlertChange, AlertQuery, Delivery, Threshold
+from benchfleet_contract.alerts import (
+    Alert,
+    AlertChange,
+    AlertQuery,
+    ConfirmationRequest,
+    Delivery,
+    Threshold,
+)
 from benchfleet_contract.base import Name
 
 router = APIRouter(prefix="/alerts", tags=["alerts"])
@@ -24,6 +31,12 @@ def list_alerts(
 def change_alerts(lab: Lab, _: Submitter, change: AlertChange) -> list[Alert]:
     """Acknowledge, dismiss or reopen them, all or none."""
     return triage.change_alerts(lab, change)
+
+
+@router.post("/confirm")
+def confirm_alerts(lab: Lab, _: Submitter, request: ConfirmationRequest) -> list[Alert]:
+    """Queue their reruns, or take in those that have ended. It doesn't wait."""
+    return confirming.confirm_asked(lab, request)
 
 
 @router.get("/thresholds")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from benchfleet.coordinator.alerts import wording
+from benchfleet.coordinator.alerts.confirming import SAME_OCCASION, confirm_alerts
 from benchfleet.coordinator.alerts.search import refresh
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import alerts, jobs, notices, schedules, sweeps
@@ -15,8 +16,8 @@ from benchfleet.store.paging import PageRequest
 IMPORT_QUIET = timedelta(minutes=1)
 # A sweep may wait for ever for a phone that has gone.
 LONGEST_HOLD = timedelta(hours=6)
-# A noisy series shows the same cause some nights after a quiet one.
-_SAME_OCCASION = timedelta(days=7)
+# From the end of the sweep, since reruns wait behind its jobs.
+CONFIRMATION_HOLD = timedelta(hours=1)
 
 
 def watch_results(coordinator: Coordinator) -> None:
@@ -27,14 +28,25 @@ def watch_results(coordinator: Coordinator) -> None:
             alert.found_by for alert in alerts.unannounced(tx) if alert.found_by and not alert.sweep_running
         }
     refresh(coordinator)
-    now, ended = coordinator.now(), ended | {night.sweep for night in nights}
+    confirm_alerts(coordinator)
+    now = coordinator.now()
     with coordinator.database.read() as tx:
-        if not nights and not _ready(alerts.unannounced(tx), ended, now):
+        waiting = alerts.unannounced(tx)
+        held = _held_for_reruns(tx, waiting, now)
+        nights = [night for night in nights if night.sweep not in held]
+        ended = ended - held | {night.sweep for night in nights}
+        if not nights and not _ready(waiting, ended, now):
             return
     with coordinator.database.write() as tx:
         _announce(tx, _ready(alerts.unannounced(tx), ended, now), now)
         for night in nights:
             _summarise(tx, night, now)
+
+
+def _held_for_reruns(tx: Transaction, waiting: Sequence[Record], now: datetime) -> set[str]:
+    sweep_uids = {alert.found_by for alert in waiting if alert.found_by and alert.rerun in ("due", "pending")}
+    ends = {uid: sweeps.last_job_ended_at(tx, uid) for uid in sweep_uids}
+    return {uid for uid, ended_at in ends.items() if ended_at and now - ended_at < CONFIRMATION_HOLD}
 
 
 def _ready(waiting: Sequence[Record], ended_sweeps: set[str], now: datetime) -> list[Record]:
@@ -54,7 +66,7 @@ def _ready(waiting: Sequence[Record], ended_sweeps: set[str], now: datetime) -> 
 def _announce(tx: Transaction, ready: Sequence[Record], now: datetime) -> None:
     by_cause = defaultdict(list)
     for alert in ready:
-        if not alerts.cause_was_announced(tx, alert, _SAME_OCCASION):
+        if not alerts.cause_was_announced(tx, alert, SAME_OCCASION):
             by_cause[alert.cause_key].append(alerts.as_alert(alert))
     if by_cause:
         title, body = wording.new_alerts(list(by_cause.values()))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import pairwise
 from operator import attrgetter
+from statistics import median
 from typing import Any
 
 from benchfleet.analysis.change_points import find_steps
@@ -19,6 +20,8 @@ from benchfleet_contract.results import Result
 _CAUSES = {"model": "model", "runtime": "runtime", "library": "runtime", "driver": "device", "os": "device"}
 _NEARLY_ALL = 0.9
 _SAME_POINT_RESULTS, _SAME_STEP_RESULTS, _SAME_STEP_SIZES = 2, 10, 3
+_SUSPECT_FACTOR, _SUSPECT_FACTOR_AT_CHANGE = 2, 1.25
+_WITNESSES = 3
 _conditions = attrgetter("model_sha256", "runtime_version", "runtime_library_sha256", "driver", "os")
 
 
@@ -27,6 +30,10 @@ class Findings:
     steps: list[dict[str, Any]]
     """Each as the columns of an alert."""
     history: Sequence[Record]
+
+    def was_measured(self, step: dict[str, Any]) -> bool:
+        sides = (step["before_result"], step["after_result"])
+        return all(row.source == "measured" for row in self.history if row.uid in sides)
 
     def pair_with(self, alerts: Sequence[Record]) -> dict[int, Record]:
         """The alert that each step already has, by the step's place in `steps`. Nearest pairs come first."""
@@ -38,7 +45,8 @@ class Findings:
                 was_at = bisect_left(self.history, alert.changed_at, key=attrgetter("measured_at"))
             for number, step in enumerate(self.steps):
                 shift = abs(places[step["after_result"]] - was_at)
-                if shift > _SAME_STEP_RESULTS:
+                # Reruns cleared one point. A later step must not hide behind that.
+                if shift > (_SAME_POINT_RESULTS if alert.rerun == "noise" else _SAME_STEP_RESULTS):
                     continue
                 growth = math.log(step["after_ms"] / step["before_ms"]) / math.log(
                     alert.after_ms / alert.before_ms
@@ -57,6 +65,40 @@ class Findings:
 
 
 def examine(history: Sequence[Record], min_change_pct: float) -> Findings:
+    trusted = [row for row in history if row.validity != "suspect"]
+    steps = _steps(trusted, min_change_pct)
+    if len(trusted) < len(history):
+        places = {row.uid: place for place, row in enumerate(history)}
+        steps += [
+            step
+            for step in _steps(history, min_change_pct)
+            if _outweighs_suspicion(step, history, places[step["after_result"]])
+            and not any(_same_step(step, other, places) for other in steps)
+        ]
+    return Findings(steps, history)
+
+
+def _outweighs_suspicion(step: dict[str, Any], history: Sequence[Record], place: int) -> bool:
+    """On a machine that is never quiet, suspect results are all that there is."""
+    size = math.log(step["after_ms"] / step["before_ms"])
+    if abs(size) < math.log(_SUSPECT_FACTOR_AT_CHANGE if step["changes"] else _SUSPECT_FACTOR):
+        return False
+    before, after = (
+        [level for row in side if row.validity != "suspect" and (level := getattr(row, step["statistic"]))]
+        for side in (reversed(history[:place]), history[place:])
+    )
+    if not (before and after):
+        return True
+    return math.log(median(after[:_WITNESSES]) / median(before[:_WITNESSES])) / size > 1 / 2
+
+
+def _same_step(one: dict[str, Any], other: dict[str, Any], places: dict[str, int]) -> bool:
+    start = max(places[one["before_result"]], places[other["before_result"]])
+    end = min(places[one["after_result"]], places[other["after_result"]])
+    return one["change_pct"] * other["change_pct"] > 0 and start - end < _SAME_POINT_RESULTS
+
+
+def _steps(history: Sequence[Record], min_change_pct: float) -> list[dict[str, Any]]:
     steps = []
     for statistic, rows in _comparable(history):
         known = {
@@ -84,7 +126,7 @@ def examine(history: Sequence[Record], min_change_pct: float) -> Findings:
                     "cause_key": content_key(occasion, step.change_pct > 0),
                 }
             )
-    return Findings(steps, history)
+    return steps
 
 
 def _comparable(rows: Sequence[Record]) -> Iterator[tuple[str, list[Record]]]:

@@ -75,10 +75,13 @@ def _record(
 ) -> None:
     paired = found.pair_with(existing)
     for number, step in enumerate(found.steps):
-        if number not in paired:
-            alerts.add(tx, series_id=series_id, found_at=now, found_by=found.history[-1].sweep, **step)
-        elif any(getattr(paired[number], column) != value for column, value in step.items()):
-            alerts.change(tx, paired[number].id, **step)
+        if (alert := paired.get(number)) is None:
+            origin = {"series_id": series_id, "found_at": now, "found_by": found.history[-1].sweep}
+            alerts.add(tx, **origin, **step, rerun="due" if found.was_measured(step) else None)
+            continue
+        revised = step | {"cause": alert.cause} if alert.rerun == "confirmed" else step
+        if any(getattr(alert, column) != value for column, value in revised.items()):
+            alerts.change(tx, alert.id, **revised)
     still_found = {alert.id for alert in paired.values()}
     for alert in existing:
         if alert.supported and alert.id not in still_found:

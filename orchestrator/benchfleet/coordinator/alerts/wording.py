@@ -43,8 +43,19 @@ def night(schedule: str, sweep: Sweep, failed: Sequence[Record], found: Sequence
 
 
 def _alert_lines(alerts: Sequence[Alert]) -> list[str]:
-    largest = sorted(alerts, key=lambda alert: -abs(alert.change_pct))[:MOST_LINES]
-    return _listed([_describe(alert) for alert in largest], len(alerts))
+    largest = sorted(alerts, key=lambda alert: (not alert.confirmation, -abs(alert.change_pct)))[:MOST_LINES]
+    lines = _listed([_describe(alert) for alert in largest], len(alerts))
+    for place, alert in reversed(list(enumerate(largest, 1))):
+        lines[place:place] = [f"  {line}" for line in _listed(_blame(alert), 0)]
+    return lines
+
+
+def _blame(alert: Alert) -> list[str]:
+    if alert.confirmation is None:
+        return []
+    cause = f"cause: {alert.cause}, " if alert.confirmation.state == "confirmed" else "confirmation "
+    operators = [f"operators: {', '.join(map(str, alert.operators))}"] if alert.operators else []
+    return [f"{cause}{alert.confirmation}", *operators]
 
 
 def _describe(alert: Alert) -> str:

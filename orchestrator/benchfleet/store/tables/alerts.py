@@ -11,8 +11,9 @@ alerts = Table(
     Column("id", RowId, primary_key=True),
     Column("uid", Text, nullable=False, unique=True),
     Column("series_id", RowId, ForeignKey("series.id"), nullable=False, index=True),
-    # open, acknowledged or dismissed. Only a user changes it.
+    # open, acknowledged or dismissed. A confirmation may dismiss it, unless a user has `triaged` it.
     Column("state", Text, nullable=False),
+    Column("triaged", Boolean, nullable=False),
     # False once the step is no longer found. The row stays, so a step that comes back is the same alert.
     Column("supported", Boolean, nullable=False),
     Column("changed_at", UtcTime, nullable=False),
@@ -24,6 +25,10 @@ alerts = Table(
     Column("after_result", Text, nullable=False),
     Column("changes", JSON, nullable=False),
     Column("cause", Text),
+    # `due` until it is rerun, and then the state in `confirmation`. NULL if nothing is to rerun it unasked.
+    Column("rerun", Text, index=True),
+    Column("confirmation", JSON(none_as_null=True)),
+    Column("operators", JSON, nullable=False),
     # Equal for alerts that seem to have one cause.
     Column("cause_key", Text, nullable=False, index=True),
     Column("found_at", UtcTime, nullable=False),

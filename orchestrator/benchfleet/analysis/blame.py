@@ -1,0 +1,48 @@
+"""What reruns say of a step. A `step` is the ratio of its two levels, after over before."""
+
+from collections.abc import Sequence
+from math import expm1, log
+from statistics import geometric_mean
+
+from benchfleet.analysis.comparison_interval import interval, spread_of_repeats
+from benchfleet_contract.alerts import Check
+
+_LEAST_RUNS = 3
+_NARROWEST_MARGIN, _WIDEST_MARGIN = 0.005, 0.1
+
+
+def margin(step: float) -> float:
+    """The fraction within which two sides are the same: half the step, but a tenth is never nothing."""
+    return min(max(expm1(abs(log(step)) / 2), _NARROWEST_MARGIN), _WIDEST_MARGIN)
+
+
+def against_old_level(check: Check, old: Sequence[float], reruns: Sequence[float], step: float) -> Check:
+    """The past can't be paired, so each side's own spread from run to run makes the interval."""
+    was, now = spread_of_repeats(old), spread_of_repeats(reruns)
+    if not was or not now or min(len(old), len(reruns)) < _LEAST_RUNS:
+        return check.model_copy(update={"verdict": "unsure", "note": "too few runs were sound"})
+    ratio = geometric_mean(reruns) / geometric_mean(old)
+    low, high = interval(ratio, was, len(old), now, len(reruns))
+    bound = 1 + margin(step)
+    verdict = "slower" if low > 1 else "faster" if high < 1 else "unsure"
+    if 1 / bound < low and high < bound:
+        verdict = "same"
+    return check.model_copy(update={"verdict": verdict, "ratio": ratio, "low": low, "high": high})
+
+
+def culprit(checks: Sequence[Check], step: float) -> Check | None:
+    """The check that showed most of the step, if any showed some."""
+    return max(_showing(checks, step), key=lambda check: _share(check, step), default=None)
+
+
+def explained(checks: Sequence[Check], step: float) -> bool:
+    """Together they show at least half of the step."""
+    return sum(_share(check, step) for check in _showing(checks, step)) >= 1 / 2
+
+
+def _showing(checks: Sequence[Check], step: float) -> list[Check]:
+    return [check for check in checks if check.verdict == ("slower" if step > 1 else "faster")]
+
+
+def _share(check: Check, step: float) -> float:
+    return log(check.ratio or 1) / log(step)

@@ -1,0 +1,174 @@
+"""Confirming an alert: pairs for what changed, then the old case against its old level, then the blame.
+
+Each stage is one transaction with the jobs that it queues, so a restart neither loses nor repeats one.
+"""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from benchfleet.analysis import blame
+from benchfleet.analysis.operator_changes import moved_most
+from benchfleet.coordinator.alerts import reruns
+from benchfleet.coordinator.alerts.experiments import Experiments, design
+from benchfleet.coordinator.alerts.search import refresh
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.store import alerts, attempts, confirmations, jobs, pairs, sweeps
+from benchfleet.store.database import Record, Transaction
+from benchfleet_contract.alerts import Alert, Cause, Check, Confirmation, ConfirmationRequest
+from benchfleet_contract.cases import Case
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.profiles import OperatorTime
+
+# A noisy series shows the same cause some nights after a quiet one.
+SAME_OCCASION = timedelta(days=7)
+MOST_FOR_A_CAUSE = 3
+MOST_FOR_A_SWEEP = 20
+LONGEST_CONFIRMATION = timedelta(days=1)
+
+
+def confirm_alerts(coordinator: Coordinator) -> None:
+    """Move every confirmation on, and start those that are due."""
+    with coordinator.database.read() as tx:
+        if not (confirmations.pending(tx) or confirmations.due(tx)):
+            return
+    with coordinator.database.write() as tx:
+        _advance_all(coordinator, tx)
+        _start_due(coordinator, tx)
+    coordinator.work_changed.set()
+
+
+def confirm_asked(coordinator: Coordinator, request: ConfirmationRequest) -> list[Alert]:
+    """The alerts that were named, or else those that were or are now being confirmed."""
+    refresh(coordinator)
+    with coordinator.database.write() as tx:
+        under_way = [alert.uid for alert in confirmations.pending(tx)]
+        _advance_all(coordinator, tx)
+        for alert in alerts.named(tx, request.ids):
+            if alert.confirmation is None or (request.again and alert.uid not in under_way):
+                try:
+                    _start(coordinator, tx, alert)
+                except InputError as error:
+                    raise InputError(f"Alert {alert.uid} can't be rerun: {error}.") from None
+        if not request.ids:
+            under_way += _start_due(coordinator, tx)
+        found = [alerts.as_alert(row) for row in alerts.named(tx, request.ids or under_way)]
+    coordinator.work_changed.set()
+    return found
+
+
+def _start_due(coordinator: Coordinator, tx: Transaction) -> list[str]:
+    taken_up = []
+    for alert in confirmations.due(tx):
+        alike = confirmations.states_of_cause(tx, alert, SAME_OCCASION)
+        # Noise in one series says little of the next, so it doesn't use up the cause's turns.
+        crowded = sum(state != "noise" for state in alike) >= MOST_FOR_A_CAUSE
+        if crowded and "pending" in alike:
+            continue
+        spent = crowded or confirmations.count_found_by(tx, alert.found_by) >= MOST_FOR_A_SWEEP
+        if spent or not all(
+            confirmations.origin(tx, uid) for uid in (alert.before_result, alert.after_result)
+        ):
+            alerts.change(tx, alert.id, rerun=None)
+            continue
+        taken_up.append(alert.uid)
+        try:
+            _start(coordinator, tx, alert)
+        except InputError as error:
+            _store(
+                tx, alert, Confirmation(state="inconclusive", started_at=coordinator.now(), reason=str(error))
+            )
+    return taken_up
+
+
+def _start(coordinator: Coordinator, tx: Transaction, alert: Record) -> None:
+    plan = design(coordinator, tx, alert)
+    fresh = Confirmation(state="pending", started_at=coordinator.now())
+    _queue(coordinator, tx, alert, fresh, plan, plan.pairs or _device_check(tx, alert, plan))
+
+
+def _device_check(tx: Transaction, alert: Record, plan: Experiments) -> dict[Cause, Case]:
+    if plan.as_it_was is None:
+        raise InputError(str(plan.doubt))
+    if any(
+        step.supported and step.changed_at > alert.changed_at
+        for step in alerts.of_series(tx, [alert.series_id])
+    ):
+        raise InputError("the series has stepped again, so the device as it was then can't be tested")
+    return {"device": plan.as_it_was}
+
+
+def _queue(
+    coordinator: Coordinator,
+    tx: Transaction,
+    alert: Record,
+    so_far: Confirmation,
+    plan: Experiments,
+    cases: Mapping[Cause, Case],
+) -> None:
+    sweep, checks = reruns.queue(coordinator, tx, alert, plan, cases)
+    _store(tx, alert, so_far.model_copy(update={"sweep": sweep, "checks": [*so_far.checks, *checks]}))
+
+
+def _advance_all(coordinator: Coordinator, tx: Transaction) -> None:
+    now = coordinator.now()
+    for alert in confirmations.pending(tx):
+        so_far = Confirmation.model_validate(alert.confirmation)
+        sweep = sweeps.get(tx, str(so_far.sweep))
+        counts = sweeps.summary(tx, sweep).counts
+        if not (counts["queued"] or counts["running"]):
+            checks = [check if check.verdict else reruns.read(tx, alert, check) for check in so_far.checks]
+            _go_on(
+                coordinator, tx, alert, so_far.model_copy(update={"checks": checks}), counts["cancelled"] > 0
+            )
+        elif not coordinator.embedded and now - sweep.created_at >= LONGEST_CONFIRMATION:
+            attempts.abandon_sweep(tx, sweep.id, now)
+            jobs.cancel_unfinished(tx, sweep.id, now)
+            _end(tx, alert, so_far, "its device had no time for the reruns within a day")
+
+
+def _go_on(
+    coordinator: Coordinator, tx: Transaction, alert: Record, so_far: Confirmation, cancelled: bool
+) -> None:
+    if cancelled:
+        return _end(tx, alert, so_far, "its reruns were cancelled")
+    if blame.explained(so_far.checks, alert.after_ms / alert.before_ms):
+        return _end(tx, alert, so_far, None)
+    try:
+        plan = design(coordinator, tx, alert)
+        if so_far.checks[-1].what == "device":
+            return _end(tx, alert, so_far, plan.doubt)
+        return _queue(coordinator, tx, alert, so_far, plan, _device_check(tx, alert, plan))
+    except InputError as error:
+        return _end(tx, alert, so_far, str(error))
+
+
+def _end(tx: Transaction, alert: Record, so_far: Confirmation, doubt: str | None) -> None:
+    step, checks = alert.after_ms / alert.before_ms, so_far.checks
+    culprit = blame.culprit(checks, step)
+    undecided = [check for check in checks if check.verdict not in ("slower", "faster", "same")]
+    # A small share names the cause only once everything else is ruled out.
+    if culprit and (blame.explained(checks, step) or not (doubt or undecided)):
+        blamed = {"cause": culprit.what, "operators": _operators(tx, culprit, slower=step > 1)}
+        _store(tx, alert, so_far.model_copy(update={"state": "confirmed"}), **blamed)
+    elif doubt or undecided:
+        whys = [f"the {each.what} check: {each.note or each.verdict}" for each in undecided if each.verdict]
+        reason = "; ".join([*whys, *filter(None, [doubt])])
+        _store(tx, alert, so_far.model_copy(update={"state": "inconclusive", "reason": reason}))
+    else:
+        state = alert.state if alert.triaged else "dismissed"
+        _store(tx, alert, so_far.model_copy(update={"state": "noise"}), state=state)
+
+
+def _operators(tx: Transaction, check: Check, *, slower: bool) -> list[dict[str, object]]:
+    found = pairs.verdict_of_job(tx, jobs.get(tx, check.jobs[0]).id)
+    if not (found and found.profile_a and found.profile_b):
+        return []
+    before, after = (
+        [OperatorTime.model_validate(node) for node in side] for side in (found.profile_a, found.profile_b)
+    )
+    return [change.model_dump() for change in moved_most(before, after, slower=slower)]
+
+
+def _store(tx: Transaction, alert: Record, confirmation: Confirmation, **more: object) -> None:
+    columns = {"rerun": confirmation.state, "confirmation": confirmation.model_dump(mode="json")}
+    alerts.change(tx, alert.id, **{**columns, "operators": [], **more})

@@ -1,0 +1,86 @@
+"""The cases that test an alert. Each changes one thing between the runs either side of its step."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from benchfleet.analysis.blame import margin
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.store import confirmations
+from benchfleet.store.database import Record, Transaction
+from benchfleet_contract.alerts import Cause
+from benchfleet_contract.cases import Case
+from benchfleet_contract.commands import COMMAND
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.pairs import Pairing
+from benchfleet_contract.runtimes import foreign_settings
+
+_OF_MODEL = ("model", "operation", "weights", "inputs", "files", "function")
+# The answers that one model should give are wrong for another.
+_UNCHECKED = {"expect": None, "check": None, "rtol": None, "atol": None}
+_OF_METHOD = ("iterations", "min_time", "warmup", "cooldown")
+
+
+@dataclass(frozen=True)
+class Experiments:
+    pairs: dict[Cause, Case]
+    as_it_was: Case | None
+    """None if the old runtime can't be had."""
+    doubt: str | None
+    """Why reruns that show nothing would not prove the step to be noise."""
+    before: Record
+    after: Record
+
+
+def design(coordinator: Coordinator, tx: Transaction, alert: Record) -> Experiments:
+    before, after = (confirmations.origin(tx, uid) for uid in (alert.before_result, alert.after_result))
+    if before is None or after is None:
+        raise InputError("its results were imported, or read from a program's report")
+    old, new = (_changed(Case.model_validate(each.spec), backend=each.backend) for each in (before, after))
+    if new.runtime == COMMAND or new.sustained:
+        raise InputError("commands and sustained runs can't be run in pairs")
+    for artifact in (*old.artifacts, *new.artifacts):
+        if any(coordinator.blobs.size(file.sha256) != file.size for file in artifact.files):
+            raise InputError(f"the files of {artifact.source} are no longer stored")
+
+    pairing = Pairing(margin_pct=100 * margin(alert.after_ms / alert.before_ms))
+    with_old_model = _changed(new, **{name: getattr(old, name) for name in _OF_MODEL})
+    pairs: dict[Cause, Case] = {}
+    if _model_files(old) != _model_files(new) or old.function != new.function:
+        pairs["model"] = _paired(with_old_model, new, pairing)
+    altered = [name for name in _OF_METHOD if getattr(old, name) != getattr(new, name)]
+    doubt = f"the sweep's {' and '.join(altered)} changed too" if altered else None
+    if _build(old, before) == _build(new, after):
+        return Experiments(pairs, old, doubt, before, after)
+    try:
+        # The old model is the one that both builds are sure to load.
+        sides = [_changed(with_old_model, **_pin(*side)) for side in ((old, before), (new, after))]
+    except ValidationError:
+        doubt = f"{old.runtime} {before.runtime_version} and {after.runtime_version} can't both be pinned"
+        return Experiments(pairs, None, doubt, before, after)
+    pairs["runtime"] = _paired(sides[0], sides[1], pairing)
+    return Experiments(pairs, _changed(old, **_pin(old, before)), doubt, before, after)
+
+
+def _model_files(case: Case) -> set[str]:
+    parts = (case.model, case.weights, case.inputs, *case.files)
+    return {file.sha256 for part in parts if part for file in part.files}
+
+
+def _build(case: Case, origin: Record) -> str | None:
+    return case.runtime_library.digest if case.runtime_library else origin.runtime_version
+
+
+def _pin(case: Case, origin: Record) -> dict[str, Any]:
+    version = None if case.runtime_library else origin.runtime_version or "unknown"
+    return {"runtime_library": case.runtime_library, "runtime_version": version}
+
+
+def _paired(before: Case, after: Case, pairing: Pairing) -> Case:
+    profile = "profile" not in foreign_settings(after.runtime)
+    return _changed(before, profile=profile, against=_changed(after, profile=profile), pairing=pairing)
+
+
+def _changed(case: Case, **fields: Any) -> Case:
+    return Case.model_validate({**dict(case), **_UNCHECKED, **fields})

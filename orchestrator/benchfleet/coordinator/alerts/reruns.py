@@ -1,0 +1,135 @@
+"""Queueing the jobs of a confirmation, and reading what they found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from benchfleet.analysis.blame import against_old_level
+from benchfleet.coordinator.alerts.experiments import Experiments
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.queueing import open_lane
+from benchfleet.coordinator.targets import Target, absence
+from benchfleet.store import (
+    alerts,
+    confirmations,
+    devices,
+    jobs,
+    lanes,
+    pairs,
+    result_queries,
+    stale_series,
+    sweeps,
+)
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.identifiers import job_id
+from benchfleet.store.paging import PageRequest
+from benchfleet_contract.alerts import Cause, Check
+from benchfleet_contract.cases import Case
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.http import MAX_PAGE_ROWS
+from benchfleet_contract.results import ResultQuery
+
+DEVICE_RUNS = 5
+_BELOW_EVERY_USER = -1_000_001
+_LEVEL_RESULTS = 30
+
+
+def queue(
+    coordinator: Coordinator, tx: Transaction, alert: Record, plan: Experiments, cases: Mapping[Cause, Case]
+) -> tuple[str, list[Check]]:
+    """One sweep on the alert's device. Returns its id, and the checks that wait for it."""
+    now, latest = coordinator.now(), plan.after
+    fleet = devices.everything(tx, now)
+    device = next((each for each in fleet if each.id == latest.device_id), None)
+    if device is None or not coordinator.reach.includes(device.worker, device.worker_built_in):
+        raise InputError("its device is held by no worker of this lab")
+    target = Target(
+        runtime=latest.runtime,
+        backend=latest.backend,
+        runs_code=any(case.runs_submitted_code for case in cases.values()),
+        # The two sides may come from two people, and neither's code may borrow the other's trust.
+        from_owner=plan.before.from_owner and latest.from_owner,
+        device_id=device.id,
+    )
+    away = absence(replace(device, worker_alive=True)) if coordinator.embedded else None
+    if reason := away or (device.offers and target.obstacle(device)):
+        raise InputError(reason)
+
+    # A share of its own: it costs no user a turn, and no embedded run takes it for its own work.
+    share = f"\tconfirming {alert.uid}"
+    lanes.add_share(tx, share)
+    lane_id = lanes.find_or_add(tx, share, target.model_dump(mode="json"))
+    open_lane(tx, lane_id, target, fleet)
+    sweep = sweeps.add(
+        tx,
+        name=f"confirm {alert.uid}",
+        submitter=latest.submitter,
+        from_owner=target.from_owner,
+        share=share,
+        created_at=now,
+    )
+    rows: list[dict[str, object]] = []
+    checks = []
+    for what, case in cases.items():
+        numbers = [len(rows) + 1 + run for run in range(1 if case.against else DEVICE_RUNS)]
+        checks.append(Check(what=what, jobs=[job_id(sweep.uid, number) for number in numbers]))
+        row = {
+            "purpose": "confirmation",
+            "state": "queued",
+            "priority": _BELOW_EVERY_USER,
+            "lane_id": lane_id,
+            "pinned": True,
+            "device_id": device.id,
+            "name": case.name,
+            "runtime": case.runtime,
+            "backend": case.backend,
+            "params": case.series_params(),
+            "labels": {"alert": alert.uid, "check": what},
+            "spec": case.model_dump(mode="json", exclude_defaults=True),
+        }
+        rows += [row] * len(numbers)
+    jobs.add_all(tx, sweep.id, rows, now)
+    return sweep.uid, checks
+
+
+def read(tx: Transaction, alert: Record, check: Check) -> Check:
+    """The check with its verdict, once its jobs have ended."""
+    ran = [jobs.get(tx, public_id) for public_id in check.jobs]
+    if all(job.state != "succeeded" for job in ran):
+        return check.model_copy(update={"verdict": "failed", "note": ran[0].error or ran[0].state})
+    if found := pairs.verdict_of_job(tx, ran[0].id):
+        return check.model_copy(update=found.model_dump(include={"verdict", "ratio", "low", "high"}))
+    query = ResultQuery(sweep=ran[0].sweep, every_try=True)
+    runs = [
+        each
+        for each in result_queries.listing(tx, query, None, PageRequest(MAX_PAGE_ROWS)).items
+        if each.final
+    ]
+    was = confirmations.origin(tx, alert.before_result)
+    if was is None or any(run.runtime_version != was.runtime_version for run in runs):
+        return check.model_copy(update={"verdict": "unsure", "note": "the runtime has changed since"})
+    levels = [level for run in runs if run.validity != "suspect" and (level := getattr(run, alert.statistic))]
+    return against_old_level(check, _old_level(tx, alert), levels, alert.after_ms / alert.before_ms)
+
+
+def _old_level(tx: Transaction, alert: Record) -> Sequence[float]:
+    """The results since the step before. If this step only ends one that was noise, those before both."""
+    history = stale_series.history(tx, alert.series_id)
+    steps = [each for each in alerts.of_series(tx, [alert.series_id]) if each.supported]
+    end = alert
+    start = _step_before(end, steps)
+    if start and start.rerun == "noise" and start.change_pct * alert.change_pct < 0 and not alert.changes:
+        end, start = start, _step_before(start, steps)
+    rows = [
+        row
+        for row in history
+        if row.measured_at < end.changed_at
+        and (start is None or row.measured_at >= start.changed_at)
+        and row.validity != "suspect"
+        and getattr(row, alert.statistic)
+    ]
+    return [getattr(row, alert.statistic) for row in rows][-_LEVEL_RESULTS:]
+
+
+def _step_before(alert: Record, steps: Sequence[Record]) -> Record | None:
+    earlier = [step for step in steps if step.changed_at < alert.changed_at]
+    return max(earlier, key=lambda step: step.changed_at, default=None)

@@ -1,0 +1,51 @@
+"""The alerts that are to be rerun, and the jobs and results that their reruns rest on."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import and_, func, select
+
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.tables import alerts, jobs, results, series, sweeps
+
+_OF_JOB = and_(jobs.c.sweep_id == sweeps.c.id, jobs.c.number == results.c.job_number)
+
+
+def due(tx: Transaction) -> Sequence[Record]:
+    """The largest step first."""
+    query = select(alerts).where(alerts.c.rerun == "due", alerts.c.supported, alerts.c.state != "dismissed")
+    return tx.execute(query.order_by(func.abs(alerts.c.change_pct).desc(), alerts.c.id)).all()
+
+
+def pending(tx: Transaction) -> Sequence[Record]:
+    return tx.execute(select(alerts).where(alerts.c.rerun == "pending").order_by(alerts.c.id)).all()
+
+
+def states_of_cause(tx: Transaction, alert: Record, within: timedelta) -> Sequence[str]:
+    """Those of the confirmations of alerts that seem to have this one's cause."""
+    query = select(alerts.c.rerun).where(
+        alerts.c.cause_key == alert.cause_key,
+        alerts.c.confirmation.is_not(None),
+        alerts.c.changed_at.between(alert.changed_at - within, alert.changed_at + within),
+    )
+    return tx.scalars(query).all()
+
+
+def count_found_by(tx: Transaction, sweep: str | None) -> int:
+    rerun = select(func.count()).where(alerts.c.found_by == sweep, alerts.c.confirmation.is_not(None))
+    return tx.scalar(rerun) or 0
+
+
+def origin(tx: Transaction, result_uid: str) -> Record | None:
+    """A result with the job that measured it here. None for one that was imported."""
+    query = (
+        select(
+            results.c.runtime_version,
+            *series.c["device_id", "runtime", "backend"],
+            jobs.c.spec,
+            *sweeps.c["submitter", "from_owner"],
+        )
+        .select_from(results.join(series).join(sweeps, sweeps.c.uid == results.c.sweep).join(jobs, _OF_JOB))
+        .where(results.c.uid == result_uid, results.c.source == "measured", results.c.restored_by.is_(None))
+    )
+    return tx.execute(query).first()
