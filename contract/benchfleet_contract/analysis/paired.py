@@ -7,6 +7,7 @@ stake by 40 with a chance of at most 2.5%. The interval is the levels at which n
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from math import exp, log, log1p, tanh
 from statistics import fmean, median
 
@@ -19,11 +20,16 @@ _SCALES = (0.002, 0.006, 0.015, 0.03, 0.06, 0.15)
 _BOLD, _CAUTIOUS = (0.9, 0.7), (0.5, 0.3)
 _SATURATED = 20 * max(_SCALES)
 _PRECISION = 1e-6
+_COARSE = 0.01
 
 
 def run_time_ms(samples_ms: Sequence[float]) -> float:
-    """What one process counts for. Under a coarse timer, most samples can be zero."""
-    return median(samples_ms) or fmean(samples_ms)
+    """What one process counts for: its median, unless a coarse timer would give both sides the same one."""
+    middle, readings = median(samples_ms), sorted({round(sample, 6) for sample in samples_ms})
+    tick = min((upper - lower for lower, upper in pairwise(readings)), default=0)
+    if tick > _COARSE * middle and len(readings) <= len(samples_ms) / 2:
+        return fmean(sample for sample in samples_ms if abs(sample - middle) < 2.5 * tick)
+    return middle or fmean(samples_ms)
 
 
 def decide(log_ratios: Sequence[float], margin_pct: float) -> Verdict:

@@ -124,7 +124,7 @@ def _settle_pairs(tx: Transaction, attempt: Record, measurements: list[Measureme
     purpose = PAIRED_PURPOSE if attempt.purpose == "user" else attempt.purpose
     runs = [_result(attempt, each, now).model_copy(update={"purpose": purpose}) for each in measurements]
     results.add_many(tx, runs, [attempt.device_id] * len(runs), now)
-    verdict = paired.conclude(case, measurements)
+    verdict = paired.conclude(case, measurements, runs)
     pairs.add(tx, attempt.job_id, verdict)
     jobs.log(tx, attempt, "measuring", f"{verdict.verdict} at pair {verdict.pairs}; {verdict.estimate}", now)
     _end_job(tx, attempt, "succeeded", None, now)

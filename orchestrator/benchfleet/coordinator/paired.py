@@ -11,8 +11,11 @@ from benchfleet_contract.analysis.paired import run_time_ms, weigh
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.pairs import PairedVerdict
-from benchfleet_contract.results import Caveat, Measurement
+from benchfleet_contract.results import Caveat, Measurement, Result
 from benchfleet_contract.sides import side_titles, sides_of
+
+_ALLOWED_FOR = {"drift", "noisy"}
+"""These widen the interval, which says all there is to say of them."""
 
 
 def fault_in(case: Case, measurements: Sequence[Measurement]) -> str | None:
@@ -28,10 +31,14 @@ def fault_in(case: Case, measurements: Sequence[Measurement]) -> str | None:
     return None
 
 
-def conclude(case: Case, measurements: Sequence[Measurement]) -> PairedVerdict:
+def conclude(case: Case, measurements: Sequence[Measurement], results: Sequence[Result]) -> PairedVerdict:
+    """`results` are the measurements as judged."""
     titles = side_titles(case)
-    runs = {side: [each for each in measurements if each.side == side] for side in titles}
-    times = {side: [run_time_ms(run.samples_ms) for run in runs[side]] for side in titles}
+    runs: dict[str, list[Result]] = {side: [] for side in titles}
+    times: dict[str, list[float]] = {side: [] for side in titles}
+    for measurement, result in zip(measurements, results, strict=True):
+        runs[str(measurement.side)].append(result)
+        times[str(measurement.side)].append(run_time_ms(measurement.samples_ms))
     found = weigh([log(b / a) for a, b in zip(*times.values(), strict=True)], case.pairing.margin_pct)
     return found.model_copy(
         update={
@@ -56,9 +63,9 @@ def verdict(coordinator: Coordinator, public_id: str) -> PairedVerdict:
     return found.model_copy(update={"job": public_id, "device": job.device})
 
 
-def _usual_caveats(side: str, runs: Sequence[Measurement]) -> list[Caveat]:
-    """Those of most runs. The interval already allows for what befalls a few."""
-    counts = Counter(code for run in runs for code in {caveat.code for caveat in run.caveats})
+def _usual_caveats(side: str, runs: Sequence[Result]) -> list[Caveat]:
+    """Those of most runs, since a few odd ones can't move the verdict."""
+    counts = Counter(code for run in runs for code in {caveat.code for caveat in run.caveats} - _ALLOWED_FOR)
     latest = {caveat.code: caveat.message for run in runs for caveat in run.caveats}
     return [
         Caveat(code=code, message=f"Side {side}: {message}")
