@@ -1,4 +1,5 @@
 import ctypes
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -50,6 +51,21 @@ def test_memory_is_the_agents_own_or_unknown(nvml):
     assert gpu.memory_mb(SimpleNamespace(pid=78)) is None
     used.value = 2**64 - 1  # NVML's "not available".
     assert gpu.memory_mb(SimpleNamespace(pid=77)) is None
+
+
+def test_conditions_tell_throttling_from_idling(nvml):
+    gpu, without_meter = GpuSource("w", None, []).scan()
+    ctypes.c_uint.in_dll(nvml, "user_pid").value = os.getpid()
+    idle = gpu.conditions()
+    assert (idle.temperature_c, idle.power_w, idle.clocks_mhz) == (41, 61.5, {"sm": 1410, "memory": 1215})
+    assert (idle.throttled, idle.other_processes) == (False, 2)
+    assert (without_meter.conditions().power_w, without_meter.conditions().temperature_c) == (None, 41)
+    reasons = ctypes.c_ulonglong.in_dll(nvml, "reasons")
+    reasons.value = pynvml.nvmlClocksEventReasonApplicationsClocksSetting
+    assert gpu.conditions().throttled is False
+    reasons.value |= pynvml.nvmlClocksEventReasonSwThermalSlowdown
+    hot = gpu.conditions(SimpleNamespace(pid=os.getpid()))
+    assert (hot.throttled, hot.throttle_reasons, hot.other_processes) == (True, ("thermal slowdown",), 1)
 
 
 def test_a_lost_gpu_goes_offline(nvml):

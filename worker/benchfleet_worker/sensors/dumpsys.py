@@ -40,6 +40,8 @@ def parse_thermalservice(text: str) -> Conditions:
 def _on_processor(name: str, type: str) -> bool:
     if name.startswith("TYPE_"):  # Samsung's own service, whose numbers are one too high.
         return name in ("TYPE_SOC", "TYPE_AP") or is_processor(name)
+    if type == "-1":  # Some HALs give no types.
+        return is_processor(name)
     return type in _PROCESSOR_TYPES and not is_elsewhere(name)
 
 
