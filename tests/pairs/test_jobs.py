@@ -1,0 +1,134 @@
+import json
+
+import pytest
+
+from benchfleet.cli.ab import read_pairing
+from benchfleet.cli.ab_report import print_verdict
+from benchfleet.cli.options import Format
+from benchfleet.sweeps.pairs import paired_request
+from benchfleet_contract.errors import InputError, NotFoundError
+from benchfleet_contract.pairs import PairedVerdict, Pairing
+from benchfleet_contract.sides import side_titles
+from tests.support import models
+from tests.support.bench import ARTIFACT, case, device
+from tests.support.bench_client import client_of
+from tests.support.shell import Shell
+
+
+def comparison(**side_b):
+    return case(devices=["*"], any=True, threads=1, against={"name": "m", "model": ARTIFACT, **side_b})
+
+
+def run(side, ms, backend="cpu"):
+    return {"side": side, "backend": backend, "runtime_version": "1", "samples_ms": [ms], "cooldown_s": 0}
+
+
+def finish(bench, runs):
+    (assignment,) = bench.start_all()
+    bench.step(assignment["attempt"], "finish", status="succeeded", measurements=runs)
+
+
+def test_the_verdict_is_stored_and_its_runs_stay_out_of_history(bench):
+    bench.beat(device("phone"))
+    sweep, client = bench.submit(comparison(threads=4)), client_of(bench)
+    with pytest.raises(NotFoundError, match="its state is queued"):
+        client.ab_verdict(f"{sweep}.1")
+    finish(bench, [run("B", 2), run("A", 4), run("A", 8), run("B", 4)] * 4)
+
+    found = client.ab_verdict(f"{sweep}.1")
+    assert (found.verdict, found.ratio, found.pairs) == ("faster", pytest.approx(0.5), 8)
+    assert (found.a, found.b, found.device) == ("m threads=1", "m threads=4", "phone")
+    assert client.results() == client.history(name="m") == []
+    kept = client.results(sweep=sweep, every_try=True, samples=True)
+    assert [(each.params["threads"], each.samples_ms) for each in kept[:2]] == [(4, [2]), (1, [4])]
+    assert [each.purpose for each in kept] == ["ab"] * 16
+
+
+def test_side_b_counts_for_placement_code_uploads_and_the_backend_that_ran(bench):
+    bench.beat(device("plain"), device("capable", backends=["cpu", "xnnpack"]))
+    absent = ARTIFACT | {"files": [{"name": "m.onnx", "sha256": "0" * 64, "size": 1}]}
+    for side_b, message in [
+        ({"backend": "nnapi"}, "can't run onnxruntime on nnapi"),
+        ({"runtime_library": ARTIFACT}, "--allow-code"),
+        ({"model": absent}, "not been uploaded"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            bench.submit(comparison(**side_b))
+    for runs, error in [
+        ([run("A", 1), run("B", 1)], "xnnpack was asked for on side B, but cpu ran"),
+        ([run(None, 1)], "no whole pairs"),
+    ]:
+        sweep = bench.submit(comparison(backend="xnnpack"))
+        finish(bench, runs)
+        (job,) = bench.jobs(sweep)
+        assert (job["state"], job["device"]) == ("failed", "capable") and error in job["error"]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.onnx", "b.onnx"):
+        (tmp_path / name).touch()
+
+
+@pytest.mark.parametrize(
+    ("targets", "options", "titles"),
+    [
+        ("b.onnx a.onnx", {"threads": ["2"]}, ["b", "a"]),
+        ("a.onnx a.onnx", {}, ["a", "a"]),
+        ("a.onnx", {"threads": ["4,1"]}, ["a threads=4", "a threads=1"]),
+        ("a.onnx", {"backend": ["cpu,webgpu"]}, ["a backend=cpu", "a backend=webgpu"]),
+    ],
+)
+def test_the_sides_are_as_typed(folder, targets, options, titles):
+    (placed,) = paired_request(targets.split(), options, Pairing()).cases
+    assert placed.any and list(side_titles(placed.case).values()) == titles
+
+
+@pytest.mark.parametrize(
+    ("targets", "options", "message"),
+    [
+        ("", {}, "Give two models"),
+        ("a.onnx", {}, "makes 1"),
+        ("a.onnx", {"threads": ["1,2,4"]}, "makes 3"),
+        ("a.onnx b.onnx", {"threads": ["1,2"]}, "makes 4"),
+        ("a.onnx", {"priority": ["1,2"]}, "one job"),
+        ("a.onnx b.onnx", {"runtime": ["command"]}, "does its own timing"),
+    ],
+)
+def test_anything_but_two_sides_is_refused(folder, targets, options, message):
+    with pytest.raises(InputError, match=message):
+        paired_request(targets.split(), options, Pairing())
+
+
+def test_the_margin_never_hides_what_the_gate_should_catch():
+    assert read_pairing(None, None, "2m", 1) == Pairing(margin_pct=1, max_time=120)
+    with pytest.raises(InputError, match="above --fail-above"):
+        read_pairing("10%", None, None, 5)
+    with pytest.raises(InputError, match="--max-pairs"):
+        read_pairing(None, 0, None, None)
+
+
+def test_an_unsure_verdict_prints_in_every_format_and_trips_no_gate(capsys):
+    found = PairedVerdict(verdict="unsure", ratio=2, low=None, high=None, pairs=3)
+    assert not found.fails_above(5)
+    for output_format in Format:
+        print_verdict(found, output_format)
+        out, err = capsys.readouterr()
+        assert "unsure" in out and "--max-pairs" in err
+
+
+def test_a_much_slower_model_trips_the_gate_and_a_broken_one_is_named(tmp_path):
+    models.tiny(tmp_path / "quick.onnx")
+    models.matmul_chain(tmp_path / "slow.onnx", 256, 8)
+    models.corrupt(tmp_path / "broken.onnx")
+    shell, brief = Shell(tmp_path), "--threads 1 --warmup 1 --iterations 5"
+
+    out, err = shell(f"ab quick.onnx slow.onnx {brief} --fail-above 5% --format json", 3)
+    found = json.loads(out)
+    assert (found["verdict"], found["pairs"]) == ("slower", 7)
+    assert 1 < found["low"] <= found["ratio"] <= found["high"] and found["ratio"] > 5
+    assert "pair 7; B/A" in err
+
+    out, err = shell(f"ab quick.onnx broken.onnx {brief}", 1)
+    assert not out and "Side B (broken)" in err
