@@ -47,6 +47,8 @@ class Measurement(Message):
     profile: Profile | None = None
     final: bool = True
     """False for a try that a later one in the same attempt replaced."""
+    sustained_phase: Literal["burst", "steady"] | None = None
+    """The part of a sustained run that the samples are from."""
     side: Literal["A", "B"] | None = None
     """In a paired comparison, where each side's nth measurement belongs to the nth pair."""
 

@@ -3,7 +3,7 @@
 import shutil
 import sys
 import textwrap
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from string import ascii_uppercase
@@ -13,6 +13,7 @@ from benchfleet.analysis.comparison_runs import by_series
 from benchfleet.analysis.levels import commonest_statistic
 from benchfleet.cli.columns import telling_params
 from benchfleet.cli.output import cell_text
+from benchfleet_contract.analysis.verdict import SUSPECT_CODES
 from benchfleet_contract.results import Result
 
 _HEIGHT = 9
@@ -44,7 +45,7 @@ def draw(results: Sequence[Result], width: int) -> Iterator[str]:
     summary = ", ".join(f"{word} {cell_text(time)}" for word, time in figures.items())
     what = statistic.replace("_", " ")
     if len(results) == 1:
-        yield f"1 result, {_when(last)}: {what} {cell_text(times[0])}" + " (suspect)" * _is_suspect(last)
+        yield f"1 result, {_when(last)}: {what} {cell_text(times[0])}" + _verdict(last)
         return
     yield from textwrap.wrap(f"{len(results)} results, {what}: {summary}", width)
     changes = changes_along(results)
@@ -53,8 +54,11 @@ def draw(results: Sequence[Result], width: int) -> Iterator[str]:
     for index, changed in changes.items():
         line = f"{letters[index]}  {_when(results[index])}  {cell_text('; '.join(map(str, changed)))}"
         yield from textwrap.wrap(line, width, subsequent_indent="   ")
-    if any(map(_is_suspect, results)):
-        yield "?  suspect"
+    if suspects := list(filter(_is_suspect, results)):
+        yield from textwrap.wrap(f"?  suspect: {_reasons(suspects)}".rstrip(": "), width)
+    if any(result.validity != "unknown" for result in results):
+        counts = Counter(result.validity for result in results)
+        yield ", ".join(f"{counts[word]} {word}" for word in ("valid", "suspect", "unknown") if counts[word])
     if missing := len(results) - len(points):
         yield f"Not drawn: {missing} without a {statistic.removesuffix('_ms')}."
 
@@ -92,6 +96,15 @@ def _plot(
 
 def _when(result: Result) -> str:
     return cell_text(result.measured_at) or "undated"
+
+
+def _verdict(result: Result) -> str:
+    words = ": ".join(filter(None, [result.validity, _reasons([result])]))
+    return "" if result.validity == "unknown" else f" ({words})"
+
+
+def _reasons(results: Sequence[Result]) -> str:
+    return ", ".join(code for code in SUSPECT_CODES if any(code in each.warnings for each in results))
 
 
 def _is_suspect(result: Result) -> bool:

@@ -26,6 +26,11 @@ def _stand_in(statistic: str) -> Column:
     )
 
 
+def _verdict(result: Result) -> str | None:
+    verdict = None if result.validity == "unknown" else result.validity
+    return verdict if result.final else f"{verdict or 'unknown'} (replaced)"
+
+
 RUN_RESULTS = (
     _column("name"),
     Column("params", telling_params),
@@ -40,6 +45,7 @@ RUN_RESULTS = (
     _column("items/s", "items_per_s", numeric=True, optional=True),
     _column("load ms", "load_ms", numeric=True, optional=True),
     _column("peak MB", "peak_memory_mb", numeric=True, optional=True),
+    Column("verdict", _verdict),
     _column("warnings"),
 )
 RESULTS = (_column("measured (UTC)", "measured_at"), *RUN_RESULTS, _column("labels", optional=True))

@@ -48,7 +48,8 @@ def print_comparison(
         _print_pivot(grid, output_format)
 
     def verdict(row: Comparison) -> str:
-        return "FAILS" if threshold is not None and row.fails_above(threshold) else row.verdict
+        word = "FAILS" if threshold is not None and row.fails_above(threshold) else row.verdict
+        return word + " (suspect)" * row.suspect
 
     columns = (
         Column("case", lambda row: _case(_axes(row), shared), names_row=True),

@@ -10,7 +10,9 @@ from benchfleet.cli.output import print_rows
 from benchfleet.cli.profiles import print_profiles
 from benchfleet.cli.progress import job_title, show_progress
 from benchfleet.cli.terminal import say
+from benchfleet.cli.verdicts import explain_suspects
 from benchfleet.client import Client
+from benchfleet_contract.analysis.verdict import SUSPECT_CODES
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.results import Result
 
@@ -41,9 +43,12 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
     names_by_caveat: dict[str, dict[str, None]] = defaultdict(dict)
     for result in results:
         for caveat in result.caveats:
-            names_by_caveat[caveat.message][result.name] = None
+            if caveat.code not in SUSPECT_CODES:
+                names_by_caveat[caveat.message][result.name] = None
     for message, names in names_by_caveat.items():
         say(f"Note on {_some(list(names))}: {message}")
+    for line in explain_suspects(results):
+        say(line)
 
     counts = client.sweep(sweep).counts
     if counts["succeeded"] and not results:  # A comparison, whose runs are not listed.

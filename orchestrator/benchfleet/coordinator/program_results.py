@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from benchfleet.analysis.statistics import summarise
+from benchfleet.coordinator.verdicts import judged
 from benchfleet.store.identifiers import random_id
 from benchfleet_contract.base import Scalar
 from benchfleet_contract.cases import Case
@@ -65,7 +66,7 @@ def read_results(case: Case, output: ProgramOutput) -> list[Entry]:
             "model_sha256": digest,
             "measured_at": None,
         }
-        entries.append(Entry.model_validate(computed | figures | ours))
+        entries.append(judged(Entry.model_validate(computed | figures | ours), case.threads))
     return entries
 
 

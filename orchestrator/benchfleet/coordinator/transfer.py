@@ -6,6 +6,7 @@ from benchfleet.analysis.statistics import Statistics, summarise
 from benchfleet.coordinator import alerts
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.selectors import matching
+from benchfleet.coordinator.verdicts import judged
 from benchfleet.store import carried_alerts, devices, exclusions, exports, imported_devices, imports, results
 from benchfleet.store.alerts import thresholds
 from benchfleet.store.paging import Page, PageRequest
@@ -28,7 +29,7 @@ def store_batch(coordinator: Coordinator, batch: Batch, by: str) -> Receipt:
     """Add the results that the database lacks, in one short transaction."""
     entries: dict[str, Entry] = {}
     for entry in batch.results:
-        entries.setdefault(entry.id, _with_statistics(entry))
+        entries.setdefault(entry.id, judged(_with_statistics(entry)))
     with coordinator.database.write() as tx:
         known = results.stored_as(tx, entries)
         new = [entry for entry in entries.values() if entry.id not in known]

@@ -96,7 +96,11 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
     "How it is measured": (
         Setting("iterations", "N", "Take exactly N samples.", values.whole_number, aliases=("--loops",)),
         Setting("min_time", "SECONDS", "Sample for at least this long.", values.seconds),
-        Setting("warmup", "N", "Runs before the first sample.", values.whole_number),
+        Setting("sustained", "SECONDS", "Run this long; report the burst and the steady state.",
+                values.seconds),
+        Setting("warmup", "N", "Runs before the first sample. By default, until steady.", values.whole_number),
+        Setting("max_repeats", "N", "Repeat a suspect run at most this often; by default, 2.",
+                values.whole_number),
         Setting("cooldown", "SECONDS", "Sleep before measuring; by default, 10 on phones. Or auto: wait "
                 "until near the idle temperature.", values.cooldown),
         Setting("max_temperature", "CELSIUS", "Wait until the device is this cool.", values.celsius),

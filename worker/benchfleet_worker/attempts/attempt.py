@@ -17,6 +17,7 @@ from benchfleet_contract.results import Measurement
 from benchfleet_worker.attempts.measuring import Lease, measure
 from benchfleet_worker.attempts.phases import PhaseReporter
 from benchfleet_worker.attempts.profiling import with_profile
+from benchfleet_worker.attempts.repeating import measure_until_trusted
 from benchfleet_worker.clocks.locking import clocks_as_asked
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.environments.cache import holding_environment
@@ -103,9 +104,9 @@ class Attempt:
                 runner = runner_for(case, held.device, bundles, self._home)
                 folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
                 lease = Lease(case, held, self.stop, self._announce, self._log, self._home)
-                measurement, ended = measure(lease, runner, folders)
-                measurement = with_profile(measurement, lease, runner, folders)
-        return [measurement.model_copy(update={"age_s": time.monotonic() - ended})]
+                tries = measure_until_trusted(lease, partial(measure, runner=runner, folders=folders))
+                tries[-1] = with_profile(tries[-1][0], lease, runner, folders), tries[-1][1]
+        return [run.model_copy(update={"age_s": time.monotonic() - ended}) for run, ended in tries]
 
     def _run_program(self, lease: Lease) -> ProgramOutput:
         from benchfleet_worker.programs.running import run_program

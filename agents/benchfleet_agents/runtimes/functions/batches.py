@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Callable
 from itertools import repeat
 from typing import Any
 
 from benchfleet_agents.runtimes.base import Workload
-from benchfleet_agents.timing import peak_memory_mb, time_runs
+from benchfleet_agents.timing import peak_memory_mb, time_runs, warm_up
 
 SHORT_CALL_NS, BATCH_NS = 50_000, 200_000
 _TRIES = 3
@@ -20,7 +19,8 @@ def measure(call: Callable[[], object], plan: dict[str, Any]) -> dict[str, Any]:
     """The fields of `measured`. The garbage collector stays on, since its work is the function's."""
     single = Workload(call)
     min_runs, max_runs = max(plan["min_runs"], 1), plan["max_runs"]
-    warmup_ns = time_runs(single, plan["warmup_runs"], plan["warmup_s"], sys.maxsize)
+    gap_s = plan.get("sample_gap_s") or 0
+    warmup_ns = warm_up(single, plan)
     # These show whether it is short. If not, they are samples, so a slow function gets no extra call.
     first_ns = time_runs(single, min(_TRIES, min_runs), 0, max_runs)
     size = _calibrate(call) if min([*warmup_ns[-_TRIES:], *first_ns]) < SHORT_CALL_NS else 1
@@ -28,10 +28,10 @@ def measure(call: Callable[[], object], plan: dict[str, Any]) -> dict[str, Any]:
         left_s = plan["min_time_s"] - sum(first_ns) / 1e9
         samples_ns = [
             *first_ns,
-            *time_runs(single, min_runs - len(first_ns), left_s, max_runs - len(first_ns)),
+            *time_runs(single, min_runs - len(first_ns), left_s, max_runs - len(first_ns), gap_s),
         ]
     else:
-        samples_ns = [*time_runs(Workload(_batch(call, size)), min_runs, plan["min_time_s"], max_runs)]
+        samples_ns = [*time_runs(Workload(_batch(call, size)), min_runs, plan["min_time_s"], max_runs, gap_s)]
     return {
         "peak_memory_mb": peak_memory_mb(),
         "first_run_ms": (warmup_ns or first_ns)[0] / 1e6,

@@ -1,0 +1,45 @@
+"""A long run, as the two results that describe it."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from statistics import median
+
+from benchfleet_contract.results import Caveat, Measurement
+
+_MOST_KEPT = 100_000
+_BURST_S, _BURST_SHARE, _STEADY_SHARE = 10.0, 0.1, 1 / 3
+_NOTABLE_SLOWDOWN = 1.05
+
+
+def sample_gap_s(sustained_s: float) -> float:
+    """Thins a fast model's samples evenly over the whole run, to far fewer than the limit."""
+    return sustained_s / _MOST_KEPT
+
+
+def burst_and_steady(run: Measurement, sustained_s: float) -> list[Measurement]:
+    """Its first tenth, up to 10 s, and its last third. Each has at least one sample."""
+    samples = run.samples_ms
+    starts = _starts_s(samples, sample_gap_s(sustained_s))
+    length_s = starts[-1] + samples[-1] / 1000
+    burst = samples[: max(1, bisect_left(starts, min(_BURST_S, _BURST_SHARE * length_s)))]
+    steady = samples[min(len(samples) - 1, bisect_left(starts, (1 - _STEADY_SHARE) * length_s)) :]
+    first, last, caveats = median(burst), median(steady), list(run.caveats)
+    if first and last > _NOTABLE_SLOWDOWN * first:
+        message = (
+            f"Over {sustained_s:g} s it slowed by {last / first - 1:.0%}, "
+            f"from {first:.4g} ms in the burst to {last:.4g} ms in the steady state."
+        )
+        caveats.append(Caveat(code="sustained_slowdown", message=message))
+    return [
+        run.model_copy(update={"samples_ms": burst, "sustained_phase": "burst"}),
+        run.model_copy(update={"samples_ms": steady, "sustained_phase": "steady", "caveats": caveats}),
+    ]
+
+
+def _starts_s(samples_ms: Sequence[float], gap_s: float) -> list[float]:
+    """A kept run starts when the last has ended, but not before it is due."""
+    starts, free_s = [], 0.0
+    for index, ms in enumerate(samples_ms):
+        starts.append(max(free_s, index * gap_s))
+        free_s = starts[-1] + ms / 1000
+    return starts

@@ -1,0 +1,73 @@
+"""Whether a run's numbers can be trusted (docs/verdicts.md)."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+from pydantic import JsonValue
+
+from benchfleet_contract.analysis.disturbances import condition_faults, cores_of, crowding
+from benchfleet_contract.analysis.steadiness import sample_faults
+from benchfleet_contract.conditions import RunConditions
+from benchfleet_contract.results import Caveat, Measurement
+
+Validity = Literal["valid", "suspect", "unknown"]
+
+SUSPECT_CODES = ("drift", "throttled", "hot", "busy", "noisy", "coarse_timer", "low_battery")
+_LASTING_CODES = ("coarse_timer", "low_battery")
+
+
+def judge(
+    samples_ms: Sequence[float] | None,
+    conditions: RunConditions | None = None,
+    timer_resolution_ms: float | None = None,
+    *,
+    threads: int | None = None,
+    cores: int | None = None,
+    sustained: bool = False,
+) -> list[Caveat]:
+    """The reasons to suspect a run. `cores` is how many it was confined to, if it was."""
+    faults = condition_faults(conditions or RunConditions(), threads, cores, may_heat=sustained)
+    if samples_ms:
+        faults += sample_faults(samples_ms, timer_resolution_ms, may_slow=sustained)
+    return sorted(faults, key=lambda caveat: SUSPECT_CODES.index(caveat.code))
+
+
+def judge_measurement(measurement: Measurement, threads: int | None) -> list[Caveat]:
+    return judge(
+        measurement.samples_ms,
+        measurement.conditions,
+        timer_resolution_of(measurement.environment),
+        threads=threads,
+        cores=_confined_to(measurement),
+        sustained=measurement.sustained_phase is not None,
+    )
+
+
+def timer_resolution_of(environment: Mapping[str, JsonValue]) -> float | None:
+    stated = environment.get("timer_resolution_ms")
+    return stated if isinstance(stated, int | float) and 0 < stated < 1e9 else None
+
+
+def with_faults(caveats: Sequence[Caveat], faults: Iterable[Caveat]) -> list[Caveat]:
+    """A fault that a caveat tells of already is not told twice."""
+    told = {caveat.code for caveat in caveats}
+    return [*caveats, *(fault for fault in faults if fault.code not in told)]
+
+
+def validity_of(caveats: Iterable[Caveat], has_samples: bool) -> Validity:
+    if any(caveat.code in SUSPECT_CODES for caveat in caveats):
+        return "suspect"
+    return "valid" if has_samples else "unknown"
+
+
+def repeat_may_mend(measurement: Measurement, threads: int | None, faults: Sequence[Caveat]) -> bool:
+    """Not if any of the faults would be there again, or has outlasted a whole wait."""
+    conditions = measurement.conditions or RunConditions()
+    crowded = crowding(threads, _confined_to(measurement) or cores_of(conditions))
+    lasting = any(fault.code in _LASTING_CODES for fault in faults)
+    return bool(faults) and not (lasting or crowded or conditions.gave_up)
+
+
+def _confined_to(measurement: Measurement) -> int | None:
+    affinity = measurement.environment.get("affinity")
+    return len(affinity) if isinstance(affinity, list) else None

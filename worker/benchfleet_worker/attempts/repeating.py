@@ -1,0 +1,73 @@
+"""Measuring a case until a try can be trusted, within a bound."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from benchfleet_contract.analysis.steadiness import recurring_slowdown
+from benchfleet_contract.analysis.sustained import burst_and_steady
+from benchfleet_contract.analysis.verdict import (
+    SUSPECT_CODES,
+    judge_measurement,
+    repeat_may_mend,
+    with_faults,
+)
+from benchfleet_contract.cases import Case
+from benchfleet_contract.results import Caveat, Measurement
+from benchfleet_worker.attempts.measuring import Lease
+from benchfleet_worker.faults import JobFault, LabFault
+
+DEFAULT_REPEATS = 2
+_REPEAT_WARMUP_S = 0.5
+
+Try = tuple[Measurement, float]
+"""With when it ended, by the monotonic clock."""
+
+
+def measure_until_trusted(lease: Lease, measure: Callable[[Lease], Try]) -> list[Try]:
+    """Every try. The final one is the last, never the fastest: picking by speed would bias the history."""
+    case, began = lease.case, time.monotonic()
+    tries = [measure(lease)]
+    if case.sustained:
+        return [(phase, tries[0][1]) for phase in burst_and_steady(tries[0][0], case.sustained)]
+    most = 1 + repeats_for(case)
+    while len(tries) < most:
+        last, ended = tries[-1]
+        caveats = with_faults(last.caveats, judge_measurement(last, case.threads))
+        faults = [caveat for caveat in caveats if caveat.code in SUSPECT_CODES]
+        with_another_s = (time.monotonic() - began) * (1 + 1 / len(tries))
+        if not repeat_may_mend(last, case.threads, faults) or with_another_s > (case.timeout or math.inf):
+            break
+        codes = [fault.code for fault in faults]
+        lease.announce("loading", f"try {len(tries) + 1} of {most}; the last was suspect: {', '.join(codes)}")
+        try:
+            # A slow start can be too even to tell from a steady one.
+            run, ended = measure(replace(lease, least_warmup_s=_REPEAT_WARMUP_S))
+        except (JobFault, LabFault) as fault:
+            note = Caveat(code="repeat_failed", message=f"Repeating this run failed: {str(fault)[:500]}")
+            tries[-1] = _noted(last, note), ended
+            break
+        again = recurring_slowdown(last.samples_ms, run.samples_ms) if "drift" in codes else None
+        tries.append((_noted(run, again) if again else run, ended))
+    return tries if len(tries) == 1 else _numbered(tries)
+
+
+def repeats_for(case: Case) -> int:
+    if case.iterations is not None:
+        return 0
+    return DEFAULT_REPEATS if case.max_repeats is None else case.max_repeats
+
+
+def _noted(run: Measurement, caveat: Caveat) -> Measurement:
+    return run.model_copy(update={"caveats": [*run.caveats, caveat]})
+
+
+def _numbered(tries: list[Try]) -> list[Try]:
+    return [
+        (
+            run.model_copy(update={"final": n == len(tries), "environment": run.environment | {"try": n}}),
+            ended,
+        )
+        for n, (run, ended) in enumerate(tries, 1)
+    ]
