@@ -98,7 +98,7 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("min_time", "SECONDS", "Sample for at least this long.", values.seconds),
         Setting("sustained", "SECONDS", "Run this long; report the burst and the steady state.",
                 values.seconds),
-        Setting("warmup", "N", "Runs before the first sample. By default, until steady.", values.whole_number),
+        Setting("warmup", "N", "Untimed runs first. By default, until steady.", values.whole_number),
         Setting("max_repeats", "N", "Repeat a suspect run at most this often; by default, 2.",
                 values.whole_number),
         Setting("cooldown", "SECONDS", "Sleep before measuring; by default, 10 on phones. Or auto: wait "
