@@ -65,6 +65,7 @@ def test_google_benchmark_on_a_host_and_a_phone(tmp_path, suite, rig, phone):
     assert all(times[*run, "BM_work/8000"] > times[*run, "BM_work/8"] > 0 for *run, _ in times)
     for result in found:
         assert (result["runtime"], result["backend"], result["labels"]) == ("command", None, {"build": "7"})
-        assert (len(result["samples_ms"]), result["warnings"]) == (3, ["partial_output"])
+        assert (len(result["samples_ms"]), {*result["warnings"]} - {"busy"}) == (3, {"partial_output"})
+        assert result["validity"] == ("suspect" if "busy" in result["warnings"] else "valid")
         sha256 = hashlib.sha256((suite / "bench").read_bytes()).hexdigest()
         assert result["environment"]["program_sha256"] == sha256

@@ -46,7 +46,7 @@ def test_the_example_runs_and_compare_names_a_winner_at_each_size(tmp_path):
     shell = Shell(tmp_path)
     (tmp_path / "home").mkdir()
     (tmp_path / "home/worker.yaml").write_text("kinds: [cpu]")
-    results = shell.json(f"run {EXAMPLE}/meshes.yaml --min-time 0.01")
+    results = shell.json(f"run {EXAMPLE}/meshes.yaml --min-time 0.01 --max-repeats 0")
     assert len(results) == 24 and {result["backend"] for result in results} == {"cpu"}
     standings = shell.json(f"compare {results[0]['sweep']} --by way,backend")
     assert len({str(each["case"]) for each in standings if each["winner"]}) == 12
