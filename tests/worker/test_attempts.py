@@ -46,6 +46,15 @@ def measurement(outcome):
     return outcome.measurements[0]
 
 
+def test_a_comparison_out_of_time_finishes_its_pair_with_short_runs_and_a_cool_down_each(lab, path):
+    model = lab.artifact(models.tiny(path))
+    side_b = {"name": "b", "model": model, "backend": "cpu", "cooldown": 0.02, "iterations": 4}
+    outcome = lab.run(model, iterations=None, cooldown=0.01, against=side_b, pairing={"max_time": 0.001})
+    a, b = sorted(outcome.measurements, key=lambda run: run.side)
+    assert 3 <= len(a.samples_ms) <= 2000 and len(b.samples_ms) == 4
+    assert a.cooldown_s >= 0.01 and b.cooldown_s >= 0.02
+
+
 def test_counts_are_exact_and_conditions_are_recorded(lab, path):
     attempt = lab.send(models.tiny(path), iterations=7, warmup=2, cooldown=0.05)
     measured = measurement(lab.outcome(attempt))
