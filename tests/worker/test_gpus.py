@@ -86,7 +86,8 @@ def test_a_run_on_a_gpu_records_its_driver_and_peak(nvml, coordinator, start_wor
     readings = iter([500.0])
     monkeypatch.setattr(GpuDevice, "memory_mb", lambda *_: next(readings, 200.0))
     start_worker(coordinator, kinds=["gpu"])
-    outcome = coordinator.run(models.matmul_chain(tmp_path / "m.onnx"), kind="gpu", iterations=None)
+    model = models.matmul_chain(tmp_path / "m.onnx")
+    outcome = coordinator.run(model, kind="gpu", iterations=None, max_repeats=0)
     [measured] = outcome.measurements
     assert (measured.peak_gpu_memory_mb, measured.environment["driver"]) == (500, "600.1")
 
