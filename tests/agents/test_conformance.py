@@ -21,6 +21,12 @@ def agent(request, start):
     return start(request.param)
 
 
+def test_it_stays_to_be_read_when_asked(agent, tmp_path):
+    agent.prepare(models.tiny(tmp_path / "m.onnx"))
+    assert agent.measure(stay=True)["event"] == "measured"
+    assert agent.process.read_line(0.2) is None
+
+
 def test_a_measurement_from_load_to_exit(agent, tmp_path):
     loaded = agent.prepare(models.matmul_chain(tmp_path / 'ünï "cödé".onnx', size=32, depth=3), threads=1)
     assert loaded["inputs"] == [{"name": "x", "dtype": "float32", "shape": [32, 32]}]

@@ -60,6 +60,12 @@ def agent_on(phone):
     return None
 
 
+def assert_left_clean(*phones):
+    """No agent outlives the command, though a last reading of the sensors may for a moment."""
+    assert not any(map(agent_on, phones))
+    eventually(lambda: not any(phone.processes() for phone in phones), 10)
+
+
 def await_hang(phone):
     """The agent, once it has used more processor time than loading takes."""
     agent = eventually(lambda: agent_on(phone), what="the agent")
@@ -89,7 +95,7 @@ def test_two_phones_run_together_and_are_pushed_to_once(rig, run, tmp_path):
     results, _ = finish(run(model, "--iterations", "5", "--cooldown", "0"), 0)
     assert len(results) == 2
     assert all(before) and [files_of(phone) for phone in phones] == before
-    assert not any(phone.processes() for phone in phones)
+    assert_left_clean(*phones)
 
 
 def test_a_crash_and_a_hang_leave_no_process(rig, run, tmp_path):
@@ -99,7 +105,7 @@ def test_a_crash_and_a_hang_leave_no_process(rig, run, tmp_path):
     _, progress = finish(process, 1)
     assert "SIGSEGV" in progress
     assert "6 s" in progress
-    assert not any(phone.processes() for phone in phones)
+    assert_left_clean(*phones)
 
 
 def test_an_unplugged_phone_runs_its_job_again_and_ctrl_c_ends_it(phone, run, tmp_path):
@@ -111,4 +117,4 @@ def test_an_unplugged_phone_runs_its_job_again_and_ctrl_c_ends_it(phone, run, tm
     assert await_hang(phone) != first
     process.send_signal(signal.SIGINT)
     process.communicate(timeout=60)
-    assert not phone.processes()
+    assert_left_clean(phone)

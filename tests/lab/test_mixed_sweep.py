@@ -7,6 +7,7 @@ from tests.rig.phones import PhoneRig
 from tests.support import models
 from tests.support.ncnn_library import ncnn_library
 from tests.support.networks import network
+from tests.support.parts import eventually
 from tests.support.shell import Shell
 from tests.support.sshd import Sshd
 
@@ -33,7 +34,7 @@ def test_both_runtimes_run_on_every_kind_of_device(tmp_path):
         shutil.copy(ncnn_library(), shell.folder)
         (shell.folder / "s.yaml").write_text(SWEEP)
         results = shell.json("run s.yaml")
-        assert not phone.processes()
+        eventually(lambda: not phone.processes(), 10, "a reading of the idle phone to end")
     [host] = {result["device"] for result in results} - {"pi", "pixel-8-A1"}
     assert sorted((r["runtime"], r["device"], r["environment"]["agent"]) for r in results) == sorted(
         (runtime, device, agent)
