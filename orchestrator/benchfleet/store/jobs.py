@@ -107,7 +107,8 @@ def listing(tx: Transaction, sweep_id: int | None, state: str | None, page: Page
 
 def latest_detail(tx: Transaction, row_id: int) -> str | None:
     details = select(job_events.c.detail).where(job_events.c.job_id == row_id)
-    return tx.scalar(details.order_by(job_events.c.id.desc()).limit(1))
+    detail: str | None = tx.scalar(details.order_by(job_events.c.id.desc()).limit(1))
+    return detail
 
 
 def events_of_job(tx: Transaction, row_id: int) -> Sequence[Record]:
