@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from benchfleet_worker.answers.comparison import by_output_name, compare
 from benchfleet_worker.attempts.agent import Output
-from benchfleet_worker.faults import JobFault
+from benchfleet_worker.faults import JobFault, WrongAnswer
 
 
 def output(values, dtype="float32", name="y"):
@@ -40,7 +40,7 @@ def test_a_wrong_value_is_named_with_the_count():
     ],
 )
 def test_wrong_answers(actual, expected, dtype, words):
-    with pytest.raises(JobFault, match=words):
+    with pytest.raises(WrongAnswer, match=words):
         check(actual, expected, dtype)
 
 

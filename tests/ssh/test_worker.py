@@ -23,7 +23,9 @@ def test_a_worker_uses_the_boards_own_python(sshd, redis_server, tmp_path):
         )
         eventually(lambda: lab.client.devices("pi-gpu1"))
         eventually(lambda: "unknown" in lab.client.devices("stranger")[0].remedy)
-        [result] = lab.user.json(f'run "{model}" --device pi --iterations 5')
+        [result] = lab.user.json(f'run "{model}" --device pi --iterations 5 --check cpu --profile')
+    assert [operator["op_type"] for operator in result["profile"]] == ["MatMul"]
+    assert result["environment"]["output_checks"][0]["against"] == "the CPU backend"
     assert (result["device"], result["environment"]["agent"], len(result["samples_ms"])) == (
         "pi",
         "python",

@@ -7,6 +7,10 @@ class JobFault(BenchfleetError):
     """The model or its settings are at fault, or a person must act. Trying again would change nothing."""
 
 
+class WrongAnswer(JobFault):
+    """The model's outputs failed a check, so no run of the job may be kept."""
+
+
 class LabFault(BenchfleetError):
     """A device, link or disk is at fault. The job is tried again."""
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from benchfleet_worker.attempts.agent import Output
-from benchfleet_worker.faults import JobFault
+from benchfleet_worker.faults import JobFault, WrongAnswer
 from benchfleet_worker.inputs.given import Array
 
 DEFAULT_RTOL = {"float64": 1e-6, "float32": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
@@ -52,7 +52,7 @@ def compare(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> dict[str, JsonValue]:
-    """What a result records of a pass. A wrong answer is a JobFault."""
+    """What a result records of a pass."""
     if not expected:
         raise JobFault("None of the model's outputs is a tensor, so there is nothing to check.")
     passed: dict[str, JsonValue] = {}
@@ -68,7 +68,7 @@ def compare(
                 errors.append(found["max_abs_error"])
     if wrong:
         more = [f"So are {len(wrong) - _MAX_NAMED} more outputs."] * (len(wrong) > _MAX_NAMED)
-        raise JobFault(" ".join([f"Wrong answer, checked against {against}.", *wrong[:_MAX_NAMED], *more]))
+        raise WrongAnswer(" ".join([f"Wrong answer, checked against {against}.", *wrong[:_MAX_NAMED], *more]))
     unchecked: list[JsonValue] = [output.name for output in outputs if output.name not in expected]
     return {"against": against, "max_abs_error": max(errors), "outputs": passed, "unchecked": unchecked}
 

@@ -16,7 +16,7 @@ from benchfleet_contract.analysis.verdict import (
 from benchfleet_contract.cases import Case
 from benchfleet_contract.results import Caveat, Measurement
 from benchfleet_worker.attempts.measuring import Lease
-from benchfleet_worker.faults import JobFault, LabFault
+from benchfleet_worker.faults import JobFault, LabFault, WrongAnswer
 
 DEFAULT_REPEATS = 2
 _REPEAT_WARMUP_S = 0.5
@@ -44,6 +44,8 @@ def measure_until_trusted(lease: Lease, measure: Callable[[Lease], Try]) -> list
         try:
             # A slow start can be too even to tell from a steady one.
             run, ended = measure(replace(lease, least_warmup_s=_REPEAT_WARMUP_S))
+        except WrongAnswer:
+            raise
         except (JobFault, LabFault) as fault:
             note = Caveat(code="repeat_failed", message=f"Repeating this run failed: {str(fault)[:500]}")
             tries[-1] = _noted(last, note), ended
