@@ -8,7 +8,7 @@ from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.results import Measurement
 from benchfleet_worker.attempts.measuring import Lease, schedule_for
 from benchfleet_worker.attempts.repeating import measure_until_trusted
-from benchfleet_worker.faults import JobFault, Stopped
+from benchfleet_worker.faults import JobFault, Stopped, WrongAnswer
 from tests.support.bench import ARTIFACT
 from tests.verdicts.test_rules import loaded, samples
 
@@ -76,6 +76,8 @@ def test_a_failed_repeat_loses_no_try_but_a_cancelled_one_stops():
     assert kept.final and "crashed" in kept.caveats[0].message
     with pytest.raises(Stopped):
         tried(DRIFTING, Stopped())
+    with pytest.raises(WrongAnswer):
+        tried(DRIFTING, WrongAnswer("y is off"))
 
 
 def test_only_the_default_warm_up_runs_until_steady():
