@@ -10,6 +10,9 @@ from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
 
+# Python rewrites it on import, which would make the same code look like a new model.
+_BYTECODE = "__pycache__"
+
 
 def locate_companions(text: str, folder: Path, live_folders: Sequence[str] = ()) -> list[Artifact]:
     """The unread artifacts at an address, a path, or the paths that a glob matches now."""
@@ -19,6 +22,7 @@ def locate_companions(text: str, folder: Path, live_folders: Sequence[str] = ())
         raise InputError("an empty path names no file")
     path = (folder / Path(text).expanduser()).absolute()
     if not os.path.lexists(path) and (matches := glob.glob(os.path.expanduser(text), root_dir=folder)):  # noqa: PTH111, PTH207
+        matches = [match for match in matches if _BYTECODE not in Path(match).parts]
         return [each for match in sorted(matches) for each in locate_companions(match, folder, live_folders)]
     is_live = is_under(path, live_folders)
     if not (path.is_dir() or (is_live and text.endswith("/"))):
@@ -37,6 +41,8 @@ def folder_files(artifact: Artifact) -> dict[str, Path]:
         if folder.resolve() in above:
             raise InputError(f"{folder} is a link to a folder that holds it")
         for path in sorted(folder.iterdir()):
+            if path.name == _BYTECODE:
+                continue
             if not stays_in_folder(path.name):
                 raise InputError(f"{folder} holds a file whose name can't be sent: {path.name!r}")
             if path.is_dir():
