@@ -11,7 +11,7 @@ _SHORT_HASH = 12
 @dataclass(frozen=True)
 class Change:
     what: str
-    """`model`, `runtime`, `library`, `driver` or `os`."""
+    """`model`, `runtime`, `library`, `torch`, `driver` or `os`."""
     before: str
     after: str
 
@@ -29,6 +29,7 @@ def conditions(result: Result) -> dict[str, str]:
         "model": result.model_sha256 and result.model_sha256[:_SHORT_HASH],
         "runtime": result.runtime_version,
         "library": str(result.environment.get("runtime_library_sha256") or "")[:_SHORT_HASH],
+        "torch": result.environment.get("torch"),
         "driver": result.environment.get("driver"),
         "os": result.environment.get("os"),
     }

@@ -9,7 +9,7 @@ from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.tables import results, series
 
-ENVIRONMENT_KEYS = ("driver", "os", "runtime_library_sha256")
+ENVIRONMENT_KEYS = ("driver", "os", "runtime_library_sha256", "torch")
 
 _COUNTED = (
     results.c.final,

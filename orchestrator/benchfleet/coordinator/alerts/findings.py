@@ -17,12 +17,19 @@ from benchfleet.store.identifiers import content_key
 from benchfleet.store.stale_series import ENVIRONMENT_KEYS
 from benchfleet_contract.results import Result
 
-_CAUSES = {"model": "model", "runtime": "runtime", "library": "runtime", "driver": "device", "os": "device"}
+_CAUSES = {
+    "model": "model",
+    "runtime": "runtime",
+    "library": "runtime",
+    "torch": "runtime",
+    "driver": "device",
+    "os": "device",
+}
 _NEARLY_ALL = 0.9
 _SAME_POINT_RESULTS, _SAME_STEP_RESULTS, _SAME_STEP_SIZES = 2, 10, 3
 _SUSPECT_FACTOR, _SUSPECT_FACTOR_AT_CHANGE = 2, 1.25
 _WITNESSES = 3
-_conditions = attrgetter("model_sha256", "runtime_version", "runtime_library_sha256", "driver", "os")
+_conditions = attrgetter("model_sha256", "runtime_version", *ENVIRONMENT_KEYS)
 
 
 @dataclass(frozen=True)
