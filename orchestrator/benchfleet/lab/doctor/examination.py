@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from benchfleet.lab.doctor import boards, host, phones, services
+from benchfleet.lab.doctor import boards, browser, host, phones, services
 from benchfleet.lab.doctor.checks import Check, Finding, run_checks
 from benchfleet_contract.settings import Settings
 from benchfleet_worker.config import WorkerConfig
@@ -36,6 +36,7 @@ def examine(settings: Settings, config: WorkerConfig) -> list[Finding]:
         Check("ncnn", host.ncnn, "pip install --force-reinstall ncnn", _TRIAL_LIMIT_S),
         Check("extras", host.extras, 'pip install "benchfleet[all]"'),
         Check("vulkan", host.vulkan, "See what vulkaninfo says, and reinstall the driver.", _TRIAL_LIMIT_S),
+        Check("browser", partial(browser.browser, config.browser), browser.REMEDY),
     ]
     if "gpu" in config.kinds:
         checks.append(Check("cuda", host.cuda, "See what nvidia-smi says.", 2 * _TRIAL_LIMIT_S))
