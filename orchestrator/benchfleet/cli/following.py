@@ -6,15 +6,17 @@ from contextlib import suppress
 
 from benchfleet.cli import columns
 from benchfleet.cli.options import Format
-from benchfleet.cli.output import print_rows
+from benchfleet.cli.output import cell_text, print_rows
 from benchfleet.cli.profiles import print_profiles
 from benchfleet.cli.progress import job_title, show_progress
+from benchfleet.cli.shared_params import split_shared
 from benchfleet.cli.terminal import say
 from benchfleet.cli.verdicts import explain_suspects
 from benchfleet.client import Client
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.results import Result
+from benchfleet_contract.sweeps import Job
 
 _STOP_WAIT_S = 10
 _MAX_NAMED = 5
@@ -37,7 +39,10 @@ def cancel_and_settle(client: Client, sweep: str) -> None:
 def report(client: Client, sweep: str, output_format: Format) -> bool:
     """Print the results, then what a reader should know. False if a job failed or was cancelled."""
     results = client.results(sweep=sweep, profile=True, samples=output_format in (Format.JSON, Format.CSV))
-    print_rows(Result, results, columns.RUN_RESULTS, output_format)
+    shared, rows = split_shared(results) if output_format is Format.TABLE else ({}, results)
+    print_rows(Result, rows, columns.RUN_RESULTS, output_format)
+    if shared:
+        print(f"In every row: {cell_text(shared)}", flush=True)
     print_profiles(results, output_format, _SLOWEST_OPERATORS)
 
     names_by_caveat: dict[str, dict[str, None]] = defaultdict(dict)
@@ -56,16 +61,27 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
             with suppress(NotFoundError):
                 found = client.ab_verdict(str(job.id))
                 say(f"Job {job.id}: {found.verdict}; {found.estimate}")
-    titles_by_reason = defaultdict(list)
+    jobs_by_reason = defaultdict(list)
     for job in client.jobs(sweep=sweep, state="skipped") if counts["skipped"] else []:
-        titles_by_reason[job.error].append(job_title(job))
-    for reason, titles in titles_by_reason.items():
-        say(f"Skipped {_some(titles)}: {reason}")
+        jobs_by_reason[job.error].append(job)
+    for reason, jobs in jobs_by_reason.items():
+        say(_skipped(jobs, reason))
     for job in client.jobs(sweep=sweep, state="failed") if counts["failed"] else []:
         say(f"Job {job.id} failed ({job_title(job)}): {job.error}\n  Its log: benchfleet logs {job.id}")
     if counts["cancelled"]:
         say(f"Cancelled jobs: {counts['cancelled']}. To queue them again: benchfleet retry {sweep}")
     return not (counts["failed"] or counts["cancelled"])
+
+
+def _skipped(jobs: list[Job], reason: str | None) -> str:
+    shared, distinct = split_shared(jobs)
+    titles = [job_title(job) for job in distinct]
+    if not shared:
+        return f"Skipped {_some(titles)}: {reason}"
+    lines = [f"Skipped {len(jobs)} jobs: {reason}", f"All have {cell_text(shared)}", *titles[:_MAX_NAMED]]
+    if len(jobs) > _MAX_NAMED:
+        lines.append(f"and {len(jobs) - _MAX_NAMED} more")
+    return "\n  ".join(lines)
 
 
 def _some(names: list[str]) -> str:
