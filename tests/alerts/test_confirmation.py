@@ -88,6 +88,22 @@ class Farm:
             return [row.body for row in tx.execute(notices.select())]
 
 
+BOTH_ENGINES = pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
+
+
+@pytest.fixture
+def engine():
+    return "sqlite"
+
+
+@pytest.fixture
+def database_url(engine, request, tmp_path):
+    """Most of these tests are of rules that no engine bears on."""
+    if engine == "sqlite":
+        return f"sqlite:///{tmp_path}/lab.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
 @pytest.fixture
 def farm(bench):
     return Farm(bench)
@@ -97,6 +113,7 @@ def is_old_model(asked):
     return asked["model"]["files"][0]["sha256"] == MODEL_SHA256
 
 
+@BOTH_ENGINES
 def test_a_slower_model_is_confirmed_once_unseen_and_behind_users(farm, bench):
     farm.step(model=farm.new_model)
     assert farm.outcome == ("open", "model", "pending")
@@ -114,6 +131,7 @@ def test_a_slower_model_is_confirmed_once_unseen_and_behind_users(farm, bench):
     assert [len(bench.get(path)) for path in ("/sweeps", "/jobs", "/results")] == [8, 8, 8]
 
 
+@BOTH_ENGINES
 def test_of_two_changes_the_guilty_one_is_named_and_stays_so(farm, bench):
     farm.step(model=farm.new_model, version="2")
     assert farm.alert.cause is None
@@ -140,6 +158,7 @@ def test_the_device_is_blamed_when_the_old_case_is_slow_too(farm):
     assert farm.outcome == ("open", "device", "confirmed")
 
 
+@BOTH_ENGINES
 def test_noise_is_dismissed_in_silence_and_so_is_its_end(farm, bench):
     farm.step()
     farm.rerun(lambda _: 10)

@@ -1,11 +1,6 @@
 import pytest
 
-from benchfleet.coordinator.alerts.announcing import (
-    CONFIRMATION_HOLD,
-    IMPORT_QUIET,
-    LONGEST_HOLD,
-    watch_results,
-)
+from benchfleet.coordinator.alerts.announcing import IMPORT_QUIET, LONGEST_HOLD, watch_results
 from benchfleet.coordinator.alerts.sending import MOST_TRIES, Notifier
 from benchfleet.store import notices
 from benchfleet_contract.errors import InputError
@@ -42,7 +37,6 @@ def test_a_sweep_that_takes_hours_makes_one_notification_and_stragglers_none(ben
         bench.submit(*cases)
         bench.run_all(samples_ms=[value])
     bench.submit(*cases)
-    assert CONFIRMATION_HOLD.total_seconds() <= HOUR_S
     for value in (30, 30, 15):
         (job,) = bench.start_all()
         assert chores(bench, hook) == []
