@@ -217,7 +217,7 @@ class Case(Request):
             "cores": self.cores,
             "agent": self.agent,
             "seed": self.seed,
-            "sustained": self.sustained,
+            "sustained": self.sustained and (self.sustained if self.sustained % 1 else int(self.sustained)),
             "runtime_version": self.runtime_version,
             **{name: getattr(self, name) for name in ("powersave", "gpu", *NCNN_SWITCHES)},
             "weights": self.weights.entry if self.weights else None,
