@@ -11,17 +11,19 @@ from tests.support.parts import PARTS
 
 DEBIAN_PACKAGES = [
     "chromium",
+    "cmake",
     "curl",
+    "g++",
     "gcc",
+    "libbenchmark-dev",
     "libvulkan1",
     "mesa-vulkan-drivers",
+    "ninja-build",
     "openssh-server",
     "openssl",
     "postgresql",
     "redis-server",
 ]
-DEBIAN_PACKAGES += ["g++", "libbenchmark-dev"]
-DEBIAN_PACKAGES += ["cmake", "g++", "ninja-build"]  # to build ncnn
 CONDA_PACKAGES = {"compose": "docker-compose"}
 
 
