@@ -20,6 +20,7 @@ from benchfleet_contract.sweeps import Job
 
 _STOP_WAIT_S = 10
 _MAX_NAMED = 5
+_MAX_TITLES_WIDTH = 100
 _SLOWEST_OPERATORS = 10
 
 
@@ -65,7 +66,7 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
     for job in client.jobs(sweep=sweep, state="skipped") if counts["skipped"] else []:
         jobs_by_reason[job.error].append(job)
     for reason, jobs in jobs_by_reason.items():
-        say(_skipped(jobs, reason))
+        say(skipped_text(jobs, reason))
     for job in client.jobs(sweep=sweep, state="failed") if counts["failed"] else []:
         say(f"Job {job.id} failed ({job_title(job)}): {job.error}\n  Its log: benchfleet logs {job.id}")
     if counts["cancelled"]:
@@ -73,12 +74,15 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
     return not (counts["failed"] or counts["cancelled"])
 
 
-def _skipped(jobs: list[Job], reason: str | None) -> str:
+def skipped_text(jobs: list[Job], reason: str | None) -> str:
     shared, distinct = split_shared(jobs)
     titles = [job_title(job) for job in distinct]
-    if not shared:
+    if not shared and len(_some(titles)) <= _MAX_TITLES_WIDTH:
         return f"Skipped {_some(titles)}: {reason}"
-    lines = [f"Skipped {len(jobs)} jobs: {reason}", f"All have {cell_text(shared)}", *titles[:_MAX_NAMED]]
+    lines = [f"Skipped {len(jobs)} {'job' if len(jobs) == 1 else 'jobs'}: {reason}"]
+    if shared:
+        lines.append(f"All have {cell_text(shared)}")
+    lines += titles[:_MAX_NAMED]
     if len(jobs) > _MAX_NAMED:
         lines.append(f"and {len(jobs) - _MAX_NAMED} more")
     return "\n  ".join(lines)
