@@ -75,8 +75,9 @@ def test_submitted_code_needs_the_workers_consent(lab):
     with_library = case(devices=["pixel"], runtime_library=ARTIFACT)
     for policy in ("nobody", "owner"):
         lab.beat(runs_code_of=policy)
-        with pytest.raises(InputError, match="--allow-code"):
+        with pytest.raises(InputError, match="--allow-code") as refusal:
             lab.submit(with_library)
+        assert ("worker.yaml" in str(refusal.value)) == (policy == "owner")
     lab.call("POST", "/sweeps", json={"name": "the owner's", "cases": [with_library]})
     lab.beat(runs_code_of="anyone")
     assert placed(lab, with_library) == [("pixel", "cpu", "queued")]

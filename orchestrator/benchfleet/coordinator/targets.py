@@ -60,9 +60,11 @@ class Target(BaseModel):
             return f"{device.name} can't run {self.runtime}{f' on {backend}' if backend else ''}{cause}"
         trusted = device.runs_code_of == "anyone" or (device.runs_code_of == "owner" and self.from_owner)
         if self.runs_code and not trusted:
+            # `owner` is the default of a built-in worker, and `serve` has no such flag.
+            built_in = ", or for `serve`, put `runs_code_of: anyone` in its home's worker.yaml"
             return (
                 f"this case runs the submitter's code, and {device.name}'s worker has not opted in "
-                "(start it with --allow-code)"
+                f"(start it with --allow-code{built_in if device.runs_code_of == 'owner' else ''})"
             )
         if self.against:
             side_b = {"runtime": self.against[0], "backend": self.against[1], "against": None}
