@@ -40,6 +40,7 @@ HEARTBEAT_S = 2.0
 RETRY_S = 1.0
 ALIVE_FILE = "worker-alive"
 _WIND_DOWN_S = 15.0
+_BUILT_IN_TRIES = 6  # On a busy machine, a coordinator that has just started can miss a heartbeat.
 
 
 class Worker:
@@ -144,7 +145,7 @@ class Worker:
         self._beat_now.set()
 
     def _register(self) -> None:
-        warned = False
+        failures = 0
         while True:
             try:
                 self._beat_now.clear()
@@ -152,11 +153,11 @@ class Worker:
                 self._registered = True
                 return
             except UnavailableError as error:
-                if self._embedded:
+                failures += 1
+                if self._embedded and failures >= _BUILT_IN_TRIES:
                     raise
-                if not warned:
+                if failures == 1 and not self._embedded:
                     log.warning("%s. Trying again until it does.", str(error).rstrip("."))
-                warned = True
             if self._stopping.wait(RETRY_S):
                 raise Stopped("The worker was stopped before it reached the coordinator")
 
