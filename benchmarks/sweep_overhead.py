@@ -1,6 +1,7 @@
 """The wall time of `benchfleet run` on 40 half-second cases, over that of a script doing the same.
 
 Both sides are whole processes, start-up included, and benchfleet's home is new each round.
+The script never repeats a suspect run, so neither does benchfleet here.
 """
 
 import subprocess
@@ -42,7 +43,7 @@ def seconds(work):
 
 def one_round(folder, paths):
     bare = [sys.executable, "-c", BARE_SCRIPT, str(SECONDS), *paths]
-    line = f"run {' '.join(paths)} --threads 1 --warmup 3 --min-time {SECONDS}"
+    line = f"run {' '.join(paths)} --threads 1 --warmup 3 --min-time {SECONDS} --max-repeats 0"
     baseline_s = seconds(lambda: subprocess.run(bare, check=True, capture_output=True))
     ours_s = seconds(lambda: Shell(folder)(line))
     print(f"script {baseline_s:.2f} s, benchfleet {ours_s:.2f} s: {ours_s / baseline_s:.3f}x", flush=True)
