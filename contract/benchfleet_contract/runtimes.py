@@ -10,6 +10,9 @@ BACKENDS: dict[str, tuple[str, ...]] = {
     "command": (),
 }
 
+CPU_BACKENDS = ("cpu", "xnnpack")
+"""Those of ONNX Runtime whose profile times an operator's work, and not just the queueing of it."""
+
 RUNTIME_BY_SUFFIX = {".onnx": "onnxruntime", ".ort": "onnxruntime", ".param": "ncnn", ".py": "python"}
 
 NCNN_SWITCHES = ("fp16", "int8", "winograd", "sgemm", "packing")

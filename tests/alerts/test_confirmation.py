@@ -19,7 +19,7 @@ class Farm:
 
     def __init__(self, bench):
         self.bench, self.client, self._runs = bench, client_of(bench), count()
-        bench.beat(device("pixel"), device("other"), runs_code_of="owner")
+        bench.beat(device("pixel", backends=["cpu", "webgpu"]), device("other"), runs_code_of="owner")
         self.new_model = self.upload("m.onnx", b"another model")
 
     def upload(self, name, content):
@@ -31,11 +31,12 @@ class Farm:
             "files": [{"name": name, "sha256": sha256, "size": len(content)}],
         }
 
-    def nights(self, levels, version="1", names=("m",), **settings):
+    def nights(self, levels, version="1", names=("m",), environment=None, **settings):
         cases = [case(name, devices=["pixel"], **settings) for name in names]
         for level in levels:
             self.bench.call("POST", "/sweeps", OWNER_SECRET, json={"name": "night", "cases": cases})
-            self.bench.run_all(samples_ms=[level, level * 1.001] * 10, runtime_version=version)
+            measured = {"runtime_version": version, "environment": environment or {}}
+            self.bench.run_all(samples_ms=[level, level * 1.001] * 10, **measured)
 
     def step(self, **after):
         self.nights(QUIET[:4], names=after.get("names", ("m",)))
@@ -64,7 +65,7 @@ class Farm:
             {"name": name, "op_type": "Conv", "provider": "CPU", "ms": ms} for name, ms in nodes.items()
         ]
         return {
-            "backend": "cpu",
+            "backend": asked["backend"],
             "runtime_version": asked["runtime_version"] or "1",
             "samples_ms": [level * (1 + (n - 30) / (100 if drifting else 1e6)) for n in range(60)],
             "cooldown_s": 0,
@@ -201,6 +202,24 @@ def test_a_change_that_cannot_be_tested_is_not_noise(farm, after, why):
     farm.rerun(lambda _: 10)
     assert (farm.alert.state, farm.alert.confirmation.state) == ("open", "inconclusive")
     assert why in farm.alert.confirmation.reason
+
+
+@pytest.mark.parametrize("part", ["torch", "browser"])
+def test_an_upgrade_that_cannot_be_undone_is_not_put_down_to_the_device(farm, bench, part):
+    farm.nights(QUIET[:4], environment={part: "1"})
+    farm.nights(SLOW, environment={part: "2"})
+    watch_results(bench.coordinator)
+    farm.rerun(lambda _: 15)
+    assert farm.outcome == ("open", "runtime", "inconclusive")
+    assert f"the old {part}" in farm.alert.confirmation.reason
+
+
+def test_a_gpus_profile_names_no_operator(farm, bench):
+    farm.nights(QUIET[:4], backend="webgpu")
+    farm.nights(SLOW, backend="webgpu", model=farm.new_model)
+    watch_results(bench.coordinator)
+    farm.rerun(lambda asked: 10 if is_old_model(asked) else 15)
+    assert (farm.outcome, farm.alert.operators) == (("open", "model", "confirmed"), [])
 
 
 def test_a_library_is_rerun_only_where_its_submitter_may_run_code(farm, bench):

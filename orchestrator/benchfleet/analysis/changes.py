@@ -11,7 +11,7 @@ _SHORT_HASH = 12
 @dataclass(frozen=True)
 class Change:
     what: str
-    """`model`, `runtime`, `library`, `torch`, `driver` or `os`."""
+    """`model`, `runtime`, `library`, `torch`, `browser`, `driver` or `os`."""
     before: str
     after: str
 
@@ -30,6 +30,7 @@ def conditions(result: Result) -> dict[str, str]:
         "runtime": result.runtime_version,
         "library": str(result.environment.get("runtime_library_sha256") or "")[:_SHORT_HASH],
         "torch": result.environment.get("torch"),
+        "browser": result.environment.get("browser"),
         "driver": result.environment.get("driver"),
         "os": result.environment.get("os"),
     }

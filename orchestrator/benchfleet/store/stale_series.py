@@ -9,7 +9,7 @@ from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.tables import results, series
 
-ENVIRONMENT_KEYS = ("driver", "os", "runtime_library_sha256", "torch")
+ENVIRONMENT_KEYS = ("driver", "os", "runtime_library_sha256", "torch", "browser")
 
 _COUNTED = (
     results.c.final,

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.results import Caveat, Measurement
+from benchfleet_contract.runtimes import CPU_BACKENDS
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.attempts.measuring import Lease, timeout_for
 from benchfleet_worker.faults import JobFault
@@ -15,7 +16,6 @@ _MIN_RUNS, _MAX_RUNS = 3, 30
 _MAX_EVENTS = 15_000  # One for each node in each run, of about a kilobyte.
 _NODES_IF_UNKNOWN = 1000
 _TIME_S = 1.0
-_ON_THE_CPU = ("cpu", "xnnpack")
 
 
 def profile_pass(lease: Lease, runner: Runner, folders: Sequence[str]) -> list[OperatorTime]:
@@ -47,7 +47,7 @@ def with_profile(
         profile = profile_pass(lease, runner, folders)
     except JobFault as fault:
         notes.append(Caveat(code="no_profile", message=f"There is no profile: {fault}"))
-    if profile and measurement.backend not in _ON_THE_CPU:
+    if profile and measurement.backend not in CPU_BACKENDS:
         message = (
             f"The profile gives the time that the CPU spent on each {measurement.backend} operator, "
             "which may be only the time to queue it."

@@ -18,6 +18,7 @@ from benchfleet_contract.alerts import Alert, Cause, Check, Confirmation, Confir
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.profiles import OperatorTime
+from benchfleet_contract.runtimes import CPU_BACKENDS
 
 # A noisy series shows the same cause some nights after a quiet one.
 SAME_OCCASION = timedelta(days=7)
@@ -160,8 +161,9 @@ def _end(tx: Transaction, alert: Record, so_far: Confirmation, doubt: str | None
 
 
 def _operators(tx: Transaction, check: Check, *, slower: bool) -> list[dict[str, object]]:
-    found = pairs.verdict_of_job(tx, jobs.get(tx, check.jobs[0]).id)
-    if not (found and found.profile_a and found.profile_b):
+    job = jobs.get(tx, check.jobs[0])
+    found = pairs.verdict_of_job(tx, job.id)
+    if job.backend not in CPU_BACKENDS or not (found and found.profile_a and found.profile_b):
         return []
     before, after = (
         [OperatorTime.model_validate(node) for node in side] for side in (found.profile_a, found.profile_b)

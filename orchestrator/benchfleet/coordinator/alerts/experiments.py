@@ -19,6 +19,7 @@ from benchfleet_contract.runtimes import foreign_settings
 _OF_MODEL = ("model", "operation", "weights", "inputs", "files", "function")
 # The answers that one model should give are wrong for another.
 _UNCHECKED = {"expect": None, "check": None, "rtol": None, "atol": None}
+_INSTALLED_BY_HAND = ("torch", "browser")
 _OF_METHOD = ("iterations", "min_time", "warmup", "cooldown")
 
 
@@ -51,6 +52,9 @@ def design(coordinator: Coordinator, tx: Transaction, alert: Record) -> Experime
         pairs["model"] = _paired(with_old_model, new, pairing)
     altered = [name for name in _OF_METHOD if getattr(old, name) != getattr(new, name)]
     doubt = f"the sweep's {' and '.join(altered)} changed too" if altered else None
+    if gone := [change["what"] for change in alert.changes if change["what"] in _INSTALLED_BY_HAND]:
+        # The old case would run on the new one too, and its slowness be put down to the device.
+        return Experiments(pairs, None, f"the old {gone[0]} can't be run again", before, after)
     if _build(old, before) == _build(new, after):
         return Experiments(pairs, old, doubt, before, after)
     try:

@@ -22,6 +22,7 @@ _CAUSES = {
     "runtime": "runtime",
     "library": "runtime",
     "torch": "runtime",
+    "browser": "runtime",
     "driver": "device",
     "os": "device",
 }
