@@ -50,7 +50,8 @@ def fvcore_means(cases):
 
 def our_means(cases, options):
     with TemporaryDirectory() as folder:
-        results = Shell(Path(folder)).json(f"run {SWEEP} --backend cpu {options}")
+        # As fvcore does: one warm-up, and no second try.
+        results = Shell(Path(folder)).json(f"run {SWEEP} --backend cpu --warmup 1 --max-repeats 0 {options}")
     return [next(r["mean_ms"] for r in results if case.items() <= r["params"].items()) for case in cases]
 
 

@@ -11,5 +11,4 @@ benchmarks:
       way: [loop, vectorised]
     backend: [cpu, cuda]
     threads: 1
-    warmup: 1
     min_time: 0.5
