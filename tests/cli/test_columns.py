@@ -18,3 +18,20 @@ def test_a_result_with_no_median_shows_its_best_time_under_its_own_name(shown, c
         ["", "2.000", ""],
         ["", "", "3.000"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("rate", "shown"),
+    [
+        (0.25, "0.2500"),
+        (999.0, "999.0"),
+        (2600.0, "2.600k"),
+        (999_990.0, "1.000M"),
+        (8_070_475_070.0, "8.070G"),
+        (3.1e13, "31.00T"),
+    ],
+)
+def test_a_table_shortens_a_rate_with_a_prefix(rate, shown, capsys):
+    print_rows(Result, [result(1.0, items_per_s=rate)], columns.RUN_RESULTS, Format.TABLE)
+    header, _, row = capsys.readouterr().out.splitlines()
+    assert (header.split()[-1], row.split()[-1]) == ("items/s", shown)

@@ -3,7 +3,7 @@
 from operator import attrgetter
 
 from benchfleet.analysis.levels import shared_statistic
-from benchfleet.cli.output import Column
+from benchfleet.cli.output import Column, cell_text
 from benchfleet_contract.results import Result
 from benchfleet_contract.sweeps import Job, JobEvent
 
@@ -31,6 +31,17 @@ def _verdict(result: Result) -> str | None:
     return verdict if result.final else f"{verdict or 'unknown'} (replaced)"
 
 
+def _rate(result: Result) -> str | None:
+    if result.items_per_s is None:
+        return None
+    # Rounded first, so that 999,990 becomes 1.000M and not 1000.0k.
+    rate = float(f"{result.items_per_s:.4g}")
+    for prefix, size in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if rate >= size:
+            return cell_text(rate / size) + prefix
+    return cell_text(rate)
+
+
 RUN_RESULTS = (
     _column("name"),
     Column("params", telling_params),
@@ -42,7 +53,7 @@ RUN_RESULTS = (
     _column("p90 ms", "p90_ms", numeric=True, optional=True),
     _column("stdev ms", "stdev_ms", numeric=True, optional=True),
     _column("runs", "iterations", numeric=True, optional=True),
-    _column("items/s", "items_per_s", numeric=True, optional=True),
+    Column("items/s", _rate, numeric=True, optional=True),
     _column("load ms", "load_ms", numeric=True, optional=True),
     _column("peak MB", "peak_memory_mb", numeric=True, optional=True),
     Column("verdict", _verdict),
