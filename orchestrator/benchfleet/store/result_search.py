@@ -161,7 +161,7 @@ class Search:
 
     def _label_spans(self) -> list[Condition]:
         """No series need be searched before a label's first use or after its last."""
-        spans = []
+        spans: list[Condition] = []
         for label in self.labels:
             used = select(result_labels.c.ordered_at).where(*_is(label)).correlate(None).limit(1)
             first, last = (
