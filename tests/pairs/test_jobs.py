@@ -6,8 +6,10 @@ from benchfleet.cli.ab import read_pairing
 from benchfleet.cli.ab_report import print_verdict
 from benchfleet.cli.options import Format
 from benchfleet.sweeps.pairs import paired_request
+from benchfleet_contract.analysis.paired import decide
 from benchfleet_contract.errors import InputError, NotFoundError
 from benchfleet_contract.pairs import PairedVerdict, Pairing
+from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.sides import side_titles
 from tests.support import models
 from tests.support.bench import ARTIFACT, case, device
@@ -109,6 +111,22 @@ def test_the_margin_never_hides_what_the_gate_should_catch():
         read_pairing(None, 0, None, None)
 
 
+def test_a_gate_with_too_few_pairs_to_trip_is_refused():
+    assert (decide([2.0] * 6, 3), decide([2.0] * 7, 3)) == ("unsure", "slower")
+    assert (read_pairing(None, 7, None, 5).max_pairs, read_pairing(None, 6, None, None).max_pairs) == (7, 6)
+    with pytest.raises(InputError, match="could never trip"):
+        read_pairing(None, 6, None, 5)
+
+
+@pytest.mark.parametrize("output_format", list(Format))
+def test_both_profiles_print_once_in_every_format(output_format, capsys):
+    old, new = ([OperatorTime(name=name, op_type="Pow", provider="CPU", ms=1)] for name in ("kept", "added"))
+    found = PairedVerdict(verdict="slower", ratio=2, low=1.5, high=3, pairs=7, profile_a=old, profile_b=new)
+    print_verdict(found, output_format)
+    out = capsys.readouterr().out
+    assert (out.count("kept"), out.count("added")) == (1, 1)
+
+
 def test_an_unsure_verdict_prints_in_every_format_and_trips_no_gate(capsys):
     found = PairedVerdict(verdict="unsure", ratio=2, low=None, high=None, pairs=3)
     assert not found.fails_above(5)
@@ -128,7 +146,7 @@ def test_a_much_slower_model_trips_the_gate_and_a_broken_one_is_named(tmp_path):
     found = json.loads(out)
     assert (found["verdict"], found["pairs"]) == ("slower", 7)
     assert 1 < found["low"] <= found["ratio"] <= found["high"] and found["ratio"] > 5
-    assert "pair 7; B/A" in err
+    assert "pair 7; B/A" in err and f"5% gate: B/A {found['ratio']:.3f}, {found['low']:.3f} to" in err
 
     out, err = shell(f"ab quick.onnx broken.onnx {brief}", 1)
     assert not out and "Side B (broken)" in err

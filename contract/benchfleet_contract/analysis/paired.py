@@ -13,6 +13,9 @@ from statistics import fmean, median
 
 from benchfleet_contract.pairs import PairedVerdict, Verdict
 
+FEWEST_PAIRS = 7
+"""Fewer can't win enough for a verdict, however they fall."""
+
 _DECISIVE = log(40)
 # For normal noise the best scale is the variance over the effect. Neither is known, so the stake is split.
 _SCALES = (0.002, 0.006, 0.015, 0.03, 0.06, 0.15)

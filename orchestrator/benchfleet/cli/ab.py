@@ -76,7 +76,7 @@ def ab(
         verdict = lab.client.ab_verdict(str(job.id))
     print_verdict(verdict, output_format)
     if threshold is not None and verdict.fails_above(threshold):
-        say(f"B is slower by more than {threshold:g}%.")
+        say(f"B is slower, and the estimate is above the {threshold:g}% gate: {verdict.estimate}.")
         raise typer.Exit(EXIT_GATE_TRIPPED)
 
 
@@ -85,8 +85,13 @@ def read_pairing(
 ) -> "Pairing":
     from pydantic import ValidationError
 
+    from benchfleet_contract.analysis.paired import FEWEST_PAIRS
     from benchfleet_contract.pairs import Pairing
 
+    if threshold is not None and max_pairs is not None and max_pairs < FEWEST_PAIRS:
+        raise InputError(
+            f"A verdict takes --max-pairs {FEWEST_PAIRS} or more, so --fail-above could never trip."
+        )
     margin_pct = Pairing().margin_pct if margin is None else parse_percent(margin, "--margin")
     if threshold is not None and threshold < margin_pct:
         if margin is not None:

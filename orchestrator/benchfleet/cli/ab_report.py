@@ -3,10 +3,12 @@
 from operator import attrgetter
 
 from benchfleet.cli.options import Format
-from benchfleet.cli.output import Column, print_rows
+from benchfleet.cli.output import Column, cell_text, print_rows
+from benchfleet.cli.profiles import print_profile
 from benchfleet.cli.terminal import say
 from benchfleet_contract.pairs import PairedVerdict
 
+_SLOWEST_OPERATORS = 10
 _COLUMNS = (
     Column("verdict", attrgetter("verdict")),
     *(Column(field, attrgetter(field), numeric=True) for field in ("ratio", "low", "high", "pairs")),
@@ -23,6 +25,9 @@ def print_verdict(verdict: PairedVerdict, output_format: Format) -> None:
         print(verdict.model_dump_json(), flush=True)
     else:
         print_rows(PairedVerdict, [verdict], _COLUMNS, output_format)
+    for side, title, profile in (("A", verdict.a, verdict.profile_a), ("B", verdict.b, verdict.profile_b)):
+        if profile:
+            print_profile(profile, f"{side} ({cell_text(title)})", output_format, _SLOWEST_OPERATORS)
     for caveat in verdict.caveats:
         say(f"Note: {caveat.message}")
     if verdict.verdict == "unsure":

@@ -4,24 +4,27 @@ from collections.abc import Sequence
 
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import Column, cell_text, markdown_text, print_rows
-from benchfleet_contract.profiles import OperatorTime
+from benchfleet_contract.profiles import OperatorTime, Profile
 from benchfleet_contract.results import Result
 
 
 def print_profiles(results: Sequence[Result], output_format: Format, slowest: int | None = None) -> None:
     """Beneath a table of `results`. JSON and CSV hold their profiles already."""
+    for result in results:
+        if result.profile:
+            parts = (result.name, result.device, result.backend, result.params)
+            subject = f"{' '.join(map(cell_text, parts)).strip()} (result {cell_text(result.id)})"
+            print_profile(result.profile, subject, output_format, slowest)
+
+
+def print_profile(profile: Profile, subject: str, output_format: Format, slowest: int | None) -> None:
     if output_format not in (Format.TABLE, Format.MARKDOWN):
         return
-    for result in results:
-        if profile := result.profile:
-            shown, total_ms = profile[:slowest], sum(operator.ms for operator in profile)
-            parts = (result.name, result.device, result.backend, result.params)
-            which = (
-                f"The {len(shown)} slowest of {len(profile)} operators" if shown != profile else "Operators"
-            )
-            title = f"{which} of {' '.join(map(cell_text, parts)).strip()} (result {cell_text(result.id)}):"
-            print(f"\n{markdown_text(title)}\n" if output_format is Format.MARKDOWN else f"\n{title}")
-            print_rows(OperatorTime, shown, _columns(total_ms), output_format)
+    shown, total_ms = profile[:slowest], sum(operator.ms for operator in profile)
+    which = f"The {len(shown)} slowest of {len(profile)} operators" if shown != profile else "Operators"
+    title = f"{which} of {subject}:"
+    print(f"\n{markdown_text(title)}\n" if output_format is Format.MARKDOWN else f"\n{title}")
+    print_rows(OperatorTime, shown, _columns(total_ms), output_format)
 
 
 def _columns(total_ms: float) -> list[Column]:
