@@ -94,5 +94,6 @@ class SshProcess:
 def _launch_script(command: Command) -> str:
     move = f"cd {shlex.quote(command.cwd)} || exit\n" if command.cwd else ""
     variables = [f"{name}={value}" for name, value in command.env.items()]
-    # Not `exec`: this shell stays to report a signal, which paramiko can't.
-    return move + shlex.join(["setsid", "env", *variables, "/bin/sh", "-c", _LEADER, "sh", *command.argv])
+    line = shlex.join(["setsid", "env", *variables, "/bin/sh", "-c", _LEADER, "sh", *command.argv])
+    # This shell stays to report a signal, which paramiko can't. Its "Killed" would alarm a log's reader.
+    return f"{move}exec 3>&2 2>/dev/null\n(exec {line} 2>&3 3>&-)"
