@@ -9,8 +9,10 @@ from tests.support.bench import case, device
 
 
 def roles_for(method, path):
-    if path.startswith("/api/v1/tokens") or method == "PATCH":
+    if re.match(r"/api/v1/(tokens|devices/|alerts/notify-test)", path):
         return {"admin"}
+    if path == "/api/v1/model-folders":
+        return {"submit", "admin"}
     if re.match(r"/api/v1/(workers|attempts)/", path) or (method == "GET" and "/artifacts/" in path):
         return {"worker", "admin"}
     return {"read", "submit", "admin"} if method == "GET" else {"submit", "admin"}
