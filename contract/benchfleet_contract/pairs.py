@@ -21,6 +21,8 @@ class Pairing(Request):
 
     margin_pct: float = Field(3, ge=0, le=1000)
     """A difference smaller than this counts as none."""
+    gate_pct: float | None = Field(None, ge=0)
+    """A slower B is measured until the interval lies to one side of this."""
     max_pairs: int = Field(60, ge=1, le=MAX_PAIRS)
     max_time: float = Field(600, gt=0, le=MAX_SECONDS)
     """Seconds after which no new pair starts."""

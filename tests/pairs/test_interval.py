@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchfleet_contract.analysis.paired import decide, run_time_ms, weigh
+from benchfleet_contract.analysis.paired import decide, is_settled, run_time_ms, weigh
 from benchfleet_contract.pairs import Pairing
 from benchfleet_worker.attempts.pairing import shuffled_pairs
 
@@ -86,3 +86,14 @@ def test_a_run_counts_as_its_median_or_under_a_coarse_timer_as_its_share_of_tick
     assert run_time_ms([1.0, 1.2, 1.1, 9, 1.3]) == 1.2
     assert run_time_ms([0.1] * 6 + [0.2] * 4 + [7.0]) == pytest.approx(0.14)
     assert run_time_ms([0, 0, 0, 0.1]) == 0.025
+
+
+@pytest.mark.parametrize("truth", [1.08, 1.12])
+def test_a_slowdown_near_the_gate_falls_on_its_own_side(truth):
+    random, pairing, wrong = Random(1), Pairing(gate_pct=10), 0
+    for _ in range(30):
+        log_ratios = []
+        while len(log_ratios) < pairing.max_pairs and not is_settled(log_ratios, pairing):
+            log_ratios.append(log(truth) + random.gauss(0, 0.03) - random.gauss(0, 0.03))
+        wrong += weigh(log_ratios, 3).fails_above(10) != (truth > 1.1)
+    assert wrong <= 1

@@ -104,7 +104,7 @@ def test_anything_but_two_sides_is_refused(folder, targets, options, message):
 
 
 def test_the_margin_never_hides_what_the_gate_should_catch():
-    assert read_pairing(None, None, "2m", 1) == Pairing(margin_pct=1, max_time=120)
+    assert read_pairing(None, None, "2m", 1) == Pairing(margin_pct=1, gate_pct=1, max_time=120)
     with pytest.raises(InputError, match="above --fail-above"):
         read_pairing("10%", None, None, 5)
     with pytest.raises(InputError, match="--max-pairs"):

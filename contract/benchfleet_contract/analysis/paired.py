@@ -11,7 +11,7 @@ from itertools import pairwise
 from math import exp, log, log1p, tanh
 from statistics import fmean, median
 
-from benchfleet_contract.pairs import PairedVerdict, Verdict
+from benchfleet_contract.pairs import PairedVerdict, Pairing, Verdict
 
 FEWEST_PAIRS = 7
 """Fewer can't win enough for a verdict, however they fall."""
@@ -45,6 +45,15 @@ def decide(log_ratios: Sequence[float], margin_pct: float) -> Verdict:
     if _below(log_ratios, 0) >= _DECISIVE and _lean(log_ratios, -margin) < 0:
         return "faster"
     return "unsure"
+
+
+def is_settled(log_ratios: Sequence[float], pairing: Pairing) -> bool:
+    """Whether more pairs would change neither the verdict nor the side of the gate that B is on."""
+    verdict = decide(log_ratios, pairing.margin_pct)
+    if verdict != "slower" or pairing.gate_pct is None:
+        return verdict != "unsure"
+    gate = log1p(pairing.gate_pct / 100)
+    return max(_above(log_ratios, gate), _below(log_ratios, gate)) >= _DECISIVE
 
 
 def weigh(log_ratios: Sequence[float], margin_pct: float) -> PairedVerdict:

@@ -103,7 +103,7 @@ def read_pairing(
         seconds = None if max_time is None else values.seconds(Word(max_time, "--max-time"))
     except ValueError as error:
         raise InputError(f"--max-time: {error}, not {max_time!r}") from None
-    given = {"margin_pct": margin_pct, "max_pairs": max_pairs, "max_time": seconds}
+    given = {"margin_pct": margin_pct, "gate_pct": threshold, "max_pairs": max_pairs, "max_time": seconds}
     try:
         return Pairing.model_validate({key: value for key, value in given.items() if value is not None})
     except ValidationError as error:

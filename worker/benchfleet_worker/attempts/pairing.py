@@ -10,7 +10,7 @@ from math import log
 from pathlib import Path
 from random import Random
 
-from benchfleet_contract.analysis.paired import decide, run_time_ms, weigh
+from benchfleet_contract.analysis.paired import is_settled, run_time_ms, weigh
 from benchfleet_contract.attempts import Phase
 from benchfleet_contract.cases import Case
 from benchfleet_contract.pairs import Pairing
@@ -47,7 +47,7 @@ def shuffled_pairs(
 ) -> Iterator[list[float]]:
     """After each pair, the logs of all pairs' ratios so far. It ends at a verdict or at `max_pairs`."""
     log_ratios: list[float] = []
-    while len(log_ratios) < pairing.max_pairs and decide(log_ratios, pairing.margin_pct) == "unsure":
+    while len(log_ratios) < pairing.max_pairs and not is_settled(log_ratios, pairing):
         # A fresh toss each time, not a balanced order: the interval's validity rests on it.
         times = {side: time_side(side) for side in coin.sample("AB", 2)}
         log_ratios.append(log(times["B"] / times["A"]))
