@@ -1,0 +1,93 @@
+"""Plotly figures as plain dicts. static/charts.js colours and draws them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from html import escape
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from benchfleet_contract.results import Result
+
+Figure: TypeAlias = dict[str, Any]
+Trace: TypeAlias = dict[str, Any]
+
+MOST_CURVES = 12
+_MOST_SCALING_CHARTS = 6
+_WIDE_RANGE = 16
+
+
+def plotly_script() -> Path:
+    """Found without importing plotly, which is slow."""
+    spec = find_spec("plotly")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("Charts need the plotly package: pip install plotly")
+    return Path(spec.origin).parent / "package_data" / "plotly.min.js"
+
+
+def text(*lines: object) -> str:
+    """Plotly reads tags and entities in every string that it shows."""
+    return "<br>".join(escape(str(line), quote=False) for line in lines if line)
+
+
+def axis(title: str, **settings: object) -> dict[str, object]:
+    return {"title": {"text": text(title)}, **settings}
+
+
+def figure(
+    traces: Sequence[Trace], x: Mapping[str, object], y: Mapping[str, object], **layout: object
+) -> Figure:
+    """A trace's `meta` may name its colour's role: `suspect`, `muted`, `spread` or `alert`."""
+    return {"data": list(traces), "layout": {"xaxis": x, "yaxis": y, **layout}}
+
+
+def result_address(result: Result) -> str:
+    return f"/results/{result.id}"
+
+
+def case_title(result: Result, without: str | None = None) -> str:
+    params = (f"{key}={value}" for key, value in sorted(result.params.items()) if key != without)
+    return " ".join(filter(None, (result.name, *params, result.runtime, result.backend)))
+
+
+def scaling_curves(results: Sequence[Result]) -> list[tuple[str, Figure]]:
+    """A label and a figure for each numeric parameter that varies while the rest of a case stays."""
+    timed = [result for result in results if result.median_ms is not None]
+    found = []
+    for key in sorted({key for result in timed for key in result.params}):
+        lines: dict[str, list[Result]] = defaultdict(list)
+        for result in timed:
+            if type(result.params.get(key)) in (int, float):
+                lines[f"{case_title(result, key)} on {result.device or 'an unknown device'}"].append(result)
+        curves = [(name, line) for name, line in lines.items() if len({r.params[key] for r in line}) > 1]
+        if curves:
+            cut = f" (the first {MOST_CURVES} of {len(curves):,} lines)" if len(curves) > MOST_CURVES else ""
+            found.append((f"Median time against {key}{cut}", _scaling(key, curves[:MOST_CURVES])))
+    return found[:_MOST_SCALING_CHARTS]
+
+
+def _scaling(key: str, curves: Sequence[tuple[str, list[Result]]]) -> Figure:
+    traces: list[Trace] = []
+    for name, unordered in curves:
+        line = sorted(unordered, key=lambda result: result.params[key])
+        traces.append(
+            {
+                "name": text(name),
+                "mode": "lines+markers",
+                "x": [result.params[key] for result in line],
+                "y": [result.median_ms for result in line],
+                "marker": {"size": 8, "symbol": ["x" if r.validity == "suspect" else "circle" for r in line]},
+                "hovertext": [
+                    text(name, f"{key}={r.params[key]}", f"{r.median_ms:.4g} ms, {r.validity}") for r in line
+                ],
+                "customdata": [result_address(result) for result in line],
+            }
+        )
+    xs, ys = (sorted({value for trace in traces for value in trace[side]}) for side in "xy")
+    ticks = {"tickvals": xs} if len(xs) <= MOST_CURVES else {}
+    return figure(traces, axis(key, **_scale(xs), **ticks), axis("median ms", **_scale(ys)), showlegend=True)
+
+
+def _scale(ascending: Sequence[float]) -> dict[str, str]:
+    is_wide = ascending[0] > 0 and ascending[-1] >= _WIDE_RANGE * ascending[0]
+    return {"type": "log"} if is_wide else {"type": "linear", "rangemode": "tozero"}
