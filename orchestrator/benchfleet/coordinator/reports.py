@@ -4,8 +4,10 @@ from benchfleet.coordinator import waiting
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.selectors import matching
 from benchfleet.store import attempts, devices, jobs, result_queries, sweeps
+from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest
+from benchfleet_contract.cases import Case
 from benchfleet_contract.http import MAX_PAGE_ROWS
 from benchfleet_contract.results import Result, ResultQuery
 from benchfleet_contract.sweeps import Job, Progress, Sweep
@@ -68,8 +70,25 @@ def list_results(
     coordinator: Coordinator, query: ResultQuery, page: PageRequest, *, by_time: bool = False
 ) -> Page[Result]:
     with coordinator.database.read() as tx:
-        selected = (
-            matching(query.device, devices.with_history_only(tx, coordinator.now())) if query.device else None
-        )
-        device_ids = None if selected is None else [device.id for device in selected]
-        return result_queries.listing(tx, query, device_ids, page, by_time=by_time)
+        return result_queries.listing(tx, query, _device_ids(coordinator, tx, query), page, by_time=by_time)
+
+
+def list_trends(
+    coordinator: Coordinator, query: ResultQuery, page: PageRequest, depth: int
+) -> Page[list[Result]]:
+    with coordinator.database.read() as tx:
+        return result_queries.trends(tx, query, _device_ids(coordinator, tx, query), page, depth)
+
+
+def one_result(coordinator: Coordinator, result_uid: str) -> tuple[Result, Case | None]:
+    """With the case that its job ran, if that job is this lab's."""
+    with coordinator.database.read() as tx:
+        result = result_queries.one(tx, result_uid)
+        sweep, _, number = (result.job or "").rpartition(".")
+        return result, jobs.case_of(tx, sweep, int(number)) if sweep else None
+
+
+def _device_ids(coordinator: Coordinator, tx: Transaction, query: ResultQuery) -> list[int] | None:
+    if not query.device:
+        return None
+    return [device.id for device in matching(query.device, devices.with_history_only(tx, coordinator.now()))]

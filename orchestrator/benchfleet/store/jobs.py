@@ -11,6 +11,7 @@ from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.tables import devices, job_events, jobs, sweeps
+from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.sweeps import JobEvent
 
@@ -95,6 +96,13 @@ def get(tx: Transaction, public_id: str) -> Record:
     if job is None:
         raise NotFoundError(f"There is no job {public_id!r}. `benchfleet jobs` lists them.")
     return job
+
+
+def case_of(tx: Transaction, sweep_uid: str, number: int) -> Case | None:
+    """None if the job ran in another database."""
+    spec = select(jobs.c.spec).join(sweeps).where(sweeps.c.uid == sweep_uid, jobs.c.number == number)
+    stored = tx.scalar(spec)
+    return None if stored is None else Case.model_validate(stored)
 
 
 def listing(tx: Transaction, sweep_id: int | None, state: str | None, page: PageRequest) -> Page[Record]:

@@ -12,6 +12,7 @@ from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.result_search import Search, walking_indexes
 from benchfleet.store.series_queries import among
 from benchfleet.store.tables import devices, result_labels, result_samples, results, series
+from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.results import Result, ResultQuery
 
 _LISTED = (
@@ -57,6 +58,28 @@ def recent_beside(tx: Transaction, result_ids: Collection[str], depth: int) -> l
         theirs = select(results.c.series_id).where(among(tx, results.c.uid, result_ids))
         search = Search(tx, ResultQuery(), list(set(tx.scalars(theirs))), labels=[])
         return _complete(tx, _rows(tx, search.newest_of_each_series(depth)), with_samples=False)
+
+
+def one(tx: Transaction, uid: str) -> Result:
+    """With its samples and profile, even if it is excluded or a replaced try."""
+    rows = tx.execute(_LISTED.where(results.c.uid == uid)).all() if uid.isprintable() else []
+    if not rows:
+        raise NotFoundError(f"There is no result {uid!r}. `benchfleet results` lists them.")
+    return _complete(tx, rows, with_samples=True)[0]
+
+
+def trends(
+    tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None, page: PageRequest, depth: int
+) -> Page[list[Result]]:
+    """A page of series, the last measured first. Each has its newest `depth` matches, oldest first."""
+    with walking_indexes(tx):
+        search = Search.of(tx, query.model_copy(update={"latest": True}), device_ids)
+        heads = search.page(page, in_job_order=False)
+        found: dict[int, list[Result]] = {row.series_id: [] for row in _rows(tx, heads[: page.limit])}
+        rows = _rows(tx, Search(tx, query, list(found), search.labels).newest_of_each_series(depth))[::-1]
+        for row, result in zip(rows, _complete(tx, rows, with_samples=False), strict=True):
+            found[row.series_id].append(result)
+    return Page(list(found.values()), heads[page.limit - 1] if len(heads) > page.limit else None)
 
 
 def _rows(tx: Transaction, ids: Sequence[int]) -> list[Record]:

@@ -1,0 +1,110 @@
+"""One series over time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+
+from benchfleet.analysis.changes import Change, changes_along
+from benchfleet.analysis.levels import commonest_statistic
+from benchfleet.web.charts import Figure, Trace, axis, case_title, figure, result_address, text
+from benchfleet_contract.alerts import Alert
+from benchfleet_contract.results import Result
+
+_MOST_LINES = 30
+
+
+@dataclass(frozen=True)
+class Point:
+    result: Result
+    ms: float
+    changes: Sequence[Change]
+    alert: Alert | None
+    """The one whose step starts here."""
+
+    @property
+    def notes(self) -> list[str]:
+        step = [f"step of {self.alert.change_pct:+.1f}% ({self.alert.state})"] if self.alert else []
+        doubt = [f"suspect: {', '.join(self.result.warnings)}"] if self.result.validity == "suspect" else []
+        return [*step, *map(str, self.changes), *doubt]
+
+
+@dataclass(frozen=True)
+class Trend:
+    title: str
+    statistic: str
+    points: Sequence[Point]
+    unplotted: int
+    """Results that lack the statistic. Another in its place would draw a step that never was."""
+
+    @classmethod
+    def of(cls, results: Sequence[Result], alerts: Mapping[str, Alert]) -> "Trend":
+        """`results` are one series', oldest first, and `alerts` are by their first result after the step."""
+        statistic, last = commonest_statistic(results), results[-1]
+        timed = [result for result in results if getattr(result, statistic) is not None]
+        changes = changes_along(timed)
+        points = [
+            Point(result, getattr(result, statistic), changes.get(index, ()), alerts.get(result.id))
+            for index, result in enumerate(timed)
+        ]
+        branch = f", branch {last.labels['branch']}" if "branch" in last.labels else ""
+        title = f"{case_title(last)} on {last.device or 'an unknown device'}{branch}"
+        return cls(title, statistic.removesuffix("_ms"), points, len(results) - len(timed))
+
+    def figure(self) -> Figure:
+        times = [point.result.measured_at for point in self.points]
+        dated = [f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}" for at in times if at]
+        is_dated = len(dated) == len(times)
+        places: Sequence[object] = dated if is_dated else range(1, len(times) + 1)
+        placed = list(zip(places, self.points, strict=True))
+        sound = [(x, point) for x, point in placed if point.result.validity != "suspect"]
+        suspect = [(x, point) for x, point in placed if point.result.validity == "suspect"]
+        changed = [(x, point) for x, point in placed if point.changes]
+        steps = [(x, point) for x, point in placed if point.alert and point.alert.state != "dismissed"]
+        traces = [
+            *_spread(sound),
+            _marks(self.statistic, sound, "main", "circle", 5) | {"mode": "lines+markers"},
+            _marks("suspect", suspect, "suspect", "x", 8),
+            _marks("model, runtime or OS changed", changed, "muted", "diamond-open", 13),
+            _marks("change point", steps, "alert", "circle-open", 17),
+        ]
+        lines = [_line(x, "muted", "dot") for x, _ in changed[-_MOST_LINES:]]
+        lines += [_line(x, "alert", "dash") for x, _ in steps[-_MOST_LINES:]]
+        x_axis = {"type": "date"} if is_dated else axis("in order (some have no date)")
+        y_axis = axis(f"{self.statistic} ms", rangemode="tozero")
+        return figure(
+            [trace for trace in traces if trace["x"]], x_axis, y_axis, shapes=lines, showlegend=True
+        )
+
+
+def _marks(name: str, placed: Sequence[tuple[object, Point]], role: str, symbol: str, size: int) -> Trace:
+    return {
+        "name": name,
+        "meta": role,
+        "mode": "markers",
+        "marker": {"symbol": symbol, "size": size},
+        "x": [x for x, _ in placed],
+        "y": [point.ms for _, point in placed],
+        "hovertext": [text(f"{point.ms:.4g} ms", str(x)[:16], *point.notes) for x, point in placed],
+        "customdata": [result_address(point.result) for _, point in placed],
+    }
+
+
+def _spread(placed: Sequence[tuple[object, Point]]) -> list[Trace]:
+    known = [(x, p.result) for x, p in placed if p.result.min_ms is not None and p.result.p90_ms is not None]
+    edge = {"meta": "spread", "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    xs = [x for x, _ in known]
+    return [
+        {**edge, "x": xs, "y": [result.min_ms for _, result in known], "showlegend": False},
+        {
+            **edge,
+            "x": xs,
+            "y": [result.p90_ms for _, result in known],
+            "fill": "tonexty",
+            "name": "min to p90",
+        },
+    ]
+
+
+def _line(x: object, role: str, dash: str) -> dict[str, object]:
+    upright = {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+    return {**upright, "name": role, "line": {"dash": dash, "width": 1}}

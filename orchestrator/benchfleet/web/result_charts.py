@@ -1,0 +1,71 @@
+"""One result's samples."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil, isqrt
+
+from benchfleet.web.charts import Figure, Trace, axis, figure
+
+MOST_POINTS = 2000
+_MOST_BINS = 60
+
+
+def samples_in_order(samples: Sequence[float], warmup: Sequence[float]) -> tuple[str, Figure]:
+    label = f"{len(samples):,} samples in order"
+    if len(samples) > MOST_POINTS:
+        label += f", thinned to the fastest and slowest of every {_stretch(samples):,}"
+    traces = [_run("samples", "main", samples, first=1)]
+    if warmup:
+        # A first run can be a hundred times slower, which would flatten the samples.
+        traces.append(_run("warm-up", "muted", warmup, first=1 - len(warmup)) | {"visible": "legendonly"})
+    return label, figure(traces, axis("sample"), axis("ms", rangemode="tozero"))
+
+
+def histogram(samples: Sequence[float]) -> tuple[str, Figure]:
+    """Every sample is counted. Far outliers share a bar of their own, so that the rest keep their shape."""
+    ordered = sorted(samples)
+    low, p99 = ordered[0], ordered[int(0.99 * (len(ordered) - 1))]
+    high = p99 if p99 > low and ordered[-1] - low > 2 * (p99 - low) else ordered[-1]
+    bins = min(_MOST_BINS, 2 * isqrt(len(ordered))) if high > low else 1
+    width = (high - low) / bins or low / 100 or 1
+    counts = Counter(min(int((ms - low) / width), bins - 1) for ms in ordered if ms <= high)
+    bars: list[Trace] = [
+        {
+            "name": "samples",
+            "meta": "main",
+            "x": [low + (index + 0.5) * width for index in counts],
+            "y": list(counts.values()),
+            "hovertext": [
+                f"{count:,} from {low + index * width:.5g} to {low + (index + 1) * width:.5g} ms"
+                for index, count in counts.items()
+            ],
+        }
+    ]
+    if beyond := len(ordered) - counts.total():
+        name = f"{beyond:,} slower, up to {ordered[-1]:.4g} ms"
+        bars.append(
+            {"name": name, "meta": "muted", "x": [high + 2 * width], "y": [beyond], "hovertext": [name]}
+        )
+    traces = [bar | {"type": "bar", "width": width * 0.92} for bar in bars]
+    return f"Histogram of all {len(ordered):,} samples", figure(
+        traces, axis("ms"), axis("samples"), barmode="overlay"
+    )
+
+
+def _run(name: str, role: str, values: Sequence[float], first: int) -> Trace:
+    kept: Sequence[int] = range(len(values))
+    if len(values) > MOST_POINTS:
+        stretches = (kept[start : start + _stretch(values)] for start in kept[:: _stretch(values)])
+        kept = sorted({pick(stretch, key=values.__getitem__) for stretch in stretches for pick in (min, max)})
+    return {
+        "name": name,
+        "meta": role,
+        "mode": "markers",
+        "marker": {"size": 6 if len(kept) < 200 else 3},
+        "x": [first + index for index in kept],
+        "y": [values[index] for index in kept],
+    }
+
+
+def _stretch(values: Sequence[float]) -> int:
+    return ceil(2 * len(values) / MOST_POINTS)
