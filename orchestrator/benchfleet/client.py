@@ -9,6 +9,7 @@ from typing import Self, Unpack
 from urllib.parse import quote
 
 from benchfleet.connection import Connection
+from benchfleet.dataframes import Results
 from benchfleet.filters import ResultFilters, as_query
 from benchfleet.sources.reader import SourceReader
 from benchfleet.sources.snapshots import SnapshotReader
@@ -152,15 +153,14 @@ class Client(TransferMethods):
     def resume_device(self, name: str) -> Device:
         return self._change_device(name, DeviceChange(drained=False))
 
-    def results(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> list[Result]:
+    def results(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Results:
         """Newest first; one sweep's are in job order."""
-        return list(self._connection.pages(Result, "/results", as_query(filters), limit))
+        return Results(self._connection.pages(Result, "/results", as_query(filters), limit))
 
-    def history(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> list[Result]:
+    def history(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Results:
         """Oldest first. A limit keeps the newest."""
-        return list(self._connection.pages(Result, "/history", as_query(filters), limit, backwards=True))[
-            ::-1
-        ]
+        newest_first = self._connection.pages(Result, "/history", as_query(filters), limit, backwards=True)
+        return Results(reversed(list(newest_first)))
 
     def compare(self, base: str, head: str, **filters: Unpack[ResultFilters]) -> list[Comparison]:
         """Each side is a sweep's id, or filters such as `build=old,threads=4`."""

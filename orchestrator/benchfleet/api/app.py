@@ -12,6 +12,7 @@ from benchfleet.api.routes import (
     alerts,
     artifacts,
     devices,
+    metrics,
     queries,
     results,
     schedules,
@@ -20,6 +21,7 @@ from benchfleet.api.routes import (
     transfer,
     workers,
 )
+from benchfleet.api.schema import DescribedApi
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet_contract.errors import (
@@ -36,7 +38,7 @@ _STATUS_BY_ERROR = {NotFoundError: 404, InputError: 400, AccessError: 403, Confl
 
 
 def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_upload_bytes: int) -> FastAPI:
-    app = FastAPI(
+    app = DescribedApi(
         title="benchfleet",
         version=version("benchfleet"),
         openapi_url=f"{API_PREFIX}/openapi.json",
@@ -63,6 +65,7 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
         workers,
     ):
         app.include_router(resource.router, prefix=API_PREFIX)
+    app.include_router(metrics.router)
 
     @app.get(HEALTH_PATH, tags=["health"])
     def health() -> JSONResponse:

@@ -1,0 +1,32 @@
+"""Results as a pandas DataFrame. pandas is not a dependency."""
+
+from typing import TYPE_CHECKING, get_args
+
+from benchfleet_contract.errors import BenchfleetError
+from benchfleet_contract.results import Result
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_SPREAD = {"params": "param", "labels": "label"}
+_FIELDS = [name for name in Result.model_fields if name not in _SPREAD]
+_FLOATS = [name for name in _FIELDS if float in get_args(Result.model_fields[name].annotation)]
+
+
+class Results(list[Result]):
+    """A list of results."""
+
+    def to_dataframe(self) -> "DataFrame":
+        """A row for each result, with a column `param.KEY` or `label.KEY` for each parameter and label."""
+        try:
+            import pandas
+        except ModuleNotFoundError:
+            raise BenchfleetError("A DataFrame needs pandas: pip install pandas") from None
+        rows = [result.model_dump() for result in self]
+        frame = pandas.DataFrame(rows, columns=_FIELDS).astype(dict.fromkeys(_FLOATS, "float64"))
+        frame["measured_at"] = pandas.to_datetime(frame["measured_at"], utc=True)
+        spread = [
+            pandas.DataFrame([row[field] for row in rows], index=frame.index).add_prefix(f"{prefix}.")
+            for field, prefix in _SPREAD.items()
+        ]
+        return pandas.concat([frame, *spread], axis="columns")
