@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     builds_gb: float = Field(20, gt=0)
     model_folders: str = ""
     fetch_allow: str = ""
+    anonymous_read: bool = False
 
     @field_validator("home")
     @classmethod

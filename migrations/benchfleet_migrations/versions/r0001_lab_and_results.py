@@ -108,6 +108,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("removed_at IS NULL"),
     )
     op.create_table(
+        "sessions",
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("token_id", ROW_ID, nullable=False),
+        sa.Column("expires_at", TIME, nullable=False),
+        sa.ForeignKeyConstraint(["token_id"], ["tokens.id"], name="fk_sessions_token_id"),
+        sa.PrimaryKeyConstraint("sha256", name="pk_sessions"),
+    )
+    op.create_table(
         "sweeps",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("uid", sa.Text(), nullable=False),

@@ -80,9 +80,12 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
     return app
 
 
+def status_of(error: BenchfleetError) -> int:
+    return next((status for kind, status in _STATUS_BY_ERROR.items() if isinstance(error, kind)), 503)
+
+
 async def _explain(_: Request, error: BenchfleetError) -> Response:
-    status = next((status for kind, status in _STATUS_BY_ERROR.items() if isinstance(error, kind)), 503)
-    return JSONResponse({"detail": str(error)}, status)
+    return JSONResponse({"detail": str(error)}, status_of(error))
 
 
 async def _explain_invalid(_: Request, error: RequestValidationError) -> Response:

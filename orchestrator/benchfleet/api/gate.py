@@ -43,8 +43,8 @@ class Gate:
             refusal = JSONResponse({"detail": "The coordinator can't reach its database."}, 503)
         else:
             if int(headers.get("content-length", 0)) <= limit:
-                return await self._app(scope, _bounded(receive, limit), send)
-            refusal = JSONResponse({"detail": _too_large(limit)}, 413)
+                return await self._app(scope, bounded(receive, limit), send)
+            refusal = JSONResponse({"detail": too_large(limit)}, 413)
         return await refusal(scope, receive, send)
 
     async def _identify(self, headers: Headers) -> Caller:
@@ -58,11 +58,11 @@ class Gate:
         return await run_in_threadpool(access.identify, self._coordinator, secret)
 
 
-def _too_large(limit: int) -> str:
+def too_large(limit: int) -> str:
     return f"The request is larger than the coordinator's limit of {limit / 2**20:,.0f} MB."
 
 
-def _bounded(receive: Receive, limit: int) -> Receive:
+def bounded(receive: Receive, limit: int) -> Receive:
     """A chunked body declares no length."""
     received = 0
 
@@ -71,7 +71,7 @@ def _bounded(receive: Receive, limit: int) -> Receive:
         message = await receive()
         received += len(message.get("body", b""))
         if received > limit:
-            raise HTTPException(413, _too_large(limit))
+            raise HTTPException(413, too_large(limit))
         return message
 
     return counted

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,6 +16,7 @@ from rich.padding import Padding
 from rich.rule import Rule
 from rich.text import Text
 
+from benchfleet.cells import csv_cell, significant
 from benchfleet.cli.options import Format
 from benchfleet.cli.terminal import inert, say
 
@@ -65,7 +65,7 @@ def write_json(output: TextIO, rows: Iterable[BaseModel]) -> None:
 def write_csv(output: TextIO, kind: type[Row], rows: Iterable[Row]) -> None:
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(kind.model_fields)
-    writer.writerows(map(_csv_cell, row.model_dump(mode="json").values()) for row in rows)
+    writer.writerows(map(csv_cell, row.model_dump(mode="json").values()) for row in rows)
 
 
 def print_listing(
@@ -92,7 +92,7 @@ def cell_text(value: object) -> str:
         case None:
             return ""
         case float():
-            return _significant(value)
+            return significant(value)
         case datetime():
             return f"{value:%Y-%m-%d %H:%M}"
         case Mapping():
@@ -101,21 +101,6 @@ def cell_text(value: object) -> str:
             return " ".join(map(cell_text, value))
         case _:
             return re.sub(r"[\n\t]", " ", inert(str(value)))
-
-
-def _significant(number: float) -> str:
-    """Four significant digits, and never an exponent."""
-    magnitude = math.floor(math.log10(abs(number))) if number else 3
-    return f"{number:.{max(0, 3 - magnitude)}f}"
-
-
-def _csv_cell(value: object) -> object:
-    if isinstance(value, dict | list):
-        return json.dumps(value)
-    if isinstance(value, str):
-        # A spreadsheet would run this as a formula.
-        return "'" + inert(value) if value.lstrip().startswith(("=", "+", "-", "@")) else inert(value)
-    return value
 
 
 def markdown_text(text: str) -> str:

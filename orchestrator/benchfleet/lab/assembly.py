@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from datetime import timedelta
 from typing import Self
 
+from starlette.types import ASGIApp
+
 from benchfleet.api.app import create_app
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.alerts.announcing import watch_results
@@ -55,7 +57,14 @@ class Assembly:
             sources=SourcePolicy.of(settings),
         )
         owner = Caller(_account_name(), "admin", None)
-        app = create_app(self.coordinator, owner, owner_secret, int(settings.max_upload_gb * 2**30))
+        max_upload_bytes = int(settings.max_upload_gb * 2**30)
+        app: ASGIApp = create_app(self.coordinator, owner, owner_secret, max_upload_bytes)
+        if not embedded:
+            from benchfleet.web.app import with_dashboard
+
+            app = with_dashboard(
+                app, self.coordinator, max_upload_bytes, anonymous_read=settings.anonymous_read
+            )
         self._http = HttpServer(app, listener)
 
     def __enter__(self) -> Self:

@@ -12,16 +12,16 @@ from benchfleet_contract.tokens import Token
 _VALID = tokens.c.revoked_at.is_(None)
 
 
-def _hash(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def add(tx: Transaction, name: str, role: str, secret: str, now: datetime) -> None:
-    tx.execute(insert(tokens), {"name": name, "role": role, "sha256": _hash(secret), "created_at": now})
+    tx.execute(insert(tokens), {"name": name, "role": role, "sha256": hash_secret(secret), "created_at": now})
 
 
 def with_secret(tx: Transaction, secret: str) -> Record | None:
-    return tx.execute(select(tokens).where(tokens.c.sha256 == _hash(secret))).first()
+    return tx.execute(select(tokens).where(tokens.c.sha256 == hash_secret(secret))).first()
 
 
 def name_is_taken(tx: Transaction, name: str) -> bool:

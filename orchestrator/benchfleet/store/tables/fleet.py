@@ -25,6 +25,14 @@ tokens = Table(
     unique_where("one_valid_token_per_name", "name", "revoked_at IS NULL"),
 )
 
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    Column("token_id", RowId, ForeignKey("tokens.id"), nullable=False),
+    Column("expires_at", UtcTime, nullable=False),
+)
+
 workers = Table(
     "workers",
     metadata,

@@ -1,0 +1,28 @@
+"""Values as text that is safe in a terminal or a spreadsheet."""
+
+import json
+import math
+import re
+
+# Control characters, and those that reverse the direction of text.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """The text with whatever a terminal would obey spelt out."""
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def significant(number: float) -> str:
+    """Four significant digits, and never an exponent."""
+    magnitude = math.floor(math.log10(abs(number))) if number else 3
+    return f"{number:.{max(0, 3 - magnitude)}f}"
+
+
+def csv_cell(value: object) -> object:
+    if isinstance(value, dict | list):
+        return json.dumps(value)
+    if isinstance(value, str):
+        # A spreadsheet would run this as a formula.
+        return "'" + inert(value) if value.lstrip().startswith(("=", "+", "-", "@")) else inert(value)
+    return value

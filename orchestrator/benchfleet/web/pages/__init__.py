@@ -1,0 +1,7 @@
+"""A module for each view."""
+
+from benchfleet.web.pages import login
+
+ROUTERS = [
+    login.router,
+]

@@ -1,0 +1,57 @@
+"""Signing in and out."""
+
+import re
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from benchfleet.api.dependencies import Lab
+from benchfleet.coordinator import sessions
+from benchfleet.web.access import SESSION_COOKIE, visit_of
+from benchfleet.web.rendering import page
+from benchfleet_contract.errors import AccessError
+
+router = APIRouter()
+
+
+@router.get("/login")
+def sign_in_form(request: Request, target: Annotated[str, Query(alias="next")] = "/") -> Response:
+    reply = page(request, "login.html", target=target)
+    if SESSION_COOKIE not in request.cookies:
+        _set_cookie(request, reply, visit_of(request).cookie)
+    return reply
+
+
+@router.post("/login")
+def sign_in(
+    request: Request,
+    lab: Lab,
+    token: Annotated[str, Form()] = "",
+    target: Annotated[str, Form(alias="next")] = "/",
+) -> Response:
+    try:
+        secret = sessions.begin(lab, token.strip())
+    except AccessError as error:
+        return page(request, "login.html", 401, target=target, problem=str(error))
+    sessions.end(lab, visit_of(request).cookie)
+    # Browsers read a backslash as a slash and drop tabs, so either could spell another host.
+    is_local = re.fullmatch(r"/(?!/)[^\\\x00-\x1f\x7f]*", target)
+    reply = RedirectResponse(target if is_local else "/", 303)
+    _set_cookie(request, reply, secret)
+    return reply
+
+
+@router.post("/logout")
+def sign_out(request: Request, lab: Lab) -> Response:
+    sessions.end(lab, visit_of(request).cookie)
+    reply = RedirectResponse("/login", 303)
+    reply.delete_cookie(SESSION_COOKIE)
+    return reply
+
+
+def _set_cookie(request: Request, reply: Response, value: str) -> None:
+    is_https = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
+    lifetime_s = int(sessions.LIFETIME.total_seconds())
+    # Lax, so that a link from a chat message opens signed in.
+    reply.set_cookie(SESSION_COOKIE, value, lifetime_s, secure=is_https, httponly=True, samesite="lax")

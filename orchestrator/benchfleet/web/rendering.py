@@ -1,0 +1,56 @@
+"""Templates and CSV as replies."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from datetime import UTC, datetime
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from benchfleet.cells import csv_cell, significant
+from benchfleet.web.access import CSRF_FIELD, Visit, visit_of
+
+# Imported macros don't see a template's context, but they do see globals.
+_visit: ContextVar[Visit] = ContextVar("visit")
+
+
+def _csrf_field() -> Markup:
+    return Markup('<input type="hidden" name="{}" value="{}">').format(CSRF_FIELD, _visit.get().csrf_token)
+
+
+def _ms(value: float | None) -> str:
+    return "" if value is None else significant(value)
+
+
+def _when(moment: datetime | None) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}" if moment else ""
+
+
+def _pairs(values: Mapping[str, object] | None) -> str:
+    return " ".join(f"{key}={value}" for key, value in (values or {}).items())
+
+
+environment = Environment(
+    loader=PackageLoader("benchfleet.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+environment.filters.update(ms=_ms, when=_when, pairs=_pairs)
+environment.globals.update(csrf_field=_csrf_field, can=lambda role: _visit.get().can(role))
+
+
+def page(request: Request, template: str, /, status_code: int = 200, **context: object) -> HTMLResponse:
+    _visit.set(visit := visit_of(request))
+    html = environment.get_template(template).render({"request": request, "visit": visit, **context})
+    return HTMLResponse(html, status_code)
+
+
+def csv_reply(name: str, header: Iterable[str], rows: Iterable[Sequence[object]]) -> Response:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(csv_cell, row) for row in (header, *rows))
+    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", name.removesuffix(".csv"))
+    disposition = f'attachment; filename="{stem}.csv"'
+    return Response(text.getvalue(), media_type="text/csv", headers={"Content-Disposition": disposition})
