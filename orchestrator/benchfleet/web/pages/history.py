@@ -1,0 +1,88 @@
+"""Trends: a page of series, each over time."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from benchfleet.api.dependencies import LARGEST_CURSOR, Lab
+from benchfleet.coordinator import reports
+from benchfleet.coordinator.alerts import triage
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.store.paging import PageRequest
+from benchfleet.web.access import Viewer
+from benchfleet.web.history_charts import Trend
+from benchfleet.web.rendering import csv_reply, page
+from benchfleet_contract.alerts import Alert, AlertQuery
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.http import MAX_PAGE_ROWS
+from benchfleet_contract.results import Result, ResultQuery
+
+router = APIRouter()
+
+SERIES_PER_PAGE = 6
+POINTS_PER_SERIES = 400
+_CSV_FIELDS = (
+    *("id", "measured_at", "name", "params", "device", "runtime", "runtime_version", "backend", "labels"),
+    *("median_ms", "mean_ms", "min_ms", "p90_ms", "p99_ms", "max_ms", "validity", "warnings", "series"),
+)
+
+
+class Filters(BaseModel):
+    """As a form sends them: a blank field is no filter."""
+
+    name: str = ""
+    device: list[str] = []
+    runtime: str = ""
+    backend: str = ""
+    param: list[str] = []
+    label: list[str] = []
+    sweep: str = ""
+    since: str = ""
+    until: str = ""
+    cursor: int | None = Field(None, ge=0, le=LARGEST_CURSOR)
+    format: str = ""
+
+    def query(self) -> ResultQuery:
+        single = {key: getattr(self, key) or None for key in ("name", "runtime", "backend", "sweep")}
+        many = {key: list(filter(str.strip, getattr(self, key))) for key in ("device", "param", "label")}
+        period = {"since": _moment(self.since, time.min), "until": _moment(self.until, time.max)}
+        return ResultQuery.model_validate(single | many | period)
+
+
+@router.get("/history")
+def history(request: Request, lab: Lab, _: Viewer, filters: Annotated[Filters, Query()]) -> Response:
+    query = filters.query()
+    found = reports.list_trends(
+        lab, query, PageRequest(SERIES_PER_PAGE, filters.cursor), POINTS_PER_SERIES + 1
+    )
+    shown = [results[-POINTS_PER_SERIES:] for results in found.items]
+    if filters.format == "csv":
+        fields = (result.model_dump(mode="json") for results in shown for result in results)
+        return csv_reply("history", _CSV_FIELDS, [[each[name] for name in _CSV_FIELDS] for each in fields])
+    alerts = _alerts(lab, query, shown)
+    trends = [
+        (Trend.of(results, alerts), len(fetched) > len(results))
+        for results, fetched in zip(shown, found.items, strict=True)
+    ]
+    more = found.next_cursor and request.url.include_query_params(cursor=found.next_cursor).query
+    return page(request, "history.html", trends=trends, filters=filters, query=query, more=more)
+
+
+def _alerts(lab: Coordinator, query: ResultQuery, shown: Sequence[Sequence[Result]]) -> dict[str, Alert]:
+    """By the first result after each step."""
+    found = {}
+    for name in {results[0].name for results in shown}:
+        wanted = AlertQuery(name=name, device=query.device, since=query.since)
+        for alert in triage.list_alerts(lab, wanted, PageRequest(MAX_PAGE_ROWS)).items:
+            found[alert.after_result] = alert
+    return found
+
+
+def _moment(text: str, of_day: time) -> datetime | None:
+    try:
+        return datetime.combine(date.fromisoformat(text.strip()), of_day, UTC) if text.strip() else None
+    except ValueError:
+        raise InputError(f"A date is written like 2026-01-31, not {text!r}.") from None

@@ -1,0 +1,41 @@
+"""One result, with everything that was recorded about it."""
+
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Request, Response
+
+from benchfleet.api.dependencies import Lab
+from benchfleet.coordinator import reports
+from benchfleet.sweeps.repeating import repeat_command
+from benchfleet.web.access import Viewer
+from benchfleet.web.rendering import csv_reply, page
+from benchfleet.web.result_charts import histogram, samples_in_order
+from benchfleet_contract.results import Result
+
+router = APIRouter()
+
+_STATISTICS = ("median_ms", "mean_ms", "min_ms", "p90_ms", "p99_ms", "max_ms", "stdev_ms")
+
+
+@router.get("/results/{result_id}")
+def one_result(request: Request, lab: Lab, _: Viewer, result_id: str, format: str = "") -> Response:
+    result, case = reports.one_result(lab, result_id)
+    samples = result.samples_ms
+    if format == "csv":
+        if samples:
+            return csv_reply("samples", ("sample", "ms"), list(enumerate(samples, 1)))
+        return csv_reply("result", _STATISTICS, [[getattr(result, name) for name in _STATISTICS]])
+    return page(
+        request,
+        "result.html",
+        result=result,
+        charts=[samples_in_order(samples, result.warmup_ms or ()), histogram(samples)] if samples else [],
+        command=case and repeat_command(case, result.device),
+        history=_history_query(result),
+    )
+
+
+def _history_query(result: Result) -> str:
+    named = {key: getattr(result, key) for key in ("name", "device", "runtime", "backend")}
+    params = [("param", f"{key}={value}") for key, value in result.params.items()]
+    return urlencode([*((key, value) for key, value in named.items() if value), *params])
