@@ -58,12 +58,13 @@ class Assembly:
         )
         owner = Caller(_account_name(), "admin", None)
         max_upload_bytes = int(settings.max_upload_gb * 2**30)
-        app: ASGIApp = create_app(self.coordinator, owner, owner_secret, max_upload_bytes)
+        api = create_app(self.coordinator, owner, owner_secret, max_upload_bytes)
+        app: ASGIApp = api
         if not embedded:
             from benchfleet.web.app import with_dashboard
 
             app = with_dashboard(
-                app, self.coordinator, max_upload_bytes, anonymous_read=settings.anonymous_read
+                api, self.coordinator, max_upload_bytes, anonymous_read=settings.anonymous_read
             )
         self._http = HttpServer(app, listener)
 

@@ -15,10 +15,10 @@ _API_ROOTS = {"api", "metrics", HEALTH_PATH.lstrip("/")}
 
 
 def with_dashboard(
-    api: ASGIApp, coordinator: Coordinator, max_upload_bytes: int, *, anonymous_read: bool
+    api: FastAPI, coordinator: Coordinator, max_upload_bytes: int, *, anonymous_read: bool
 ) -> ASGIApp:
     app = FastAPI(openapi_url=None, exception_handlers=HANDLERS, dependencies=[Depends(check_csrf)])
-    app.state.coordinator = coordinator
+    app.state.coordinator, app.state.api = coordinator, api
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("benchfleet.web", "static")]))
