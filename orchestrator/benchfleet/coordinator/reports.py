@@ -50,6 +50,13 @@ def list_jobs(
     return Page(listed, found.next_cursor)
 
 
+def one_job(coordinator: Coordinator, public_id: str) -> Job:
+    with coordinator.database.read() as tx:
+        row = jobs.get(tx, public_id)
+        reason = waiting.reasons(coordinator, tx, [row]).get(row.id)
+    return Job(**{**row._asdict(), "id": job_id(row.sweep, row.number), "waiting_for": reason})
+
+
 def job_log(coordinator: Coordinator, public_id: str) -> str:
     with coordinator.database.read() as tx:
         job = jobs.get(tx, public_id)

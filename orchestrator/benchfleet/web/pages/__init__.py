@@ -1,6 +1,6 @@
 """A module for each view."""
 
-from benchfleet.web.pages import api_docs, history, login, result, vendor
+from benchfleet.web.pages import alerts, api_docs, compare, history, login, result, schedules, sweeps, vendor
 
 ROUTERS = [
     api_docs.router,
@@ -8,4 +8,8 @@ ROUTERS = [
     history.router,
     result.router,
     vendor.router,
+    sweeps.router,
+    compare.router,
+    alerts.router,
+    schedules.router,
 ]

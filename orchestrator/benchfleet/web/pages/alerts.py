@@ -1,0 +1,71 @@
+"""Alerts, and what people decide about them."""
+
+from datetime import UTC, date, datetime, time
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Depends, Form, Request, Response
+
+from benchfleet.api.dependencies import Lab, Paging
+from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.alerts import triage
+from benchfleet.web.access import Viewer, actor
+from benchfleet.web.listings import Format, addresses, export, see
+from benchfleet.web.rendering import page
+from benchfleet_contract.alerts import Alert, AlertChange, AlertQuery, AlertState
+from benchfleet_contract.base import Name
+
+router = APIRouter()
+
+
+@router.get("/alerts")
+def list_alerts(
+    request: Request,
+    lab: Lab,
+    _: Viewer,
+    paging: Paging,
+    name: str = "",
+    device: str = "",
+    state: AlertState | Literal[""] = "",
+    since: date | Literal[""] = "",
+    shown_as: Format = "html",
+) -> Response:
+    query = AlertQuery(
+        name=name.strip() or None,
+        device=[device] if device.strip() else [],
+        state=state or None,
+        since=datetime.combine(since, time(), UTC) if since else None,
+    )
+    found = triage.list_alerts(lab, query, paging)
+    if shown_as == "csv":
+        return export("alerts", Alert, found.items)
+    return page(
+        request,
+        "alerts.html",
+        alerts=[(alert, _history_address(alert)) for alert in found.items],
+        form={"name": name, "device": device, "state": state, "since": since},
+        view=request.url.query,
+        links=addresses(request, found.next_cursor),
+    )
+
+
+@router.post("/alerts/{alert_id}")
+def change_alert(
+    request: Request,
+    lab: Lab,
+    _: Annotated[Caller, Depends(actor("submit", "admin"))],
+    alert_id: Name,
+    state: Annotated[AlertState, Form()],
+) -> Response:
+    """The address carries the list's filters, so that it leads back to the same view."""
+    (alert,) = triage.change_alerts(lab, AlertChange(ids=[alert_id], state=state))
+    view = f"?{request.url.query}" if request.url.query else ""
+    return see(f"/alerts{view}#alert-{alert.id}")
+
+
+def _history_address(alert: Alert) -> str:
+    fields = [(field, getattr(alert, field)) for field in ("name", "device", "runtime", "backend")]
+    fields += [("param", f"{key}={value}") for key, value in alert.params.items()]
+    if alert.branch:
+        fields.append(("label", f"branch={alert.branch}"))
+    return "/history?" + urlencode([(field, value) for field, value in fields if value])

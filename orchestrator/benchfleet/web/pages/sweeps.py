@@ -1,0 +1,99 @@
+"""The list of sweeps, one sweep, and a job's log."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Annotated, Literal, TypeVar
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging
+from benchfleet.coordinator import reports, submissions
+from benchfleet.coordinator.access import Caller
+from benchfleet.store.paging import Page, PageRequest
+from benchfleet.web.access import Viewer, actor
+from benchfleet.web.charts import scaling_curves
+from benchfleet.web.listings import Format, addresses, export, see
+from benchfleet.web.rendering import csv_reply, page
+from benchfleet.web.speed_table import speed_table
+from benchfleet_contract.http import MAX_PAGE_ROWS
+from benchfleet_contract.results import Result, ResultQuery
+from benchfleet_contract.sweeps import Job, JobState, Sweep
+
+T = TypeVar("T")
+
+MOST_RESULTS = MAX_PAGE_ROWS
+MOST_JOBS = 50
+_LISTED_STATES: tuple[JobState, ...] = ("running", "failed", "skipped", "queued", "cancelled")
+
+router = APIRouter()
+Submitter = Annotated[Caller, Depends(actor("submit", "admin"))]
+
+
+@router.get("/sweeps")
+def list_sweeps(request: Request, lab: Lab, _: Viewer, paging: Paging, shown_as: Format = "html") -> Response:
+    found = reports.list_sweeps(lab, paging)
+    if shown_as == "csv":
+        return export("sweeps", Sweep, found.items)
+    return page(request, "sweeps.html", sweeps=found.items, links=addresses(request, found.next_cursor))
+
+
+@router.get("/sweeps/{sweep_id}")
+def show_sweep(
+    request: Request,
+    lab: Lab,
+    viewer: Viewer,
+    sweep_id: str,
+    shown_as: Format = "html",
+    rows: Literal["results", "jobs"] = "results",
+) -> Response:
+    progress = reports.progress(lab, sweep_id, after=LARGEST_CURSOR)
+    sweep = progress.sweep
+    results_in = partial(reports.list_results, lab, ResultQuery(sweep=sweep.id))
+    jobs_in = partial(reports.list_jobs, lab, sweep.id)
+    if shown_as == "csv" and rows == "jobs":
+        return export(f"sweep-{sweep.id}-jobs", Job, _every(partial(jobs_in, None)))
+    if shown_as == "csv":
+        return export(f"sweep-{sweep.id}", Result, _every(results_in), ("samples_ms", "warmup_ms", "profile"))
+    results = results_in(PageRequest(MOST_RESULTS))
+    return page(
+        request,
+        "sweep.html",
+        sweep=sweep,
+        waiting_for=progress.waiting_for,
+        may_change=viewer.role == "admin" or viewer.name == sweep.submitter,
+        table=speed_table(results.items),
+        curves=scaling_curves(results.items) if sweep.done else [],
+        cut_at=None if results.next_cursor is None else MOST_RESULTS,
+        jobs={
+            state: jobs_in(state, PageRequest(MOST_JOBS)).items
+            for state in _LISTED_STATES
+            if sweep.counts[state]
+        },
+    )
+
+
+@router.post("/sweeps/{sweep_id}/cancel")
+def cancel_sweep(lab: Lab, caller: Submitter, sweep_id: str) -> Response:
+    return see(f"/sweeps/{submissions.cancel(lab, caller, sweep_id).id}")
+
+
+@router.post("/sweeps/{sweep_id}/retry")
+def retry_sweep(lab: Lab, caller: Submitter, sweep_id: str) -> Response:
+    return see(f"/sweeps/{submissions.retry(lab, caller, sweep_id).id}")
+
+
+@router.get("/jobs/{job_id}")
+def show_job(request: Request, lab: Lab, _: Viewer, job_id: str, shown_as: Format = "html") -> Response:
+    log = reports.job_log(lab, job_id)
+    if shown_as == "csv":
+        return csv_reply(f"job-{job_id}", ["line", "text"], enumerate(log.splitlines(), 1))
+    return page(request, "job.html", job=reports.one_job(lab, job_id), log=log)
+
+
+def _every(fetch: Callable[[PageRequest], Page[T]]) -> Iterator[T]:
+    cursor = None
+    while True:
+        found = fetch(PageRequest(MAX_PAGE_ROWS, cursor))
+        yield from found.items
+        if (cursor := found.next_cursor) is None:
+            return
