@@ -37,7 +37,7 @@ def export(
       benchfleet export --output lab.jsonl
       benchfleet export --name 'resnet*' --format csv
     """
-    with _destination(output) as text, lab_session() as lab:
+    with destination(output) as text, lab_session() as lab:
         if output_format is ExportFormat.JSONL:
             lab.client.export(text, **filters)
         else:
@@ -52,8 +52,8 @@ def export(
 
 
 @contextmanager
-def _destination(path: Path | None) -> Iterator[TextIO]:
-    """An export that fails leaves an earlier file of the same name as it was."""
+def destination(path: Path | None) -> Iterator[TextIO]:
+    """A command that fails leaves an earlier file of the same name as it was."""
     if path is None or str(path) == "-":
         yield sys.stdout
         sys.stdout.flush()

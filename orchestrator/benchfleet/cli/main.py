@@ -18,6 +18,7 @@ from benchfleet.cli import (
     exporting,
     importing,
     queue,
+    report,
     results,
     run,
     schedule,
@@ -39,6 +40,7 @@ for command in (run.run, run.submit, run.wait, ab.ab, queue.cancel, queue.retry)
     app.command(rich_help_panel="Benchmark")(command)
 for listing in (results.results, results.history, compare.compare, queue.sweeps, queue.jobs, queue.logs):
     app.command(rich_help_panel="Look")(listing)
+app.command(rich_help_panel="Look")(report.report)
 app.command("import", rich_help_panel="Keep history")(importing.import_files)
 for keeping in (importing.imports, exporting.export, exclusion.exclude, exclusion.include):
     app.command(rich_help_panel="Keep history")(keeping)

@@ -25,7 +25,9 @@ def _words(setting: Setting, value: object) -> Iterator[str]:
     if setting.form == "flag":
         yield setting.option
         return
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and setting.key == "env":
+        texts = [f"{key}={each}" for key, each in value.items()]
+    elif isinstance(value, Mapping):
         texts = [f"{key}={_text(each)}" if key else _text(each) for key, each in value.items()]
     elif isinstance(value, tuple):
         texts = [each.source if isinstance(each, Artifact) else each for each in value]

@@ -1,0 +1,47 @@
+"""A sweep as one HTML file, with its styles and scripts inside."""
+
+import re
+from importlib.resources import files
+
+from markupsafe import Markup
+
+from benchfleet.client import Client
+from benchfleet.web.charts import case_title, plotly_script, scaling_curves
+from benchfleet.web.rendering import environment
+from benchfleet.web.result_charts import histogram, samples_in_order
+from benchfleet.web.speed_table import speed_table
+from benchfleet_contract.sweeps import Sweep
+
+MOST_CHARTED = 24
+_MOST_JOBS = 200
+
+
+def render_report(client: Client, sweep: Sweep) -> str:
+    results = client.results(sweep=sweep.id)
+    curves = scaling_curves(results)
+    sampled = [
+        (result, [samples_in_order(result.samples_ms, result.warmup_ms or ()), histogram(result.samples_ms)])
+        for result in client.results(sweep=sweep.id, samples=True, limit=MOST_CHARTED)
+        if result.samples_ms
+    ]
+    scripts = [plotly_script().read_text(encoding="utf-8"), _static("charts.js")] if curves or sampled else []
+    return environment.get_template("report.html").render(
+        sweep=sweep,
+        results=results,
+        table=speed_table(results),
+        curves=curves,
+        sampled=sampled,
+        title_of=case_title,
+        jobs={
+            state: client.jobs(sweep=sweep.id, state=state, limit=_MOST_JOBS)
+            for state in ("failed", "skipped", "cancelled")
+            if sweep.counts[state]
+        },
+        styles=Markup(_static("style.css") + _static("charts.css")),
+        # These can stand only in a script's strings and patterns, and HTML would read them as markup.
+        scripts=[Markup(re.sub(r"(?i)<(?=/script|!--)", r"\\x3c", script)) for script in scripts],
+    )
+
+
+def _static(name: str) -> str:
+    return (files("benchfleet.web") / "static" / name).read_text(encoding="utf-8")

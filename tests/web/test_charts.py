@@ -1,0 +1,160 @@
+import csv
+import html
+import json
+import re
+import shlex
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from typer.main import get_command
+
+from benchfleet.cli.main import app
+from benchfleet.sweeps.repeating import repeat_command
+from benchfleet.sweeps.request import build_request
+from benchfleet.sweeps.settings import SETTINGS
+from benchfleet.web.charts import scaling_curves
+from benchfleet.web.pages import history
+from benchfleet.web.result_charts import MOST_POINTS, histogram, samples_in_order
+from benchfleet_contract.results import Result
+from tests.support.bench import case, device
+
+HOSTILE = "<a href='//x'>\"&amp;</script> $(id)"
+
+
+def figures(reply):
+    assert reply.status_code == 200, reply.text
+    return [json.loads(each) for each in re.findall(r"data-figure='([^']*)'", reply.text)]
+
+
+def traces(figure):
+    return {trace.get("name"): trace for trace in figure["data"]}
+
+
+def measure(bench, *cases, ms=10.0, **measured):
+    bench.wait(3600)
+    bench.beat(device("box", kind="cpu"))
+    sweep = bench.submit(*cases)
+    bench.run_all(**{"samples_ms": [ms] * 20} | measured)
+    return bench.get("/results", sweep=sweep)
+
+
+def test_history_marks_a_step_a_new_runtime_and_a_suspect_run(bench, web):
+    for night in range(20):
+        found = measure(bench, case(HOSTILE), ms=10 + 10 * (night >= 10), runtime_version=f"{night // 10}")
+        if night == 10:
+            stepped = found[0]["id"]
+    measure(bench, case(HOSTILE), ms=90, caveats=[{"code": "hot", "message": "Cool it."}])
+    reply = web.get("/history", params={"name": HOSTILE, "device": "", "since": ""})
+    (drawn,) = map(traces, figures(reply))
+    assert drawn["median"]["y"] == [10] * 10 + [20] * 10
+    assert drawn["suspect"]["y"] == [90]
+    assert drawn["change point"]["customdata"] == [f"/results/{stepped}"]
+    assert drawn["model, runtime or OS changed"]["customdata"] == [f"/results/{stepped}"]
+    assert f'href="/results/{stepped}"' in reply.text
+    assert "<a href='//x'>" not in reply.text
+
+
+def test_history_is_filtered_bounded_and_paged(bench, web, monkeypatch):
+    monkeypatch.setattr(history, "SERIES_PER_PAGE", 2)
+    monkeypatch.setattr(history, "POINTS_PER_SERIES", 2)
+    assert "plotly" not in web.get("/history").text
+    for ms in (1, 2, 3):
+        measure(bench, *(case(threads=n, labels={"n": str(ms)}) for n in (1, 2, 4)), ms=ms)
+    first = web.get("/history")
+    assert [traces(each)["median"]["y"] for each in figures(first)] == [[2, 3], [2, 3]]
+    assert "to see older ones" in first.text
+    more = html.unescape(re.search(r'rel="next" href="([^"]*)"', first.text)[1])
+    assert len(figures(web.get(f"/history{more}"))) == 1
+    rows = csv.DictReader(web.get("/history?param=threads=4&label=n=1&format=csv").text.splitlines())
+    assert [float(row["median_ms"]) for row in rows] == [1]
+    assert not figures(web.get("/history?until=2020-01-01"))
+    assert "A date is written like" in web.get("/history?since=soon").text
+
+
+def test_a_result_shows_its_samples_verdict_profile_and_command(bench, web):
+    (result,) = measure(
+        bench,
+        case(HOSTILE, threads=2),
+        samples_ms=[3.0, 1.0, 2.0],
+        caveats=[{"code": "hot", "message": "Let it cool."}],
+        conditions={"before": {"temperature_c": 71.5}},
+        profile=[{"name": HOSTILE, "op_type": "Gemm", "provider": "CPU", "ms": 1}],
+    )
+    reply = web.get(f"/results/{result['id']}")
+    in_order, counted = figures(reply)
+    assert in_order["data"][0]["y"] == [3, 1, 2]
+    assert sum(counted["data"][0]["y"]) == 3
+    assert all(text in reply.text for text in ("Let it cool.", "71.5", "Gemm", "100.0%"))
+    assert "<a href='//x'>" not in reply.text
+    command = html.unescape(re.search(r'class="repeat">(.*?)</pre>', reply.text)[1])
+    assert shlex.split(command)[2:] == [
+        *("/models/m.onnx", "--threads", "2", "--name", HOSTILE, "--device", "box")
+    ]
+    assert web.get(f"/results/{result['id']}?format=csv").text.split() == [
+        "sample,ms",
+        "1,3.0",
+        "2,1.0",
+        "3,2.0",
+    ]
+    assert web.get("/results/nothing").status_code == 404
+
+
+def test_scaling_curves_follow_each_varying_number_and_escape_names(bench):
+    found = measure(bench, *(case(HOSTILE, threads=n, batch_size=8) for n in (4, 1)), case("lone", threads=2))
+    ((label, figure),) = scaling_curves([Result(**each) for each in found])
+    (line,) = figure["data"]
+    assert (label, line["x"]) == ("Median time against threads", [1, 4])
+    assert "<" not in line["name"]
+    assert html.unescape(line["name"]).startswith(HOSTILE)
+
+
+def test_the_chart_library_is_cacheable(web):
+    reply = web.get("/vendor/plotly.min.js")
+    assert "plotly.js v" in reply.text
+    assert "max-age" in reply.headers["cache-control"]
+
+
+def test_thinning_keeps_the_extremes_where_they_were():
+    samples = [5.0] * 100_001
+    samples[12_345], samples[-1] = 99.0, 1.0
+    label, figure = samples_in_order(samples, [])
+    kept = dict(zip(figure["data"][0]["x"], figure["data"][0]["y"], strict=True))
+    assert "thinned" in label
+    assert len(kept) <= MOST_POINTS
+    assert (kept[12_346], kept[100_001]) == (99, 1)
+
+
+@settings(derandomize=True, deadline=None, max_examples=50)
+@given(st.lists(st.floats(0, 1e9), min_size=1, max_size=300))
+def test_a_histogram_counts_every_sample(samples):
+    assert sum(sum(bar["y"]) for bar in histogram(samples)[1]["data"]) == len(samples)
+
+
+def parsed_case(line):
+    typed = get_command(app).commands["run"].make_context("run", shlex.split(line)[2:]).params
+    (targets,) = (value for key, value in typed.items() if key in ("targets", "target", "models"))
+    options = {
+        key: [str(v)] if isinstance(v, bool) else v for key, v in typed.items() if key in SETTINGS and v
+    }
+    (placed,) = build_request(list(targets or ()), options).cases
+    return placed.case
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"m.onnx --threads 2 --dim n=3 --provider-option 'k=a\,b' --profile --min-time 2s --name 'a, $(b)'",
+        "m.onnx --shape 1x3 --cooldown auto --param x=1.5 --param y=true --check cpu --rtol 1e-7",
+        "m.param --fp16 off --shape in=3x8x8 --powersave 0",
+        "--op matmul --param m=8 --param n=8 --param k=8 --iterations 5",
+        "f.py:setup --param size=4",
+        "tool --runtime command --arg --fast --arg 'a,b {threads}' --threads 2 --env 'A=b\\,c'",
+    ],
+)
+def test_the_repeating_command_asks_for_the_same_case(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("m.onnx", "m.param", "f.py"):
+        (tmp_path / name).write_text("def setup(size): ...")
+    original = parsed_case(f"benchfleet run {line}")
+    assert parsed_case(repeat_command(original, "box")) == original
