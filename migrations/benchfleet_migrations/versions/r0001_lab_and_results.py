@@ -300,6 +300,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_attempts"),
     )
     op.create_index("ix_attempts_job_id", "attempts", ["job_id"])
+    op.create_index("ix_attempts_status_ended_at", "attempts", ["status", "ended_at"])
     op.create_index(
         "one_live_attempt_per_device",
         "attempts",

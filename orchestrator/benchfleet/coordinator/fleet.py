@@ -21,6 +21,12 @@ def list_devices(coordinator: Coordinator, selectors: Sequence[str]) -> list[Dev
     return [_public(device) for device in (matching(selectors, fleet) if selectors else fleet)]
 
 
+def drained_names(coordinator: Coordinator) -> set[str]:
+    """A drained device that is busy or offline doesn't show it in its state."""
+    with coordinator.database.read() as tx:
+        return {device.name for device in devices.everything(tx, coordinator.now()) if device.drained}
+
+
 def change_device(coordinator: Coordinator, name: str, change: DeviceChange) -> Device:
     for key in change.set_labels:
         if key.casefold() in _SELECTOR_KEYS or re.search("[,=]", key):

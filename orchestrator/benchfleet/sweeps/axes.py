@@ -30,6 +30,16 @@ class Folder(NamedTuple):
     path: Path
     live: Sequence[str]
     """The folders that the coordinator reads for itself."""
+    confined: bool = False
+    """For files that were uploaded: no path may leave the folder, even to see whether something is there."""
+
+    def admits(self, text: str) -> bool:
+        return not self.confined or not (text.startswith(("/", "~")) or ".." in text.split("/"))
+
+    def checked(self, text: str) -> str:
+        if not self.admits(text):
+            raise InputError(f"{text[:200]} is not one of the uploaded files. Give its name alone.")
+        return text
 
 
 class Choice(NamedTuple):
@@ -74,7 +84,11 @@ def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
 
 def read_command(written: Written, folder: Folder) -> Axes:
     """A program, alone or with its arguments."""
-    is_path = isinstance(written, Word) and os.path.isfile(folder.path / written.text)  # noqa: PTH113
+    is_path = (
+        isinstance(written, Word)
+        and folder.admits(written.text)
+        and os.path.isfile(folder.path / written.text)  # noqa: PTH113
+    )
     words = (as_word(written, "command").text,) if is_path else commands.arguments(written)
     if not words:
         refuse(written, "command names no program")
@@ -85,7 +99,7 @@ def read_command(written: Written, folder: Folder) -> Axes:
 
 def _companions(word: Word, folder: Folder) -> list[Artifact]:
     try:
-        return locate_companions(word.text, folder.path, folder.live)
+        return locate_companions(folder.checked(word.text), folder.path, folder.live)
     except InputError as error:
         refuse(word, str(error))
 
@@ -156,7 +170,11 @@ def _value(setting: Setting, name: str | None, word: Word, folder: Folder, what:
     if word.is_null and setting.form != "labels":
         return None
     try:
-        value = locate(word.text, folder.path, folder.live) if setting.form == "file" else setting.read(word)
+        value = (
+            locate(folder.checked(word.text), folder.path, folder.live)
+            if setting.form == "file"
+            else setting.read(word)
+        )
     except InputError as error:
         if word.where == "MODEL":
             raise
@@ -175,7 +193,8 @@ def _split(setting: Setting, word: Word, folder: Folder) -> list[Word]:
         return [word]
     parts = [part.strip().replace("\\,", ",") for part in _COMMA.split(word.text)]
     if setting.form == "file" and (
-        (folder.path / word.text).exists() or not all(Path(p).suffix for p in parts)
+        (folder.admits(word.text) and (folder.path / word.text).exists())
+        or not all(Path(p).suffix for p in parts)
     ):
         return [word]
     if setting.read in (values.whole_number, values.seconds):

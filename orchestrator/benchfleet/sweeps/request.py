@@ -44,7 +44,7 @@ def build_request(
 ) -> SweepRequest:
     """`targets` are models or one sweep file. `options` holds what was typed, by the settings' keys."""
     targets = [targets] if isinstance(targets, str) else targets
-    files = [target for target in targets if target.lower().endswith(_SWEEP_SUFFIXES)]
+    files = [target for target in targets if is_sweep_file(target)]
     here = Folder(Path(), live_folders)
     if not files and bool(targets) == ("op" in options):
         raise InputError("Give one of these: a MODEL, a sweep file, or --op.")
@@ -58,6 +58,19 @@ def build_request(
     return _file_request(Path(files[0]).expanduser(), _option_axes(options, here), live_folders)
 
 
+def build_uploaded_request(target: str, options: Mapping[str, Sequence[str]], uploads: Path) -> SweepRequest:
+    """`target` is an address, or a model or sweep file in `uploads`. Nothing outside that is looked at."""
+    folder = Folder(uploads, (), confined=True)
+    if "://" in target or not is_sweep_file(target):
+        cases = expand([_option_axes({"model": [target], **options}, folder)])
+        return SweepRequest(name=cases[0].case.name, cases=cases)
+    return _file_request(uploads / folder.checked(target), _option_axes(options, folder), (), confined=True)
+
+
+def is_sweep_file(name: str) -> bool:
+    return name.lower().endswith(_SWEEP_SUFFIXES)
+
+
 def _option_axes(options: Mapping[str, Sequence[str]], folder: Folder) -> Axes:
     axes: Axes = {}
     for key, texts in options.items():
@@ -68,8 +81,10 @@ def _option_axes(options: Mapping[str, Sequence[str]], folder: Folder) -> Axes:
     return axes
 
 
-def _file_request(path: Path, options: Axes, live_folders: Sequence[str]) -> SweepRequest:
-    folder = Folder(path.parent, live_folders)
+def _file_request(
+    path: Path, options: Axes, live_folders: Sequence[str], *, confined: bool = False
+) -> SweepRequest:
+    folder = Folder(path.parent, live_folders, confined)
     document = read_document(path)
     top = _keys(document, "benchmarks", CASES)
     listed = top.pop("benchmarks", None)

@@ -30,7 +30,7 @@ def fetch_sources(coordinator: Coordinator, submitter: Caller, request: SweepReq
     try:
         # An empty cache, because a server says "not modified" of a new build that carries an older date.
         with tempfile.TemporaryDirectory(dir=coordinator.blobs.incoming) as scratch:
-            return _LiveReader(coordinator, submitter, Path(scratch)).read_sweep(request)
+            return LiveReader(coordinator, submitter, Path(scratch)).read_sweep(request)
     except OSError as error:
         raise UnavailableError(f"The coordinator can't store the sweep's files: {error}") from None
 
@@ -39,7 +39,7 @@ def _is_live(artifact: Artifact) -> bool:
     return "://" in artifact.source or not artifact.files
 
 
-class _LiveReader(SourceReader):
+class LiveReader(SourceReader):
     def __init__(self, coordinator: Coordinator, submitter: Caller, scratch: Path) -> None:
         guard = partial(coordinator.sources.check, for_admin=submitter.role == "admin")
         super().__init__(scratch, guard, watch=self._check_limits, fresh=True)

@@ -1,8 +1,24 @@
 """A module for each view."""
 
-from benchfleet.web.pages import alerts, api_docs, compare, history, login, result, schedules, sweeps, vendor
+from benchfleet.web.pages import (
+    alerts,
+    api_docs,
+    compare,
+    devices,
+    history,
+    login,
+    overview,
+    result,
+    schedules,
+    submit,
+    sweeps,
+    vendor,
+)
 
 ROUTERS = [
+    devices.router,
+    overview.router,
+    submit.router,
     api_docs.router,
     login.router,
     history.router,

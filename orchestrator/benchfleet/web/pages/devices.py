@@ -1,0 +1,41 @@
+"""The fleet as it is now, and its recent faults."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi.responses import RedirectResponse
+
+from benchfleet.api.dependencies import Lab
+from benchfleet.coordinator import fleet
+from benchfleet.coordinator.faults import recent_faults
+from benchfleet.web.access import Viewer, actor
+from benchfleet.web.rendering import csv_reply, page
+from benchfleet_contract.devices import Device, DeviceChange
+
+router = APIRouter()
+_MOST_FAULTS = 100
+
+
+@router.get("/devices")
+def list_devices(request: Request, lab: Lab, _: Viewer, format: str = "") -> Response:
+    devices = fleet.list_devices(lab, [])
+    if format == "csv":
+        return csv_reply(
+            "devices", Device.model_fields, ([*d.model_dump(mode="json").values()] for d in devices)
+        )
+    faults = recent_faults(lab, timedelta(days=7), _MOST_FAULTS)
+    return page(
+        request,
+        "devices.html",
+        devices=devices,
+        drained=fleet.drained_names(lab),
+        faults=faults,
+        most_faults=_MOST_FAULTS,
+    )
+
+
+@router.post("/devices", dependencies=[Depends(actor("admin"))])
+def drain_or_resume(lab: Lab, name: Annotated[str, Form()], drained: Annotated[bool, Form()]) -> Response:
+    fleet.change_device(lab, name, DeviceChange(drained=drained))
+    return RedirectResponse("/devices", 303)

@@ -1,0 +1,47 @@
+"""What a team wants to know in the morning."""
+
+from collections import Counter
+from datetime import timedelta
+
+from fastapi import APIRouter, Request, Response
+
+from benchfleet.api.dependencies import Lab
+from benchfleet.coordinator import fleet, reports
+from benchfleet.coordinator.alerts import triage
+from benchfleet.coordinator.faults import recent_faults
+from benchfleet.store.paging import PageRequest
+from benchfleet.web.access import Viewer
+from benchfleet.web.rendering import csv_reply, page
+from benchfleet_contract.alerts import AlertQuery
+from benchfleet_contract.results import ResultQuery
+
+router = APIRouter()
+_DAY = timedelta(days=1)
+_FIRST = PageRequest(50)
+_STATES = ("queued", "running", "succeeded", "failed", "skipped", "cancelled")
+
+
+@router.get("/")
+def overview(request: Request, lab: Lab, _: Viewer, format: str = "") -> Response:
+    latest = reports.list_sweeps(lab, _FIRST)
+    sweeps = [sweep for sweep in latest.items if sweep.created_at >= lab.now() - _DAY]
+    if format == "csv":
+        rows = (
+            [s.id, s.name, s.submitter, s.created_at.isoformat(), *map(s.counts.get, _STATES)] for s in sweeps
+        )
+        return csv_reply("overview", ["id", "name", "submitter", "created_at", *_STATES], rows)
+    devices = fleet.list_devices(lab, [])
+    faults = Counter(fault.device for fault in recent_faults(lab, _DAY, 1000))
+    return page(
+        request,
+        "overview.html",
+        is_empty=not latest.items and not reports.list_results(lab, ResultQuery(), PageRequest(1)).items,
+        sweeps=sweeps,
+        more_sweeps=latest.next_cursor is not None and len(sweeps) == len(latest.items),
+        alerts=triage.list_alerts(lab, AlertQuery(state="open"), _FIRST),
+        running=reports.list_jobs(lab, None, "running", _FIRST),
+        queued=reports.list_jobs(lab, None, "queued", _FIRST),
+        devices=devices,
+        troubled=[each for each in devices if each.state not in ("idle", "busy") or faults[each.name]],
+        faults=faults,
+    )
