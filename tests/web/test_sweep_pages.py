@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from benchfleet.store.tables import jobs, results
 from benchfleet.web.pages import sweeps
 from benchfleet.web.speed_table import speed_table
 from benchfleet_contract.results import Result
@@ -106,6 +107,16 @@ def test_a_large_sweep_is_cut_and_says_so_but_exports_whole(bench, web, monkeypa
     bench.run_all()
     assert "only the first 2 results" in read(web, address)
     assert len(exported(web, address)) == len(exported(web, address, rows="jobs")) == 3
+
+
+def test_an_alerts_reruns_show_their_results(bench, web):
+    bench.beat(device("pixel"))
+    sweep = bench.submit(case(devices=["pixel"]))
+    bench.run_all()
+    with bench.coordinator.database.write() as tx:
+        for table in (jobs, results):
+            tx.execute(table.update().values(purpose="confirmation"))
+    assert 'href="/results/' in read(web, f"/sweeps/{sweep}")
 
 
 def test_sweeps_are_paged(bench, web):

@@ -48,21 +48,24 @@ def show_sweep(
 ) -> Response:
     progress = reports.progress(lab, sweep_id, after=LARGEST_CURSOR)
     sweep = progress.sweep
-    results_in = partial(reports.list_results, lab, ResultQuery(sweep=sweep.id))
     jobs_in = partial(reports.list_jobs, lab, sweep.id)
+    # The lab's own sweeps, such as an alert's reruns, have results that are listed only on request.
+    is_labs = any(job.purpose != "user" for job in jobs_in(None, PageRequest(1)).items)
+    results_in = partial(reports.list_results, lab, ResultQuery(sweep=sweep.id, every_try=is_labs))
     if shown_as == "csv" and rows == "jobs":
         return export(f"sweep-{sweep.id}-jobs", Job, _every(partial(jobs_in, None)))
     if shown_as == "csv":
         return export(f"sweep-{sweep.id}", Result, _every(results_in), ("samples_ms", "warmup_ms", "profile"))
     results = results_in(PageRequest(MOST_RESULTS))
+    final = [result for result in results.items if result.final]
     return page(
         request,
         "sweep.html",
         sweep=sweep,
         waiting_for=progress.waiting_for,
         may_change=viewer.role == "admin" or viewer.name == sweep.submitter,
-        table=speed_table(results.items),
-        curves=scaling_curves(results.items) if sweep.done else [],
+        table=speed_table(final),
+        curves=scaling_curves(final) if sweep.done else [],
         cut_at=None if results.next_cursor is None else MOST_RESULTS,
         jobs={
             state: jobs_in(state, PageRequest(MOST_JOBS)).items
