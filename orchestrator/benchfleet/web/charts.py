@@ -1,7 +1,7 @@
 """Plotly figures as plain dicts. static/charts.js colours and draws them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from html import escape
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +15,7 @@ Trace: TypeAlias = dict[str, Any]
 MOST_CURVES = 12
 _MOST_SCALING_CHARTS = 6
 _WIDE_RANGE = 16
+_CROWDING_PARAMS = 3
 
 
 def plotly_script() -> Path:
@@ -45,23 +46,33 @@ def result_address(result: Result) -> str:
     return f"/results/{result.id}"
 
 
-def case_title(result: Result, without: str | None = None) -> str:
-    params = (f"{key}={value}" for key, value in sorted(result.params.items()) if key != without)
+def shared_params(results: Sequence[Result]) -> dict[str, object]:
+    """Those that several results all have, if they are enough to hide what sets each apart."""
+    first = results[0].params if len(results) > 1 else {}
+    shared = [pair for pair in first.items() if all(pair in result.params.items() for result in results)]
+    return dict(shared) if len(shared) >= _CROWDING_PARAMS else {}
+
+
+def case_title(result: Result, without: Collection[str] = ()) -> str:
+    params = (f"{key}={value}" for key, value in sorted(result.params.items()) if key not in without)
     return " ".join(filter(None, (result.name, *params, result.runtime, result.backend)))
 
 
 def scaling_curves(results: Sequence[Result]) -> list[tuple[str, Figure]]:
     """A label and a figure for each numeric parameter that varies while the rest of a case stays."""
     timed = [result for result in results if result.median_ms is not None]
-    found = []
+    found, shared = [], shared_params(results)
     for key in sorted({key for result in timed for key in result.params}):
         lines: dict[str, list[Result]] = defaultdict(list)
         for result in timed:
             if type(result.params.get(key)) in (int, float):
-                lines[f"{case_title(result, key)} on {result.device or 'an unknown device'}"].append(result)
+                title = case_title(result, {key, *shared})
+                lines[f"{title} on {result.device or 'an unknown device'}"].append(result)
         curves = [(name, line) for name, line in lines.items() if len({r.params[key] for r in line}) > 1]
         if curves:
             cut = f" (the first {MOST_CURVES} of {len(curves):,} lines)" if len(curves) > MOST_CURVES else ""
+            doubted = any(r.validity == "suspect" for _, line in curves[:MOST_CURVES] for r in line)
+            cut += "; a cross is a suspect run" if doubted else ""
             found.append((f"Median time against {key}{cut}", _scaling(key, curves[:MOST_CURVES])))
     return found[:_MOST_SCALING_CHARTS]
 
@@ -85,9 +96,11 @@ def _scaling(key: str, curves: Sequence[tuple[str, list[Result]]]) -> Figure:
         )
     xs, ys = (sorted({value for trace in traces for value in trace[side]}) for side in "xy")
     ticks = {"tickvals": xs} if len(xs) <= MOST_CURVES else {}
-    return figure(traces, axis(key, **_scale(xs), **ticks), axis("median ms", **_scale(ys)), showlegend=True)
+    # By default a log axis labels both 0.5 and 5 as "5".
+    y_axis = axis("median ms", **_scale(ys), rangemode="tozero", minorloglabels="complete")
+    return figure(traces, axis(key, **_scale(xs), **ticks), y_axis, showlegend=True)
 
 
 def _scale(ascending: Sequence[float]) -> dict[str, str]:
     is_wide = ascending[0] > 0 and ascending[-1] >= _WIDE_RANGE * ascending[0]
-    return {"type": "log"} if is_wide else {"type": "linear", "rangemode": "tozero"}
+    return {"type": "log" if is_wide else "linear"}

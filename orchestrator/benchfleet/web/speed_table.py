@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchfleet.analysis.levels import shared_statistic
+from benchfleet.web.charts import shared_params
 from benchfleet_contract.results import Result
 
 # The most that a time may be over the fastest in each shade but the last.
@@ -41,6 +42,8 @@ class SpeedTable:
     by_row: bool
     """Times are set against their row's fastest, or the table's if no case ran on two devices."""
     devices_left_out: int
+    shared: dict[str, object]
+    """Parameters to say once, and not in each row."""
     shade_limits: tuple[float, ...] = SHADE_LIMITS
 
 
@@ -60,7 +63,7 @@ def speed_table(results: Sequence[Result]) -> SpeedTable:
         fastest = _fastest(runs) if by_row else overall
         cells = [[_timing(run, fastest) for run in runs if _device(run) == device] for device in devices]
         rows.append(Row(runs[0], cells))
-    return SpeedTable(devices, rows, by_row, len(every_device) - len(devices))
+    return SpeedTable(devices, rows, by_row, len(every_device) - len(devices), shared_params(results))
 
 
 def _device(result: Result) -> str:
