@@ -1,0 +1,55 @@
+"""The dashboard of a real `serve`, in Chromium."""
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import models
+from tests.support.lab import Lab
+from tests.support.web_runtime import chromium
+
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+PATIENCE_MS = 60_000
+
+
+def test_sign_in_submit_watch_and_follow_an_alert(tmp_path):
+    model, sweep, history = models.tiny(tmp_path / "tiny.onnx"), tmp_path / "s.yaml", tmp_path / "old.csv"
+    sweep.write_text("model: tiny.onnx\nthreads: [1, 2]\niterations: 5\nwarmup: 1\nmax_repeats: 0\n")
+    nights = [
+        f"<b>net,pixel,2026-01-{day:02},{(10 if day < 20 else 14) + day % 3 / 50}" for day in range(1, 31)
+    ]
+    history.write_text("\n".join(["name,device,measured_at,median_ms", *nights]))
+    expect.set_options(timeout=PATIENCE_MS)
+    with Lab(tmp_path) as lab, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium(), args=FLAGS).new_page()
+        errors = []
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+
+        page.goto(f"{lab.url}/devices")
+        page.get_by_label("Token").fill(lab.client.create_token("ann", "admin").secret)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("heading", name="Devices")).to_be_visible()
+        # Drained, the sweep can't finish before its page is open.
+        devices = [lab.client.drain_device(each.name) for each in lab.client.devices()]
+        expect(page.locator(".badge.drained")).to_have_count(len(devices))
+
+        page.get_by_role("link", name="Submit").click()
+        page.get_by_label("Model or sweep file").set_input_files(sweep)
+        page.get_by_label("Files that it needs").set_input_files(model)
+        page.get_by_role("button", name="Submit").click()
+        expect(page.locator("#sweep .badge.queued").first).to_contain_text("2")
+        for each in devices:
+            lab.client.resume_device(each.name)
+        expect(page.locator("#sweep .badge.succeeded").first).to_contain_text("2")
+        expect(page.locator("#sweep .main-svg").first).to_be_visible()
+
+        lab.user(f"import {history}")
+        page.get_by_role("link", name="Overview").click()
+        expect(page.get_by_role("link", name="<b>net")).to_be_visible()
+        page.get_by_role("link", name="All alerts").click()
+        page.get_by_role("link", name="Result after").click()
+        expect(page).to_have_url(f"{lab.url}/results/{lab.client.alerts()[0].after_result}")
+        expect(page.get_by_role("heading", level=1)).to_contain_text("<b>net")
+
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("Token")).to_be_visible()
+        assert errors == []

@@ -1,0 +1,56 @@
+import socket
+
+from tests.support import models
+from tests.support.bench import device
+from tests.support.dashboard import sign_in, visitor
+
+
+def test_a_model_is_submitted_with_its_weights_and_options(bench, web, tmp_path):
+    bench.beat(device("host", "cpu"))
+    model = models.external_data(tmp_path / "m.onnx")
+    main, weights = ("file", ("m.onnx", model.read_bytes())), ("files", ("weights.bin", b"0"))
+    assert "m.onnx needs its external data weights.bin" in web.act("/submit", files=[main]).text
+    reply = web.act("/submit", files=[main, weights], threads="1,2", backend="")
+    assert len(bench.jobs(reply.url.path.removeprefix("/sweeps/"))) == 2
+    sent = bench.start_all()[0]["case"]["model"]
+    assert (sent["source"], [file["name"] for file in sent["files"]]) == ("m.onnx", ["m.onnx", "weights.bin"])
+
+
+def test_a_sweep_file_may_name_an_operator(bench, web):
+    bench.beat(device("host", "cpu"))
+    assert (
+        web.act(
+            "/submit",
+            files={"file": ("s.yaml", "{op: matmul, params: {m: 2, n: 2, k: 2}}")},
+            follow_redirects=False,
+        ).status_code
+        == 303
+    )
+
+
+def test_a_sweep_file_never_reads_the_coordinators_disk(bench, web, tmp_path):
+    bench.beat(device("host", "cpu"))
+    private = models.tiny(tmp_path / "private.onnx")
+    for text in [
+        f"model: {private}",
+        f"model: {tmp_path}/absent.onnx",
+        "model: ../../../../private.onnx",
+        f"command: {private}",
+        f"{{command: tool, files: '{tmp_path}/*'}}",
+        "{command: tool, files: ..}",
+        f"callable: {tmp_path}/code.py:run",
+    ]:
+        reply = web.act("/submit", files={"file": ("s.yaml", text)})
+        assert reply.status_code == 400
+        assert "not one of the uploaded files" in reply.text, text
+    assert "be the name of an uploaded file" in web.act("/submit", files={"file": ("../m.onnx", b"")}).text
+    assert bench.get("/sweeps") == []
+
+
+def test_addresses_are_held_to_the_allow_list(bench):
+    client = sign_in(visitor(bench), bench.secret("ann", "submit"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        reply = client.act("/submit", address=f"http://127.0.0.1:{listener.getsockname()[1]}/m.onnx")
+    assert "may not fetch from 127.0.0.1" in reply.text
+    assert "starts with https://" in client.act("/submit", address="m.onnx").text
+    assert "Give one of these" in client.act("/submit").text
