@@ -17,6 +17,7 @@ from benchfleet.web.charts import scaling_curves
 from benchfleet.web.pages import history
 from benchfleet.web.result_charts import MOST_POINTS, histogram, samples_in_order
 from benchfleet_contract.results import Result
+from tests.queries import made
 from tests.support.bench import case, device
 
 HOSTILE = "<a href='//x'>\"&amp;</script> $(id)"
@@ -158,3 +159,13 @@ def test_the_repeating_command_asks_for_the_same_case(line, tmp_path, monkeypatc
         (tmp_path / name).write_text("def setup(size): ...")
     original = parsed_case(f"benchfleet run {line}")
     assert parsed_case(repeat_command(original, "box")) == original
+
+
+def test_an_imported_result_has_its_pages_without_a_date_a_median_or_samples(bench, web):
+    imported = made.result(None, mean_ms=7.0, measured_at=None, source="benchncnn")
+    made.store(bench, [imported])
+    (drawn,) = map(traces, figures(web.get("/history")))
+    assert (drawn["mean"]["x"], drawn["mean"]["y"]) == ([1], [7])
+    reply = web.get(f"/results/{imported.id}")
+    assert not figures(reply)
+    assert "There is no command" in reply.text

@@ -42,7 +42,7 @@ def test_a_report_is_one_file_in_which_names_stay_text(bench, tmp_path, capsys):
     assert [tag for tag, _ in page.found].count("script") == 2
     labels = [attributes["aria-label"] for _, attributes in page.found if "data-figure" in attributes]
     assert labels == [
-        "Median time against threads",
+        "Median time against threads; a cross is a suspect run",
         *["3 samples in order", "Histogram of all 3 samples"] * 2,
     ]
     assert all(text in page.text for text in (HOSTILE, "Let it cool.", "plotly.js v"))

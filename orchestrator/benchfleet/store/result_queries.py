@@ -79,7 +79,9 @@ def trends(
         rows = _rows(tx, Search(tx, query, list(found), search.labels).newest_of_each_series(depth))[::-1]
         for row, result in zip(rows, _complete(tx, rows, with_samples=False), strict=True):
             found[row.series_id].append(result)
-    return Page(list(found.values()), heads[page.limit - 1] if len(heads) > page.limit else None)
+    return Page(
+        list(filter(None, found.values())), heads[page.limit - 1] if len(heads) > page.limit else None
+    )
 
 
 def _rows(tx: Transaction, ids: Sequence[int]) -> list[Record]:

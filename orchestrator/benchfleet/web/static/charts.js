@@ -8,6 +8,8 @@
   function draw(plot) {
     const { data, layout } = JSON.parse(plot.dataset.figure);
     const ink = getComputedStyle(plot).color;
+    // A long legend must not squeeze the curves.
+    plot.style.height = `${20 + 1.25 * Math.max(0, data.filter((trace) => !trace.meta).length - 1)}rem`;
     const grid = "rgba(128,128,128,0.22)";
     const roles = {
       suspect: dark.matches ? "#fbbf24" : "#b45309",
@@ -16,7 +18,8 @@
       muted: "#8a919e",
       spread: "rgba(96,140,240,0.2)",
     };
-    for (const trace of data) {
+    for (const [index, trace] of data.entries()) {
+      if (index >= LIGHT.length) trace.line = { dash: "dash", ...trace.line };
       const color = roles[trace.meta];
       delete trace.meta;
       trace.hoverinfo ??= trace.hovertext ? "text" : "x+y";
@@ -35,7 +38,7 @@
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",
       margin: { t: 24, r: 16, b: 40, l: 48 },
-      legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom" },
+      legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom", maxheight: 0.6 },
       hovermode: "closest",
       ...layout,
     };
