@@ -18,7 +18,7 @@ router = APIRouter()
 @router.get("/login")
 def sign_in_form(request: Request, target: Annotated[str, Query(alias="next")] = "/") -> Response:
     reply = page(request, "login.html", target=target)
-    if SESSION_COOKIE not in request.cookies:
+    if not request.cookies.get(SESSION_COOKIE):
         _set_cookie(request, reply, visit_of(request).cookie)
     return reply
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from typing import get_args
 
 from fastapi import APIRouter, Request, Response
 
@@ -14,11 +15,12 @@ from benchfleet.web.access import Viewer
 from benchfleet.web.rendering import csv_reply, page
 from benchfleet_contract.alerts import AlertQuery
 from benchfleet_contract.results import ResultQuery
+from benchfleet_contract.sweeps import JobState
 
 router = APIRouter()
 _DAY = timedelta(days=1)
 _FIRST = PageRequest(50)
-_STATES = ("queued", "running", "succeeded", "failed", "skipped", "cancelled")
+_STATES = get_args(JobState)
 
 
 @router.get("/")
