@@ -81,6 +81,7 @@ services:
       BENCHFLEET_BROKER_URL: *broker
       BENCHFLEET_WORKER_TOKEN: *worker-token
       BENCHFLEET_NOTIFY_URLS: ${BENCHFLEET_NOTIFY_URLS:-}
+      BENCHFLEET_ANONYMOUS_READ: ${BENCHFLEET_ANONYMOUS_READ:-}
     networks: [default, database]
     ports:
       - ${LAB_ADDRESS:-127.0.0.1}:${LAB_PORT:-8000}:8000
