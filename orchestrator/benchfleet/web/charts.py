@@ -97,7 +97,7 @@ def _scaling(key: str, curves: Sequence[tuple[str, list[Result]]]) -> Figure:
     xs, ys = (sorted({value for trace in traces for value in trace[side]}) for side in "xy")
     ticks = {"tickvals": xs} if len(xs) <= MOST_CURVES else {}
     # By default a log axis labels both 0.5 and 5 as "5".
-    y_axis = axis("median ms", **_scale(ys), rangemode="tozero", minorloglabels="complete")
+    y_axis = axis("median ms", **_scale(ys), rangemode="tozero", minorloglabels="complete", nticks=4)
     return figure(traces, axis(key, **_scale(xs), **ticks), y_axis, showlegend=True)
 
 
