@@ -95,7 +95,7 @@ def test_a_stalled_sweep_says_what_it_waits_for(bench, web):
     sweep = bench.submit(case(devices=["pixel"]))
     bench.wait(3600)
     reason = bench.jobs(sweep)[0]["waiting_for"]
-    assert f"Waiting: {reason}" in html.unescape(read(web, f"/sweeps/{sweep}"))
+    assert f"Waiting for {reason}" in html.unescape(read(web, f"/sweeps/{sweep}"))
 
 
 def test_a_large_sweep_is_cut_and_says_so_but_exports_whole(bench, web, monkeypatch):

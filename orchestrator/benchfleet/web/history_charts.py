@@ -69,10 +69,10 @@ class Trend:
         ]
         lines = [_line(x, "muted", "dot") for x, _ in changed[-_MOST_LINES:]]
         lines += [_line(x, "alert", "dash") for x, _ in steps[-_MOST_LINES:]]
-        x_axis = {"type": "date"} if is_dated else axis("in order (some have no date)")
+        x_axis: dict[str, object] = {"type": "date"} if is_dated else axis("in order (some have no date)")
         if len(set(dated)) == 1 and is_dated:
             # Plotly would label fractions of a millisecond around a lone time.
-            x_axis = {"type": "date", "tickvals": dated[:1], "tickformat": "%Y-%m-%d %H:%M"}
+            x_axis |= {"tickvals": dated[:1], "tickformat": "%Y-%m-%d %H:%M"}
         y_axis = axis(f"{self.statistic} ms", rangemode="tozero")
         return figure(
             [trace for trace in traces if trace["x"]], x_axis, y_axis, shapes=lines, showlegend=True
