@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from benchfleet.cli.compare import EXIT_GATE_TRIPPED, parse_percent
-from benchfleet.cli.interrupts import EXIT_INTERRUPTED, interrupts_held, raise_on_signals
+from benchfleet.cli.interrupts import raise_on_signals
 from benchfleet.cli.options import Format, FormatOption, with_settings
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
@@ -53,22 +53,10 @@ def ab(
 
     request = paired_request(targets or [], options, read_pairing(margin, max_pairs, max_time, threshold))
     from benchfleet.cli.ab_report import print_verdict
-    from benchfleet.cli.following import cancel_and_settle, follow
-    from benchfleet.cli.submitting import prepare
+    from benchfleet.cli.following import run_to_end
 
     with lab_session(request.cases[0].case) as lab:
-        reader = prepare(lab, request)
-        sweep = None
-        try:
-            with interrupts_held():
-                sweep = lab.client.submit(request, reader=reader).id
-            lab.attend(sweep)
-            say(f"Sweep {sweep}")
-            follow(lab.client, sweep)
-        except KeyboardInterrupt:
-            if sweep:
-                cancel_and_settle(lab.client, sweep)
-            raise typer.Exit(EXIT_INTERRUPTED) from None
+        sweep = run_to_end(lab, request)
         (job,) = lab.client.jobs(sweep=sweep)
         if job.state != "succeeded":
             reason = f"{job.error}\n  Its log: benchfleet logs {job.id}" if job.error else "no verdict."

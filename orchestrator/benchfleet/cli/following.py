@@ -2,21 +2,27 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 
+import typer
+
 from benchfleet.cli import columns
+from benchfleet.cli.interrupts import EXIT_INTERRUPTED, interrupts_held
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import cell_text, print_rows
 from benchfleet.cli.profiles import print_profiles
 from benchfleet.cli.progress import job_title, show_progress
 from benchfleet.cli.shared_params import split_shared
+from benchfleet.cli.submitting import prepare
 from benchfleet.cli.terminal import say
 from benchfleet.cli.verdicts import explain_suspects
 from benchfleet.client import Client
+from benchfleet.lab.session import LabSession
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.results import Result
-from benchfleet_contract.sweeps import Job
+from benchfleet_contract.sweeps import Job, SweepRequest
 
 _STOP_WAIT_S = 10
 _MAX_NAMED = 5
@@ -26,6 +32,27 @@ _SLOWEST_OPERATORS = 10
 
 def follow(client: Client, sweep: str) -> None:
     show_progress(client.progress(sweep, on_outage=lambda error: say(f"{error}. Still waiting.")))
+
+
+def run_to_end(
+    lab: LabSession, request: SweepRequest, on_cancel: Callable[[str], object] | None = None
+) -> str:
+    """Submit a sweep, follow it, and return its id. An interrupt cancels it and exits."""
+    reader = prepare(lab, request)
+    sweep = None
+    try:
+        with interrupts_held():  # or a sweep could be queued whose id nobody knows
+            sweep = lab.client.submit(request, reader=reader).id
+        lab.attend(sweep)
+        say(f"Sweep {sweep}")
+        follow(lab.client, sweep)
+    except KeyboardInterrupt:
+        if sweep:
+            cancel_and_settle(lab.client, sweep)
+            if on_cancel:
+                on_cancel(sweep)
+        raise typer.Exit(EXIT_INTERRUPTED) from None
+    return sweep
 
 
 def cancel_and_settle(client: Client, sweep: str) -> None:

@@ -39,26 +39,14 @@ def run(
     from benchfleet.sweeps.request import build_request
 
     request = build_request(targets or [], options)
-    from benchfleet.cli.following import cancel_and_settle, follow, report
-    from benchfleet.cli.submitting import prepare, print_plan
+    from benchfleet.cli.following import report, run_to_end
+    from benchfleet.cli.submitting import print_plan
 
     with lab_session(None if dry_run else request.cases[0].case) as lab:
         if dry_run:
             print_plan(lab, request, output_format)
             return
-        reader = prepare(lab, request)
-        sweep = None
-        try:
-            with interrupts_held():  # or a sweep could be queued whose id nobody knows
-                sweep = lab.client.submit(request, reader=reader).id
-            lab.attend(sweep)
-            say(f"Sweep {sweep}")
-            follow(lab.client, sweep)
-        except KeyboardInterrupt:
-            if sweep:
-                cancel_and_settle(lab.client, sweep)
-                report(lab.client, sweep, output_format)
-            raise typer.Exit(EXIT_INTERRUPTED) from None
+        sweep = run_to_end(lab, request, lambda cancelled: report(lab.client, cancelled, output_format))
         succeeded = report(lab.client, sweep, output_format)
     raise typer.Exit(0 if succeeded else 1)
 
