@@ -3,21 +3,18 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from benchfleet.analysis.params import shared_params
 from benchfleet.cli.columns import telling_params
 from benchfleet_contract.results import Result
 from benchfleet_contract.sweeps import Job
 
 Row = TypeVar("Row", Result, Job)
-_WORTH_A_LINE = 3
 
 
 def split_shared(rows: Sequence[Row]) -> tuple[dict[str, object], list[Row]]:
     """The shared params, and copies of the rows without them. One or two stay in their rows."""
-    first, *others = [telling_params(row) for row in rows] or [{}]
-    shared = {
-        key: value for key, value in first.items() if all((key, value) in each.items() for each in others)
-    }
-    if not others or len(shared) < _WORTH_A_LINE:
+    shared = shared_params([telling_params(row) for row in rows])
+    if not shared:
         return {}, list(rows)
     return shared, [
         row.model_copy(

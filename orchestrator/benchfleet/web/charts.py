@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from benchfleet.analysis.params import shared_params
 from benchfleet_contract.results import Result
 
 Figure: TypeAlias = dict[str, Any]
@@ -15,7 +16,6 @@ Trace: TypeAlias = dict[str, Any]
 MOST_CURVES = 12
 _MOST_SCALING_CHARTS = 6
 _WIDE_RANGE = 16
-_CROWDING_PARAMS = 3
 
 
 def plotly_script() -> Path:
@@ -46,13 +46,6 @@ def result_address(result: Result) -> str:
     return f"/results/{result.id}"
 
 
-def shared_params(results: Sequence[Result]) -> dict[str, object]:
-    """Those that several results all have, if they are enough to hide what sets each apart."""
-    first = results[0].params if len(results) > 1 else {}
-    shared = [pair for pair in first.items() if all(pair in result.params.items() for result in results)]
-    return dict(shared) if len(shared) >= _CROWDING_PARAMS else {}
-
-
 def case_title(result: Result, without: Collection[str] = ()) -> str:
     params = (f"{key}={value}" for key, value in sorted(result.params.items()) if key not in without)
     return " ".join(filter(None, (result.name, *params, result.runtime, result.backend)))
@@ -61,7 +54,7 @@ def case_title(result: Result, without: Collection[str] = ()) -> str:
 def scaling_curves(results: Sequence[Result]) -> list[tuple[str, Figure]]:
     """A label and a figure for each numeric parameter that varies while the rest of a case stays."""
     timed = [result for result in results if result.median_ms is not None]
-    found, shared = [], shared_params(results)
+    found, shared = [], shared_params([result.params for result in results])
     for key in sorted({key for result in timed for key in result.params}):
         lines: dict[str, list[Result]] = defaultdict(list)
         for result in timed:

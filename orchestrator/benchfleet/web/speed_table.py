@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchfleet.analysis.levels import shared_statistic
-from benchfleet.web.charts import shared_params
+from benchfleet.analysis.params import shared_params
 from benchfleet_contract.results import Result
 
 # The most that a time may be over the fastest in each shade but the last.
@@ -63,7 +63,8 @@ def speed_table(results: Sequence[Result]) -> SpeedTable:
         fastest = _fastest(runs) if by_row else overall
         cells = [[_timing(run, fastest) for run in runs if _device(run) == device] for device in devices]
         rows.append(Row(runs[0], cells))
-    return SpeedTable(devices, rows, by_row, len(every_device) - len(devices), shared_params(results))
+    shared = shared_params([result.params for result in results])
+    return SpeedTable(devices, rows, by_row, len(every_device) - len(devices), shared)
 
 
 def _device(result: Result) -> str:
