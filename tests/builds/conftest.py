@@ -1,14 +1,11 @@
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 from filelock import FileLock
 
-from benchfleet_worker.config import WorkerConfig
-from benchfleet_worker.service import Worker
 from tests.support.parts import PARTS, missing
-from tests.worker.coordinator import TOKEN, ScriptedCoordinator
+from tests.worker.coordinator import coordinator_with_worker
 
 
 @pytest.fixture(scope="session")
@@ -39,11 +36,5 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lab(home):
-    with closing(ScriptedCoordinator()) as lab:
-        config = WorkerConfig(kinds=["cpu"], runs_code_of="owner")
-        worker = Worker(
-            name=lab.worker, url=lab.url, token=TOKEN, broker_url="memory://", home=home, config=config
-        )
-        worker.start()
+    with coordinator_with_worker(home) as lab:
         yield lab
-        worker.stop()

@@ -5,6 +5,7 @@ import json
 import threading
 import uuid
 from collections import defaultdict
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from celery import Celery
@@ -19,6 +20,8 @@ from benchfleet_contract.attempts import (
     worker_queue,
 )
 from benchfleet_contract.cases import Case
+from benchfleet_worker.config import WorkerConfig
+from benchfleet_worker.service import Worker
 from tests.support.parts import eventually
 
 TOKEN = "worker-token"
@@ -116,3 +119,15 @@ class ScriptedCoordinator:
         self._server.shutdown()
         self._server.server_close()
         self._celery.close()
+
+
+@contextmanager
+def coordinator_with_worker(home):
+    with closing(ScriptedCoordinator()) as lab:
+        config = WorkerConfig(kinds=["cpu"], runs_code_of="owner")
+        worker = Worker(
+            name=lab.worker, url=lab.url, token=TOKEN, broker_url="memory://", home=home, config=config
+        )
+        worker.start()
+        yield lab
+        worker.stop()

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from contextlib import closing
 from importlib.util import find_spec
 from types import SimpleNamespace
 
@@ -10,13 +9,11 @@ import numpy as np
 import pytest
 
 from benchfleet_worker.attempts.agent import Agent
-from benchfleet_worker.config import WorkerConfig
 from benchfleet_worker.devices.host import host_resource
-from benchfleet_worker.service import Worker
 from benchfleet_worker.storage.locks import claimed
 from tests.support import models
 from tests.support.parts import missing
-from tests.worker.coordinator import TOKEN, ScriptedCoordinator
+from tests.worker.coordinator import coordinator_with_worker
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +23,8 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lab(home):
-    with closing(ScriptedCoordinator()) as lab:
-        config = WorkerConfig(kinds=["cpu"], runs_code_of="owner")
-        worker = Worker(
-            name=lab.worker, url=lab.url, token=TOKEN, broker_url="memory://", home=home, config=config
-        )
-        worker.start()
+    with coordinator_with_worker(home) as lab:
         yield lab
-        worker.stop()
 
 
 @pytest.fixture
