@@ -20,6 +20,8 @@ class Settings(BaseSettings):
     lease_s: float = Field(30, gt=0)
     max_upload_gb: float = Field(32, gt=0)
     builds_gb: float = Field(20, gt=0)
+    keep_artifacts_days: float = Field(30, ge=0, le=36_500)
+    keep_logs_days: float = Field(90, ge=0, le=36_500)
     model_folders: str = ""
     fetch_allow: str = ""
     anonymous_read: bool = False
