@@ -47,9 +47,14 @@ def celery_settings(broker_url: str) -> dict[str, object]:
     }
 
 
-class Heartbeat(Message):
+class Greeting(Message):
+    """What the heartbeat of every protocol holds."""
+
     protocol: int = PROTOCOL_VERSION
     version: str
+
+
+class Heartbeat(Greeting):
     runs_code_of: CodePolicy = "nobody"
     devices: list[DeviceReport]
     """Everything that the worker holds. A device left out goes offline."""
@@ -84,8 +89,8 @@ class PhaseReports(Message):
 
 
 class Outcome(Message):
-    status: Literal["succeeded", "job_fault", "lab_fault", "cancelled"]
-    """A job's fault is final. The lab's is retried."""
+    status: Literal["succeeded", "job_fault", "lab_fault", "returned", "cancelled"]
+    """A job's fault is final, and the lab's is retried. A worker that stops returns its jobs, at no cost."""
     error: str | None = Field(None, max_length=MAX_LOG_CHARS)
     measurements: list[Measurement] = []
     output: ProgramOutput | None = None

@@ -12,6 +12,8 @@ from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 JobState = Literal["queued", "running", "succeeded", "failed", "skipped", "cancelled"]
 Purpose = Literal["user", "health", "confirmation"]
 
+DEFAULT_QUEUE_TIMEOUT_S = 7 * 24 * 3600
+
 
 class PlacedCase(Request):
     """A case, and where and how urgently to run it."""
@@ -22,6 +24,8 @@ class PlacedCase(Request):
     any: bool = False
     priority: int = Field(0, ge=-1_000_000, le=1_000_000)
     """Higher runs first."""
+    queue_timeout: float | None = Field(None, gt=0, le=365 * 24 * 3600)
+    """The seconds that it may wait for a device."""
     labels: Labels = {}
 
 

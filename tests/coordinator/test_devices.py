@@ -1,6 +1,6 @@
 import pytest
 
-from benchfleet_contract.errors import InputError
+from benchfleet_contract.errors import ConflictError, InputError
 from tests.support.bench import LEASE_S, case, device
 
 
@@ -37,5 +37,5 @@ def test_a_known_phone_that_leaves_stays_listed_and_a_stranger_does_not(bench):
 
 
 def test_an_incompatible_worker_is_told_so(bench):
-    with pytest.raises(InputError, match="Install the same benchfleet"):
+    with pytest.raises(ConflictError, match="Install the same benchfleet"):
         bench.beat(protocol=999)

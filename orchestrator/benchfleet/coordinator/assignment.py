@@ -49,7 +49,10 @@ class _Round:
         dispatches = []
         while self._heads:
             head = self._heads.pop(min(self._heads.values(), key=self._rank).lane_id)
-            free = [seat for seat in self._seats[head.lane_id] if seat.device_id not in self._taken_devices]
+            seats = self._seats[head.lane_id]
+            free = [
+                s for s in seats if s.device_id not in self._taken_devices and self._admits(s, head.share)
+            ]
             if not free:
                 continue
             clear = next((seat for seat in free if not self._claims.block(seat.claims)), None)
@@ -65,6 +68,13 @@ class _Round:
 
     def _rank(self, head: Record) -> tuple[int, int, datetime, int]:
         return -head.priority, self._running[head.share], self._last_start[head.share], head.job_id
+
+    def _admits(self, seat: Record, share: str) -> bool:
+        if share == lanes.HEALTH_SHARE:
+            return True
+        reserved = seat.reserved_for and (seat.reserved_until is None or seat.reserved_until > self._now)
+        # An embedded run's share ends with a tab and its submitter's name.
+        return not seat.held and (not reserved or share.rpartition("\t")[2] == seat.reserved_for)
 
     def _is_attended(self, head: Record) -> bool:
         return head.attended_until is not None and bool(head.attended_until > self._now)

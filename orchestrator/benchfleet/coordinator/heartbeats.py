@@ -1,6 +1,7 @@
 """What a worker's heartbeat changes: its own standing, its devices, its leases."""
 
 from datetime import datetime
+from importlib.metadata import version
 
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
@@ -8,15 +9,15 @@ from benchfleet.coordinator.queueing import rematch
 from benchfleet.store import attempts, devices, workers
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.devices import StoredDevice
-from benchfleet_contract.attempts import PROTOCOL_VERSION, Heartbeat, HeartbeatReply
+from benchfleet_contract.attempts import PROTOCOL_VERSION, Greeting, Heartbeat, HeartbeatReply
 from benchfleet_contract.devices import DeviceReport
-from benchfleet_contract.errors import AccessError, InputError
+from benchfleet_contract.errors import AccessError, ConflictError, InputError
 
 _GONE = "its worker no longer sees it"
 
 
 def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbeat) -> HeartbeatReply:
-    _require_compatible(coordinator, caller, heartbeat)
+    _require_reach(coordinator, caller)
     with coordinator.database.write(durable=False) as tx:
         now = coordinator.now()
         before = workers.find(tx, name)
@@ -36,18 +37,25 @@ def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbe
         if changed or _policy_changed(before, heartbeat):
             rematch(tx, now)
         wanted = attempts.renew(tx, name, heartbeat.attempts, now + coordinator.lease)
-    if changed or not was_alive:
+        if heartbeat.leaving:
+            on_their_way = {each.id for each in attempts.unstarted(tx) if each.worker == name}
+            attempts.withdraw(tx, on_their_way - set(heartbeat.attempts))
+    if changed or heartbeat.leaving or not was_alive:
         coordinator.work_changed.set()
     stop = [attempt for attempt in heartbeat.attempts if attempt not in wanted]
     return HeartbeatReply(stop=stop, lease_s=coordinator.lease.total_seconds())
 
 
-def _require_compatible(coordinator: Coordinator, caller: Caller, heartbeat: Heartbeat) -> None:
-    if heartbeat.protocol != PROTOCOL_VERSION:
-        raise InputError(
-            f"This worker (benchfleet {heartbeat.version}) speaks protocol {heartbeat.protocol} and the "
-            f"coordinator speaks {PROTOCOL_VERSION}. Install the same benchfleet on both."
+def require_protocol(worker: Greeting) -> None:
+    if worker.protocol != PROTOCOL_VERSION:
+        raise ConflictError(
+            f"This worker (benchfleet {worker.version}) speaks protocol {worker.protocol}, and the "
+            f"coordinator (benchfleet {version('benchfleet')}) speaks {PROTOCOL_VERSION}. "
+            "Install the same benchfleet on both."
         )
+
+
+def _require_reach(coordinator: Coordinator, caller: Caller) -> None:
     if coordinator.reach.built_in_worker and not caller.is_owner:
         raise InputError(
             "This coordinator has no broker, so only its built-in worker gets jobs. "

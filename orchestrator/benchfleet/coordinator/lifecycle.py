@@ -23,12 +23,16 @@ from benchfleet_contract.transfer import Entry
 MAX_LAB_FAULTS = 3
 
 
-def start(coordinator: Coordinator, caller: Caller, attempt_id: str) -> Assignment:
+def start(coordinator: Coordinator, caller: Caller, attempt_id: str, claim: str | None) -> Assignment:
     with coordinator.database.write() as tx:
         attempt, now = _own(tx, caller, attempt_id), coordinator.now()
-        if attempt.started_at or attempt.ended_at:
+        asked_again = claim is not None and claim == attempt.claim
+        if attempt.ended_at or (attempt.started_at and not asked_again):
             raise ConflictError("This attempt has started or ended already.")
-        attempts.change(tx, attempt_id, started_at=now, lease_until=now + coordinator.lease)
+        started_at = attempt.started_at or now
+        attempts.change(
+            tx, attempt_id, started_at=started_at, claim=claim, lease_until=now + coordinator.lease
+        )
     return Assignment(
         attempt=attempt_id,
         job=job_id(attempt.sweep, attempt.number),
@@ -74,9 +78,8 @@ def finish(coordinator: Coordinator, caller: Caller, attempt_id: str, outcome: O
     coordinator.work_changed.set()
 
 
-def reap(coordinator: Coordinator, tx: Transaction) -> None:
+def reap(coordinator: Coordinator, tx: Transaction, now: datetime) -> None:
     """End the attempts whose lease has run out."""
-    now = coordinator.now()
     for attempt in attempts.expired(tx, now):
         attempts.change(tx, attempt.id, ended_at=now, status="lost")
         what = "stopped answering" if attempt.started_at else "never started the job; check its broker"
@@ -84,21 +87,13 @@ def reap(coordinator: Coordinator, tx: Transaction) -> None:
             _after_lab_fault(tx, attempt, f"worker {attempt.worker} {what}", now)
 
 
-def withdraw(coordinator: Coordinator, attempt_ids: list[str]) -> None:
-    """Undo attempts that the broker didn't take. They don't count as tries."""
-    with coordinator.database.write() as tx:
-        for attempt_id in attempt_ids:
-            attempt = attempts.find(tx, attempt_id)
-            if attempt and not (attempt.started_at or attempt.ended_at):
-                attempts.remove(tx, attempt_id)
-                jobs.untake(tx, attempt.job_id)
-
-
 def _settle(tx: Transaction, attempt: Record, outcome: Outcome, printed: list[Entry], now: datetime) -> None:
     error = _storable(outcome.error) or "the worker stopped the job"
     strays = {measurement.backend for measurement in outcome.measurements} - {attempt.backend}
     if outcome.status == "job_fault":
         _end_job(tx, attempt, "failed", error, now)
+    elif outcome.status == "returned":
+        _queue_again(tx, attempt, f"handed back: {error}", attempt.lab_faults, now)
     elif outcome.status != "succeeded":
         _after_lab_fault(tx, attempt, error, now)
     elif printed:
@@ -135,12 +130,16 @@ def _after_lab_fault(tx: Transaction, attempt: Record, error: str, now: datetime
     if faults >= MAX_LAB_FAULTS:
         _end_job(tx, attempt, "failed", f"{error} (gave up after {faults} tries)", now)
     else:
-        jobs.change(tx, attempt.job_id, **jobs.back_in_queue(), lab_faults=faults)
-        jobs.log(tx, attempt, "queued", f"to try again: {error}", now)
+        _queue_again(tx, attempt, f"to try again: {error}", faults, now)
+
+
+def _queue_again(tx: Transaction, attempt: Record, why: str, lab_faults: int, now: datetime) -> None:
+    jobs.change(tx, attempt.job_id, **jobs.back_in_queue(attempt.queue_timeout_s, now), lab_faults=lab_faults)
+    jobs.log(tx, attempt, "queued", why, now)
 
 
 def _end_job(tx: Transaction, attempt: Record, state: str, error: str | None, now: datetime) -> None:
-    jobs.change(tx, attempt.job_id, state=state, phase=None, error=error, finished_at=now)
+    jobs.change(tx, attempt.job_id, **jobs.ended(state, error, now))
     jobs.log(tx, attempt, state, error, now)
 
 

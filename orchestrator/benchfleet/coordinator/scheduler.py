@@ -3,12 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from datetime import datetime
 
 from benchfleet.coordinator import lifecycle
-from benchfleet.coordinator.assignment import assign
+from benchfleet.coordinator.assignment import Dispatch, assign
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.store import lanes
+from benchfleet.coordinator.expiry import expire_overdue
+from benchfleet.store import attempts, lanes
 from benchfleet_contract.errors import UnavailableError
 
 log = logging.getLogger(__name__)
@@ -16,6 +18,7 @@ log = logging.getLogger(__name__)
 _UPKEEP_INTERVAL_S = 1.0
 # Another embedded run frees devices without a way to wake this one.
 _EMBEDDED_POLL_S = 0.25
+_SENDS_PER_LEASE = 5
 
 
 class Scheduler:
@@ -24,6 +27,7 @@ class Scheduler:
         self._coordinator, self._send = coordinator, send
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="scheduler", daemon=True)
+        self._resent_at = coordinator.now()
         # Workers can't renew leases while the coordinator is away, so they get one lease to come back.
         self._reap_from = coordinator.now() + (0 if coordinator.embedded else 1) * coordinator.lease
 
@@ -38,18 +42,36 @@ class Scheduler:
             with self._coordinator.database.write() as tx:
                 lanes.change_shares(tx, self._coordinator.attended_shares, attended_until=None)
 
-    def upkeep(self) -> None:
+    def upkeep(self, last_at: datetime | None = None) -> datetime:
+        """Takes and returns the time of an upkeep. A long gap shows that the coordinator was away."""
         coordinator = self._coordinator
         with coordinator.database.write(durable=False) as tx:
-            if coordinator.now() >= self._reap_from:
-                lifecycle.reap(coordinator, tx)
+            now = coordinator.now()
+            if last_at and now - last_at > coordinator.lease / 2:
+                self._reap_from = now + coordinator.lease
+            if now >= self._reap_from:
+                lifecycle.reap(coordinator, tx, now)
+                expire_overdue(coordinator, tx, now)
             lanes.close_finished(tx)
             if coordinator.attended_shares:
-                until = coordinator.now() + coordinator.lease
-                lanes.change_shares(tx, coordinator.attended_shares, attended_until=until)
+                lanes.change_shares(tx, coordinator.attended_shares, attended_until=now + coordinator.lease)
+        return now
 
     def dispatch(self) -> None:
-        dispatches = assign(self._coordinator)
+        self._send_all(assign(self._coordinator))
+
+    def resend(self) -> None:
+        """A broker can lose a message, and a repeated one does nothing."""
+        coordinator, now = self._coordinator, self._coordinator.now()
+        sent_before = now - coordinator.lease / _SENDS_PER_LEASE
+        if coordinator.reach.built_in_worker or self._resent_at > sent_before:
+            return
+        self._resent_at = now
+        with coordinator.database.read() as tx:
+            late = [each for each in attempts.unstarted(tx) if each.sent_at < sent_before]
+        self._send_all([Dispatch(each.id, each.worker) for each in late])
+
+    def _send_all(self, dispatches: Sequence[Dispatch]) -> None:
         for index, dispatch in enumerate(dispatches):
             try:
                 self._send(dispatch.worker, dispatch.attempt)
@@ -57,23 +79,25 @@ class Scheduler:
                 if self._coordinator.broker_fault is None:
                     log.warning("The broker takes no jobs: %s", error)
                 self._coordinator.broker_fault = str(error)
-                lifecycle.withdraw(self._coordinator, [unsent.attempt for unsent in dispatches[index:]])
+                with self._coordinator.database.write() as tx:
+                    attempts.withdraw(tx, [unsent.attempt for unsent in dispatches[index:]])
                 return
             self._coordinator.broker_fault = None
 
     def _run(self) -> None:
-        poll_s = _EMBEDDED_POLL_S if self._coordinator.embedded else _UPKEEP_INTERVAL_S
-        next_upkeep = 0.0
+        interval_s = min(_UPKEEP_INTERVAL_S, self._coordinator.lease.total_seconds() / 8)
+        poll_s = min(interval_s, _EMBEDDED_POLL_S) if self._coordinator.embedded else interval_s
+        next_upkeep, upkeep_at = 0.0, None
         while not self._stopping.is_set():
             self._coordinator.work_changed.clear()
             try:
                 if time.monotonic() >= next_upkeep:
-                    next_upkeep = time.monotonic() + _UPKEEP_INTERVAL_S
-                    self.upkeep()
+                    next_upkeep = time.monotonic() + interval_s
+                    upkeep_at = self.upkeep(upkeep_at)
+                    self.resend()
                 self.dispatch()
             except UnavailableError as error:
                 log.warning("%s", error)
-                self._reap_from = self._coordinator.now() + self._coordinator.lease
             except Exception:
                 # Without this thread the lab would accept jobs and never run one.
                 log.exception("The scheduler failed and will try again")

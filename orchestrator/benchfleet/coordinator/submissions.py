@@ -53,7 +53,7 @@ def store_sweep(
     fleet = devices.everything(tx, now)
     placed_jobs = _place(coordinator, caller, request, fleet, skip_unmatched=skip_unmatched)
     # Each embedded run is a party of its own, so two runs by one person take turns job by job.
-    share = EMBEDDED_SHARE_PREFIX + random_id(12) if coordinator.embedded else caller.name
+    share = f"{EMBEDDED_SHARE_PREFIX}{random_id(12)}\t{caller.name}" if coordinator.embedded else caller.name
     lanes.add_share(tx, share)
     sweep = sweeps.add(
         tx,
@@ -141,6 +141,7 @@ def _row(placed: PlacedCase, seat: Seat, lane_ids: dict[Target, int], now: datet
         **_columns(placed, seat),
         "lane_id": None if seat.skip_reason else lane_ids[seat.target],
         "pinned": seat.device is not None,
+        "queue_timeout_s": placed.queue_timeout,
         "device_id": seat.device.id if seat.device else None,
         "spec": placed.case.model_dump(mode="json", exclude_defaults=True),
         "finished_at": now if seat.skip_reason else None,

@@ -7,12 +7,13 @@ from datetime import datetime
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from benchfleet.store.database import Record, Transaction
+from benchfleet.store.jobs import untake
 from benchfleet.store.tables import attempts, devices, jobs, sweeps, workers
 
 _LIVE = attempts.c.ended_at.is_(None)
 _WITH_JOB = select(
     attempts,
-    *jobs.c["sweep_id", "number", "purpose", "labels", "spec", "lab_faults"],
+    *jobs.c["sweep_id", "number", "purpose", "labels", "spec", "lab_faults", "queue_timeout_s"],
     sweeps.c.uid.label("sweep"),
     sweeps.c.from_owner,
     devices.c.key.label("device_key"),
@@ -41,8 +42,11 @@ def change(tx: Transaction, attempt_id: str, **columns: object) -> None:
     tx.execute(update(attempts).where(attempts.c.id == attempt_id).values(columns))
 
 
-def remove(tx: Transaction, attempt_id: str) -> None:
-    tx.execute(delete(attempts).where(attempts.c.id == attempt_id))
+def withdraw(tx: Transaction, attempt_ids: Collection[str]) -> None:
+    """Undo those that nobody has started. They don't count as tries."""
+    unsent = delete(attempts).where(attempts.c.id.in_(attempt_ids), _LIVE, attempts.c.started_at.is_(None))
+    for job_id in tx.scalars(unsent.returning(attempts.c.job_id)).all():
+        untake(tx, job_id)
 
 
 def renew(tx: Transaction, worker: str, attempt_ids: Collection[str], until: datetime) -> set[str]:
@@ -54,6 +58,11 @@ def renew(tx: Transaction, worker: str, attempt_ids: Collection[str], until: dat
 
 def expired(tx: Transaction, now: datetime) -> Sequence[Record]:
     return tx.execute(_WITH_JOB.where(_LIVE, attempts.c.lease_until < now)).all()
+
+
+def unstarted(tx: Transaction) -> Sequence[Record]:
+    query = select(*attempts.c["id", "worker", "sent_at"]).where(_LIVE, attempts.c.started_at.is_(None))
+    return tx.execute(query).all()
 
 
 def abandon_sweep(tx: Transaction, sweep_id: int, now: datetime) -> None:

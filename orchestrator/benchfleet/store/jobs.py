@@ -1,8 +1,9 @@
 """Jobs. Every change of state leaves an event."""
 
 import re
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
 
 from sqlalchemy import ColumnElement, case, insert, literal, select, update
 
@@ -13,7 +14,7 @@ from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.tables import devices, job_events, jobs, sweeps
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import NotFoundError
-from benchfleet_contract.sweeps import JobEvent
+from benchfleet_contract.sweeps import DEFAULT_QUEUE_TIMEOUT_S, JobEvent
 
 _LISTED = (
     select(
@@ -24,39 +25,63 @@ _LISTED = (
     .join_from(jobs, sweeps)
     .outerjoin(devices)
 )
+_PINNED_DEVICE = case((jobs.c.pinned, jobs.c.device_id))
 _EVENTS = select(job_events, *jobs.c["name", "params", "number"], devices.c.name.label("device")).select_from(
     job_events.join(jobs).outerjoin(devices, devices.c.id == job_events.c.device_id)
 )
 
 
-def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, object]], now: datetime) -> None:
+def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], now: datetime) -> None:
     fresh = {"sweep_id": sweep_id, "attempts": 0, "lab_faults": 0, "created_at": now}
-    tx.execute(insert(jobs), [{**fresh, "number": number, **row} for number, row in enumerate(rows, 1)])
+    numbered = [{**fresh, "number": number, **row} for number, row in enumerate(rows, 1)]
+    for row in numbered:
+        row["expires_at"] = _expiry(row.get("queue_timeout_s"), now) if row["state"] == "queued" else None
+    tx.execute(insert(jobs), numbered)
     _log_each(tx, [jobs.c.sweep_id == sweep_id], jobs.c.state, jobs.c.error, now)
 
 
 def cancel_unfinished(tx: Transaction, sweep_id: int, now: datetime) -> None:
     unfinished = [jobs.c.sweep_id == sweep_id, jobs.c.state.in_(["queued", "running"])]
     _log_each(tx, unfinished, literal("cancelled"), literal(None), now)
-    tx.execute(update(jobs).where(*unfinished).values(state="cancelled", phase=None, finished_at=now))
+    tx.execute(update(jobs).where(*unfinished).values(ended("cancelled", None, now)))
 
 
 def cancel_queued(tx: Transaction, sweep_id: int, lane_id: int, reason: str, now: datetime) -> int:
     queued = [jobs.c.sweep_id == sweep_id, jobs.c.lane_id == lane_id, jobs.c.state == "queued"]
     _log_each(tx, queued, literal("cancelled"), literal(reason), now)
-    cancel = update(jobs).where(*queued).values(state="cancelled", error=reason, finished_at=now)
-    return tx.execute(cancel).rowcount
+    return tx.execute(update(jobs).where(*queued).values(ended("cancelled", reason, now))).rowcount
+
+
+def overdue(tx: Transaction, now: datetime, limit: int) -> Sequence[Record]:
+    """Queued jobs that have waited their time."""
+    query = _LISTED.where(jobs.c.expires_at < now, jobs.c.state == "queued").order_by(jobs.c.expires_at)
+    return tx.execute(query.limit(limit)).all()
+
+
+def expire(tx: Transaction, row_ids: Collection[int], reason: str, now: datetime) -> None:
+    _log_each(tx, [jobs.c.id.in_(row_ids)], literal("failed"), literal(reason), now)
+    tx.execute(update(jobs).where(jobs.c.id.in_(row_ids)).values(ended("failed", reason, now)))
 
 
 def queue_unsuccessful(tx: Transaction, sweep_id: int, now: datetime) -> None:
     unsuccessful = [jobs.c.sweep_id == sweep_id, jobs.c.state.in_(["failed", "cancelled"])]
     _log_each(tx, unsuccessful, literal("queued"), literal("retried"), now)
-    tx.execute(update(jobs).where(*unsuccessful).values(**back_in_queue(), lab_faults=0))
+    for timeout_s in tx.scalars(select(jobs.c.queue_timeout_s).where(*unsuccessful).distinct()).all():
+        alike = update(jobs).where(*unsuccessful, jobs.c.queue_timeout_s == timeout_s)
+        tx.execute(alike.values(**back_in_queue(timeout_s, now), lab_faults=0))
 
 
-def back_in_queue() -> dict[str, object]:
-    pinned_device = case((jobs.c.pinned, jobs.c.device_id))
-    return {"state": "queued", "phase": None, "error": None, "finished_at": None, "device_id": pinned_device}
+def back_in_queue(timeout_s: float | None, now: datetime) -> dict[str, object]:
+    cleared = dict.fromkeys(["phase", "error", "finished_at"])
+    return {**cleared, "state": "queued", "device_id": _PINNED_DEVICE, "expires_at": _expiry(timeout_s, now)}
+
+
+def ended(state: str, error: str | None, now: datetime) -> dict[str, object]:
+    return {"state": state, "phase": None, "error": error, "finished_at": now, "expires_at": None}
+
+
+def _expiry(timeout_s: float | None, now: datetime) -> datetime:
+    return now + timedelta(seconds=timeout_s or DEFAULT_QUEUE_TIMEOUT_S)
 
 
 def take(tx: Transaction, row_id: int, device_id: int, backend: str | None) -> None:
@@ -65,7 +90,8 @@ def take(tx: Transaction, row_id: int, device_id: int, backend: str | None) -> N
 
 
 def untake(tx: Transaction, row_id: int) -> None:
-    change(tx, row_id, **back_in_queue(), attempts=jobs.c.attempts - 1)
+    """Its time to expire stands, or a job would wait for ever for a broker that is down."""
+    change(tx, row_id, state="queued", device_id=_PINNED_DEVICE, attempts=jobs.c.attempts - 1)
 
 
 def change(tx: Transaction, row_id: int, **columns: object) -> None:

@@ -10,6 +10,8 @@ from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import content_key
 from benchfleet.store.tables import attempts, devices, jobs, lane_devices, lanes, shares, workers
 
+HEALTH_SHARE = "\thealth"
+
 _QUEUED = jobs.alias("queued")
 _HEAD = (
     select(_QUEUED.c.id)
@@ -33,7 +35,7 @@ _HEADS = (
 _FREE_SEATS = (
     select(
         lane_devices,
-        *devices.c["worker", "claims", "temperature_c"],
+        *devices.c["worker", "claims", "temperature_c", "held", "reserved_for", "reserved_until"],
         workers.c.token_id.is_(None).label("built_in"),
     )
     .select_from(lane_devices.join(devices).join(workers))

@@ -45,6 +45,8 @@ OPTIONS_BY_TOPIC: dict[str, tuple[Setting, ...]] = {
                 "Repeatable.", form="selectors", flag="--device"),
         Setting("any", "", "Run each case on one matching device, not on all.", values.switch, "flag"),
         Setting("priority", "N", "Higher runs first.", values.whole_number),
+        Setting("queue_timeout", "SECONDS", "Fail a job that no device takes in this time; by default, a "
+                "week.", values.seconds),
     ),
     "What runs": (
         Setting("op", "NAME", "In place of a model, one operator sized by --param, such as conv or matmul.",

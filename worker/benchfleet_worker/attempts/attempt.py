@@ -62,7 +62,7 @@ class Attempt:
             if self._cancelled:
                 return self._ended("cancelled", None)
             if self.stop.is_set():
-                return self._ended("lab_fault", "The worker was shut down during the attempt")
+                return self._ended("returned", "The worker was shut down during the attempt")
             return self._ended("job_fault" if isinstance(error, JobFault) else "lab_fault", str(error))
         except Exception as error:  # Even a bug of ours must end in an outcome.
             log.exception("Attempt %s failed unexpectedly", self.id)
@@ -121,7 +121,9 @@ class Attempt:
         if self.stop.is_set():
             raise Stopped
 
-    def _ended(self, status: Literal["job_fault", "lab_fault", "cancelled"], error: str | None) -> Outcome:
+    def _ended(
+        self, status: Literal["job_fault", "lab_fault", "returned", "cancelled"], error: str | None
+    ) -> Outcome:
         return Outcome(status=status, error=error and error[:_MAX_ERROR_CHARS], log=self._log_tail())
 
     def _log_tail(self) -> str:

@@ -8,6 +8,7 @@ from sqlalchemy import (
     ForeignKey,
     Table,
     Text,
+    false,
 )
 
 from benchfleet.store.columns import RowId, UtcTime
@@ -58,6 +59,11 @@ devices = Table(
     Column("state", Text, nullable=False),
     Column("remedy", Text),
     Column("drained", Boolean, nullable=False),
+    # It takes only health checks.
+    Column("held", Boolean, nullable=False, server_default=false()),
+    # It takes only this submitter's jobs and health checks, until that time if there is one.
+    Column("reserved_for", Text),
+    Column("reserved_until", UtcTime),
     Column("offers", JSON, nullable=False),
     Column("claims", JSON, nullable=False),
     Column("facts", JSON, nullable=False),

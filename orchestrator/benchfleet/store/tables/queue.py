@@ -4,6 +4,7 @@ from sqlalchemy import (
     JSON,
     Boolean,
     Column,
+    Double,
     ForeignKey,
     Index,
     Integer,
@@ -62,6 +63,7 @@ sweeps = Table(
 
 # queued -> running: an attempt is sent.   running -> queued: a fault of the lab, with tries left.
 # running -> succeeded or failed.   queued or running -> cancelled.   failed or cancelled -> queued: a retry.
+# queued -> failed: it expired.
 # A job that can't run on its device is born skipped.
 jobs = Table(
     "jobs",
@@ -88,6 +90,10 @@ jobs = Table(
     Column("error", Text),
     Column("created_at", UtcTime, nullable=False),
     Column("finished_at", UtcTime),
+    # NULL for the default.
+    Column("queue_timeout_s", Double),
+    # It counts while the job is queued, and is NULL once it has ended.
+    Column("expires_at", UtcTime, index=True),
     UniqueConstraint("sweep_id", "number"),
     Index(None, "sweep_id", "state"),
 )
@@ -106,6 +112,8 @@ attempts = Table(
     Column("abandoned", Boolean, nullable=False),
     Column("sent_at", UtcTime, nullable=False),
     Column("started_at", UtcTime),
+    # Names the delivery that started it, which may ask again if the reply is lost.
+    Column("claim", Text),
     Column("lease_until", UtcTime, nullable=False),
     Column("ended_at", UtcTime),
     # The worker's outcome, or `lost`.
