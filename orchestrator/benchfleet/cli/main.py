@@ -24,6 +24,7 @@ from benchfleet.cli import (
     schedule,
     serve,
     token,
+    upkeep,
     worker,
 )
 from benchfleet.cli.interrupts import EXIT_INTERRUPTED
@@ -44,7 +45,7 @@ app.command(rich_help_panel="Look")(report.report)
 app.command("import", rich_help_panel="Keep history")(importing.import_files)
 for keeping in (importing.imports, exporting.export, exclusion.exclude, exclusion.include):
     app.command(rich_help_panel="Keep history")(keeping)
-for service in (serve.serve, worker.worker, doctor.doctor):
+for service in (serve.serve, worker.worker, doctor.doctor, upkeep.backup, upkeep.restore, upkeep.gc):
     app.command(rich_help_panel="Run a lab")(service)
 app.add_typer(schedule.app, name="schedule", rich_help_panel="Benchmark")
 app.add_typer(alerts.app, name="alerts", rich_help_panel="Look")

@@ -3,16 +3,24 @@
 import logging
 import signal
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from benchfleet.cli.interrupts import raise_on_signals
+from benchfleet_contract.errors import InputError
 
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is every one.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = 8000,
+    tls_cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Speak HTTPS, with this PEM certificate chain.")
+    ] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its private key, if that is in a file of its own.")
+    ] = None,
 ) -> None:
     """Run a lab's coordinator.
 
@@ -24,14 +32,19 @@ def serve(
     from benchfleet.coordinator.access import adopt_worker_secret, new_secret
     from benchfleet.lab.announcement import Announcement, announced
     from benchfleet.lab.assembly import Assembly
-    from benchfleet.lab.http_server import listen, local_url
+    from benchfleet.lab.http_server import listen, local_url, tls_context
     from benchfleet_contract.settings import Settings
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     for package in ("benchfleet", "benchfleet_worker"):
         logging.getLogger(package).setLevel(logging.INFO)
     raise_on_signals()
-    settings, listener, secret = Settings(), listen(host, port), new_secret()
+    if tls_key and not tls_cert:
+        raise InputError("--tls-key needs --tls-cert.")
+    tls = tls_context(tls_cert, tls_key) if tls_cert else None
+    settings, public, secret = Settings(), listen(host, port), new_secret()
+    # The built-in worker and this home's commands need not trust the certificate, nor know its name.
+    listener = listen("127.0.0.1", 0) if tls else public
     with (
         suppress(KeyboardInterrupt),
         announced(settings.home, Announcement(url=local_url(listener), secret=secret)),
@@ -39,10 +52,12 @@ def serve(
     ):
         if settings.worker_token:
             adopt_worker_secret(lab.coordinator, settings.worker_token)
+        if tls:
+            lab.http.add(public, tls)
         lab.start()
         logging.getLogger("benchfleet").info(
             "Serving on %s, with %s and %s",
-            lab.url,
+            local_url(public, "https" if tls else "http"),
             lab.coordinator.database.address,
             "a built-in worker" if lab.has_built_in_worker else "the broker's workers",
         )

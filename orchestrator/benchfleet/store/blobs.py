@@ -1,13 +1,23 @@
-"""The coordinator's folder of files, each named by its SHA-256."""
+"""The coordinator's folder of files, each named by its SHA-256.
 
+A file's modification time is when it was last asked for, and collection goes by that.
+"""
+
+import fcntl
 import hashlib
 import os
+import re
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from benchfleet_contract.errors import InputError, NotFoundError, UnavailableError
+
+SHA256 = re.compile("[0-9a-f]{64}")
+# Far less than the shortest time that a file is kept for, so no file this fresh is about to go.
+_FRESH_S = 60
 
 
 class BlobStore:
@@ -17,12 +27,36 @@ class BlobStore:
         self.incoming.mkdir(parents=True, exist_ok=True)
 
     def size(self, sha256: str) -> int | None:
+        """None if the file is not here. If it is, asking keeps it from collection for a day at least."""
         path = self.folder / sha256
-        return path.stat().st_size if path.exists() else None
+        try:
+            found = path.stat()
+            if found.st_mtime < time.time() - _FRESH_S:
+                with _locked(self.folder):
+                    os.utime(path)
+        except FileNotFoundError:
+            return None
+        return found.st_size
+
+    def files(self) -> Iterator[Path]:
+        return (path for path in self.folder.iterdir() if SHA256.fullmatch(path.name))
+
+    def remove_if_unused(self, sha256: str, since: float) -> bool:
+        path = self.folder / sha256
+        with _locked(self.folder):
+            if unused := path.stat().st_mtime < since:
+                path.unlink()
+        return unused
+
+    def upkeep_turn(self) -> AbstractContextManager[None]:
+        """Backups and collections take turns, so a backup has every file that its snapshot needs."""
+        return _locked(self.incoming)
 
     def path(self, sha256: str) -> Path:
         if self.size(sha256) is None:
-            raise NotFoundError(f"The coordinator has no file {sha256}. Submit the sweep again.")
+            raise NotFoundError(
+                f"The coordinator has no file {sha256}; it may have been collected. Submit the sweep again."
+            )
         return self.folder / sha256
 
     @contextmanager
@@ -45,6 +79,17 @@ class BlobStore:
                     raise InputError(
                         "The upload doesn't match its SHA-256. Did the file change while it was sent?"
                     )
-                partial.replace(self.folder / sha256)
+                with _locked(self.folder):
+                    partial.replace(self.folder / sha256)
         except OSError as error:
             raise UnavailableError(f"The coordinator can't store the file: {error.strerror}") from error
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

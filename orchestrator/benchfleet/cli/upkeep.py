@@ -1,0 +1,108 @@
+"""`benchfleet backup`, `restore` and `gc`. They work on this host's home and database, never over the API."""
+
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from benchfleet.cli.interrupts import raise_on_signals
+from benchfleet.cli.terminal import say
+from benchfleet_contract.errors import BenchfleetError
+
+if TYPE_CHECKING:
+    from benchfleet.upkeep.collection import Amount
+    from benchfleet.upkeep.manifest import Manifest
+    from benchfleet_contract.settings import Settings
+
+BackupFile = Annotated[Path, typer.Argument(metavar="FILE", help="The backup, a ZIP file.")]
+
+
+def backup(file: BackupFile) -> None:
+    """Write the lab's database and artifacts to one file. Safe while `serve` runs.
+
+    Run it on the coordinator's host, with its settings.
+
+    Example:
+      benchfleet backup /backups/lab.zip
+    """
+    from benchfleet.upkeep.backup import back_up
+
+    raise_on_signals()
+    say(f"Backed up {_summary(back_up(_local_settings(), file, say))} to {file}.")
+
+
+def restore(file: BackupFile) -> None:
+    """Fill an empty lab from a backup, on either database engine.
+
+    Run it on the coordinator's host, with its settings, before `serve` starts.
+
+    Example:
+      benchfleet restore /backups/lab.zip
+    """
+    from benchfleet.lab.announcement import running_server
+    from benchfleet.upkeep.restore import restore
+
+    raise_on_signals()
+    settings = _local_settings()
+    if running_server(settings.home):
+        raise BenchfleetError(f"`benchfleet serve` is running on {settings.home}, so nothing was restored.")
+    contents = restore(settings, file)
+    say(f"Restored {_summary(contents)}, as of {contents.created_at:%Y-%m-%d %H:%M} UTC.")
+
+
+def gc(
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would go, and remove nothing.")
+    ] = False,
+) -> None:
+    """Remove old artifacts, logs and downloads, as `serve` does every hour. Results always stay.
+
+    BENCHFLEET_KEEP_ARTIFACTS_DAYS and BENCHFLEET_KEEP_LOGS_DAYS say what is old.
+
+    Example:
+      BENCHFLEET_KEEP_ARTIFACTS_DAYS=7 benchfleet gc --dry-run
+    """
+    amounts = _collect(_local_settings(), dry_run)
+    print(f"{'Would collect' if dry_run else 'Collected'} {', '.join(map(str, amounts)) or 'nothing'}.")
+
+
+def _collect(settings: "Settings", dry_run: bool) -> list["Amount"]:
+    import benchfleet_migrations
+    from benchfleet.coordinator.context import Coordinator
+    from benchfleet.coordinator.targets import Reach
+    from benchfleet.lab.announcement import running_server
+    from benchfleet.store.blobs import BlobStore
+    from benchfleet.store.copying import UnmigratedDatabase
+    from benchfleet.store.database import Database
+    from benchfleet.upkeep import collection
+
+    with closing(UnmigratedDatabase(settings.database_url, settings.home)) as found:
+        revision = found.revision()
+    # With no database to say which are needed, no artifact is safe to remove.
+    if revision is None:
+        say(f"There is no lab in {found.address}, so only downloads are looked at.")
+        return collection.collect_downloads(settings, dry_run=dry_run)
+    if revision != benchfleet_migrations.revisions()[-1] and running_server(settings.home):
+        raise BenchfleetError("The `benchfleet serve` on this home is of another release. Restart it first.")
+    with closing(Database(settings.database_url, settings.home)) as database:
+        blobs, lease = BlobStore(settings.home / "blobs"), timedelta(seconds=settings.lease_s)
+        coordinator = Coordinator(database, blobs, Reach(None), lease, embedded=True)
+        return collection.collect(coordinator, settings, dry_run=dry_run)
+
+
+def _local_settings() -> "Settings":
+    from benchfleet_contract.settings import Settings
+
+    settings = Settings()
+    if settings.url:
+        say(f"This works on the lab of {settings.home}, whatever BENCHFLEET_URL says.")
+    return settings
+
+
+def _summary(contents: "Manifest") -> str:
+    from benchfleet.upkeep.collection import Amount
+
+    results, jobs = (Amount(noun, contents.tables[f"{noun}s"].rows) for noun in ("result", "job"))
+    return f"{results}, {jobs} and {Amount('artifact', len(contents.artifacts))}"

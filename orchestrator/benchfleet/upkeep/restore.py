@@ -1,0 +1,113 @@
+"""Filling an empty lab from a backup, in one transaction.
+
+No name in the file becomes a path, but for artifacts' hashes.
+"""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+from pydantic import ValidationError
+
+import benchfleet_migrations
+from benchfleet.store import copying
+from benchfleet.store.blobs import BlobStore
+from benchfleet.store.database import Transaction
+from benchfleet.upkeep import manifest
+from benchfleet.upkeep.manifest import CHUNK_BYTES, MANIFEST, Manifest, Versions
+from benchfleet_contract.errors import BenchfleetError, InputError
+from benchfleet_contract.settings import Settings
+
+# What zipfile and json raise on damage. RuntimeError is for an entry that seems encrypted.
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
+
+
+def restore(settings: Settings, file: Path) -> Manifest:
+    with ExitStack() as opened:
+        try:
+            archive = opened.enter_context(ZipFile(file))
+            contents = _manifest(archive, file)
+        except _DAMAGE:
+            raise InputError(f"{file} is not a benchfleet backup, or was cut short.") from None
+        except OSError as error:
+            raise InputError(f"Can't read {file}: {error.strerror}") from None
+        try:
+            _restore(settings, archive, contents)
+        except _DAMAGE as error:
+            raise InputError(f"{file} is damaged, so nothing was restored: {error}") from None
+    return contents
+
+
+def _manifest(archive: ZipFile, file: Path) -> Manifest:
+    text = archive.read(MANIFEST)
+    versions = Versions.model_validate_json(text)
+    if versions.format > manifest.FORMAT or versions.revision not in benchfleet_migrations.revisions():
+        raise BenchfleetError(f"A newer benchfleet wrote {file}. Upgrade this one.")
+    try:
+        return Manifest.model_validate_json(text)
+    except ValidationError:
+        raise InputError(f"{file} is damaged: its manifest can't be read.") from None
+
+
+def _restore(settings: Settings, archive: ZipFile, contents: Manifest) -> None:
+    blobs = BlobStore(settings.home / "blobs")
+    with (
+        closing(copying.UnmigratedDatabase(settings.database_url, settings.home)) as database,
+        ExitStack() as undo,
+    ):
+        with database.write() as tx:
+            _clear(tx, database.address)
+            copying.create_schema(tx, contents.revision)
+            _fill(tx, archive, contents)
+            copying.bring_up_to_date(tx, contents.revision)
+            for sha256 in contents.artifacts:
+                if blobs.size(sha256) is None:
+                    undo.callback((blobs.folder / sha256).unlink, missing_ok=True)
+                _add_artifact(archive, blobs, sha256)
+            # Before the commit: spare files do no harm, but a lab without its files would.
+            undo.pop_all()
+
+
+def _clear(tx: Transaction, address: str) -> None:
+    """Any command makes the tables, so empty ones don't count as a lab."""
+    if revision := copying.revision_of(tx):
+        if revision not in benchfleet_migrations.revisions():
+            raise BenchfleetError(f"A newer benchfleet keeps a lab in {address}, so nothing was restored.")
+        if filled := [table.name for table in copying.tables_of(tx, revision) if table.has_rows(tx)]:
+            raise InputError(
+                f"The lab in {address} is not empty (it has {filled[0]}), so nothing was restored. "
+                "Set BENCHFLEET_HOME to a new folder, and BENCHFLEET_DATABASE_URL, if set, to a new database."
+            )
+        copying.drop_schema(tx, revision)
+
+
+def _fill(tx: Transaction, archive: ZipFile, contents: Manifest) -> None:
+    tables = copying.tables_of(tx, contents.revision)
+    if odd := contents.tables.keys() ^ {table.name for table in tables}:
+        raise ValueError(f"it and the schema {contents.revision} differ in the table {min(odd)}")
+    for table in tables:
+        stored, name = contents.tables[table.name], manifest.table_entry(table.name)
+        with archive.open(name) as entry:
+            if hashlib.file_digest(entry, "sha256").hexdigest() != stored.sha256:  # type: ignore[call-overload]
+                raise ValueError(f"{name} doesn't match its SHA-256")
+        table.fill(tx, stored.columns, _batches(archive, name))
+
+
+def _batches(archive: ZipFile, name: str) -> Iterator[list[copying.PlainRow]]:
+    with archive.open(name) as entry:
+        while lines := entry.readlines(CHUNK_BYTES):
+            yield [json.loads(line) for line in lines]
+
+
+def _add_artifact(archive: ZipFile, blobs: BlobStore, sha256: str) -> None:
+    name = manifest.artifact_entry(sha256)
+    try:
+        with archive.open(name) as entry, blobs.receive(sha256) as feed:
+            while chunk := entry.read(CHUNK_BYTES):
+                feed(chunk)
+    except InputError:
+        raise ValueError(f"{name} doesn't match its SHA-256") from None
