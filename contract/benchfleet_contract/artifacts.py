@@ -1,13 +1,15 @@
 """Files addressed by their SHA-256."""
 
 import hashlib
+import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from benchfleet_contract.base import Request, Text
-from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
+from benchfleet_contract.limits import MAX_FILE_NAME_BYTES, MAX_FILES_PER_ARTIFACT
 
 ON_DEVICE = "device:"
 """Starts the source of a program that the device has already."""
@@ -16,10 +18,35 @@ OPERATOR = "op:"
 """Starts the source of a model that is built from an operator's parameters."""
 
 
+def is_relative_name(name: str) -> bool:
+    return "\\" not in name and all(
+        part not in ("", ".", "..") and len(part.encode()) <= MAX_FILE_NAME_BYTES for part in name.split("/")
+    )
+
+
 def _stays_in_folder(name: str) -> str:
-    if "\\" in name or any(part in ("", ".", "..") for part in name.split("/")):
-        raise ValueError(f"{name!r} must be a relative path that stays inside its folder")
+    if not is_relative_name(name):
+        raise ValueError(
+            f"{name!r} must be a relative path that stays inside its folder, "
+            f"with at most {MAX_FILE_NAME_BYTES} bytes in each part"
+        )
     return name
+
+
+def collision(names: Sequence[str]) -> str | None:
+    """Why these can't all be files of one folder on every worker. macOS ignores case and how é is spelt."""
+    if len(names) < 2:
+        return None
+    seen: dict[str, str] = {}
+    for name in names:
+        key = unicodedata.normalize("NFD", name).casefold() + "/"
+        if key in seen:
+            return f"two files have the same name, or would on some systems: {seen[key]} and {name}"
+        seen[key] = name
+    for first, second in pairwise(sorted(seen)):
+        if second.startswith(first):
+            return f"{seen[first]} is both a file and the folder of {seen[second]}"
+    return None
 
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
@@ -39,14 +66,14 @@ class Artifact(Request):
     """Where it came from: an absolute path, an https:// or an hf:// address. A folder's ends in /."""
     entry: RelativeName
     """The name of the file to open."""
-    files: tuple[ArtifactFile, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT)
+    files: tuple[ArtifactFile, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT, fail_fast=True)
     """Empty until the source has been read, as in a dry run."""
 
     @model_validator(mode="after")
     def _names_are_sound(self) -> Self:
-        names = {file.name for file in self.files}
-        if len(names) < len(self.files):
-            raise ValueError("two files have the same name")
+        names = [file.name for file in self.files]
+        if reason := collision(names):
+            raise ValueError(reason)
         if names and self.entry not in names and not self.is_folder:
             raise ValueError(f"the entry {self.entry!r} is not among the files")
         return self

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.artifacts import Artifact, collision
 from benchfleet_contract.base import Name, Request, Scalar, Text
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, VariableName, as_param, check_arguments
 from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
@@ -47,9 +47,9 @@ class Case(Request):
     inputs: Artifact | None = None
     runtime_library: Artifact | None = None
     runtime_version: str | None = Field(None, pattern=RELEASE_PATTERN)
-    files: tuple[Artifact, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT)
+    files: tuple[Artifact, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT, fail_fast=True)
     """Files and folders that travel beside the model, each from a source of its own."""
-    args: tuple[Text, ...] = ()
+    args: tuple[Text, ...] = Field((), fail_fast=True)
     env: dict[VariableName, Text] = {}
     tool: Name | None = None
     function: Name | None = None
@@ -58,7 +58,7 @@ class Case(Request):
     threads: int | None = Field(None, ge=1, le=1024)
     batch_size: Size | None = None
     dims: dict[Name, Size] = {}
-    shapes: dict[Text, tuple[Size, ...]] = {}
+    shapes: dict[Text, Annotated[tuple[Size, ...], Field(fail_fast=True)]] = {}
     optimization: Literal["none", "basic", "extended", "all"] | None = None
     provider_options: dict[Name, Text] = {}
     host_copies: bool = False
@@ -167,6 +167,9 @@ class Case(Request):
                 raise ValueError(f"two of the files are called {clash}")
             if len(names) > MAX_FILES_PER_ARTIFACT:
                 raise ValueError(f"there are more than {MAX_FILES_PER_ARTIFACT:,} files")
+            sent = {file.name for part in (self.model, *self.files) for file in part.files}
+            if reason := collision(sorted(sent)):
+                raise ValueError(reason)
         if self.runtime == COMMAND:
             check_arguments([*self.args, *self.env.values()], self.argument_values)
         return self

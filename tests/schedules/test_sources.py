@@ -52,7 +52,10 @@ def test_the_hubs_cache_never_stands_in_for_tonights_build(lab, web, tmp_path, m
         web.files = {f"/org/repo/resolve/{revision}/m.onnx": build for revision in ("main", commit)}
         assert measured(lab, day) == build
     branch = tmp_path / "hub/models--org--repo/refs/main"  # as `benchfleet run` on this machine leaves it
-    branch.parent.mkdir(exist_ok=True)
+    branch.parent.mkdir(parents=True)
+    cached = branch.parents[1] / f"snapshots/{commit}/m.onnx"
+    cached.parent.mkdir(parents=True)
+    cached.write_bytes(build)
     branch.write_text(commit)
     web.files = {}
     assert measured(lab, 4) is None

@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from starlette.requests import ClientDisconnect
 
+from benchfleet.api.bodies import hang_up
 from benchfleet.api.gate import HEALTH_PATH, Gate
 from benchfleet.api.routes import (
     alerts,
@@ -51,7 +52,7 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
             Exception: _apologise,
         },
     )
-    app.state.coordinator = coordinator
+    app.state.coordinator, app.state.max_upload_bytes = coordinator, max_upload_bytes
     for resource in (
         alerts,
         artifacts,
@@ -84,8 +85,8 @@ def status_of(error: BenchfleetError) -> int:
     return next((status for kind, status in _STATUS_BY_ERROR.items() if isinstance(error, kind)), 503)
 
 
-async def _explain(_: Request, error: BenchfleetError) -> Response:
-    return JSONResponse({"detail": str(error)}, status_of(error))
+async def _explain(request: Request, error: BenchfleetError) -> Response:
+    return JSONResponse({"detail": str(error)}, status_of(error), hang_up(request.scope))
 
 
 async def _explain_invalid(_: Request, error: RequestValidationError) -> Response:

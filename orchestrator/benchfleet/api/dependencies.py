@@ -1,6 +1,6 @@
 """What routes ask for: the coordinator, a caller of some role, a page."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, Query, Request, Response
@@ -22,14 +22,20 @@ async def _coordinator(request: Request) -> Coordinator:
     return coordinator
 
 
-def _with_role(*roles: str) -> Callable[[Request], Awaitable[Caller]]:
-    async def check(request: Request) -> Caller:
+class WithRole:
+    def __init__(self, *roles: str) -> None:
+        self._roles = roles
+
+    async def __call__(self, request: Request) -> Caller:
         caller: Caller = request.state.caller
-        if caller.role not in roles:
-            raise AccessError(f"This needs a token with the role {' or '.join(roles)}, not {caller.role}.")
+        if refusal := self.refusal(caller):
+            raise AccessError(refusal)
         return caller
 
-    return check
+    def refusal(self, caller: Caller) -> str | None:
+        if caller.role in self._roles:
+            return None
+        return f"This needs a token with the role {' or '.join(self._roles)}, not {caller.role}."
 
 
 async def _page(
@@ -40,10 +46,10 @@ async def _page(
 
 
 Lab = Annotated[Coordinator, Depends(_coordinator)]
-Reader = Annotated[Caller, Depends(_with_role("read", "submit", "admin"))]
-Submitter = Annotated[Caller, Depends(_with_role("submit", "admin"))]
-Worker = Annotated[Caller, Depends(_with_role("worker", "admin"))]
-Admin = Annotated[Caller, Depends(_with_role("admin"))]
+Reader = Annotated[Caller, Depends(WithRole("read", "submit", "admin"))]
+Submitter = Annotated[Caller, Depends(WithRole("submit", "admin"))]
+Worker = Annotated[Caller, Depends(WithRole("worker", "admin"))]
+Admin = Annotated[Caller, Depends(WithRole("admin"))]
 Paging = Annotated[PageRequest, Depends(_page)]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from benchfleet.analysis.statistics import Statistics, summarise
 from benchfleet.coordinator import alerts
+from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.selectors import matching
 from benchfleet.coordinator.verdicts import judged
@@ -57,9 +58,11 @@ def _with_statistics(entry: Entry) -> Entry:
     )
 
 
-def restore_surroundings(coordinator: Coordinator, carried: Surroundings) -> None:
+def restore_surroundings(coordinator: Coordinator, caller: Caller, carried: Surroundings) -> None:
+    """Devices are an admin's to name, label and drain. Anyone else's results get history-only ones."""
     with coordinator.database.write() as tx:
-        imported_devices.restore(tx, carried.devices)
+        if caller.role == "admin":
+            imported_devices.restore(tx, carried.devices)
         imports.restore(tx, carried.imports)
         carried_alerts.restore_thresholds(tx, carried.thresholds)
         carried_alerts.restore(tx, carried.alerts)

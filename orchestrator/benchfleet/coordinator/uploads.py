@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from benchfleet.coordinator import submissions
+from benchfleet.coordinator import artifacts, submissions
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.schedules.fetching import LiveReader
@@ -37,11 +37,12 @@ def submit(
             raise InputError(str(error).replace(f"{folder}/", "")) from None
         except OSError as error:
             raise UnavailableError(f"The coordinator can't store the files: {error.strerror}") from None
+    artifacts.check_external_data(coordinator, request)
     return submissions.submit(coordinator, caller, request)
 
 
 def _save(folder: Path, name: str, content: BinaryIO) -> None:
-    if "/" in name or name.startswith("~") or not stays_in_folder(name) or len(name.encode()) > 255:
+    if "/" in name or name.startswith("~") or not stays_in_folder(name):
         raise InputError(f"{name[:200]!r} can't be the name of an uploaded file.")
     if (folder / name).exists():
         raise InputError(f"Two of the files are named {name}.")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from benchfleet_contract.artifacts import ON_DEVICE, Artifact
+from benchfleet_contract.artifacts import ON_DEVICE, Artifact, is_relative_name
 from benchfleet_contract.errors import InputError
 
 _HUB = re.compile(r"hf://([\w.-]+/[\w.-]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?/(.+)")
@@ -23,13 +23,13 @@ class HubAddress:
 
 def hub_address(source: str) -> HubAddress:
     match = _HUB.fullmatch(source)
-    if not match or not stays_in_folder(match[3]):
+    if not match or not stays_in_folder(match[3]) or not stays_in_folder(unquote(match[2] or "main")):
         raise InputError(f"{source} should look like hf://OWNER/REPOSITORY[@REVISION]/path/to/model.onnx")
     return HubAddress(match[1], match[2] and unquote(match[2]), match[3])
 
 
 def stays_in_folder(name: str) -> bool:
-    return name.isprintable() and "\\" not in name and not {"", ".", ".."} & set(name.split("/"))
+    return name.isprintable() and is_relative_name(name)
 
 
 def is_loopback(host: str) -> bool:
@@ -74,7 +74,7 @@ def locate(text: str, folder: Path, live_folders: Sequence[str] = ()) -> Artifac
     elif "://" in text:
         check_web_address(text)
         source, entry = text, unquote(urlsplit(text).path).rpartition("/")[2]
-    elif is_under(path := (folder / Path(text).expanduser()).absolute(), live_folders):
+    elif is_under(path := (folder / Path(os.path.expanduser(text))).absolute(), live_folders):  # noqa: PTH111
         source, entry = os.path.normpath(path), path.name
     else:
         if not path.is_file():

@@ -20,7 +20,7 @@ def locate_companions(text: str, folder: Path, live_folders: Sequence[str] = ())
         return [locate(text, folder, live_folders)]
     if not text:
         raise InputError("an empty path names no file")
-    path = (folder / Path(text).expanduser()).absolute()
+    path = (folder / Path(os.path.expanduser(text))).absolute()  # noqa: PTH111
     if not os.path.lexists(path) and (matches := glob.glob(os.path.expanduser(text), root_dir=folder)):  # noqa: PTH111, PTH207
         matches = [match for match in matches if _BYTECODE not in Path(match).parts]
         return [each for match in sorted(matches) for each in locate_companions(match, folder, live_folders)]

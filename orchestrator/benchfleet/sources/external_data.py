@@ -1,9 +1,13 @@
 """Finds the files that an ONNX model keeps its weights in, seeking past the weights that it holds itself."""
 
 import os
+import posixpath
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from benchfleet.sources.addresses import stays_in_folder
 
 # From onnx.proto: for each message, the fields that can lead to a tensor.
 _CHILDREN: dict[str, dict[int, str]] = {
@@ -18,9 +22,10 @@ _CHILDREN: dict[str, dict[int, str]] = {
 _EXTERNAL_DATA, _DATA_LOCATION, _EXTERNAL = 13, 14, 1
 _KEY, _VALUE = 1, 2
 _VARINT, _SIZED = 0, 2
-_FIXED_BYTES = {1: 8, 5: 4}
+_FIXED_BYTES = {1: 8, 5: 4, 3: 0, 4: 0}  # 3 and 4 bracket a group, which protobuf still reads past
 _MAX_DEPTH = 100  # protobuf's own limit
 _MAX_NAME_BYTES = 4096
+_IN_MEMORY = "*/_ORT_"  # Starts the locations whose offset ONNX Runtime takes for an address.
 
 
 class _CorruptError(Exception):
@@ -29,44 +34,61 @@ class _CorruptError(Exception):
 
 def external_locations(model: Path) -> list[str]:
     """Each location once, as the model spells it. A corrupt model has none: its runtime reports it."""
+    try:
+        return sorted({named[-1] for named, is_external in _tensors(model) if named and is_external})
+    except _CorruptError:
+        return []
+
+
+def stray_location(model: Path) -> str | None:
+    """A location that leaves the model's folder. Every one counts, in use or not, up to any damage."""
+    with suppress(_CorruptError):
+        for named, _ in _tensors(model):
+            for location in named:
+                is_cut = len(os.fsencode(location)) == _MAX_NAME_BYTES
+                stays = not location or stays_in_folder(posixpath.normpath(location))
+                if is_cut or not stays or location.startswith(_IN_MEMORY):
+                    return location[:200]
+    return None
+
+
+def _tensors(model: Path) -> Iterator[tuple[list[str], bool]]:
+    """The locations that each tensor names, and whether it is marked as external."""
     with model.open("rb") as file:
-        try:
-            return sorted(set(_walk(file, "model", os.fstat(file.fileno()).st_size, 0)))
-        except _CorruptError:
-            return []
+        yield from _walk(file, "model", os.fstat(file.fileno()).st_size, 0)
 
 
-def _walk(file: BinaryIO, message: str, end: int, depth: int) -> Iterator[str]:
+def _walk(file: BinaryIO, message: str, end: int, depth: int) -> Iterator[tuple[list[str], bool]]:
     if depth > _MAX_DEPTH:
         raise _CorruptError
     for number, wire_type, value in _fields(file, end):
         child = _CHILDREN[message].get(number) if wire_type == _SIZED else None
         if child == "tensor":
-            yield from _tensor_location(file, file.tell() + value)
+            yield _tensor(file, file.tell() + value)
         elif child:
             yield from _walk(file, child, file.tell() + value, depth + 1)
 
 
-def _tensor_location(file: BinaryIO, end: int) -> list[str]:
+def _tensor(file: BinaryIO, end: int) -> tuple[list[str], bool]:
     locations, is_external = [], False
     for number, wire_type, value in _fields(file, end):
         if (number, wire_type) == (_DATA_LOCATION, _VARINT):
             is_external = value == _EXTERNAL
         elif (number, wire_type) == (_EXTERNAL_DATA, _SIZED):
-            entry = {
-                field: file.read(min(size, _MAX_NAME_BYTES))
+            entry = [
+                (field, file.read(min(size, _MAX_NAME_BYTES)))
                 for field, kind, size in _fields(file, file.tell() + value)
-                if kind == _SIZED and field in (_KEY, _VALUE)
-            }
-            if entry.get(_KEY) == b"location":
-                locations = [os.fsdecode(entry.get(_VALUE, b""))]
-    return locations if is_external else []
+                if kind == _SIZED
+            ]
+            if (_KEY, b"location") in entry:
+                locations += [os.fsdecode(text) for field, text in entry if field == _VALUE] or [""]
+    return locations, is_external
 
 
 def _fields(file: BinaryIO, end: int) -> Iterator[tuple[int, int, int]]:
     """Yield each field's number, wire type, and value or size, with the file at the field's content."""
     while file.tell() < end:
-        number, wire_type = divmod(_varint(file), 8)
+        number, wire_type = divmod(_varint(file) % 2**32, 8)
         if wire_type in (_VARINT, _SIZED):
             value = _varint(file)
         elif wire_type in _FIXED_BYTES:

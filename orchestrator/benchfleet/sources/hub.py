@@ -1,4 +1,4 @@
-"""Downloads from Hugging Face, through its own client, cache and login."""
+"""Downloads from Hugging Face, with its client's address and login."""
 
 import posixpath
 import re
@@ -6,35 +6,51 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import httpx2
-from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+from huggingface_hub import constants, errors, get_token, hf_hub_download, hf_hub_url
 
 from benchfleet.sources.addresses import HubAddress
-from benchfleet_contract.errors import InputError, NotFoundError, UnavailableError
+from benchfleet.sources.web import Download, download
+from benchfleet_contract.errors import BenchfleetError, InputError, NotFoundError, UnavailableError
 
 
-def download_from_hub(
-    address: HubAddress, watch: Callable[[str, int], None], *, fresh: bool
-) -> tuple[Path, Callable[[str], Path]]:
-    """The file, and a way to get its neighbours from the same commit."""
-    revision = _commit_now(address, watch) if fresh else address.revision
-    entry = _download(address.repository, revision, address.path)
+def download_from_hub(address: HubAddress) -> tuple[Path, Callable[[str], Path]]:
+    """The file, and a way to get its neighbours from the same commit, through the client's own cache."""
+    entry = _download(address.repository, address.revision, address.path)
     commit = entry.parents[address.path.count("/")].name  # the cache holds snapshots/COMMIT/PATH
     folder = posixpath.dirname(address.path)
     return entry, lambda name: _download(address.repository, commit, posixpath.join(folder, name))
 
 
-def _commit_now(address: HubAddress, watch: Callable[[str, int], None]) -> str:
-    """Given a branch, `hf_hub_download` hands out its cached copy whenever the hub fails."""
-    repository, revision, path = address.repository, address.revision, address.path
-    if revision and re.fullmatch("[0-9a-f]{40}", revision):
-        return revision
-    with _explained(repository, revision, path):
-        found = get_hf_file_metadata(hf_hub_url(repository, path, revision=revision))
-    if not found.commit_hash:
-        raise UnavailableError(f"The hub did not say which commit of hf://{repository} is the latest")
-    watch(f"hf://{repository}/{path}", found.size or 0)
-    return found.commit_hash
+def download_guarded(
+    address: HubAddress, cache: Path, guard: Callable[[str], None], watch: Callable[[str, int], None]
+) -> tuple[Path, Callable[[str], Path]]:
+    """The same by plain HTTP. The client can't be held to hosts, a size or a deadline."""
+    repository, folder = address.repository, posixpath.dirname(address.path)
+
+    def guard_beyond_hub(url: str) -> None:
+        # HF_ENDPOINT is the admin's own choice, so it stands for huggingface.co.
+        if not url.startswith(f"{httpx.URL(constants.ENDPOINT)}/"):
+            guard(url)
+
+    def fetch(revision: str | None, path: str) -> Download:
+        with _explained(repository, revision, path):
+            url = hf_hub_url(repository, path, revision=revision)
+        try:
+            if constants.HF_HUB_OFFLINE:
+                raise UnavailableError("HF_HUB_OFFLINE is set")
+            token = None if constants.HF_HUB_DISABLE_IMPLICIT_TOKEN else get_token()
+            return download(url, cache, guard_beyond_hub, watch, token)
+        except BenchfleetError as error:
+            hint = ". If it exists, the coordinator needs HF_TOKEN." if ": 401 " in str(error) else ""
+            raise type(error)(f"hf://{repository}/{path}: {error}{hint}") from None
+
+    entry = fetch(address.revision, address.path)
+    commits = [reply["X-Repo-Commit"] for reply in entry.replies if "X-Repo-Commit" in reply]
+    if not commits or not re.fullmatch("[0-9a-f]{40}", commits[0]):
+        raise UnavailableError(f"The hub did not say which commit of hf://{repository} it sent")
+    return entry.path, lambda name: fetch(commits[0], posixpath.join(folder, name)).path
 
 
 def _download(repository: str, revision: str | None, path: str) -> Path:

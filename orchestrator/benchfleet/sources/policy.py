@@ -49,7 +49,8 @@ class SourcePolicy:
             check_web_address(source)
             host = str(urlsplit(source).hostname)
         allowed = self.hosts or (("*",) if for_admin else _HUB_HOSTS)
-        if not any(fnmatchcase(host, glob) for glob in allowed):
+        file_servers = _HUB_HOSTS if _HUB_HOST in allowed else ()
+        if not any(fnmatchcase(host, glob) for glob in (*allowed, *file_servers)):
             raise InputError(
                 f"The coordinator may not fetch from {host}, only from {', '.join(allowed)}. "
                 "An admin can change that with BENCHFLEET_FETCH_ALLOW."

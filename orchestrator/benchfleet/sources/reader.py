@@ -13,7 +13,7 @@ from urllib.parse import quote, urljoin
 from benchfleet.sources.addresses import hub_address, stays_in_folder
 from benchfleet.sources.companions import folder_files
 from benchfleet.sources.external_data import external_locations
-from benchfleet_contract.artifacts import OPERATOR, Artifact, ArtifactFile
+from benchfleet_contract.artifacts import OPERATOR, Artifact, ArtifactFile, collision
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError, NotFoundError
 from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
@@ -27,8 +27,8 @@ class SourceReader:
     """Reads each source once.
 
     `guard` sees every source, side file and address on the way to an https:// one, and refuses by raising.
-    `announce` is told of slow steps. `watch` is told each download's size as it grows, and may raise too.
-    With `fresh`, Hugging Face's cache never stands in for a hub that doesn't answer.
+    `announce` is told of slow steps. `watch` is told each file's size as it grows, and may raise too.
+    With `fresh`, hf:// is read like https://: past its cache, and under the eyes of `guard` and `watch`.
     """
 
     def __init__(
@@ -62,7 +62,11 @@ class SourceReader:
             read["files"] = tuple(map(self.read, case.files))
         if case.against:
             read["against"] = self._read_case(case.against)
-        return case.model_copy(update=read)
+        case = case.model_copy(update=read)
+        sent = {file for part in (case.model, *case.files) for file in part.files} if case.files else ()
+        if reason := collision(sorted(file.name for file in sent)):
+            raise InputError(f"{case.name}: {reason}")
+        return case
 
     def read(self, artifact: Artifact) -> Artifact:
         if artifact.source not in self._artifacts:
@@ -91,7 +95,7 @@ class SourceReader:
             inside = tuple(
                 self._hash(name, self._guarded(path)) for name, path in folder_files(artifact).items()
             )
-            return Artifact(source=artifact.source, entry=artifact.entry, files=inside)
+            return _with_files(artifact, inside)
         entry, side_file = self._fetch(artifact.source)
         paths = {artifact.entry: entry}
         locations = external_locations(entry) if artifact.entry.lower().endswith(".onnx") else []
@@ -112,20 +116,22 @@ class SourceReader:
             with suppress(NotFoundError):  # It then runs with zero weights, and its result says so.
                 paths[weights] = side_file(weights)
         files = tuple(self._hash(name, path) for name, path in paths.items())
-        return Artifact(source=artifact.source, entry=artifact.entry, files=files)
+        return _with_files(artifact, files)
 
     def _fetch(self, source: str) -> tuple[Path, SideFile]:
         if "://" not in source:
             return Path(source), lambda name: self._guarded(_local_side_file(Path(source), name))
         self._announce(f"fetching {source}")
         if source.startswith("hf://"):
-            from benchfleet.sources.hub import download_from_hub
+            from benchfleet.sources import hub
 
-            return download_from_hub(hub_address(source), self._watch, fresh=self._fresh)
+            if self._fresh:
+                return hub.download_guarded(hub_address(source), self._downloads, self._guard, self._watch)
+            return hub.download_from_hub(hub_address(source))
         from benchfleet.sources.web import download
 
         def fetch(url: str) -> Path:
-            return download(url, self._downloads, self._guard, self._watch)
+            return download(url, self._downloads, self._guard, self._watch).path
 
         return fetch(source), lambda name: fetch(urljoin(source, quote(name)))
 
@@ -134,11 +140,18 @@ class SourceReader:
         return path
 
     def _hash(self, name: str, path: Path) -> ArtifactFile:
+        self._watch(name, path.stat().st_size)
         with path.open("rb") as file:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
             size = file.tell()
         self._paths[sha256] = path
         return ArtifactFile(name=name, sha256=sha256, size=size)
+
+
+def _with_files(artifact: Artifact, files: tuple[ArtifactFile, ...]) -> Artifact:
+    if reason := collision([file.name for file in files]):
+        raise InputError(f"{artifact.source}: {reason}")
+    return Artifact(source=artifact.source, entry=artifact.entry, files=files)
 
 
 def _operator_model(source: str) -> bytes:

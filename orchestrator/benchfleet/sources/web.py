@@ -4,6 +4,8 @@ import hashlib
 import json
 import tempfile
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
@@ -11,41 +13,65 @@ from filelock import FileLock
 
 from benchfleet.sources.addresses import check_web_address, is_loopback
 from benchfleet_contract.errors import BenchfleetError, InputError, NotFoundError, UnavailableError
+from benchfleet_contract.limits import MAX_REDIRECTS
 
 _CONDITION_BY_VALIDATOR = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
-def download(url: str, cache: Path, guard: Callable[[str], None], watch: Callable[[str, int], None]) -> Path:
+@dataclass(frozen=True)
+class Download:
+    path: Path
+    replies: list[httpx.Headers]
+    """Those of each redirect, then the file's own."""
+
+
+def download(
+    url: str,
+    cache: Path,
+    guard: Callable[[str], None],
+    watch: Callable[[str, int], None],
+    token: str | None = None,
+) -> Download:
     """The file at `url`, as it is now. `guard` sees every address before it is asked, redirects included."""
-
-    def check(request: httpx.Request) -> None:
-        check_web_address(str(request.url))
-        if is_loopback(request.url.host) and not is_loopback(httpx.URL(url).host):
-            raise InputError(f"{url} redirects to this machine")
-        guard(str(request.url))
-
     cache.mkdir(parents=True, exist_ok=True)
     content = cache / hashlib.sha256(url.encode()).hexdigest()
     conditions = content.with_suffix(".json")
+    replies: list[httpx.Headers] = []
     try:
+        is_local = is_loopback(httpx.URL(url).host)
         with (
             FileLock(content.with_suffix(".lock")),
-            httpx.Client(
-                follow_redirects=True,
-                timeout=30,
-                event_hooks={"request": [check]},
-                transport=httpx.HTTPTransport() if is_loopback(httpx.URL(url).host) else None,
-            ) as http,
-            http.stream("GET", url, headers=_saved_conditions(content, conditions)) as response,
+            httpx.Client(timeout=30, transport=httpx.HTTPTransport() if is_local else None) as http,
         ):
-            if response.status_code != httpx.codes.NOT_MODIFIED:
-                _save(url, response, content, conditions, watch)
+            headers = {"Accept-Encoding": "identity", **_saved_conditions(content, conditions)}
+            login = {"Authorization": f"Bearer {token}"} if token else {}
+            request = http.build_request("GET", url, headers=headers | login)
+            # Left to follow redirects, httpx reads each one's body into memory, however long it is.
+            while len(replies) <= MAX_REDIRECTS:
+                if replies:
+                    _check_redirect(url, request.url, is_local)
+                guard(str(request.url))
+                watch(url, 0)
+                with closing(http.send(request, stream=True)) as response:
+                    replies.append(response.headers)
+                    if response.next_request is None:
+                        if response.status_code != httpx.codes.NOT_MODIFIED or not content.exists():
+                            _save(url, response, content, conditions, watch)
+                        content.touch()  # Collection goes by this.
+                        return Download(content, replies)
+                request = response.next_request  # It has no Authorization if it is for another origin.
     except httpx.InvalidURL as error:
         raise InputError(f"{url} is not a valid address: {error}") from None
     except httpx.RequestError as error:
         # The cached copy may be stale, and a stale model gives a wrong number.
         raise UnavailableError(f"Can't download {url}: {error}") from None
-    return content
+    raise InputError(f"{url} is over the limit of {MAX_REDIRECTS} redirects")
+
+
+def _check_redirect(url: str, target: httpx.URL, is_local: bool) -> None:
+    check_web_address(str(target))
+    if is_loopback(target.host) and not is_local:
+        raise InputError(f"{url} redirects to this machine")
 
 
 def _saved_conditions(content: Path, conditions: Path) -> dict[str, str]:
@@ -60,6 +86,10 @@ def _save(
         if response.is_client_error:
             kind = NotFoundError if response.status_code == httpx.codes.NOT_FOUND else InputError
         raise kind(f"Can't download {url}: {response.status_code} {response.reason_phrase}")
+    # Layers of compression multiply, so that one chunk could fill memory.
+    if (encoding := response.headers.get("Content-Encoding", "identity")).lower() not in ("identity", "gzip"):
+        raise InputError(f"Can't download {url}: it is encoded as {encoding!r}")
+    watch(url, int(response.headers.get("Content-Length", 0)))
     with tempfile.TemporaryDirectory(dir=content.parent) as folder:
         partial, partial_conditions = Path(folder, "content"), Path(folder, "conditions")
         with partial.open("wb") as file:

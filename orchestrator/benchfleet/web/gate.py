@@ -10,14 +10,14 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from benchfleet.api.gate import bounded, too_large
+from benchfleet.api.bodies import bounded, hang_up, too_large
 from benchfleet.coordinator import access, sessions
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.web.access import ANONYMOUS, SESSION_COOKIE, Visit
 from benchfleet.web.errors import error_page
 from benchfleet_contract.errors import AccessError, UnavailableError
+from benchfleet_contract.limits import MAX_BODY_BYTES
 
-_MAX_FORM_BYTES = 2**20
 # Plotly adds an empty style element and fills it through the CSS object model.
 _EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
 _HEADERS = {
@@ -44,7 +44,7 @@ class PageGate:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
+                headers.update(_HEADERS | (hang_up(scope) if message["status"] >= 400 else {}))
                 headers.setdefault("Cache-Control", "no-cache" if is_static else "no-store")
             await send(message)
 
@@ -62,7 +62,7 @@ class PageGate:
             return await failure(scope, receive, send_guarded)
         scope["state"] = {"visit": visit}
         is_upload = scope["path"] == "/submit" and visit.can("submit")
-        limit = self._max_upload_bytes if is_upload else _MAX_FORM_BYTES
+        limit = self._max_upload_bytes if is_upload else MAX_BODY_BYTES
         answer = _refusal(Request(scope), visit, limit) or self._app
         return await answer(scope, bounded(receive, limit), send_guarded)
 

@@ -1,11 +1,14 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from fastapi.responses import FileResponse
+from pydantic import FailFast
 
 from benchfleet.api.dependencies import Lab, Submitter, Worker
+from benchfleet.coordinator import artifacts
 from benchfleet_contract.artifacts import Sha256
+from benchfleet_contract.limits import UPLOAD_LIMIT_HEADER
 
 router = APIRouter(prefix="/artifacts", tags=["artifacts"])
 
@@ -15,8 +18,15 @@ class _BlobResponse(FileResponse):
 
 
 @router.post("/missing")
-def missing_files(lab: Lab, _: Submitter, hashes: Annotated[list[Sha256], Body()]) -> list[str]:
-    """Which of these files the coordinator lacks."""
+def missing_files(
+    lab: Lab,
+    _: Submitter,
+    hashes: Annotated[list[Sha256], FailFast(), Body()],
+    request: Request,
+    response: Response,
+) -> list[str]:
+    """Which of these files the coordinator lacks. `X-Max-Upload-Bytes` says how large one may be."""
+    response.headers[UPLOAD_LIMIT_HEADER] = str(request.app.state.max_upload_bytes)
     return [sha256 for sha256 in dict.fromkeys(hashes) if lab.blobs.size(sha256) is None]
 
 
@@ -29,5 +39,6 @@ async def upload_file(lab: Lab, _: Submitter, sha256: Sha256, request: Request) 
 
 
 @router.get("/{sha256}", response_class=FileResponse)
-def download_file(lab: Lab, _: Worker, sha256: Sha256) -> FileResponse:
-    return _BlobResponse(lab.blobs.path(sha256), media_type="application/octet-stream")
+def download_file(lab: Lab, caller: Worker, sha256: Sha256) -> FileResponse:
+    """A worker gets only the files of the attempts that it holds."""
+    return _BlobResponse(artifacts.file_for(lab, caller, sha256), media_type="application/octet-stream")

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import PlainTextResponse
 
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging, Reader, Submitter, paged
-from benchfleet.coordinator import paired, reports, submissions
+from benchfleet.coordinator import artifacts, paired, reports, submissions
 from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
 
@@ -15,6 +15,7 @@ router = APIRouter(tags=["sweeps"])
 @router.post("/sweeps")
 def submit_sweep(lab: Lab, caller: Submitter, request: SweepRequest) -> Sweep:
     """Its files must have been uploaded."""
+    artifacts.check_external_data(lab, request)
     return submissions.submit(lab, caller, request)
 
 

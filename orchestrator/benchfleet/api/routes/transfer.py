@@ -27,8 +27,9 @@ def import_batch(lab: Lab, caller: Submitter, batch: Batch) -> Receipt:
 
 
 @router.post("/imports/surroundings", status_code=204)
-def import_surroundings(lab: Lab, _: Submitter, carried: Surroundings) -> None:
-    transfer.restore_surroundings(lab, carried)
+def import_surroundings(lab: Lab, caller: Submitter, carried: Surroundings) -> None:
+    """Only an admin's brings devices into the lab."""
+    transfer.restore_surroundings(lab, caller, carried)
 
 
 @router.post("/imports/finish", status_code=204)

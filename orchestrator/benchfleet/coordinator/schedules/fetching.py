@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.artifacts import check_external_data
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.sources.reader import SourceReader
 from benchfleet_contract.artifacts import Artifact
@@ -23,6 +24,7 @@ def check_sources(coordinator: Coordinator, submitter: Caller, request: SweepReq
             coordinator.sources.check(artifact.source, for_admin=submitter.role == "admin")
         elif any(coordinator.blobs.size(file.sha256) != file.size for file in artifact.files):
             raise InputError(f"The files of {artifact.source} have not been uploaded.")
+    check_external_data(coordinator, request)
 
 
 def fetch_sources(coordinator: Coordinator, submitter: Caller, request: SweepRequest) -> SweepRequest:
@@ -30,9 +32,11 @@ def fetch_sources(coordinator: Coordinator, submitter: Caller, request: SweepReq
     try:
         # An empty cache, because a server says "not modified" of a new build that carries an older date.
         with tempfile.TemporaryDirectory(dir=coordinator.blobs.incoming) as scratch:
-            return LiveReader(coordinator, submitter, Path(scratch)).read_sweep(request)
+            request = LiveReader(coordinator, submitter, Path(scratch)).read_sweep(request)
     except OSError as error:
         raise UnavailableError(f"The coordinator can't store the sweep's files: {error}") from None
+    check_external_data(coordinator, request)
+    return request
 
 
 def _is_live(artifact: Artifact) -> bool:

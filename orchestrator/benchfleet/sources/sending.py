@@ -1,0 +1,24 @@
+"""Sends a coordinator the files of a sweep that it lacks."""
+
+from benchfleet.connection import Connection
+from benchfleet.sources.reader import SourceReader
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.limits import UPLOAD_LIMIT_HEADER
+from benchfleet_contract.sweeps import SweepRequest
+
+
+def send_missing_files(connection: Connection, reader: SourceReader, request: SweepRequest) -> None:
+    """If one is too large, none is sent."""
+    artifacts = [artifact for placed in request.cases for artifact in placed.case.all_artifacts]
+    files = {file.sha256: file for artifact in artifacts for file in artifact.files}
+    reply = connection.send("POST", "/artifacts/missing", json=sorted(files))
+    missing = [files[sha256] for sha256 in reply.json()]
+    limit = float(reply.headers.get(UPLOAD_LIMIT_HEADER, "inf"))
+    if large := next((file for file in missing if file.size > limit), None):
+        raise InputError(
+            f"{large.name} has {large.size:,} bytes, over the coordinator's limit of {limit:,.0f}. "
+            "An admin can raise BENCHFLEET_MAX_UPLOAD_GB."
+        )
+    for file in missing:
+        with reader.open(file.sha256) as content:
+            connection.send("PUT", f"/artifacts/{file.sha256}", content=content)
