@@ -23,6 +23,7 @@ DEBIAN_PACKAGES = [
     "openssl",
     "postgresql",
     "redis-server",
+    "systemd",
 ]
 CONDA_PACKAGES = {"compose": "docker-compose"}
 

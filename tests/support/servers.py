@@ -24,6 +24,8 @@ def _answers(connect, failure):
 
 
 class Postgres:
+    fsync = "off"
+
     def __init__(self, folder):
         found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
         if not found:
@@ -50,7 +52,7 @@ class Postgres:
     def start(self):
         options = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": ""}
         # An odd zone shows up any time that is read back without being converted.
-        options |= {"fsync": "off", "timezone": "Asia/Kathmandu"}
+        options |= {"fsync": self.fsync, "timezone": "Asia/Kathmandu"}
         flags = [f"--{name}={value}" for name, value in options.items()]
         self.process = subprocess.Popen(
             [self._programs / "postgres", "-D", self._data, *flags],
