@@ -51,12 +51,13 @@ class PhoneRig:
             self._socket = Path(private) / "adb"
             settings = {"ADB_USB": "0", "ADB_MDNS": "0", "ADB_EMU": "0", "HOME": private, "TMPDIR": private}
             serve = [ADB, "-L", f"localfilesystem:{self._socket}", "server", "nodaemon"]
+            for_each_line = 'while read -r _; do "$@" </dev/null & done'
             self._holder = self._spawn(
-                [*NEW_NETWORK, *NEW_PROCESSES, *SANDBOX, "sh", "-c", '"$@" & read -r _', "sh", *serve],
+                [*NEW_NETWORK, *NEW_PROCESSES, *SANDBOX, "sh", "-c", for_each_line, "sh", *serve],
                 settings | {"LD_LIBRARY_PATH": LIBRARIES},
                 self.folder / "adb.log",
             )
-            eventually(self._is_serving, 30, f"the adb server (see {self.folder / 'adb.log'})")
+            self.start_server()
             relay = Relay(self._socket)
             self._cleanup.callback(relay.close)
             self.env = {"ANDROID_ADB_SERVER_HOST": "127.0.0.1", "ANDROID_ADB_SERVER_PORT": str(relay.port)}
@@ -67,10 +68,15 @@ class PhoneRig:
     def __exit__(self, *_):
         self._cleanup.close()
 
+    def start_server(self):
+        """A new server knows of no phone until it is told to `connect`."""
+        self._holder.stdin.write(b"\n")
+        eventually(self._is_serving, 30, f"the adb server (see {self.folder / 'adb.log'})")
+
     @property
     def server(self):
-        """The adb server's process, to suspend or resume."""
-        return next(p for p in psutil.Process(self._holder.pid).children(True) if p.name() == "adb")
+        """The adb server's process, to suspend, resume or end."""
+        return _live_child(psutil.Process(self._holder.pid).children()[0], "adb")
 
     @property
     def _join(self):
@@ -163,6 +169,11 @@ class StandInPhone:
         self._properties = {}
         self._adbd = None
 
+    @property
+    def root(self):
+        """Its file system, with the mounts that only it has."""
+        return Path(f"/proc/{self._first().pid}/root")
+
     def set_properties(self, changes):
         self._properties |= changes
         lines = [f"[{name}]: [{value}]\n" for name, value in self._properties.items()]
@@ -171,7 +182,7 @@ class StandInPhone:
     def replug(self):
         self._process.stdin.write(b"\n")
         self._rig.connect(self.address)
-        self._adbd = next(p for p in self._first().children() if p.name().startswith("ld-linux"))
+        self._adbd = _live_child(self._first(), "ld-linux")
 
     def unplug(self, forget=True):
         """Cut the link; its programs run on. Unless adb is told to `forget` it, it is listed as offline."""
@@ -180,6 +191,16 @@ class StandInPhone:
         if forget:
             self._rig.ask(f"host:disconnect:{self.address}")
         eventually(lambda: f"{self.address}\tdevice" not in self._rig.ask("host:devices"))
+
+    def power_off(self):
+        """End every program at once, so that none reports another's end. `replug` boots it again."""
+        self.freeze()
+        programs = self.processes()
+        self.unplug(forget=False)
+        for process in programs:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self.thaw()
 
     def freeze(self):
         for process in self._first().children(recursive=True):
@@ -202,3 +223,11 @@ class StandInPhone:
 
     def _first(self):
         return psutil.Process(self._process.pid).children()[0]
+
+
+def _live_child(parent, name):
+    for process in parent.children():
+        with suppress(psutil.NoSuchProcess):
+            if process.name().startswith(name) and process.status() != psutil.STATUS_ZOMBIE:
+                return process
+    raise LookupError(f"no {name} is running")

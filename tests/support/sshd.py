@@ -90,15 +90,24 @@ class Sshd:
         self.install("nvidia-smi", f"printf '%s\\n' {shlex.join(lines)}")
 
     def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.power_off()
+
+    def start(self):
         if os.geteuid() == 0:
             Path("/run/sshd").mkdir(exist_ok=True)
         self._daemon = subprocess.Popen(
             [self._program, "-D", "-f", self.folder / "sshd_config", "-E", self.folder / "sshd.log"]
         )
         eventually(self._listens, what=f"sshd; see {self.folder}")
-        return self
 
-    def __exit__(self, *_):
+    def power_off(self):
+        if self._daemon.poll() is not None:
+            return
+        self.freeze()  # Or a session could report its program's end.
         for process in self._descendants():
             with suppress(psutil.NoSuchProcess):
                 process.kill()
@@ -107,10 +116,21 @@ class Sshd:
 
     def freeze(self):
         """Its connections stay open and carry nothing, while the programs that it started run on."""
+        for process in self.sessions():
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+
+    def sessions(self):
+        found = []
         for process in self._descendants():
             with suppress(psutil.NoSuchProcess):
                 if process.name().startswith("sshd"):
-                    process.suspend()
+                    found.append(process)
+        return found
+
+    @property
+    def listener(self):
+        return psutil.Process(self._daemon.pid)
 
     def _descendants(self):
         return psutil.Process(self._daemon.pid).children(recursive=True)

@@ -1,0 +1,162 @@
+"""A loopback proxy before the coordinator. It records what passes, and holds, drops or repeats it."""
+
+import http.client
+import json
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+_LATE_COPY_S = 2
+_RECORDED = {"sweeps", "cancel", "start", "finish"}
+
+
+@dataclass
+class Exchange:
+    party: str
+    action: str
+    """The last word of the route, or `download`."""
+    subject: str
+    """The attempt, sweep or worker that the route names."""
+    request: dict
+    began: float
+    status: int | None = None
+    """The coordinator's, whether or not the reply was passed on. None if it gave none."""
+    reply: dict = field(default_factory=dict)
+    ended: float | None = None
+
+    @property
+    def acknowledged(self):
+        return self.status is not None and self.status < 300
+
+
+@dataclass
+class Trap:
+    """Holds the first exchange that matches until it is released, then deals with it as `fate` says."""
+
+    matches: Callable[[Exchange], bool]
+    moment: str = "request"
+    fate: str = "pass"
+    holds: bool = True
+    caught: Exchange | None = None
+    released: threading.Event = field(default_factory=threading.Event)
+
+    def release(self):
+        self.released.set()
+
+
+class Traffic:
+    """What the proxies of all parties share."""
+
+    def __init__(self):
+        self.exchanges, self.assignments, self.heard_at = [], {}, {}
+        self.cut_off = set()
+        self._traps, self._lock = [], threading.Lock()
+
+    def trap(self, matches, moment="request"):
+        with self._lock:
+            self._traps.append(trap := Trap(matches, moment))
+        return trap
+
+    def lose_reply(self, matches):
+        with self._lock:
+            self._traps.append(Trap(matches, fate="drop reply", holds=False))
+
+    def fate_of(self, exchange, moment):
+        with self._lock:
+            self._traps = [trap for trap in self._traps if not (trap.caught or trap.released.is_set())]
+            trap = next((t for t in self._traps if t.moment == moment and t.matches(exchange)), None)
+            if trap is None:
+                return "pass"
+            trap.caught = exchange
+        if trap.holds:
+            trap.released.wait()
+        return trap.fate
+
+    def record(self, exchange):
+        if exchange.action in _RECORDED:
+            self.exchanges.append(exchange)
+        if exchange.acknowledged and exchange.action == "start":
+            self.assignments[exchange.subject] = exchange
+        if exchange.acknowledged and exchange.action == "heartbeat":
+            self.heard_at[exchange.party] = exchange.began
+
+
+class HttpProxy(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, party, upstream_port, traffic):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.party, self.upstream_port, self.traffic = party, upstream_port, traffic
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def forward(self, exchange, method, path, headers, body):
+        """The reply's type and body, or None."""
+        answer = None
+        with (
+            closing(http.client.HTTPConnection("127.0.0.1", self.upstream_port)) as upstream,
+            suppress(OSError, http.client.HTTPException),
+        ):
+            upstream.request(method, path, body, headers)
+            response = upstream.getresponse()
+            answer = response.getheader("Content-Type", ""), response.read()
+            exchange.status, exchange.reply = response.status, _fields(*answer)
+        exchange.ended = time.time()
+        self.traffic.record(exchange)
+        return answer
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        size = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(size)
+        self.close_connection = not (len(body) == size and self._relay(body))
+
+    do_GET = do_POST
+
+    def _relay(self, body):
+        proxy, traffic = self.server, self.server.traffic
+        *_, subject, action = self.path.partition("?")[0].split("/")
+        fields = _fields(self.headers.get("Content-Type", ""), body)
+        action = "download" if self.command == "GET" else action
+        exchange = Exchange(proxy.party, action, subject, fields, time.time())
+        request = self.command, self.path, dict(self.headers), body
+        fate = traffic.fate_of(exchange, "request")
+        if fate == "drop request" or proxy.party in traffic.cut_off:
+            return False
+        if fate == "repeat":
+            proxy.forward(replace(exchange), *request)
+            late = threading.Timer(_LATE_COPY_S, proxy.forward, [replace(exchange), *request])
+            late.daemon = True
+            late.start()
+        answer = proxy.forward(exchange, *request)
+        if answer is None or "drop reply" in (fate, traffic.fate_of(exchange, "reply")):
+            return False
+        self.send_response(exchange.status)
+        self.send_header("Content-Type", answer[0])
+        self.send_header("Content-Length", str(len(answer[1])))
+        self.end_headers()
+        self.wfile.write(answer[1])
+        return True
+
+
+def _fields(content_type, body):
+    found = json.loads(body) if body and "json" in content_type else {}
+    return found if isinstance(found, dict) else {}

@@ -1,0 +1,139 @@
+"""Carrying out a plan on a lab, a few faults at a time, and gathering the evidence."""
+
+import json
+import random
+import time
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from dataclasses import asdict, dataclass, field
+
+from tests.chaos.aiming import COOLDOWN_S, hold_exchange, hold_job, within
+from tests.chaos.checks import Evidence, broken_promises
+from tests.chaos.faults import KINDS, Target
+from tests.chaos.http_proxy import Exchange
+from tests.chaos.lab import LEASE_S, SELECTORS, WORKERS, ChaosLab
+from tests.chaos.workload import Workload, patiently, spread
+
+MISSED = "missed"
+_AT_ONCE = 3
+_AIMING_S = 6 * LEASE_S
+_BACKLOG_JOBS = 60
+_STALL_S = 120
+
+
+@dataclass
+class Report:
+    hits: list = field(default_factory=list)
+    """The kind of each fault, and the stage at which it found a job."""
+    notes: list = field(default_factory=list)
+    broken: list = field(default_factory=list)
+    evidence: Evidence | None = None
+
+
+def run(steps, folder):
+    with ChaosLab(folder) as lab:
+        return _Run(lab).through(steps)
+
+
+class _Run:
+    def __init__(self, lab):
+        self._lab, self._workload, self._report = lab, Workload(lab), Report()
+
+    def through(self, steps):
+        if self._try_every_machine("before"):
+            self._inflict_all(list(steps))
+            for name, service in {"coordinator": self._lab.coordinator, **self._lab.workers}.items():
+                if service.process.poll() is not None:
+                    self._report.broken.append(f"{name} ended by itself; see {service.log}")
+                    service.keep_launching()
+            if self._drains_to(0):
+                self._try_every_machine("after")
+        self._report.evidence = evidence = self._gather()
+        self._report.broken += broken_promises(evidence)
+        return self._report
+
+    def _inflict_all(self, waiting):
+        active = {}
+        with ThreadPoolExecutor(2 * _AT_ONCE) as self._threads:
+            while waiting or active:
+                claimed = {part for step in active.values() for part in step.claims}
+                step = next((step for step in waiting if not step.claims & claimed), None)
+                if step is None or len(active) == _AT_ONCE:
+                    for ended in wait(active, return_when=FIRST_COMPLETED).done:
+                        del active[ended]
+                        ended.result()
+                elif self._drains_to(_BACKLOG_JOBS):
+                    waiting.remove(step)
+                    active[self._threads.submit(self._inflict, step)] = step
+                else:
+                    waiting.clear()
+
+    def _inflict(self, step):
+        kind, name, chance = KINDS[step.kind], f"step{step.number}", random.Random(step.seed)
+        selectors = spread(step.jobs, step.machine, step.number)
+        request = self._workload.prepare(name, selectors, COOLDOWN_S if step.stage == "cooling" else 0)
+        if kind.on_exchange:
+            hold = hold_exchange(self._lab, step.stage, step.machine, name, "request")
+        else:
+            moment = chance.choice(["request", "reply"]) if step.stage == "posting" else "reply"
+            hold = hold_job(self._lab, step.stage, step.machine, name, moment)
+        self._log(step, "aims")
+        submitted = self._threads.submit(self._workload.submit, request)
+        try:
+            caught = within(_AIMING_S, lambda: hold.caught)
+            target = self._target(step, hold, chance)
+            self._log(step, f"strikes {target.job} on worker {target.worker}" if caught else "strikes blind")
+            fault = kind.strike(target)
+            next(fault)
+        finally:
+            hold.release()
+        next(fault, None)
+        submitted.result()
+        self._report.hits.append((step.kind, target.stage if caught and not target.missed else MISSED))
+        self._log(step, "is over")
+
+    def _target(self, step, hold, chance):
+        held = hold.caught.subject if isinstance(hold.caught, Exchange) else None
+        start = self._lab.traffic.assignments.get(held) or self._lab.latest_start_on(step.machine)
+        whose = (start.party, start.subject, start.reply["job"]) if start else (WORKERS[0], None, None)
+        return Target(self._lab, step.stage, step.machine, *whose, hold, chance, self._report.notes)
+
+    def _try_every_machine(self, name):
+        sweep = self._workload.submit(self._workload.prepare(name, list(SELECTORS.values())))
+        drained = self._drains_to(0)
+        for job in self._lab.client.jobs(sweep=sweep.id):
+            if job.state != "succeeded":
+                self._report.broken.append(f"with no fault, job {job.id} is {job.state}: {job.error}")
+        return drained
+
+    def _drains_to(self, jobs):
+        """False once the queue has not shrunk for a long time."""
+        least, deadline = float("inf"), 0
+        while (left := self._workload.unfinished()) > jobs:
+            if left < least:
+                least, deadline = left, time.monotonic() + _STALL_S
+            elif time.monotonic() > deadline:
+                states = {device.name: (device.state, device.remedy) for device in self._lab.client.devices()}
+                self._report.broken.append(f"the lab stalled with {left} jobs to do: {states}")
+                return False
+            time.sleep(0.3)
+        return True
+
+    def _gather(self):
+        client, exchanges = self._lab.client, self._lab.traffic.exchanges
+        sweeps = [sweep for sweep in patiently(client.sweeps) if sweep.name in self._workload.asked]
+        jobs, events, results = [], [], []
+        for sweep in sweeps:
+            jobs += client.jobs(sweep=sweep.id)
+            events += next(client.progress(sweep.id)).events
+            results += client.results(sweep=sweep.id, samples=True, every_try=True)
+        for name, rows in {"jobs": jobs, "events": events, "results": results}.items():
+            (self._lab.folder / f"{name}.jsonl").write_text("".join(f"{r.model_dump_json()}\n" for r in rows))
+        lines = [f"{json.dumps(asdict(exchange))}\n" for exchange in list(exchanges)]
+        (self._lab.folder / "exchanges.jsonl").write_text("".join(lines))
+        timings = {machine: witness.timings() for machine, witness in self._lab.witnesses.items()}
+        return Evidence(self._workload.asked, list(exchanges), timings, sweeps, jobs, events, results)
+
+    def _log(self, step, what):
+        with (self._lab.folder / "faults.log").open("a") as log:
+            when = f"{time.strftime('%T')} {time.monotonic():.3f}"
+            print(f"{when} step{step.number} ({step.kind}, {step.stage}, {step.machine}) {what}", file=log)

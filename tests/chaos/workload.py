@@ -1,0 +1,68 @@
+"""A user who submits small sweeps, and tries again until each is acknowledged."""
+
+import threading
+
+import numpy as np
+import yaml
+
+from benchfleet.sources.reader import SourceReader
+from benchfleet_contract.errors import UnavailableError
+from tests.chaos.lab import SELECTORS
+from tests.chaos.witness import MODEL_MARK
+from tests.support import models
+from tests.support.parts import eventually
+
+AIMED_JOBS = 3
+_ELSEWHERE = ["kind=cpu", "kind=android", "kind=cpu", "kind=android", "kind=ssh"]
+
+
+def patiently(call):
+    def tried():
+        try:
+            return [call()]
+        except UnavailableError:
+            return None
+
+    return eventually(tried, 120, "the coordinator to answer")[0]
+
+
+class Workload:
+    def __init__(self, lab):
+        self._lab, self._folder = lab, lab.folder / "sweeps"
+        self._reader, self._reading = SourceReader(lab.folder / "user"), threading.Lock()
+        self.asked = {}
+        """The number of jobs in each sweep, by its name."""
+
+    def prepare(self, name, selectors, cooldown_s=0):
+        """A job for each selector, on a model that no device has yet. Only the aimed jobs cool down."""
+        with self._reading:
+            self.asked[name] = len(selectors)
+            _save_model(self._folder / f"{name}.onnx", len(self.asked))
+            cases = [
+                {"name": f"{name}-{n}", "devices": [where], "cooldown": cooldown_s if n < AIMED_JOBS else 0}
+                for n, where in enumerate(selectors)
+            ]
+            shared = {"model": f"{name}.onnx", "any": True, "iterations": 5, "warmup": 1, "threads": 1}
+            path = self._folder / f"{name}.yaml"
+            path.write_text(yaml.safe_dump({"name": name, **shared, "benchmarks": cases}))
+            request = patiently(lambda: self._lab.client.upload(path, reader=self._reader))
+        return request.model_copy(update={"request_id": name})
+
+    def submit(self, request):
+        return patiently(lambda: self._lab.user.submit(request, reader=self._reader))
+
+    def unfinished(self):
+        client = self._lab.client
+        return patiently(lambda: len(client.jobs(state="queued")) + len(client.jobs(state="running")))
+
+
+def spread(jobs, machine, first):
+    """Selectors that send the first few jobs to `machine`, and the rest all over the lab."""
+    elsewhere = [_ELSEWHERE[(first + n) % len(_ELSEWHERE)] for n in range(jobs)]
+    return ([SELECTORS[machine]] * AIMED_JOBS + elsewhere)[:jobs]
+
+
+def _save_model(path, number):
+    ends = [models.tensor("x", models.FLOAT, (1, 4))], [models.tensor("y", models.FLOAT, (1, 4))]
+    add = models.node("Add", ["x", MODEL_MARK], ["y"])
+    models.save(path, [add], *ends, {MODEL_MARK: np.float32(number)})
