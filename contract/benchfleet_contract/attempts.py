@@ -8,7 +8,7 @@ from benchfleet_contract.base import Message
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import ProgramOutput
 from benchfleet_contract.devices import DeviceReport
-from benchfleet_contract.limits import MAX_LOG_CHARS
+from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_MEASUREMENTS
 from benchfleet_contract.results import Measurement
 
 PROTOCOL_VERSION = 1
@@ -56,9 +56,9 @@ class Greeting(Message):
 
 class Heartbeat(Greeting):
     runs_code_of: CodePolicy = "nobody"
-    devices: list[DeviceReport]
+    devices: list[DeviceReport] = Field(fail_fast=True)
     """Everything that the worker holds. A device left out goes offline."""
-    attempts: list[str]
+    attempts: list[str] = Field(fail_fast=True)
     """The attempts in hand, running or spooled. Their leases are renewed."""
     leaving: bool = False
     """The worker is shutting down and takes no more work."""
@@ -70,6 +70,14 @@ class HeartbeatReply(Message):
     lease_s: float
 
 
+class CheckOrders(Message):
+    """What makes a job a health check. Its case is the reference workload."""
+
+    ran_before: bool
+    """The workload has run on this device, so a failure to load it is the device's."""
+    reconnect_on_failure: bool
+
+
 class Assignment(Message):
     attempt: str
     job: str
@@ -77,6 +85,7 @@ class Assignment(Message):
     case: Case
     """Its backend is set, if its runtime has any."""
     from_owner: bool
+    check: CheckOrders | None = None
 
 
 class PhaseReport(Message):
@@ -85,14 +94,17 @@ class PhaseReport(Message):
 
 
 class PhaseReports(Message):
-    phases: list[PhaseReport] = Field(min_length=1, max_length=10_000)
+    phases: list[PhaseReport] = Field(min_length=1, max_length=10_000, fail_fast=True)
 
 
 class Outcome(Message):
     status: Literal["succeeded", "job_fault", "lab_fault", "returned", "cancelled"]
     """A job's fault is final, and the lab's is retried. A worker that stops returns its jobs, at no cost."""
     error: str | None = Field(None, max_length=MAX_LOG_CHARS)
-    measurements: list[Measurement] = []
+    """Also why a health check that passed has no measurement."""
+    worker_at_fault: bool = False
+    """This fault of the lab says nothing about the device."""
+    measurements: list[Measurement] = Field([], max_length=MAX_MEASUREMENTS, fail_fast=True)
     output: ProgramOutput | None = None
     """In place of measurements, from the `command` runtime."""
     log: str = Field("", max_length=MAX_LOG_CHARS)

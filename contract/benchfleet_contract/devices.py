@@ -3,7 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from benchfleet_contract.base import Labels, Message, Name
+from pydantic import AwareDatetime
+
+from benchfleet_contract.base import Labels, Message, Name, Request
 
 DeviceKind = Literal["cpu", "gpu", "android", "ssh"]
 Claim = Literal["exclusive", "shared"]
@@ -42,7 +44,7 @@ class Device(Message):
     name: str
     kind: str
     state: str
-    """idle, busy, drained, offline or unauthorized."""
+    """idle, busy, reserved, drained, quarantined, offline or unauthorized."""
     model: str | None
     worker: str | None
     labels: dict[str, str]
@@ -54,6 +56,11 @@ class Device(Message):
     backends: dict[str, list[str]]
     facts: dict[str, str]
     seen_at: datetime | None
+    quarantine: str | None = None
+    """Why it is quarantined, also while its state is offline."""
+    health_warning: str | None = None
+    reserved_for: str | None = None
+    reserved_until: datetime | None = None
 
 
 class DeviceChange(Message):
@@ -61,3 +68,27 @@ class DeviceChange(Message):
     set_labels: Labels = {}
     remove_labels: tuple[Name, ...] = ()
     drained: bool | None = None
+    """False also lifts a quarantine."""
+
+
+class Reservation(Request):
+    reserved_for: Name | None = None
+    """A submitter's name. The default is the caller's."""
+    reserved_until: AwareDatetime | None = None
+
+
+class HealthCheck(Message):
+    device: str
+    job: str
+    cause: str
+    """scheduled, fault, failed check, quarantine or request."""
+    verdict: str
+    """pending, passed, failed or inconclusive."""
+    detail: str | None
+    median_ms: float | None
+    """Of the reference workload. None unless that ran."""
+    baseline_ms: float | None
+    """The median of the device's earlier checks, once there are enough."""
+    warning: str | None
+    queued_at: datetime
+    ended_at: datetime | None

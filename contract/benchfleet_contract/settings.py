@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     builds_gb: float = Field(20, gt=0)
     keep_artifacts_days: float = Field(30, ge=0, le=36_500)
     keep_logs_days: float = Field(90, ge=0, le=36_500)
+    health_interval_hours: float = Field(24, ge=0, le=24 * 365)
     model_folders: str = ""
     fetch_allow: str = ""
     anonymous_read: bool = False

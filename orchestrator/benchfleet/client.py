@@ -12,11 +12,12 @@ from benchfleet.connection import Connection
 from benchfleet.dataframes import Results
 from benchfleet.filters import ResultFilters, as_query
 from benchfleet.sources.reader import SourceReader
+from benchfleet.sources.sending import send_missing_files
 from benchfleet.sources.snapshots import SnapshotReader
 from benchfleet.transfer.client import TransferMethods
 from benchfleet_contract.alerts import Alert, AlertState, Delivery, Threshold
 from benchfleet_contract.comparisons import Comparison, Standing
-from benchfleet_contract.devices import Device, DeviceChange
+from benchfleet_contract.devices import Device, DeviceChange, HealthCheck
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.limits import MAX_FETCH_S
 from benchfleet_contract.pairs import PairedVerdict
@@ -50,17 +51,14 @@ class Client(TransferMethods):
         """Read a sweep's files, send those that the coordinator lacks, and return it with their hashes."""
         reader = reader or SourceReader(Settings().home)
         request = reader.read_sweep(_as_request(sweep))
-        artifacts = [artifact for placed in request.cases for artifact in placed.case.all_artifacts]
-        hashes = sorted({file.sha256 for artifact in artifacts for file in artifact.files})
-        for sha256 in self._connection.send("POST", "/artifacts/missing", json=hashes).json():
-            with reader.open(sha256) as content:
-                self._connection.send("PUT", f"/artifacts/{sha256}", content=content)
+        send_missing_files(self._connection, reader, request)
         return request
 
     def submit(self, sweep: SweepRequest | Path | str, *, reader: SourceReader | None = None) -> Sweep:
         """Upload and queue a sweep, a sweep file or a model."""
         request = self.upload(sweep, reader=reader)
-        body = request.model_dump(mode="json") | {"request_id": request.request_id or uuid.uuid4().hex}
+        body = request.model_dump(mode="json", exclude_defaults=True)
+        body["request_id"] = request.request_id or uuid.uuid4().hex
         for _ in range(_SUBMIT_TRIES - 1):
             try:
                 return self._connection.one(Sweep, "POST", "/sweeps", json=body)
@@ -70,7 +68,7 @@ class Client(TransferMethods):
 
     def plan(self, sweep: SweepRequest | Path | str) -> list[Job]:
         """The jobs that `submit` would make. Nothing is downloaded or stored."""
-        body = _as_request(sweep).model_dump(mode="json")
+        body = _as_request(sweep).model_dump(mode="json", exclude_defaults=True)
         return self._connection.rows(Job, self._connection.send("POST", "/sweeps/plan", json=body))
 
     def progress(
@@ -151,7 +149,29 @@ class Client(TransferMethods):
         return self._change_device(name, DeviceChange(drained=True))
 
     def resume_device(self, name: str) -> Device:
+        """Give it jobs again, after a drain or a quarantine."""
         return self._change_device(name, DeviceChange(drained=False))
+
+    def reserve_device(
+        self, name: str, *, person: str | None = None, until: datetime | None = None
+    ) -> Device:
+        """Keep it for one submitter's jobs, by default yours. `until` needs a time zone."""
+        body = {"reserved_for": person, "reserved_until": until and until.isoformat()}
+        return self._connection.one(Device, "PUT", f"/devices/{_segment(name)}/reservation", json=body)
+
+    def release_device(self, name: str) -> Device:
+        return self._connection.one(Device, "DELETE", f"/devices/{_segment(name)}/reservation")
+
+    def check_device(self, name: str) -> HealthCheck:
+        """Run a health check as soon as the device is free, and wait for the verdict."""
+        job = self._connection.one(HealthCheck, "POST", f"/devices/{_segment(name)}/checks").job
+        self.wait(job.partition(".")[0])
+        checks = self._connection.pages(HealthCheck, "/devices/checks", {"device": name}, None)
+        return next(check for check in checks if check.job == job)
+
+    def health_checks(self, device: str | None = None, *, limit: int | None = None) -> list[HealthCheck]:
+        """Newest first."""
+        return list(self._connection.pages(HealthCheck, "/devices/checks", {"device": device}, limit))
 
     def results(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Results:
         """Newest first; one sweep's are in job order."""
@@ -178,7 +198,8 @@ class Client(TransferMethods):
         """Upload the sweep's paths, and have the coordinator fire it by the clock."""
         snapshot, file = self._snapshot(sweep)
         request = ScheduleRequest(sweep=snapshot, file=file, cron=cron, timezone=timezone, name=name)
-        return self._connection.one(Schedule, "POST", "/schedules", json=request.model_dump(mode="json"))
+        body = request.model_dump(mode="json", exclude_defaults=True)
+        return self._connection.one(Schedule, "POST", "/schedules", json=body)
 
     def update_schedule(
         self,
@@ -275,7 +296,7 @@ class Client(TransferMethods):
         return request, str(Path(str(sweep)).expanduser().absolute()) if is_file else None
 
     def _change_schedule(self, name: str, change: ScheduleChange) -> Schedule:
-        body = change.model_dump(mode="json")
+        body = change.model_dump(mode="json", exclude_defaults=True)
         return self._connection.one(Schedule, "PATCH", f"/schedules/{_segment(name)}", json=body)
 
     def _change_device(self, name: str, change: DeviceChange) -> Device:

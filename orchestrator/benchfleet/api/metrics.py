@@ -14,7 +14,7 @@ from benchfleet.store import devices, metrics
 from benchfleet.store.database import Transaction
 from benchfleet.store.devices import StoredDevice
 
-_DEVICE_STATES = ("idle", "busy", "drained", "offline", "unauthorized")
+_DEVICE_STATES = ("idle", "busy", "reserved", "drained", "quarantined", "offline", "unauthorized")
 _RECENT = timedelta(hours=1)
 _ENDINGS = {
     "succeeded": ("benchfleet_jobs_succeeded", "Jobs that succeeded."),
@@ -80,3 +80,11 @@ def _devices(fleet: Sequence[StoredDevice]) -> Iterator[Metric]:
             each.add_metric([device.name, device.kind, state], int(device.state == state))
     yield totals
     yield each
+    failed = GaugeMetricFamily(
+        "benchfleet_device_failed_checks",
+        "Health checks that a device has failed in a row.",
+        labels=["device"],
+    )
+    for device in fleet:
+        failed.add_metric([device.name], device.failed_checks)
+    yield failed

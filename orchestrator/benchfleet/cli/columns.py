@@ -88,7 +88,20 @@ DEVICES = (
     Column("temp C", lambda device: _rounded(device.temperature_c), numeric=True),
     Column("battery %", lambda device: _rounded(device.battery_pct), numeric=True, optional=True),
     _column("labels"),
+    _column("reserved for", "reserved_for"),
+    _column("until (UTC)", "reserved_until"),
+    Column("health", lambda device: device.quarantine or device.health_warning),
     _column("remedy"),
+)
+HEALTH_CHECKS = (
+    Column("when (UTC)", lambda check: check.ended_at or check.queued_at),
+    _column("device"),
+    _column("cause"),
+    _column("verdict"),
+    _column("median ms", "median_ms", numeric=True),
+    _column("baseline ms", "baseline_ms", numeric=True),
+    _column("job", optional=True),
+    Column("detail", lambda check: check.warning or check.detail),
 )
 
 

@@ -2,11 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from benchfleet.cli.options import AllOption, DeviceFilter, Format, FormatOption, label_pairs
+from benchfleet.cli.options import (
+    DEFAULT_LIMIT,
+    AllOption,
+    DeviceFilter,
+    Format,
+    FormatOption,
+    LimitOption,
+    label_pairs,
+)
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
 from benchfleet_contract.errors import InputError
@@ -94,7 +103,7 @@ def drain(name: DeviceName) -> None:
 
 @app.command()
 def resume(name: DeviceName) -> None:
-    """Give a drained device jobs again.
+    """Give a drained or quarantined device jobs again.
 
     Example:
       benchfleet devices resume shelf-1
@@ -102,3 +111,100 @@ def resume(name: DeviceName) -> None:
     with _client() as client:
         device = client.resume_device(name)
     say(f"{device.name} is {device.state}.")
+
+
+@app.command()
+def check(name: DeviceName, output_format: FormatOption = Format.TABLE) -> None:
+    """Run a health check as soon as the device is free. Exits 1 unless it passes.
+
+    Example:
+      benchfleet devices check shelf-1
+    """
+    from benchfleet.cli import columns, output
+
+    with _client() as client:
+        if busy := next((each.job for each in client.devices() if each.name == name), None):
+            say(f"{name} is busy with job {busy}.")
+        found = client.check_device(name)
+    output.print_rows(type(found), [found], columns.HEALTH_CHECKS, output_format)
+    if found.verdict != "passed":
+        raise typer.Exit(1)
+
+
+@app.command()
+def health(
+    name: Annotated[str | None, typer.Argument(metavar="[DEVICE]", help="Only this device's.")] = None,
+    limit: LimitOption = DEFAULT_LIMIT,
+    every: AllOption = False,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """List health checks, newest first.
+
+    Example:
+      benchfleet devices health shelf-1
+    """
+    from benchfleet.cli import columns, output
+    from benchfleet_contract.devices import HealthCheck
+
+    with _client() as client:
+        output.print_listing(
+            HealthCheck,
+            lambda most: client.health_checks(name, limit=most),
+            None if every else limit,
+            columns.HEALTH_CHECKS,
+            output_format,
+        )
+
+
+@app.command()
+def reserve(
+    name: DeviceName,
+    person: Annotated[
+        str | None, typer.Option("--for", metavar="PERSON", help="Their token's name. The default is you.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="A span such as 2h, or an ISO date or time (UTC).")
+    ] = None,
+) -> None:
+    """Keep a device for one person's jobs. Others' jobs wait.
+
+    Example:
+      benchfleet devices reserve shelf-1 --until 2h
+    """
+    end = None if until is None else _end_of_reservation(until, datetime.now(UTC))
+    with _client() as client:
+        device = client.reserve_device(name, person=person, until=end)
+    ends = f"{device.reserved_until:%Y-%m-%d %H:%M} UTC" if device.reserved_until else "it is released"
+    say(f"{device.name} is reserved for {device.reserved_for} until {ends}.")
+    if device.job:
+        say(f"It first finishes job {device.job}.")
+
+
+@app.command()
+def release(name: DeviceName) -> None:
+    """End a device's reservation.
+
+    Example:
+      benchfleet devices release shelf-1
+    """
+    with _client() as client:
+        device = client.release_device(name)
+    say(f"{device.name} is {device.state}.")
+
+
+def _end_of_reservation(text: str, now: datetime) -> datetime:
+    from benchfleet.cli.filters import parse_until
+    from benchfleet.sweeps.values import seconds
+    from benchfleet.sweeps.written import Word
+
+    when = text.strip().lower().removeprefix("in ")
+    try:
+        if when == "tomorrow":
+            return parse_until("today", now) + timedelta(days=1)
+        if when[:1].isdecimal() and when[-1].isalpha() and not when.endswith("z"):
+            return now + timedelta(seconds=seconds(Word(when, "--until")))
+        return parse_until(when, now)
+    except (InputError, ValueError, OverflowError):
+        raise InputError(
+            f"--until takes a span such as 2h or 3d, or a date or time such as 2026-01-31T18:00, not {text!r}"
+        ) from None

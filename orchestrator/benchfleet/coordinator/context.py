@@ -25,5 +25,9 @@ class Coordinator:
     """Set after a commit that may let a job start."""
     sources: SourcePolicy = field(default_factory=SourcePolicy)
     notify_urls: str | None = field(default=None, repr=False)
+    check_interval: timedelta | None = None
+    """None where no health checks run."""
+    workers_heard_by: datetime | None = None
+    """After a start, a worker's silence means nothing until then."""
     starting: bool = False
     broker_fault: str | None = None

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.health.standing import IN_SERVICE
 from benchfleet.coordinator.queueing import rematch
 from benchfleet.coordinator.selectors import matching
+from benchfleet.coordinator.targets import way_back
 from benchfleet.store import devices
 from benchfleet.store.database import Transaction
 from benchfleet.store.devices import StoredDevice
@@ -18,7 +21,7 @@ _SELECTOR_KEYS = {"name", "kind", "model", "worker"}
 def list_devices(coordinator: Coordinator, selectors: Sequence[str]) -> list[Device]:
     with coordinator.database.read() as tx:
         fleet = devices.everything(tx, coordinator.now())
-    return [_public(device) for device in (matching(selectors, fleet) if selectors else fleet)]
+    return [public(device) for device in (matching(selectors, fleet) if selectors else fleet)]
 
 
 def drained_names(coordinator: Coordinator) -> set[str]:
@@ -32,21 +35,24 @@ def change_device(coordinator: Coordinator, name: str, change: DeviceChange) -> 
         if key.casefold() in _SELECTOR_KEYS or re.search("[,=]", key):
             raise InputError(f"{key!r} can't be a device's label, because a selector couldn't match it.")
     with coordinator.database.write() as tx:
-        device = _named(coordinator, tx, name)
+        device = device_named(tx, name, coordinator.now())
         new_name = change.name or name
         if new_name != name:
             _require_free_name(coordinator, tx, new_name)
         kept = {key: value for key, value in device.user_labels.items() if key not in change.remove_labels}
         drained = device.drained if change.drained is None else change.drained
         devices.change(tx, device.id, name=new_name, labels=kept | change.set_labels, drained=drained)
+        if change.drained is False and (device.quarantine or (device.held and not device.drained)):
+            # A device that can no longer load the workload would otherwise go straight back.
+            devices.change(tx, device.id, **IN_SERVICE, ran_reference=False, check_due_at=None)
         rematch(tx, coordinator.now())
-        changed = _named(coordinator, tx, new_name)
+        changed = device_named(tx, new_name, coordinator.now())
     coordinator.work_changed.set()
-    return _public(changed)
+    return public(changed)
 
 
-def _named(coordinator: Coordinator, tx: Transaction, name: str) -> StoredDevice:
-    device = devices.named(tx, name, coordinator.now())
+def device_named(tx: Transaction, name: str, now: datetime) -> StoredDevice:
+    device = devices.named(tx, name, now)
     if device is None:
         raise NotFoundError(f"There is no device named {name!r}. `benchfleet devices` lists them.")
     return device
@@ -59,13 +65,14 @@ def _require_free_name(coordinator: Coordinator, tx: Transaction, name: str) -> 
         raise InputError(f"A device is named {name!r} already, in the lab or in imported results.")
 
 
-def _public(device: StoredDevice) -> Device:
+def public(device: StoredDevice) -> Device:
     backends: dict[str, list[str]] = {}
     for offer in device.offers:
         if not offer.unavailable:
             backends.setdefault(offer.runtime, []).extend([offer.backend] if offer.backend else [])
     live = device.worker_alive and device.reported_state == "online"
     worker_is_away = device.worker is not None and not device.worker_alive
+    remedy = device.remedy or (way_back(device) if device.quarantine else None)
     return Device(
         name=device.name,
         kind=device.kind,
@@ -76,9 +83,13 @@ def _public(device: StoredDevice) -> Device:
         temperature_c=device.temperature_c if live else None,
         battery_pct=device.battery_pct if live else None,
         key=device.key,
-        remedy=f"start its worker, {device.worker}" if worker_is_away else device.remedy,
+        remedy=f"start its worker, {device.worker}" if worker_is_away else remedy,
         job=device.job,
         backends=backends,
         facts=device.facts,
         seen_at=device.seen_at,
+        quarantine=device.quarantine,
+        health_warning=device.health_warning,
+        reserved_for=device.reserved_for,
+        reserved_until=device.reserved_until,
     )

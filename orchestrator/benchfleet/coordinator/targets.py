@@ -77,6 +77,25 @@ class Target(BaseModel):
 
 def absence(device: StoredDevice) -> str | None:
     """Why the device is away for now, if it is."""
+    return disconnection(device) or (
+        device.quarantine
+        and f"{device.name} is quarantined, because {device.quarantine} ({way_back(device)})"
+    )
+
+
+def way_back(device: StoredDevice) -> str:
+    return f"it returns when it passes a check under `serve`, or on `benchfleet devices resume {device.name}`"
+
+
+def reservation(device: StoredDevice, submitter: str) -> str | None:
+    """What keeps this submitter's jobs off the device, if it is someone else's."""
+    if device.reserved_for in (None, submitter):
+        return None
+    until = f" until {device.reserved_until:%Y-%m-%d %H:%M} UTC" if device.reserved_until else ""
+    return f"{device.name} is reserved for {device.reserved_for}{until}"
+
+
+def disconnection(device: StoredDevice) -> str | None:
     if not device.worker_alive:
         return f"{device.name} is offline: " + (
             f"its worker, {device.worker}, is not running" if device.worker else "no worker holds it"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from benchfleet.coordinator.claims import Claims
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.coordinator.targets import Target, absence
+from benchfleet.coordinator.targets import Target, absence, disconnection, reservation
 from benchfleet.store import devices, lanes
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.devices import StoredDevice
@@ -37,14 +37,29 @@ def _for_lane(coordinator: Coordinator, lane: Record, fleet: Sequence[StoredDevi
     takers = target.takers(fleet) or target.candidates(fleet)
     if not takers:
         return f"a device that matches {' or '.join(target.selectors)}"
-    named = "; ".join(_hindrance(target, device, fleet) for device in takers[:_MOST_DEVICES_NAMED])
+    named = "; ".join(
+        _barrier(coordinator, lane.share, target, device) or _occupation(device, fleet)
+        for device in takers[:_MOST_DEVICES_NAMED]
+    )
     others = len(takers) - _MOST_DEVICES_NAMED
     return f"a device: {named}" + (f"; and {others} more" if others > 0 else "")
 
 
-def _hindrance(target: Target, device: StoredDevice, fleet: Sequence[StoredDevice]) -> str:
+def _barrier(coordinator: Coordinator, share: str, target: Target, device: StoredDevice) -> str | None:
+    if share == lanes.HEALTH_SHARE:
+        return disconnection(device)
     if reason := absence(device) or target.obstacle(device):
         return reason
+    # An embedded run's share ends with a tab and its submitter's name.
+    if anothers := reservation(device, share.rpartition("\t")[2]):
+        way_out = f" (`benchfleet devices release {device.name}` frees it)"
+        return anothers + (way_out if coordinator.embedded else "")
+    if device.held and not device.drained and not coordinator.embedded:
+        return f"{device.name} must first pass a health check"
+    return None
+
+
+def _occupation(device: StoredDevice, fleet: Sequence[StoredDevice]) -> str:
     if device.drained:
         return f"{device.name} is drained"
     if device.job:

@@ -15,6 +15,7 @@ from benchfleet.coordinator.alerts.announcing import watch_results
 from benchfleet.coordinator.alerts.sending import Notifier
 from benchfleet.coordinator.chores import Chore
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.health import checks
 from benchfleet.coordinator.scheduler import Scheduler
 from benchfleet.coordinator.schedules.timekeeper import CHECK_INTERVAL_S, Timekeeper
 from benchfleet.coordinator.targets import Reach
@@ -66,7 +67,7 @@ class Assembly:
             app = with_dashboard(
                 api, self.coordinator, max_upload_bytes, anonymous_read=settings.anonymous_read
             )
-        self._http = HttpServer(app, listener)
+        self.http = HttpServer(app, listener)
 
     def __enter__(self) -> Self:
         return self
@@ -81,27 +82,36 @@ class Assembly:
     def start(self) -> None:
         """Start every part. Until all are up, users' requests wait, or they would find no device."""
         self.coordinator.starting = True
+        self.coordinator.check_interval = timedelta(hours=self._settings.health_interval_hours) or None
         try:
+            if self.coordinator.check_interval is None:
+                checks.call_off_checks(self.coordinator)
             self.start_api()
             self.start_work()
         finally:
             self.coordinator.starting = False
+        self.coordinator.workers_heard_by = self.coordinator.now() + self.coordinator.lease
         for chore in self._chores():
             chore.start()
             self._parts.callback(chore.stop)
 
     def _chores(self) -> list[Chore]:
+        from benchfleet.upkeep import collection
+
         chores: list[Chore] = []
         chores.append(Chore(self.coordinator, Timekeeper().fire_schedules, CHECK_INTERVAL_S))
         chores.append(Chore(self.coordinator, watch_results, _ALERTS_INTERVAL_S))
         chores.append(
             Chore(self.coordinator, Notifier(self._settings.notify_urls).send_notices, _ALERTS_INTERVAL_S)
         )
+        chores.append(Chore(self.coordinator, collection.chore(self._settings), collection.INTERVAL_S))
+        if self.coordinator.check_interval:
+            chores.append(Chore(self.coordinator, checks.queue_due_checks, checks.ROUND_INTERVAL_S))
         return chores
 
     def start_api(self) -> None:
-        self._http.start()
-        self._parts.callback(self._http.stop, wait=not self.coordinator.embedded)
+        self.http.start()
+        self._parts.callback(self.http.stop, wait=not self.coordinator.embedded)
 
     def start_work(self, warmed: LocalTransport | None = None) -> None:
         """Start the built-in worker, where there is one, and the scheduler."""

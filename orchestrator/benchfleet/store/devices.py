@@ -44,6 +44,15 @@ class StoredDevice:
     runs_code_of: str | None
     seen_at: datetime | None
     job: str | None
+    held: bool
+    """It takes only health checks."""
+    failed_checks: int
+    ran_reference: bool
+    quarantine: str | None
+    health_warning: str | None
+    reserved_for: str | None
+    """None once the reservation has run out."""
+    reserved_until: datetime | None
 
     @property
     def labels(self) -> dict[str, str]:
@@ -55,7 +64,11 @@ class StoredDevice:
             return "offline"
         if self.reported_state != "online":
             return self.reported_state
-        return "busy" if self.job else "drained" if self.drained else "idle"
+        if self.quarantine:
+            return "quarantined"
+        if self.job:
+            return "busy"
+        return "drained" if self.drained else "reserved" if self.reserved_for else "idle"
 
 
 _WITH_WORKER_AND_JOB = (
@@ -74,6 +87,7 @@ _WITH_WORKER_AND_JOB = (
 
 
 def _stored(row: Record, now: datetime) -> StoredDevice:
+    lapsed = row.reserved_until is not None and row.reserved_until <= now
     return StoredDevice(
         id=row.id,
         key=row.key,
@@ -96,6 +110,13 @@ def _stored(row: Record, now: datetime) -> StoredDevice:
         runs_code_of=row.runs_code_of,
         seen_at=row.seen_at,
         job=job_id(row.sweep, row.number) if row.sweep else None,
+        held=row.held,
+        failed_checks=row.failed_checks,
+        ran_reference=row.ran_reference,
+        quarantine=row.quarantine,
+        health_warning=row.health_warning,
+        reserved_for=None if lapsed else row.reserved_for,
+        reserved_until=None if lapsed else row.reserved_until,
     )
 
 
@@ -115,6 +136,10 @@ def with_history_only(tx: Transaction, now: datetime) -> list[StoredDevice]:
 
 def named(tx: Transaction, name: str, now: datetime) -> StoredDevice | None:
     return next(iter(_where(tx, now, devices.c.name == name, IN_LAB)), None)
+
+
+def with_ids(tx: Transaction, device_ids: Collection[int], now: datetime) -> list[StoredDevice]:
+    return _where(tx, now, devices.c.id.in_(device_ids))
 
 
 def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str], now: datetime) -> list[StoredDevice]:

@@ -22,5 +22,6 @@ def since(tx: Transaction, start: datetime, limit: int) -> Sequence[Record]:
         select(attempts.c.ended_at, devices.c.name, sweeps.c.uid, jobs.c.number, reason.label("reason"))
         .select_from(attempts.join(jobs).join(sweeps).join(devices, devices.c.id == attempts.c.device_id))
         .where(attempts.c.status.in_(("lab_fault", "lost")), attempts.c.ended_at >= start)
+        .where(jobs.c.purpose != "health")
     )
     return tx.execute(query.order_by(attempts.c.ended_at.desc()).limit(limit)).all()

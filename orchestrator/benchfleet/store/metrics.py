@@ -6,10 +6,11 @@ from datetime import datetime
 from sqlalchemy import func, select
 
 from benchfleet.store.database import Transaction
+from benchfleet.store.lanes import HEALTH_SHARE
 from benchfleet.store.tables import alerts, attempts, job_events, jobs, lanes
 
 _RECENT_EVENTS = 5000
-_IN_OPEN_LANE = jobs.c.lane_id.in_(select(lanes.c.id).where(lanes.c.open))
+_IN_OPEN_LANE = jobs.c.lane_id.in_(select(lanes.c.id).where(lanes.c.open, lanes.c.share != HEALTH_SHARE))
 # Not the job's `created_at`: a job that is retried starts to wait anew.
 _QUEUED_AT = select(func.max(job_events.c.at)).where(job_events.c.phase == "queued")
 
@@ -44,6 +45,8 @@ def endings(tx: Transaction, after: int) -> tuple[Counter[tuple[int, str]], int]
     sent_back = (job_events.c.phase == "queued") & job_events.c.detail.startswith("to try again")
     query = (
         select(job_events.c.device_id, job_events.c.phase, func.count())
+        .join(jobs)
+        .where(jobs.c.purpose != "health")
         .where(job_events.c.id > after, job_events.c.phase.in_(["succeeded", "failed"]) | sent_back)
         .group_by(job_events.c.device_id, job_events.c.phase)
     )

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from benchfleet_contract.attempts import Assignment, CodePolicy, Outcome, Phase
+from benchfleet_contract.attempts import Assignment, CheckOrders, CodePolicy, Outcome, Phase
 from benchfleet_contract.commands import COMMAND, ProgramOutput
 from benchfleet_contract.devices import Claim
 from benchfleet_contract.errors import BenchfleetError
@@ -19,6 +19,7 @@ from benchfleet_worker.attempts.phases import PhaseReporter
 from benchfleet_worker.attempts.profiling import with_profile
 from benchfleet_worker.attempts.repeating import measure_until_trusted
 from benchfleet_worker.clocks.locking import clocks_as_asked
+from benchfleet_worker.devices.checkup import CheckFailed, check_device
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.environments.cache import holding_environment
 from benchfleet_worker.environments.recipes import recipe_for
@@ -41,6 +42,7 @@ class Attempt:
         self.stop = threading.Event()
         self.done = threading.Event()
         self._cancelled = False
+        self._reached_device = False
         self._coordinator = coordinator
         self._cache = cache
         self._home = home
@@ -54,24 +56,28 @@ class Attempt:
 
     def run(self, assignment: Assignment, held: HeldDevice | None) -> Outcome:
         try:
-            found = self._measure(assignment, held)
-            if isinstance(found, ProgramOutput):
-                return Outcome(status="succeeded", output=found, log=self._log_tail())
-            return Outcome(status="succeeded", measurements=found, log=self._log_tail())
+            return self._measure(assignment, held).model_copy(update={"log": self._log_tail()})
         except (BenchfleetError, OSError) as error:
             if self._cancelled:
                 return self._ended("cancelled", None)
             if self.stop.is_set():
                 return self._ended("returned", "The worker was shut down during the attempt")
-            return self._ended("job_fault" if isinstance(error, JobFault) else "lab_fault", str(error))
+            if isinstance(error, JobFault):
+                return self._ended("job_fault", str(error))
+            of_device = isinstance(error, CheckFailed) or (
+                self._reached_device and isinstance(error, LabFault)
+            )
+            return self._ended("lab_fault", str(error), worker_at_fault=not of_device)
         except Exception as error:  # Even a bug of ours must end in an outcome.
             log.exception("Attempt %s failed unexpectedly", self.id)
             self._log.append(traceback.format_exc())
-            return self._ended("lab_fault", f"The worker failed unexpectedly: {error!r}")
+            return self._ended(
+                "lab_fault", f"The worker failed unexpectedly: {error!r}", worker_at_fault=True
+            )
         finally:
             self._phases.flush()
 
-    def _measure(self, assignment: Assignment, held: HeldDevice | None) -> list[Measurement] | ProgramOutput:
+    def _measure(self, assignment: Assignment, held: HeldDevice | None) -> Outcome:
         case = assignment.case
         trusted = self._policy == "anyone" or (self._policy == "owner" and assignment.from_owner)
         if case.runs_submitted_code and not trusted:
@@ -89,30 +95,44 @@ class Attempt:
             clocks_as_asked(case.lock_clocks, held, self._home, self.stop),
         ):
             pushing()
+            lease = Lease(case, held, self.stop, self._announce, self._log, self._home)
+            if assignment.check:
+                return self._check(lease, assignment.check)
             if case.runtime == COMMAND:
-                return self._run_program(Lease(case, held, self.stop, self._announce, self._log, self._home))
+                return Outcome(status="succeeded", output=self._run_program(lease))
             if case.against:
                 from benchfleet_worker.attempts.pairing import run_pairs
 
-                lease = Lease(case, held, self.stop, self._announce, self._log, self._home)
-                return run_pairs(lease, self._cache, self._home)
+                self._reached_device = True
+                return Outcome(status="succeeded", measurements=run_pairs(lease, self._cache, self._home))
             artifacts = [case.package] if case.function and case.package else case.artifacts
             with (
                 self._cache.holding(artifacts, self.stop, pushing) as bundles,
                 holding_environment(recipe_for(case, held.device), self._home, bundles, self.stop, pushing),
             ):
+                self._reached_device = True
                 runner = runner_for(case, held.device, bundles, self._home)
                 folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
-                lease = Lease(case, held, self.stop, self._announce, self._log, self._home)
                 tries = measure_until_trusted(lease, partial(measure, runner=runner, folders=folders))
                 tries[-1] = with_profile(tries[-1][0], lease, runner, folders), tries[-1][1]
-        return [run.model_copy(update={"age_s": time.monotonic() - ended}) for run, ended in tries]
+        runs = [run.model_copy(update={"age_s": time.monotonic() - ended}) for run, ended in tries]
+        return Outcome(status="succeeded", measurements=runs)
+
+    def _check(self, lease: Lease, orders: CheckOrders) -> Outcome:
+        with self._cache.holding(
+            lease.case.artifacts, self.stop, partial(self._announce, "pushing")
+        ) as bundles:
+            found = check_device(lease, orders, bundles, self._home)
+        if isinstance(found, Measurement):
+            return Outcome(status="succeeded", measurements=[found])
+        return Outcome(status="succeeded", error=found[:_MAX_ERROR_CHARS])
 
     def _run_program(self, lease: Lease) -> ProgramOutput:
         from benchfleet_worker.programs.running import run_program
 
         package, pushing = lease.case.package, partial(self._announce, "pushing")
         with self._cache.holding([package] if package else [], self.stop, pushing) as bundles:
+            self._reached_device = True
             output, ended = run_program(lease, bundles[package] if package else None, self._home)
         return output.model_copy(update={"age_s": time.monotonic() - ended})
 
@@ -122,9 +142,18 @@ class Attempt:
             raise Stopped
 
     def _ended(
-        self, status: Literal["job_fault", "lab_fault", "returned", "cancelled"], error: str | None
+        self,
+        status: Literal["job_fault", "lab_fault", "returned", "cancelled"],
+        error: str | None,
+        *,
+        worker_at_fault: bool = False,
     ) -> Outcome:
-        return Outcome(status=status, error=error and error[:_MAX_ERROR_CHARS], log=self._log_tail())
+        return Outcome(
+            status=status,
+            error=error and error[:_MAX_ERROR_CHARS],
+            worker_at_fault=worker_at_fault,
+            log=self._log_tail(),
+        )
 
     def _log_tail(self) -> str:
         return "".join(self._log)[-MAX_LOG_CHARS:]

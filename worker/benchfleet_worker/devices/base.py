@@ -40,6 +40,14 @@ class DeviceSource(Protocol):
 
 
 @runtime_checkable
+class Reconnectable(Protocol):
+    """What a device at the end of a link provides as well."""
+
+    def reconnect(self) -> None:
+        """Make its link afresh and ask again what it has. Raises LabFault if that fails."""
+
+
+@runtime_checkable
 class Gpu(Protocol):
     """What a device that is one of a host's GPUs provides as well."""
 

@@ -1,10 +1,13 @@
+from collections.abc import Sequence
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
-from benchfleet.api.dependencies import Admin, Lab, Reader
-from benchfleet.coordinator import fleet
-from benchfleet_contract.devices import Device, DeviceChange
+from benchfleet.api.dependencies import Admin, Lab, Paging, Reader, Submitter, paged
+from benchfleet.coordinator import fleet, reservations
+from benchfleet.coordinator.health import checks
+from benchfleet_contract.base import Name
+from benchfleet_contract.devices import Device, DeviceChange, HealthCheck, Reservation
 
 router = APIRouter(prefix="/devices", tags=["devices"])
 
@@ -14,7 +17,33 @@ def list_devices(lab: Lab, _: Reader, selector: Annotated[list[str] | None, Quer
     return fleet.list_devices(lab, selector or [])
 
 
+@router.get("/checks")
+def list_checks(
+    lab: Lab, _: Reader, page: Paging, response: Response, device: Name | None = None
+) -> Sequence[HealthCheck]:
+    """Health checks, newest first."""
+    return paged(response, checks.list_checks(lab, device, page))
+
+
 @router.patch("/{name}")
 def change_device(lab: Lab, _: Admin, name: str, change: DeviceChange) -> Device:
     """Rename, label, drain or resume it."""
     return fleet.change_device(lab, name, change)
+
+
+@router.post("/{name}/checks")
+def check_device(lab: Lab, _: Submitter, name: str) -> HealthCheck:
+    """Queue a health check ahead of the device's other jobs, unless one is pending."""
+    return checks.check_now(lab, name)
+
+
+@router.put("/{name}/reservation")
+def reserve_device(lab: Lab, caller: Submitter, name: str, wanted: Reservation) -> Device:
+    """Keep it for one submitter's jobs. Only an admin may name someone else, or replace their reservation."""
+    return reservations.reserve(lab, caller, name, wanted)
+
+
+@router.delete("/{name}/reservation")
+def release_device(lab: Lab, caller: Submitter, name: str) -> Device:
+    """Only an admin may end someone else's reservation."""
+    return reservations.release(lab, caller, name)

@@ -3,24 +3,30 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from benchfleet.coordinator.targets import Target, absence
+from benchfleet.coordinator.targets import Target, absence, reservation
 from benchfleet.store import devices, jobs, lanes, notices, schedules, sweeps
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.devices import StoredDevice
+from benchfleet_contract.errors import UnavailableError
 
 _MOST_REASONS = 8
 
 
-def end_stranded(tx: Transaction, schedule: Record, now: datetime) -> None:
+def end_stranded(
+    tx: Transaction, schedule: Record, now: datetime, workers_heard_by: datetime | None = None
+) -> None:
     """It ends nothing while any of the schedule's jobs is running or has a device to run on."""
     fleet, stranded = devices.everything(tx, now), []
     for uid in schedules.unfinished_sweeps(tx, schedule.id):
         sweep = sweeps.get(tx, uid)
         waiting = lanes.of_queued_jobs(tx, sweep.id)
-        reasons = {lane.id: _why_away(Target(**lane.target), fleet) for lane in waiting}
+        reasons = {lane.id: _why_away(Target(**lane.target), sweep.submitter, fleet) for lane in waiting}
         if sweeps.summary(tx, sweep).counts.get("running") or not all(reasons.values()):
             return
         stranded.append((sweep, reasons))
+    if stranded and workers_heard_by and now < workers_heard_by:
+        # The night is then still due, and is neither skipped nor fired on a guess.
+        raise UnavailableError("the coordinator has just started, and its workers may yet come back")
     for sweep, reasons in stranded:
         ended = sum(
             jobs.cancel_queued(tx, sweep.id, lane_id, f"still waiting when the next run was due: {why}", now)
@@ -39,11 +45,14 @@ def end_stranded(tx: Transaction, schedule: Record, now: datetime) -> None:
         )
 
 
-def _why_away(target: Target, fleet: Sequence[StoredDevice]) -> str:
+def _why_away(target: Target, submitter: str, fleet: Sequence[StoredDevice]) -> str:
     """Empty if a device is there to take the jobs."""
     takers = target.takers(fleet) if target.device_id is None else target.candidates(fleet)
     reasons = [
-        absence(device) or (f"{device.name} is drained" if device.drained else "") for device in takers
+        absence(device)
+        or reservation(device, submitter)
+        or (f"{device.name} is drained" if device.drained else "")
+        for device in takers
     ]
     if not all(reasons):
         return ""

@@ -5,6 +5,7 @@ from benchfleet.store.tables.alerts import alerts as alerts
 from benchfleet.store.tables.alerts import notices as notices
 from benchfleet.store.tables.base import metadata as metadata
 from benchfleet.store.tables.fleet import devices as devices
+from benchfleet.store.tables.fleet import health_checks as health_checks
 from benchfleet.store.tables.fleet import tokens as tokens
 from benchfleet.store.tables.fleet import workers as workers
 from benchfleet.store.tables.history import result_labels as result_labels

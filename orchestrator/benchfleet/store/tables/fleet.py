@@ -1,4 +1,4 @@
-"""Tokens, workers and devices."""
+"""Tokens, workers, devices and their health."""
 
 from sqlalchemy import (
     JSON,
@@ -6,6 +6,8 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
+    Integer,
     Table,
     Text,
     false,
@@ -64,6 +66,13 @@ devices = Table(
     # It takes only this submitter's jobs and health checks, until that time if there is one.
     Column("reserved_for", Text),
     Column("reserved_until", UtcTime),
+    Column("check_due_at", UtcTime),
+    # In a row.
+    Column("failed_checks", Integer, nullable=False, server_default="0"),
+    Column("ran_reference", Boolean, nullable=False, server_default=false()),
+    # The reason. A quarantined device is also held.
+    Column("quarantine", Text),
+    Column("health_warning", Text),
     Column("offers", JSON, nullable=False),
     Column("claims", JSON, nullable=False),
     Column("facts", JSON, nullable=False),
@@ -71,4 +80,24 @@ devices = Table(
     Column("labels", JSON, nullable=False),
     Column("temperature_c", Double),
     Column("battery_pct", Double),
+)
+
+# pending -> passed, failed or inconclusive.
+health_checks = Table(
+    "health_checks",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("device_id", RowId, ForeignKey("devices.id"), nullable=False),
+    Column("job_id", RowId, ForeignKey("jobs.id"), nullable=False, unique=True),
+    Column("cause", Text, nullable=False),
+    Column("verdict", Text, nullable=False),
+    Column("detail", Text),
+    Column("runtime_version", Text),
+    Column("median_ms", Double),
+    Column("baseline_ms", Double),
+    Column("warning", Text),
+    Column("queued_at", UtcTime, nullable=False),
+    Column("ended_at", UtcTime),
+    Index(None, "device_id", "id"),
+    unique_where("one_pending_check_per_device", "device_id", "ended_at IS NULL"),
 )

@@ -1,4 +1,4 @@
-"""The fleet as it is now, and its recent faults."""
+"""The fleet as it is now, its health checks and its recent faults."""
 
 from datetime import timedelta
 from typing import Annotated
@@ -9,16 +9,22 @@ from fastapi.responses import RedirectResponse
 from benchfleet.api.dependencies import Lab
 from benchfleet.coordinator import fleet
 from benchfleet.coordinator.faults import recent_faults
+from benchfleet.coordinator.health.checks import list_checks
+from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Viewer, actor
 from benchfleet.web.rendering import csv_reply, page
+from benchfleet_contract.base import Name
 from benchfleet_contract.devices import Device, DeviceChange
 
 router = APIRouter()
 _MOST_FAULTS = 100
+_MOST_CHECKS = 50
 
 
 @router.get("/devices")
-def list_devices(request: Request, lab: Lab, _: Viewer, format: str = "") -> Response:
+def list_devices(
+    request: Request, lab: Lab, _: Viewer, format: str = "", checks_of: Name | None = None
+) -> Response:
     devices = fleet.list_devices(lab, [])
     if format == "csv":
         return csv_reply(
@@ -30,6 +36,9 @@ def list_devices(request: Request, lab: Lab, _: Viewer, format: str = "") -> Res
         "devices.html",
         devices=devices,
         drained=fleet.drained_names(lab),
+        checks=list_checks(lab, checks_of, PageRequest(_MOST_CHECKS)),
+        checks_of=checks_of,
+        checks_run=lab.check_interval is not None,
         faults=faults,
         most_faults=_MOST_FAULTS,
     )

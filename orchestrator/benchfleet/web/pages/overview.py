@@ -20,6 +20,7 @@ from benchfleet_contract.sweeps import JobState
 router = APIRouter()
 _DAY = timedelta(days=1)
 _FIRST = PageRequest(50)
+_IN_SERVICE = ("idle", "busy", "reserved")
 _STATES = get_args(JobState)
 
 
@@ -44,6 +45,11 @@ def overview(request: Request, lab: Lab, _: Viewer, format: str = "") -> Respons
         running=reports.list_jobs(lab, None, "running", _FIRST),
         queued=reports.list_jobs(lab, None, "queued", _FIRST),
         devices=devices,
-        troubled=[each for each in devices if each.state not in ("idle", "busy") or faults[each.name]],
+        in_service=sum(each.state in _IN_SERVICE for each in devices),
+        troubled=[
+            each
+            for each in devices
+            if each.state not in _IN_SERVICE or each.health_warning or faults[each.name]
+        ],
         faults=faults,
     )

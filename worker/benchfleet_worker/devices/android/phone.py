@@ -93,5 +93,12 @@ class Phone:
     def cpu_frequencies_khz(self) -> dict[int, int]:
         return probe.parse_frequencies(self._ask(probe.FREQUENCIES_SCRIPT))
 
+    def reconnect(self) -> None:
+        route = self.route
+        try:
+            route.shell.link.reconnect()
+        finally:  # It is offline until the roster has probed it anew.
+            route.transport, route.trouble = None, "It is being reconnected."
+
     def _ask(self, script: str) -> str:
         return self.route.shell.run(script, timeout_s=QUERY_TIMEOUT_S)

@@ -21,7 +21,7 @@ FREQUENCIES_SCRIPT = """cd /sys/devices/system/cpu 2>/dev/null || exit 0
 for core in cpu[0-9]*; do echo "$core $(cat "$core/cpufreq/cpuinfo_max_freq" 2>/dev/null)"; done
 """
 
-_PROPERTY = re.compile(r"^\[([^\]\n]+)\]: \[(.*?)\]\r?$", re.MULTILINE | re.DOTALL)
+_PROPERTY = re.compile(r"^\[([^\]\n]+)\]: \[((?:(?!\n\[[^\]\n]+\]: \[).)*?)\]\r?$", re.MULTILINE | re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]+")
 _SOC_PROPERTIES = ("ro.soc.model", "ro.chipname", "ro.hardware.chipname", "ro.board.platform", "ro.hardware")
 # What uname says when a 64-bit system has a 32-bit shell.
@@ -78,5 +78,8 @@ def parse_description(text: str) -> Description:
 
 def parse_frequencies(text: str) -> dict[int, int]:
     """Empty unless every core is known: with its big cores offline, a phone's little ones would look big."""
-    cores = {int(core): int(khz or 0) for core, khz in re.findall(r"^cpu(\d+) (\d*)", text, re.MULTILINE)}
+    cores = {
+        int(core): int(khz or 0)
+        for core, khz in re.findall(r"^cpu([0-9]{1,5}) ([0-9]{1,20}(?![0-9])|)", text, re.MULTILINE)
+    }
     return cores if all(cores.values()) else {}

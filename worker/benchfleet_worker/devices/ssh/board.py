@@ -48,6 +48,12 @@ class _BoardDevice:
     def cpu_frequencies_khz(self) -> dict[int, int]:
         return self.describe().frequencies_khz
 
+    def reconnect(self) -> None:
+        self.transport.shell.link.close()
+        self.board.check()
+        if trouble := self.board.trouble:
+            raise trouble
+
     def describe(self) -> probe.Description:
         return probe.parse_description(self._ask(probe.DESCRIBE_SCRIPT))
 

@@ -1,11 +1,14 @@
 """What a board is asked about itself, and how its answers are read."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 from shlex import join, quote
 
+from pydantic import TypeAdapter
+
 from benchfleet_contract.runtimes import BACKENDS
+from benchfleet_worker.faults import LabFault
+from benchfleet_worker.sensors.numbers import is_count
 from benchfleet_worker.transports.base import Platform, RemotePython
 
 # Each line is a key, a space and a value. A key may repeat.
@@ -50,6 +53,7 @@ for found in reversed(list(importlib.metadata.distributions())):
         packages[name] = about.get("Version") or ""
 print("\\n" + json.dumps([sys.executable, "%d.%d.%d" % sys.version_info[:3], packages]))
 """
+_PYTHON_ANSWER = TypeAdapter(tuple[str, str, dict[str, str]])
 _NARROW_ARCHES = {"aarch64": "armv7l", "x86_64": "i686"}
 
 
@@ -79,6 +83,8 @@ def parse_description(answer: str) -> Description:
     for line in answer.split("\n"):
         key, _, value = line.partition(" ")
         said[key].append(value)
+    if "home" not in said:
+        raise LabFault("The board's answer about itself was cut short")
     one = defaultdict(str, {key: " ".join(values[0].split()) for key, values in said.items()})
 
     # A 64-bit kernel may run a 32-bit system, as Raspberry Pi OS does.
@@ -104,9 +110,9 @@ def parse_description(answer: str) -> Description:
         boot_id=one["boot"] or one["host"],
         platform=Platform(system, arch),
         model=model,
-        cpus=int(one["cpus"]) if one["cpus"].isdigit() else None,
+        cpus=int(one["cpus"]) if is_count(one["cpus"]) else None,
         facts={key: value for key, value in facts.items() if value},
-        frequencies_khz={int(core): int(khz) for core, khz in clocks if khz.isdigit()},
+        frequencies_khz={int(core): int(khz) for core, khz in clocks if is_count(core) and is_count(khz)},
         gpus=gpus,
     )
 
@@ -114,7 +120,7 @@ def parse_description(answer: str) -> Description:
 def _parse_gpu(line: str) -> GpuDescription | None:
     """None for a complaint, which nvidia-smi also prints to standard output."""
     match [field.strip() for field in line.split(",")]:
-        case [index, uuid, *name, driver] if index.isdigit() and uuid.startswith("GPU-") and name:
+        case [index, uuid, *name, driver] if is_count(index) and uuid.startswith("GPU-") and name:
             return GpuDescription(int(index), uuid, ", ".join(name), driver)
     return None
 
@@ -130,8 +136,8 @@ def parse_python(answer: str) -> RemotePython | str:
     lines = answer.strip().split("\n")
     for line in reversed(lines):
         try:
-            executable, version, packages = json.loads(line)
-        except (ValueError, TypeError):
+            executable, version, packages = _PYTHON_ANSWER.validate_json(line)
+        except ValueError:
             continue
         return RemotePython(executable, version, packages)
     return lines[-1][-200:] or "it printed nothing"

@@ -1,0 +1,65 @@
+"""An attempt's case, and the results that its measurements become."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+
+from benchfleet.analysis.statistics import summarise
+from benchfleet.store.database import Record
+from benchfleet.store.identifiers import job_id, random_id
+from benchfleet_contract.analysis.verdict import judge_measurement, validity_of, with_faults
+from benchfleet_contract.cases import Case
+from benchfleet_contract.results import Measurement, Result
+from benchfleet_contract.runtimes import default_backend
+from benchfleet_contract.transfer import Entry
+
+
+def case_of(attempt: Record, side: str | None = None) -> Case:
+    case = Case.model_validate({**attempt.spec, "backend": attempt.backend})
+    if case.against is None:
+        return case
+    backend = case.against.backend or default_backend(case.against.runtime, attempt.device_kind)
+    against = case.against.model_copy(update={"backend": backend})
+    return against if side == "B" else case.model_copy(update={"against": against})
+
+
+def _dated(attempt: Record, age_s: float, now: datetime) -> datetime:
+    return now - timedelta(seconds=min(age_s, (now - (attempt.started_at or now)).total_seconds()))
+
+
+def as_printed_by(attempt: Record, entries: list[Entry], age_s: float, now: datetime) -> list[Entry]:
+    shared = {
+        "measured_at": _dated(attempt, age_s, now),
+        "sweep": attempt.sweep,
+        "job": job_id(attempt.sweep, attempt.number),
+        "purpose": attempt.purpose,
+    }
+    return [each.model_copy(update=shared | {"labels": each.labels | attempt.labels}) for each in entries]
+
+
+def result_of(attempt: Record, measurement: Measurement, now: datetime) -> Result:
+    case, statistics = case_of(attempt, measurement.side), summarise(measurement.samples_ms)
+    counts = case.operation or measurement
+    median_ms, inputs, items = statistics.median_ms, counts.inputs_per_run, counts.items_per_run
+    caveats = with_faults(measurement.caveats, judge_measurement(measurement, case.threads))
+    phase = {"sustained_phase": measurement.sustained_phase} if measurement.sustained_phase else {}
+    return Result(
+        **dict(measurement, caveats=caveats),
+        **asdict(statistics),
+        id=random_id(14),
+        name=case.name,
+        params=case.series_params() | phase,
+        device=None,
+        runtime=case.runtime,
+        source="measured",
+        measured_at=_dated(attempt, measurement.age_s, now),
+        labels=attempt.labels,
+        per_input_ms=median_ms / inputs if inputs else None,
+        items_per_s=items * 1000 / median_ms if items and median_ms else None,
+        validity=validity_of(caveats, has_samples=True),
+        warnings=[caveat.code for caveat in caveats],
+        model_source=case.model.source,
+        model_sha256=(case.model.beside(case.files) or case.model).digest,
+        sweep=attempt.sweep,
+        job=job_id(attempt.sweep, attempt.number),
+        purpose=attempt.purpose,
+    )

@@ -1,0 +1,1 @@
+"""Checking devices, and taking those that fail out of service."""

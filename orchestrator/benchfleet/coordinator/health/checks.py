@@ -1,0 +1,145 @@
+"""Queueing checks, by the clock or on request, and listing them."""
+
+from datetime import datetime, timedelta
+
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.fleet import device_named
+from benchfleet.coordinator.health import standing
+from benchfleet.coordinator.health.reference import reference_case
+from benchfleet.coordinator.targets import Target, disconnection
+from benchfleet.store import devices, health, jobs, lanes, sweeps
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.devices import StoredDevice
+from benchfleet.store.identifiers import job_id
+from benchfleet.store.paging import Page, PageRequest
+from benchfleet_contract.cases import Case
+from benchfleet_contract.devices import HealthCheck
+from benchfleet_contract.errors import ConflictError
+from benchfleet_contract.runtimes import default_backend
+
+ROUND_INTERVAL_S = 1
+FIRST_CHECK_AFTER = timedelta(hours=1)
+_ABOVE_EVERY_USER = 1_000_001
+# The rest follow in the next rounds, so that a large fleet doesn't hold up the writer.
+_MOST_AT_ONCE = 20
+
+
+def queue_due_checks(coordinator: Coordinator) -> None:
+    """A round with nothing to do is three reads, whatever the fleet's size."""
+    interval, worker = coordinator.check_interval, coordinator.reach.built_in_worker
+    assert interval
+    with coordinator.database.read() as tx:
+        now = coordinator.now()
+        owed = health.due(tx, now, worker, 1)
+        if not (owed or health.orphaned(tx) or health.unscheduled(tx, now + interval)):
+            return
+    case = reference_case(coordinator.blobs) if owed else None
+    with coordinator.database.write() as tx:
+        now = coordinator.now()
+        for check in health.orphaned(tx):
+            standing.leave_open(coordinator, tx, check, check.error or f"its job was {check.state}", now)
+        health.schedule(tx, health.unscheduled(tx, now + interval), now + min(interval, FIRST_CHECK_AFTER))
+        if case:
+            for device in devices.with_ids(tx, health.due(tx, now, worker, _MOST_AT_ONCE), now):
+                _queue(tx, device, case, _cause(device), now)
+    coordinator.work_changed.set()
+
+
+def call_off_checks(coordinator: Coordinator) -> None:
+    """For a server with checks turned off, where nothing else would free a device that waits for one."""
+    with coordinator.database.write() as tx:
+        now, why = coordinator.now(), "health checks were turned off"
+        for check in health.pending(tx):
+            jobs.cancel_queued(tx, check.sweep_id, check.lane_id, why, now)
+            standing.leave_open(coordinator, tx, check, why, now)
+        health.release_all_but_quarantined(tx)
+
+
+def check_now(coordinator: Coordinator, name: str) -> HealthCheck:
+    """The new check, or the one that was pending already."""
+    with coordinator.database.read() as tx:
+        device = device_named(tx, name, coordinator.now())
+    if refusal := _why_no_check(coordinator, device):
+        raise ConflictError(refusal)
+    case = reference_case(coordinator.blobs)
+    with coordinator.database.write() as tx:
+        if health.pending_on(tx, device.id) is None:
+            _queue(tx, device, case, "request", coordinator.now())
+        check = health.pending_on(tx, device.id)
+    coordinator.work_changed.set()
+    assert check
+    return _public(check)
+
+
+def list_checks(coordinator: Coordinator, name: str | None, page: PageRequest) -> Page[HealthCheck]:
+    with coordinator.database.read() as tx:
+        device_id = None if name is None else device_named(tx, name, coordinator.now()).id
+        found = health.listing(tx, device_id, page)
+    return Page([_public(check) for check in found.items], found.next_cursor)
+
+
+def _why_no_check(coordinator: Coordinator, device: StoredDevice) -> str | None:
+    if coordinator.check_interval is None:
+        why = (
+            "Only `benchfleet serve` runs health checks."
+            if coordinator.embedded
+            else "Health checks are off, since the coordinator's BENCHFLEET_HEALTH_INTERVAL_HOURS is 0."
+        )
+        way_out = f" `benchfleet devices resume {device.name}` lifts the quarantine without one."
+        return why + (way_out if device.quarantine else "")
+    if away := disconnection(device):
+        return f"It can't be checked now: {away}"
+    if not coordinator.reach.includes(device.worker, device.worker_built_in):
+        return f"{device.name} is held by no worker of this lab."
+    if device.drained:
+        return (
+            f"{device.name} is drained, so it runs nothing. Resume it first; reserve it to keep others off."
+        )
+    return None
+
+
+def _cause(device: StoredDevice) -> str:
+    if not device.held:
+        return "scheduled"
+    return "quarantine" if device.quarantine else "failed check" if device.failed_checks else "fault"
+
+
+def _queue(tx: Transaction, device: StoredDevice, case: Case, cause: str, now: datetime) -> None:
+    backend = default_backend(case.runtime, device.kind)
+    target = Target(
+        runtime=case.runtime, backend=backend, runs_code=False, from_owner=False, device_id=device.id
+    )
+    lanes.add_share(tx, lanes.HEALTH_SHARE)
+    lane_id = lanes.find_or_add(tx, lanes.HEALTH_SHARE, target.model_dump(mode="json"))
+    # Whatever it offers: a device without this runtime gets the part of the check that needs none.
+    lanes.open_for(tx, lane_id, {device.id: backend})
+    # As the owner's, so that only an admin may cancel it.
+    sweep = sweeps.add(
+        tx,
+        name=f"check {device.name}",
+        submitter="benchfleet",
+        from_owner=True,
+        share=lanes.HEALTH_SHARE,
+        created_at=now,
+    )
+    row = {
+        "purpose": "health",
+        "state": "queued",
+        "priority": _ABOVE_EVERY_USER,
+        "lane_id": lane_id,
+        "pinned": True,
+        "device_id": device.id,
+        "name": case.name,
+        "runtime": case.runtime,
+        "backend": backend,
+        "params": case.series_params(),
+        "labels": {},
+        "spec": case.model_dump(mode="json", exclude_defaults=True),
+    }
+    jobs.add_all(tx, sweep.id, [row], now)
+    job = jobs.get(tx, job_id(sweep.uid, 1))
+    health.add(tx, device_id=device.id, job_id=job.id, cause=cause, queued_at=now)
+
+
+def _public(check: Record) -> HealthCheck:
+    return HealthCheck(job=job_id(check.sweep, check.number), **check._asdict())

@@ -1,0 +1,130 @@
+"""A health check, as the worker runs it: the link always, then the reference workload where it can run."""
+
+import hashlib
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.attempts import CheckOrders, Phase
+from benchfleet_contract.results import Measurement
+from benchfleet_worker.attempts.measuring import Lease, measure
+from benchfleet_worker.devices.base import Reconnectable
+from benchfleet_worker.faults import JobFault, LabFault, Stopped
+from benchfleet_worker.runtimes.registry import runner_for
+from benchfleet_worker.transports.base import Bundle, Command, Process
+from benchfleet_worker.transports.local import LocalTransport
+
+_PROBE_FILE, _PROBE_BYTES = "health-check", 256 * 1024
+# It is removed, so that the next check must push it again.
+_READ_AND_REMOVE = 'wc -c <"$1" && rm "$1"'
+_ANSWER_S, _POLL_S = 30.0, 0.1
+
+
+class CheckFailed(LabFault):
+    """The device itself failed. Any other fault during a check is the worker's."""
+
+
+class _NoWorkload(Exception):
+    """It can't be set up here, which is no fault of the device."""
+
+
+def check_device(
+    lease: Lease, orders: CheckOrders, bundles: Mapping[Artifact, Bundle], home: Path
+) -> Measurement | str:
+    """The workload's measurement, or why the device has passed without one."""
+    try:
+        _check_link(lease, home)
+        try:
+            return _run_workload(lease, orders, bundles, home)
+        except _NoWorkload as why:
+            # It may have been the link that broke.
+            if isinstance(why.__cause__, LabFault):
+                _check_link(lease, home)
+            return f"only its link was checked, since the reference workload can't run: {why}"
+    except CheckFailed as failure:
+        device = lease.held.device
+        if not (orders.reconnect_on_failure and isinstance(device, Reconnectable)) or lease.stop.is_set():
+            raise
+        then = "Reconnecting it failed too."
+        with suppress(LabFault):
+            device.reconnect()
+            then = "It was then reconnected."
+        raise CheckFailed(f"{str(failure).rstrip('.')}. {then}") from failure
+
+
+def _check_link(lease: Lease, home: Path) -> None:
+    """Ask the device what it is, push a file, which checks its hash, and have a program read it."""
+    device = lease.held.device
+    # Each device has a file of its own, since a board's devices share their cache.
+    content = hashlib.shake_128(lease.held.report.key.encode()).digest(_PROBE_BYTES)
+    sha256 = hashlib.sha256(content).hexdigest()
+    with TemporaryDirectory(prefix="check-", dir=home) as scratch:
+        Path(scratch, _PROBE_FILE).write_bytes(content)
+        probe = Bundle(sha256, Path(scratch), {_PROBE_FILE: sha256})
+        try:
+            device.environment()
+            (folder,) = device.transport.stage(
+                [probe], lease.stop, lambda what: lease.announce("pushing", what)
+            )
+            shell = "/bin/sh" if isinstance(device.transport, LocalTransport) else "sh"
+            argv = [shell, "-c", _READ_AND_REMOVE, "sh", f"{folder}/{_PROBE_FILE}"]
+            _await_size(device.transport.launch(Command(argv)), lease)
+        except LabFault as fault:
+            raise CheckFailed(str(fault)) from fault
+
+
+def _await_size(process: Process, lease: Lease) -> None:
+    deadline, printed = time.monotonic() + _ANSWER_S, b""
+    try:
+        while (line := process.read_line(_POLL_S)) != b"":
+            if lease.stop.is_set():
+                raise Stopped
+            if time.monotonic() > deadline:
+                raise LabFault(f"a program that only reads a file took more than {_ANSWER_S:g} s")
+            printed = line or printed
+        status = process.exit_status()
+        if status is None:
+            raise LabFault("the link was lost while a program ran")
+        if status or printed.strip() != b"%d" % _PROBE_BYTES:
+            said = process.stderr().strip()[-500:] or f"exit status {status}"
+            raise LabFault(f"a program could not read the file that was pushed: {said}")
+    finally:
+        process.kill()
+
+
+def _run_workload(
+    lease: Lease, orders: CheckOrders, bundles: Mapping[Artifact, Bundle], home: Path
+) -> Measurement:
+    from benchfleet_worker.native.cache import may_download
+
+    case, device = lease.case, lease.held.device
+    offers = {(offer.runtime, offer.backend): offer.unavailable for offer in lease.held.report.offers}
+    if lack := offers.get((case.runtime, case.backend), f"it has no {case.runtime} on {case.backend}"):
+        raise _NoWorkload(lack)
+    downloads = may_download.set(False)
+    try:
+        runner = runner_for(case, device, bundles, home)
+        folders = device.transport.stage(
+            runner.bundles, lease.stop, lambda what: lease.announce("pushing", what)
+        )
+    except (JobFault, LabFault) as fault:
+        raise _NoWorkload(fault) from fault
+    finally:
+        may_download.reset(downloads)
+
+    phases = set()
+
+    def announce(phase: Phase, detail: str | None = None) -> None:
+        phases.add(phase)
+        lease.announce(phase, detail)
+
+    try:
+        return measure(replace(lease, announce=announce), runner, folders)[0]
+    except (JobFault, LabFault) as fault:
+        if orders.ran_before or "measuring" in phases:
+            raise CheckFailed(f"the reference workload failed: {fault}") from fault
+        raise _NoWorkload(fault) from fault
