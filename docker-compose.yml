@@ -4,7 +4,7 @@ name: benchfleet
 x-service: &service
   init: true
   restart: unless-stopped
-  stop_grace_period: 30s  # a worker takes up to 15 s to end its agents
+  stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   logging:
@@ -23,6 +23,7 @@ x-database-password: &database-password ${POSTGRES_PASSWORD:?write it in .env, a
 
 x-worker: &worker
   <<: *service
+  stop_grace_period: 60s  # to end its agents and hand their jobs back
   hostname: ${LAB_HOST_NAME:-docker}
   environment:
     BENCHFLEET_URL: http://coordinator:8000
@@ -82,6 +83,8 @@ services:
       BENCHFLEET_WORKER_TOKEN: *worker-token
       BENCHFLEET_NOTIFY_URLS: ${BENCHFLEET_NOTIFY_URLS:-}
       BENCHFLEET_ANONYMOUS_READ: ${BENCHFLEET_ANONYMOUS_READ:-}
+      BENCHFLEET_KEEP_ARTIFACTS_DAYS: ${BENCHFLEET_KEEP_ARTIFACTS_DAYS:-}
+      BENCHFLEET_KEEP_LOGS_DAYS: ${BENCHFLEET_KEEP_LOGS_DAYS:-}
     networks: [default, database]
     ports:
       - ${LAB_ADDRESS:-127.0.0.1}:${LAB_PORT:-8000}:8000

@@ -57,19 +57,18 @@ def _restore(settings: Settings, archive: ZipFile, contents: Manifest) -> None:
     blobs = BlobStore(settings.home / "blobs")
     with (
         closing(copying.UnmigratedDatabase(settings.database_url, settings.home)) as database,
-        ExitStack() as undo,
+        ExitStack() as undo,database.write() as tx
     ):
-        with database.write() as tx:
-            _clear(tx, database.address)
-            copying.create_schema(tx, contents.revision)
-            _fill(tx, archive, contents)
-            copying.bring_up_to_date(tx, contents.revision)
-            for sha256 in contents.artifacts:
-                if blobs.size(sha256) is None:
-                    undo.callback((blobs.folder / sha256).unlink, missing_ok=True)
-                _add_artifact(archive, blobs, sha256)
-            # Before the commit: spare files do no harm, but a lab without its files would.
-            undo.pop_all()
+        _clear(tx, database.address)
+        copying.create_schema(tx, contents.revision)
+        _fill(tx, archive, contents)
+        copying.bring_up_to_date(tx, contents.revision)
+        for sha256 in contents.artifacts:
+            if blobs.size(sha256) is None:
+                undo.callback((blobs.folder / sha256).unlink, missing_ok=True)
+            _add_artifact(archive, blobs, sha256)
+        # Before the commit: spare files do no harm, but a lab without its files would.
+        undo.pop_all()
 
 
 def _clear(tx: Transaction, address: str) -> None:
