@@ -19,6 +19,7 @@ from benchfleet.sweeps.written import Entries, Items, Word, Written, as_list, as
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import SOLE_INPUT, Case
 from benchfleet_contract.errors import InputError
+from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.sweeps import PlacedCase
 
 _COMMA = re.compile(r"(?<!\\),")
@@ -102,6 +103,8 @@ def _companions(word: Word, folder: Folder) -> list[Artifact]:
         return locate_companions(folder.checked(word.text), folder.path, folder.live)
     except InputError as error:
         refuse(word, str(error))
+    except OSError as error:
+        refuse(word, f"can't read {word.text[:100]!r}: {error.strerror}")
 
 
 def as_shared(axes: Axes) -> Axes:
@@ -113,9 +116,9 @@ def override(base: Axes, over: Axes) -> Axes:
     replaced = {key for key, name in over if name in (None, SOLE_INPUT)}
     touched = {key for key, _ in over}
     kept = {
-        (key, name): axis
-        for (key, name), axis in base.items()
-        if key not in replaced and not (key in touched and name in (None, SOLE_INPUT))
+        slot: axis
+        for slot, axis in base.items()
+        if slot[0] not in replaced and not (slot[0] in touched and slot[1] in (None, SOLE_INPUT))
     }
     return kept | over
 
@@ -161,6 +164,9 @@ def _axis(setting: Setting, name: str | None, written: Written, folder: Folder) 
         words = [part for item in as_list(written) for part in _split(setting, as_word(item, what), folder)]
     if not words:
         refuse(written, f"{what} is an empty list, which leaves nothing to run")
+    words = list(dict.fromkeys(words))
+    if len(words) > MAX_JOBS_PER_SWEEP:
+        refuse(written, f"{what} has {len(words):,} values; the limit is {MAX_JOBS_PER_SWEEP:,} jobs a sweep")
     parts = [split_callable(word) if setting.key == "model" else (word, None) for word in words]
     choices = [Choice(_value(setting, name, w, folder, what), w, function=called) for w, called in parts]
     return list({(repr(choice.value), choice.function): choice for choice in choices}.values())
@@ -179,6 +185,8 @@ def _value(setting: Setting, name: str | None, word: Word, folder: Folder, what:
         if word.where == "MODEL":
             raise
         refuse(word, str(error))
+    except OSError as error:
+        refuse(word, f"can't read {word.text[:100]!r}: {error.strerror}")
     except ValueError as error:
         refuse(word, f"{what}: {error}, not {word.text[:100]!r}")
     _checked(setting, value if name is None else {name: value}, word)
@@ -191,9 +199,9 @@ def _split(setting: Setting, word: Word, folder: Folder) -> list[Word]:
         return [word]
     if "," not in word.text or (word.style != "option" and setting.read in (values.text, values.scalar)):
         return [word]
-    parts = [part.strip().replace("\\,", ",") for part in _COMMA.split(word.text)]
+    parts = [part.strip().replace("\\,", ",") for part in dict.fromkeys(_COMMA.split(word.text))]
     if setting.form == "file" and (
-        (folder.admits(word.text) and (folder.path / word.text).exists())
+        (folder.admits(word.text) and os.path.exists(folder.path / word.text))  # noqa: PTH110
         or not all(Path(p).suffix for p in parts)
     ):
         return [word]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from benchfleet.sweeps.written import Word, refuse
 
-_CALLABLE = re.compile(r"(.+\.py)\s*::?\s*([^/\\:]*)", re.IGNORECASE)
+_CALLABLE = re.compile(r"(.+\.py)\s*+::?\s*+([^/\\:]*)", re.IGNORECASE)
 
 
 def split_callable(word: Word) -> tuple[Word, str | None]:

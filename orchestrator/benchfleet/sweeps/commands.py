@@ -1,5 +1,6 @@
 """Reads what is written for a program: its command line, and the tool whose output it prints."""
 
+import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +28,7 @@ def arguments(written: Written) -> tuple[str, ...]:
 def program_address(text: str, folder: Path) -> str:
     """A bare name that is no file here is looked up on the device, as a shell would."""
     is_bare = "/" not in text and not text.startswith(ON_DEVICE)
-    return ON_DEVICE + text if is_bare and not (folder / text[:255]).is_file() else text
+    return ON_DEVICE + text if is_bare and not os.path.isfile(folder / text) else text  # noqa: PTH113
 
 
 def _argument(written: Written) -> str:

@@ -1,9 +1,8 @@
 """Expands benchmarks' axes into cases."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
-from math import prod
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,13 +14,12 @@ from benchfleet.sweeps.builds import with_own_builds
 from benchfleet.sweeps.functions import one_for_each_function
 from benchfleet.sweeps.names import distinct_names
 from benchfleet.sweeps.settings import SETTINGS
+from benchfleet.sweeps.size import within_limits
 from benchfleet.sweeps.written import refuse, suggestion
 from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, placeholders
-from benchfleet_contract.errors import InputError
 from benchfleet_contract.functions import PYTHON
-from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.runtimes import BACKENDS, RUNTIME_BY_SUFFIX, foreign_settings
 from benchfleet_contract.sweeps import PlacedCase
 
@@ -29,16 +27,9 @@ _MODEL, _NAME = ("model", None), ("name", None)
 Point = dict[tuple[str, str | None], Choice]
 
 
-def check_size(size: int) -> None:
-    if size > MAX_JOBS_PER_SWEEP:
-        count = f"{size:,}" if size < 10**18 else "over 10^18"
-        raise InputError(f"The grid has {count} cases; the limit is {MAX_JOBS_PER_SWEEP:,} jobs a sweep.")
-
-
-def expand(benchmarks: list[Axes]) -> tuple[PlacedCase, ...]:
+def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
     """Every combination once, in the order written, with the last axis varying fastest."""
-    benchmarks = list(one_for_each_function(benchmarks))
-    check_size(sum(prod(map(len, axes.values())) for axes in benchmarks))
+    benchmarks = list(one_for_each_function(within_limits(written)))
     file_names = {
         key: distinct_names(source for axes in benchmarks for source in _sources(axes, key))
         for key, setting in SETTINGS.items()

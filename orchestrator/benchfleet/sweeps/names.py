@@ -33,5 +33,9 @@ def _candidates(source: str) -> list[str]:
     else:
         path = PurePosixPath(source.removeprefix(ON_DEVICE).removeprefix(OPERATOR).lstrip("/"))
     parts = [*path.parent.parts, path.stem]
-    stems = [prefix + "/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+    stems = []
+    for count in range(1, len(parts) + 1):
+        stems.append(prefix + "/".join(parts[-count:]))
+        if len(stems[-1]) - len(prefix) > _MAX_NAME_CHARS:  # More folders would only be cut off again.
+            break
     return [*stems, prefix + path.name, source]

@@ -1,7 +1,8 @@
 """Builds a sweep's request from a model or a sweep file, and options. Nothing is downloaded."""
 
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import product
 from math import prod
@@ -11,8 +12,9 @@ from benchfleet.sweeps.axes import Axes, Choice, Folder, as_shared, override, re
 from benchfleet.sweeps.case_lists import CASES, listed_params, mappings, split_case
 from benchfleet.sweeps.commands import program_address
 from benchfleet.sweeps.document import given_twice, read_document
-from benchfleet.sweeps.grid import check_size, expand
+from benchfleet.sweeps.grid import expand
 from benchfleet.sweeps.settings import OPTIONS, SETTINGS
+from benchfleet.sweeps.size import check_case_count
 from benchfleet.sweeps.written import Entries, Items, Word, Written, as_list, refuse, suggestion
 from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.commands import COMMAND
@@ -55,7 +57,8 @@ def build_request(
         return SweepRequest(name=cases[0].case.name, cases=cases)
     if len(targets) > 1 or "://" in files[0]:
         raise InputError("Give either models, or one sweep file on this machine.")
-    return _file_request(Path(files[0]).expanduser(), _option_axes(options, here), live_folders)
+    path = Path(os.path.expanduser(files[0]))  # noqa: PTH111  (pathlib raises for an unknown user)
+    return _file_request(path, _option_axes(options, here), live_folders)
 
 
 def build_uploaded_request(target: str, options: Mapping[str, Sequence[str]], uploads: Path) -> SweepRequest:
@@ -97,17 +100,22 @@ def _file_request(
         # Above a list of benchmarks, the name is the sweep's own.
         defaults.pop(_NAME, None)
         options.pop(_NAME, None)
-        defaults, options = as_shared(defaults), as_shared(options)
-        benchmarks = []
-        for item in as_list(listed):
-            keys: dict[str, Written] = {"model": item} if isinstance(item, Word) else _keys(item, CASES)
-            lists = top_lists | _take_lists(keys)
-            axes = override(defaults, _file_axes(keys, folder))
-            benchmarks += _with_cases(axes, lists, options, item, folder)
-            check_size(len(benchmarks))
-        if not benchmarks:
-            refuse(listed, "benchmarks is empty")
+        benchmarks = _listed(listed, as_shared(defaults), top_lists, as_shared(options), folder)
     return SweepRequest(name=(name and name[0].value) or path.stem[:200], cases=expand(benchmarks))
+
+
+def _listed(
+    listed: Written, defaults: Axes, top_lists: dict[str, list[Entries]], options: Axes, folder: Folder
+) -> Iterator[Axes]:
+    if not as_list(listed):
+        refuse(listed, "benchmarks is empty")
+    benchmarks = []
+    for item in as_list(listed):
+        keys: dict[str, Written] = {"model": item} if isinstance(item, Word) else _keys(item, CASES)
+        benchmarks.append((item, top_lists | _take_lists(keys), keys))
+    check_case_count(sum(prod(map(len, lists.values())) for _, lists, _ in benchmarks), so_far=True)
+    for item, lists, keys in benchmarks:
+        yield from _with_cases(override(defaults, _file_axes(keys, folder)), lists, options, item, folder)
 
 
 def _take_lists(keys: dict[str, Written]) -> dict[str, list[Entries]]:
@@ -123,15 +131,14 @@ def _take_lists(keys: dict[str, Written]) -> dict[str, list[Entries]]:
 
 def _with_cases(
     axes: Axes, lists: dict[str, list[Entries]], options: Axes, benchmark: Written, folder: Folder
-) -> list[Axes]:
+) -> Iterator[Axes]:
     """A benchmark for each combination of its explicit cases."""
-    check_size(prod(map(len, lists.values())))
+    check_case_count(prod(map(len, lists.values())))
+    around = axes | options
     layers = [
-        [_case_axes(case, axes | options, folder) for case in lists[key]]
-        for key in ("params", CASES)
-        if key in lists
+        [_case_axes(case, around, folder) for case in lists[key]] for key in ("params", CASES) if key in lists
     ]
-    return [_with_model(reduce(override, (*cases, options), axes), benchmark) for cases in product(*layers)]
+    return (_with_model(reduce(override, (*cases, options), axes), benchmark) for cases in product(*layers))
 
 
 def _case_axes(case: Entries, around: Axes, folder: Folder) -> Axes:

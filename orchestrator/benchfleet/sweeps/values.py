@@ -12,7 +12,7 @@ _SECONDS_BY_UNIT = {
     **dict.fromkeys(("d", "day", "days"), 86400.0),
     **dict.fromkeys(("w", "week", "weeks"), 604800.0),
 }
-_DECIMAL = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+_DECIMAL = r"(?:\d++\.?\d*|\.\d+)(?:e[-+]?\d+)?"
 
 
 def text(word: Word) -> str:
