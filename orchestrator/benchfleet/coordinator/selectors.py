@@ -9,6 +9,7 @@ from benchfleet_contract.errors import InputError
 
 # A comma starts a new pair only before `key=`, so a model such as "iPhone14,2" needs no quoting.
 _BETWEEN_PAIRS = re.compile(r",(?=[^,=]+=)")
+_MAX_CHARS = 2000
 
 
 def matching(selectors: Iterable[str], devices: Sequence[StoredDevice]) -> list[StoredDevice]:
@@ -21,6 +22,8 @@ def matching(selectors: Iterable[str], devices: Sequence[StoredDevice]) -> list[
 
 
 def _pairs(selector: str) -> list[tuple[str, str]]:
+    if len(selector) > _MAX_CHARS:
+        raise InputError(f"A selector is over the limit of {_MAX_CHARS:,} characters")
     pairs = []
     for part in _BETWEEN_PAIRS.split(selector.casefold()):
         key, equals, glob = (piece.strip() for piece in part.partition("="))

@@ -1,15 +1,17 @@
 """A table with a row for each result, read as a stream."""
 
 import csv
-import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, zip_longest
+from itertools import chain, islice, repeat
 from typing import Any, TextIO
 
+from pydantic_core import from_json
+
 from benchfleet.importers import plain_csv_values as values
+from benchfleet.importers.lines import MAX_LINE_CHARS, bounded_lines
 from benchfleet.importers.plain_csv_values import AmbiguousError, DateOrder, DecimalMark
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
@@ -18,7 +20,6 @@ from benchfleet_contract.transfer import Entry
 TOOL = "csv"
 
 _TITLE_LINES = 50
-_LONGEST_CELL = 64 * 2**20
 _SYNONYMS = {"avg_ms": "mean_ms", "average_ms": "mean_ms", "p50_ms": "median_ms", "std_ms": "stdev_ms"}
 _SYNONYMS |= {"stddev_ms": "stdev_ms"}
 _DATE_SYNONYMS = ("timestamp", "date")
@@ -102,7 +103,7 @@ class PlainCsv:
                 raise InputError(f"line {header.line} has two columns for {field}")
         if not set(header.fields) & set(_TIMINGS):
             raise InputError(f"line {header.line} has none of the columns {', '.join(_TIMINGS)}")
-        csv.field_size_limit(_LONGEST_CELL)
+        csv.field_size_limit(MAX_LINE_CHARS)
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, Any]] | Unread]:
         """Each row's line and its fields, named as a result's are."""
@@ -117,7 +118,7 @@ class PlainCsv:
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         header = self._header
         with self._open_text() as text:
-            reader = csv.reader(islice(text, header.line, None), _dialect(header.separator))
+            reader = csv.reader(islice(bounded_lines(text), header.line, None), _dialect(header.separator))
             line = header.line + 1
             try:
                 for row in reader:
@@ -167,11 +168,11 @@ class PlainCsv:
         if field in _LISTS and not text.startswith("["):
             return [values.read_number(each, self._mark) for each in re.split(r",?\s+|[;|]\s*", text)]
         if field in _JSON:
-            parsed = json.loads(text)
+            parsed = from_json(text)
             if field in ("params", "labels") and not isinstance(parsed, dict):
                 raise ValueError(f"{text!r} is not a JSON object")
             return parsed
-        return re.sub(r"\s*[\t\r\n]\s*", " ", text)
+        return re.sub(r"(?<!\s)[^\S\t\r\n]*+[\t\r\n]\s*", " ", text)
 
     def _mark(self, number: str) -> DecimalMark | None:
         if self._decimal:
@@ -217,7 +218,9 @@ def _without_unit(field: str, text: str) -> str:
 
 def _is_decoration(cells: list[str], header: Header) -> bool:
     """An empty row, a comment, a code fence, a row of units, or a total of the rows above."""
-    filled = [(field, cell) for field, cell in zip_longest(header.fields, cells) if cell]
+    filled = [
+        (field, cell) for field, cell in zip(chain(header.fields, repeat(None)), cells, strict=False) if cell
+    ]
     if all(cell.strip("()[]") == "ms" for _, cell in filled):
         return True
     if len(filled) == 1:

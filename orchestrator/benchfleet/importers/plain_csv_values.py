@@ -17,6 +17,7 @@ _WITH_MARK: dict[DecimalMark, re.Pattern[str]] = {
     "comma": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?"),
 }
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
+_LONGEST_DATE = 100
 _EPOCH = re.compile(r"(\d{10})(\.\d+|\d{3})?")
 _SPREADSHEET_DAYS = re.compile(r"[3-6]\d{4}([.,]\d+)?")
 _SPREADSHEET_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
@@ -69,6 +70,8 @@ def orders_shown(texts: Iterable[str]) -> set[DateOrder]:
 
 def read_date(text: str, file_order: Callable[[str], DateOrder | None]) -> datetime:
     """`file_order` is asked only about a date such as 01/02/2024, and is given its separator."""
+    if len(text) > _LONGEST_DATE:
+        raise ValueError(f"{text[:_LONGEST_DATE]!r} is too long for a date")
     if epoch := _EPOCH.fullmatch(text):
         return datetime.fromtimestamp(float(f"{epoch[1]}.{(epoch[2] or '0').lstrip('.')}"), UTC)
     if _SPREADSHEET_DAYS.fullmatch(text):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from benchfleet.importers.cleaning import Line, clean
+from benchfleet.importers.plausibility import impossible_figure
 from benchfleet_contract.imports import Reading, Unread
 
 NUMBER = r"\d{1,20}+(?:\.\d{1,30}+)?+(?:[eE][+-]?\d{1,3}+)?+(?![.,]?\d)"
@@ -56,8 +57,8 @@ class Report:
         except ValidationError as error:
             problem = error.errors()[0]
             return self.unread(offset, f"{problem['loc'][0]}: {problem['msg']}")
-        if reading.min_ms is not None and reading.max_ms is not None and reading.min_ms > reading.max_ms:
-            return self.unread(offset, "its minimum is above its maximum")
+        if reason := impossible_figure(reading):
+            return self.unread(offset, reason)
         return Found(offset, reading)
 
     def unread(self, offset: int, reason: str, *, tool_error: bool = False) -> Found:

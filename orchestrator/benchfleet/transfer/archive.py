@@ -8,6 +8,7 @@ from typing import Any, TextIO
 from pydantic import BaseModel
 from pydantic_core import from_json
 
+from benchfleet.importers.lines import MAX_LINE_CHARS, bounded_lines
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
 from benchfleet_contract.transfer import Entry, Surroundings
@@ -16,7 +17,6 @@ VERSION = 1
 _HEADER_KEY = "benchfleet_export"
 _CUT_OFF = "the file is cut off here; importing a whole copy will add the rest"
 _CHUNK_CHARS = 2**16
-_LONGEST_RESULT_CHARS = 64 * 2**20
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 Item = tuple[int, dict[str, Any]] | Unread | Surroundings
@@ -46,7 +46,7 @@ def _line(kind: str, part: BaseModel) -> str:
 
 def read_export(text: TextIO) -> Iterator[Item]:
     number, lines, ended = 0, 0, False
-    for number, line in enumerate(text, 1):
+    for number, line in enumerate(bounded_lines(text), 1):
         if not line.strip():
             continue
         lines += 1
@@ -76,7 +76,7 @@ def read_export(text: TextIO) -> Iterator[Item]:
 
 def read_result_array(text: TextIO) -> Iterator[Item]:
     """One object at a time, however the array is laid out."""
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_int=str)  # It only finds where an item ends.
     buffer = text.read(_CHUNK_CHARS)
     position = buffer.index("[") + 1
     line = 1 + buffer.count("\n", 0, position)
@@ -88,17 +88,29 @@ def read_result_array(text: TextIO) -> Iterator[Item]:
             return
         first_line = line + buffer.count("\n", position, start)
         try:
-            result, end = decoder.raw_decode(buffer, start)
+            _, end = decoder.raw_decode(buffer, start)
         except json.JSONDecodeError as error:
             buffer, position = buffer[position:], 0
-            more = text.read(max(_CHUNK_CHARS, len(buffer))) if len(buffer) < _LONGEST_RESULT_CHARS else ""
+            more = text.read(max(_CHUNK_CHARS, len(buffer))) if len(buffer) < MAX_LINE_CHARS else ""
             if not more:
                 yield Unread(line=first_line, text="", reason=f"the JSON is cut off or broken: {error.msg}")
                 return
             buffer += more
             continue
-        if isinstance(result, dict):
-            yield first_line, result
-        else:
-            yield Unread(line=first_line, text=buffer[start:end], reason="this is not a result")
+        except RecursionError:
+            yield Unread(line=first_line, text="", reason="the JSON is nested too deeply to read on")
+            return
+        yield _array_item(first_line, buffer[start:end])
         line, position = line + buffer.count("\n", position, end), end
+
+
+def _array_item(line: int, text: str) -> Item:
+    try:
+        result = from_json(text)
+    except ValueError as error:
+        return Unread(line=line, text=text, reason=f"the JSON is broken: {error}")
+    return (
+        (line, result)
+        if isinstance(result, dict)
+        else Unread(line=line, text=text, reason="this is not a result")
+    )

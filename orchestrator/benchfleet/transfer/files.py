@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, TextIO
 from pydantic import ValidationError
 
 from benchfleet.importers import plain_csv
+from benchfleet.importers.plausibility import impossible_figure
 from benchfleet.transfer import archive
 from benchfleet.transfer.archive import Item
 from benchfleet.transfer.seen import Seen
@@ -20,6 +21,7 @@ from benchfleet_contract.transfer import Entry, Figures, ImportOptions, Surround
 
 OWN_TOOL = "benchfleet"
 MAX_REPORT_BYTES = 64 * 2**20
+MAX_REPORT_LINES = 2_000_000
 _START_CHARS = 2**16
 # Stands for the file's name until ids are made, so that a renamed file gives the same ones.
 _FILE_NAME = "\N{OBJECT REPLACEMENT CHARACTER}"
@@ -91,6 +93,8 @@ class ResultFile:
         if self._path.stat().st_size > MAX_REPORT_BYTES:
             raise InputError(f"a tool's report may have {MAX_REPORT_BYTES // 2**20} MB; split it")
         text = self._path.read_text(encoding="utf-8-sig", errors="replace")
+        if text.count("\n") > MAX_REPORT_LINES:
+            raise InputError(f"a tool's report may have {MAX_REPORT_LINES:,} lines; split it")
         try:
             items = read_report(text, tool=self._options.tool, name_hint=self._options.name or _FILE_NAME)
         except InputError as error:
@@ -129,6 +133,8 @@ class ResultFile:
             reason = f"{'.'.join(map(str, problem['loc']))}: {fault}"
             text = "" if problem["type"] == "missing" else str(problem["input"])
             return Unread(line=line, text=text, reason=reason)
+        if impossible := impossible_figure(figures):
+            return Unread(line=line, text=figures.name, reason=impossible)
         self.tool = self.tool or figures.source
         result = figures.model_dump(mode="json", exclude_defaults=True)
         if figures.measured_at is None and figures.ordered_at is None:

@@ -1,6 +1,10 @@
 """Tells whether a device can load a shared library or run a program, before it is pushed there."""
 
+import mmap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.dynamic import DynamicSegment
@@ -31,19 +35,30 @@ def check_program(path: Path, platform: Platform) -> None:
     with path.open("rb") as file:
         if platform.system == "darwin" or (start := file.read(200)).startswith(b"#!") or b"\0" not in start:
             return
-        try:
-            machine = str(ELFFile(file)["e_machine"])
-        except ELFError:
-            raise JobFault(f"{path.name} is neither a script nor a program for {platform.system}") from None
+    try:
+        with _opened(path) as elf:
+            machine = str(elf["e_machine"])
+    except ELFError:
+        raise JobFault(f"{path.name} is neither a script nor a program for {platform.system}") from None
     arch = _ARCHES.get(machine, machine)
     narrower = {"aarch64": "32-bit arm", "x86_64": "32-bit x86"}
     if platform.arch in narrower and arch not in (platform.arch, narrower[platform.arch]):
         raise JobFault(f"{path.name} is built for {arch}, but the device's architecture is {platform.arch}")
 
 
-def _arch_and_dependencies(path: Path) -> tuple[str, list[str]]:
+@contextmanager
+def _opened(path: Path) -> Iterator[ELFFile]:
+    """pyelftools trusts a file's offsets. In a mapping, a wild one can't pass for a fault of the disk."""
     with path.open("rb") as file:
-        elf = ELFFile(file)
+        try:
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                yield ELFFile(cast(IO[bytes], content))
+        except (ValueError, OverflowError, AssertionError) as error:
+            raise ELFError("the file is cut short or damaged") from error
+
+
+def _arch_and_dependencies(path: Path) -> tuple[str, list[str]]:
+    with _opened(path) as elf:
         segments = list(elf.iter_segments())
         # A loader maps a truncated library and then dies of SIGBUS.
         if any(segment["p_offset"] + segment["p_filesz"] > path.stat().st_size for segment in segments):

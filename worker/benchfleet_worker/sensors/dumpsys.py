@@ -6,7 +6,7 @@ from benchfleet_contract.conditions import Conditions
 from benchfleet_worker.sensors.zones import HOTTEST_C, hottest, is_elsewhere, is_processor
 
 _LIVE = re.compile(r"Current temperatures from HAL:((?:\s*Temperature\{[^}]*\})*)")
-_FIELD = re.compile(r"(m\w+)=([^,}]*)")
+_FIELD = re.compile(r"(m\w{1,40})=([^,}]*)")
 _PROCESSOR_TYPES = {"0", "1", "9", "10", "13"}  # CPU, GPU, NPU, TPU, SOC
 _STATUSES = dict(
     zip("123456", ("light", "moderate", "severe", "critical", "emergency", "shutdown"), strict=True)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 
 from benchfleet_contract.conditions import Conditions, CpuCounters
+from benchfleet_worker.sensors.numbers import COUNT, is_clock, is_count
 
 _TICKS_PER_S = 100  # USER_HZ, on every architecture that runs an agent.
 _PI_FLAGS = {1: "under-voltage", 2: "frequency capped", 4: "throttled", 8: "soft temperature limit"}
@@ -13,7 +14,7 @@ def cpu_counters(
     stat: str, at_s: float, agent_s: float | None, allowed: Collection[int] | None = None
 ) -> CpuCounters | None:
     """From /proc/stat. Work on cores outside `allowed` is no competition."""
-    rows = dict(re.findall(r"^cpu(\d*)((?: +\d+){8})", stat, re.MULTILINE))
+    rows = dict(re.findall(rf"^cpu([0-9]{{0,5}})((?: +{COUNT}){{8}})", stat, re.MULTILINE))
     total = rows.pop("", None)
     mine = [row for core, row in rows.items() if allowed is None or int(core) in allowed]
     if total is None or not mine:
@@ -35,19 +36,21 @@ def cpu_counters(
 def process_seconds(stats: Iterable[str]) -> float | None:
     """From each /proc/PID/stat: the CPU time of the processes, and of the children that they have reaped."""
     times = [fields[11:15] for stat in stats if len(fields := stat.rpartition(") ")[2].split()) >= 15]
-    return sum(int(ticks) for four in times for ticks in four) / _TICKS_PER_S if times else None
+    ticks = [count for four in times for count in four]
+    return sum(map(int, ticks)) / _TICKS_PER_S if ticks and all(map(is_count, ticks)) else None
 
 
 def clocks_mhz(khz_by_policy: Iterable[tuple[str, str]]) -> dict[str, float]:
-    return {name: round(int(khz) / 1000) for name, khz in khz_by_policy if khz.isdecimal() and int(khz)}
+    clocks = {name: round(int(khz) / 1000) for name, khz in khz_by_policy if is_count(khz)}
+    return {name: mhz for name, mhz in clocks.items() if is_clock(mhz)}
 
 
 def battery(uevents: Iterable[str]) -> Conditions:
     """From each power supply's `uevent`. A mouse's battery has the scope `Device`."""
     for uevent in uevents:
-        said: Mapping[str, str] = dict(re.findall(r"POWER_SUPPLY_(\w+)=(\S+)", uevent))
+        said: Mapping[str, str] = dict(re.findall(r"POWER_SUPPLY_(\w{1,60})=(\S+)", uevent))
         capacity = said.get("CAPACITY", "")
-        if capacity.isdecimal() and said.get("SCOPE") != "Device" and said.get("PRESENT") != "0":
+        if is_count(capacity) and said.get("SCOPE") != "Device" and said.get("PRESENT") != "0":
             status = said.get("STATUS", "Unknown")
             return Conditions(
                 battery_pct=min(int(capacity), 100),
@@ -63,7 +66,7 @@ class ThrottleWatch:
         self._count: int | None = None
 
     def read(self, counts: Iterable[str], pi_flags: str) -> Conditions:
-        numbers = [int(count) for count in counts if count.isdecimal()]
+        numbers = [int(count) for count in counts if is_count(count)]
         earlier, self._count = self._count, sum(numbers) if numbers else None
         if flags := re.fullmatch(r"(?:throttled=)?(?:0x)?([0-9a-f]+)", pi_flags):
             # The higher bits tell of any time since the boot.

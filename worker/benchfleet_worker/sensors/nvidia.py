@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from benchfleet_contract.conditions import Conditions
+from benchfleet_worker.sensors.numbers import is_clock
 from benchfleet_worker.sensors.zones import HOTTEST_C
 
 # Being idle (0x1), application clocks (0x2), sync boost (0x10) and display clocks (0x100) are not throttling.
@@ -23,8 +24,8 @@ def gpu_conditions(
 ) -> Conditions:
     named = tuple(reason for bit, reason in _REASONS.items() if (reasons or 0) & bit)
     return Conditions(
-        temperature_c=celsius if celsius and celsius < HOTTEST_C else None,
-        clocks_mhz={name: mhz for name, mhz in clocks.items() if mhz},
+        temperature_c=celsius if celsius and 1 < celsius < HOTTEST_C else None,
+        clocks_mhz={name: mhz for name, mhz in clocks.items() if mhz and is_clock(mhz)},
         power_w=watts,
         throttled=None if reasons is None else bool(named),
         throttle_reasons=named,

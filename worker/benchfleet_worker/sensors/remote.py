@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from benchfleet_contract.conditions import Conditions, CpuCounters
 from benchfleet_worker.sensors import dumpsys, kernel, nvidia, zones
+from benchfleet_worker.sensors.numbers import COUNT, is_count
 from benchfleet_worker.transports.base import Process
 
 _STALE_AFTER_S = 60.0
@@ -98,15 +99,15 @@ class RemoteSensors:
 def _gpu(parts: defaultdict[str, str], agent_stats: list[str]) -> Conditions:
     users = parts["users"].split()
     others = nvidia.other_processes(
-        [int(pid) for pid in users if pid.isdecimal()],
-        [int(pid) for stat in agent_stats if (pid := stat.partition(" ")[0]).isdecimal()],
+        [int(pid) for pid in users if is_count(pid)],
+        [int(pid) for stat in agent_stats if is_count(pid := stat.partition(" ")[0])],
     )
     found = Conditions(other_processes=others if "listed" in users else None)
     return kernel.merged(nvidia.parse_smi(parts["gpu"]), found)
 
 
 def _counters(text: str, agent_s: float | None) -> CpuCounters | None:
-    uptime = re.match(r"\d+\.\d+", text)
+    uptime = re.match(rf"{COUNT}\.\d+", text)
     return kernel.cpu_counters(text, float(uptime[0]), agent_s) if uptime else None
 
 

@@ -20,6 +20,7 @@ _SHORTHANDS = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+_MAX_CHARS = 1000
 _FORM = "A cron expression has five fields, minute hour day month weekday: '30 2 * * *' is 02:30 every day."
 
 
@@ -30,6 +31,8 @@ class Timetable:
 
     @classmethod
     def checked(cls, cron: str, timezone: str, now: datetime) -> Self:
+        if len(cron) > _MAX_CHARS:
+            raise InputError(f"The cron expression is over the limit of {_MAX_CHARS:,} characters.")
         fields = _SHORTHANDS.get(cron.strip().lower(), cron).split()
         # cronsim would take a sixth field for seconds, and then ignore daylight saving.
         if len(fields) != 5:

@@ -1,11 +1,13 @@
 """Reads and checks a .param file. ncnn trusts a bad one, and would crash or run part of it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchfleet_worker.faults import JobFault
 
 MAX_BYTES = 64 * 2**20
+MAX_LINES = 500_000
 _MAGIC = b"7767517"
 _SHAPE_HINTS = "-23330"
 _WIDTH, _HEIGHT, _DEPTH, _CHANNELS = "0", "1", "11", "2"
@@ -40,7 +42,7 @@ def read_network(path: Path) -> Network:
     layer_count, blob_count, layers = _layer_lines(path)
     for number, words in layers[:layer_count]:
         try:
-            kind, name, taken, made = words[0], words[1], int(words[2]), int(words[3])
+            kind, name, taken, made = words[0], words[1], _integer(words[2]), _integer(words[3])
             bottoms, tops = words[4 : 4 + taken], words[4 + taken : 4 + taken + made]
             if (len(bottoms), len(tops)) != (taken, made):
                 raise ValueError
@@ -67,7 +69,10 @@ def _layer_lines(path: Path) -> tuple[int, int, list[tuple[int, list[str]]]]:
     """The counts of layers and blobs announced, and each layer's line number and words."""
     if path.stat().st_size > MAX_BYTES:
         raise JobFault(f"{path.name} is over the limit of {MAX_BYTES >> 20} MB for a .param file")
-    lines = [(number, line.split()) for number, line in enumerate(path.read_bytes().split(b"\n"), 1)]
+    content = path.read_bytes()
+    if content.count(b"\n") > MAX_LINES:
+        raise JobFault(f"{path.name} is over the limit of {MAX_LINES:,} lines for a .param file")
+    lines = [(number, line.split()) for number, line in enumerate(content.split(b"\n"), 1)]
     lines = [line for line in lines if line[1]]
     if len(lines) < 2 or lines[0][1] != [_MAGIC]:
         raise JobFault(
@@ -75,7 +80,7 @@ def _layer_lines(path: Path) -> tuple[int, int, list[tuple[int, list[str]]]]:
             f"{_MAGIC.decode()}, with no byte-order mark"
         )
     try:
-        layer_count, blob_count = map(int, lines[1][1])
+        layer_count, blob_count = (_integer(word.decode()) for word in lines[1][1])
     except ValueError:
         raise JobFault(f"{path.name}, line {lines[1][0]}: expected the counts of layers and blobs") from None
     if not 0 < layer_count <= len(lines) - 2:
@@ -84,8 +89,15 @@ def _layer_lines(path: Path) -> tuple[int, int, list[tuple[int, list[str]]]]:
     return layer_count, blob_count, layers
 
 
+def _integer(text: str) -> int:
+    """As C reads one. Python would also take 1_0, other scripts' digits, and any size."""
+    if not re.fullmatch(r"[-+]?[0-9]{1,10}", text) or abs(int(text)) >= 2**31:
+        raise ValueError(text)
+    return int(text)
+
+
 def _declared(params: dict[str, str]) -> Declared:
-    sizes = {key: int(params[key]) for key in _KEYS_BY_RANK[-1] if int(params.get(key, 0))}
+    sizes = {key: size for key in _KEYS_BY_RANK[-1] if (size := _integer(params.get(key, "0")))}
     if not sizes:
         return ()
     keys = next(keys for keys in _KEYS_BY_RANK if sizes.keys() <= set(keys))

@@ -34,7 +34,8 @@ def read_json(report: Report) -> Iterator[Found]:
         if part[0]:
             yield from _json_readings(report, entries, context)
             if entries or "context" in part[0]:
-                context = _context(report.flat[part.end() : part.end() + 20_000])
+                following = report.flat[part.end() : part.end() + 20_000]
+                context = _context(following.partition('"context"')[0].partition('"benchmarks"')[0])
             entries = []
             continue
         text = _FLAT_OBJECT.match(report.flat, part.start())

@@ -1,0 +1,26 @@
+"""Figures that no benchmark can have measured."""
+
+from benchfleet_contract.imports import Reading
+from benchfleet_contract.transfer import Figures
+
+LARGEST_FIGURE = 1e30
+"""Far beyond any real one, and small enough for sums and squares to stay finite."""
+_LISTS = ("samples_ms", "warmup_ms")
+_SINGLE = (
+    *(field for field in Figures.model_fields if field.endswith("_ms") and field not in _LISTS),
+    *("peak_memory_mb", "peak_gpu_memory_mb", "items_per_s", "cooldown_s"),
+)
+
+
+def impossible_figure(result: Reading | Figures) -> str | None:
+    """What is wrong, if anything is."""
+    fields = vars(result)
+    for name in _SINGLE:
+        if (figure := fields.get(name)) and not 0 < figure < LARGEST_FIGURE:
+            return f"{name}: {figure:g} can't have been measured"
+    for name in _LISTS:
+        if (figures := fields[name]) and max(figures) >= LARGEST_FIGURE:
+            return f"{name}: {max(figures):g} can't have been measured"
+    if result.min_ms is not None and result.max_ms is not None and result.min_ms > result.max_ms:
+        return "its minimum is above its maximum"
+    return None
