@@ -53,7 +53,8 @@ def main():
     print(f"Seed {options.seed}. To follow it: tail -F {folder / 'faults.log'}", flush=True)
     report = run(plan(options.seed, options.jobs, options.faults), folder)
     print(*summary(report), f"It took {time.monotonic() - began:.0f} s.", sep="\n")
-    print(*(f"BROKEN: {complaint}" for complaint in report.broken), sep="\n")
+    for complaint in report.broken:
+        print(f"BROKEN: {complaint}")
     if report.broken or options.keep:
         print(f"The logs are in {folder}")
     else:

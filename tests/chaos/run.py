@@ -5,6 +5,7 @@ import random
 import time
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, field
+from functools import partial
 
 from tests.chaos.aiming import COOLDOWN_S, hold_exchange, hold_job, within
 from tests.chaos.checks import Evidence, broken_promises
@@ -15,7 +16,7 @@ from tests.chaos.workload import Workload, patiently, spread
 
 MISSED = "missed"
 _AT_ONCE = 3
-_AIMING_S = 6 * LEASE_S
+_AIMS, _AIMING_S = 5, 2 * LEASE_S
 _BACKLOG_JOBS = 60
 _STALL_S = 120
 
@@ -53,7 +54,7 @@ class _Run:
 
     def _inflict_all(self, waiting):
         active = {}
-        with ThreadPoolExecutor(2 * _AT_ONCE) as self._threads:
+        with ThreadPoolExecutor((1 + _AIMS) * _AT_ONCE) as self._threads:
             while waiting or active:
                 claimed = {part for step in active.values() for part in step.claims}
                 step = next((step for step in waiting if not step.claims & claimed), None)
@@ -70,16 +71,22 @@ class _Run:
     def _inflict(self, step):
         kind, name, chance = KINDS[step.kind], f"step{step.number}", random.Random(step.seed)
         selectors = spread(step.jobs, step.machine, step.number)
-        request = self._workload.prepare(name, selectors, COOLDOWN_S if step.stage == "cooling" else 0)
+        cooldown_s = COOLDOWN_S if step.stage == "cooling" else 0
+        request = self._workload.prepare(name, selectors, cooldown_s)
         if kind.on_exchange:
             hold = hold_exchange(self._lab, step.stage, step.machine, name, "request")
         else:
             moment = chance.choice(["request", "reply"]) if step.stage == "posting" else "reply"
             hold = hold_job(self._lab, step.stage, step.machine, name, moment)
         self._log(step, "aims")
-        submitted = self._threads.submit(self._workload.submit, request)
+        submitted = [self._threads.submit(self._workload.submit, request)]
         try:
-            caught = within(_AIMING_S, lambda: hold.caught)
+            while not (caught := within(_AIMING_S, lambda: hold.caught)) and len(submitted) < _AIMS:
+                # Another fault may have swept its jobs past the stage.
+                spare = partial(
+                    self._workload.add, f"{name}-spare{len(submitted)}", selectors[:1], cooldown_s
+                )
+                submitted.append(self._threads.submit(spare))
             target = self._target(step, hold, chance)
             self._log(step, f"strikes {target.job} on worker {target.worker}" if caught else "strikes blind")
             fault = kind.strike(target)
@@ -87,7 +94,8 @@ class _Run:
         finally:
             hold.release()
         next(fault, None)
-        submitted.result()
+        for submission in submitted:
+            submission.result()
         self._report.hits.append((step.kind, target.stage if caught and not target.missed else MISSED))
         self._log(step, "is over")
 
@@ -98,7 +106,7 @@ class _Run:
         return Target(self._lab, step.stage, step.machine, *whose, hold, chance, self._report.notes)
 
     def _try_every_machine(self, name):
-        sweep = self._workload.submit(self._workload.prepare(name, list(SELECTORS.values())))
+        sweep = self._workload.add(name, list(SELECTORS.values()))
         drained = self._drains_to(0)
         for job in self._lab.client.jobs(sweep=sweep.id):
             if job.state != "succeeded":

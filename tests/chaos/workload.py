@@ -34,12 +34,13 @@ class Workload:
         """The number of jobs in each sweep, by its name."""
 
     def prepare(self, name, selectors, cooldown_s=0):
-        """A job for each selector, on a model that no device has yet. Only the aimed jobs cool down."""
+        """A job for each selector, on a model that no device has yet. The aimed jobs jump the queue."""
         with self._reading:
             self.asked[name] = len(selectors)
             _save_model(self._folder / f"{name}.onnx", len(self.asked))
+            aimed = {"cooldown": cooldown_s, "priority": len(self.asked)}
             cases = [
-                {"name": f"{name}-{n}", "devices": [where], "cooldown": cooldown_s if n < AIMED_JOBS else 0}
+                {"name": f"{name}-{n}", "devices": [where], **(aimed if n < AIMED_JOBS else {})}
                 for n, where in enumerate(selectors)
             ]
             shared = {"model": f"{name}.onnx", "any": True, "iterations": 5, "warmup": 1, "threads": 1}
@@ -50,6 +51,9 @@ class Workload:
 
     def submit(self, request):
         return patiently(lambda: self._lab.user.submit(request, reader=self._reader))
+
+    def add(self, name, selectors, cooldown_s=0):
+        return self.submit(self.prepare(name, selectors, cooldown_s))
 
     def unfinished(self):
         client = self._lab.client
