@@ -25,6 +25,8 @@ RELEASE_PATTERN = r"^[0-9]{1,12}(\.[0-9]{1,12}){0,3}((a|b|rc)[0-9]{1,4})?(\.(pos
 SOLE_INPUT = ""
 """The key in `Case.shapes` of a shape given without an input's name."""
 
+_TENSORRT_PLUGINS = "trt_extra_plugin_lib_paths"
+
 
 class Operation(Request):
     """What is known of a model that was built from one operator."""
@@ -207,7 +209,8 @@ class Case(Request):
     def runs_submitted_code(self) -> bool:
         if self.against and self.against.runs_submitted_code:
             return True
-        return self.runtime in (COMMAND, PYTHON) or self.runtime_library is not None
+        loads_library = self.runtime_library is not None or _TENSORRT_PLUGINS in self.provider_options
+        return self.runtime in (COMMAND, PYTHON) or loads_library
 
     def series_params(self) -> dict[str, Scalar]:
         """Every chosen setting that changes the work, flat. It is part of a series' identity."""

@@ -22,6 +22,8 @@ def excess(body: bytes) -> str | None:
     skeleton = _STRING.sub(b"", marks.replace(b'""', b""))
     if skeleton.count(b",") + _opened(skeleton) > MAX_JSON_VALUES:
         return _TOO_MANY
+    if b"[" * (MAX_JSON_DEPTH + 1) in skeleton.replace(b"{", b"["):  # The loop would say so too, but slowly.
+        return _TOO_DEEP
     for _ in range(MAX_JSON_DEPTH):
         if _TOO_WIDE in skeleton:
             return f"An object in the JSON is over the limit of {MAX_JSON_KEYS:,} keys."

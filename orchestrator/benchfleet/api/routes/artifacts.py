@@ -21,7 +21,7 @@ class _BlobResponse(FileResponse):
 def missing_files(
     lab: Lab,
     _: Submitter,
-    hashes: Annotated[list[Sha256], FailFast(), Body()],
+    hashes: Annotated[list[Sha256], Body(), FailFast()],
     request: Request,
     response: Response,
 ) -> list[str]:
