@@ -79,9 +79,12 @@ def test_a_dropped_link_ends_the_output_and_the_next_launch_ends_the_program(pho
 
 def test_a_reused_process_id_is_left_alone(phone):
     bystander = launch(phone, "read word; echo $word")
-    record = phone.cache / "agent.pid"
-    pid, started, boot = record.read_text().split()
-    record.write_text(f"{pid} {int(started) - 1} {boot}\n")
+    [record] = phone.cache.glob("turns/run.*")
+    run, turn, pid, started, *rest = record.name.split(".")
+    stranger = "0" * len(turn)
+    record.rename(record.with_name(".".join([run, stranger, pid, str(int(started) - 1), *rest])))
+    [claim] = phone.cache.glob("turns/has.*")
+    claim.rename(claim.with_name(claim.name.replace(turn, stranger)))
     output(launch(phone, "true"))
     bystander.write(b"alive\n")
     assert output(bystander) == [b"alive\n"]

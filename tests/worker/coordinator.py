@@ -44,6 +44,9 @@ class ScriptedCoordinator:
         self.phases = defaultdict(list)
         self.unavailable = set()
         self.token = TOKEN
+        self.upgraded = False
+        self.start_replies_to_lose = 0
+        self._claims = {}
         self._celery = Celery(set_as_current=False)
         self._celery.conf.update(celery_settings(broker_url))
         coordinator = self
@@ -66,12 +69,15 @@ class ScriptedCoordinator:
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def answer(self, path, authorization, body):
+        path, _, claim = path.partition("?claim=")
         noun, subject, *verb = path.removeprefix("/api/v1/").split("/")
         action = verb[0] if verb else noun
         if authorization != f"Bearer {self.token}":
             return 401, {"detail": "The token is not valid"}
         if action in self.unavailable:
             return 503, {"detail": "away"}
+        if self.upgraded:
+            return (409, {"detail": "another protocol"}) if action == "heartbeat" else (422, {"detail": "?"})
         if action == "heartbeat":
             self.heartbeats.append(Heartbeat.model_validate_json(body))
             return 200, {"stop": self.stops, "lease_s": 0.8}
@@ -79,7 +85,12 @@ class ScriptedCoordinator:
             self.downloads.append(subject)
             return 200, self.blobs[subject]
         if action == "start":
-            assignment = self.unstarted.pop(subject, None)
+            if subject in self.unstarted:
+                self._claims[subject, claim] = self.unstarted.pop(subject)
+            if self.start_replies_to_lose:
+                self.start_replies_to_lose -= 1
+                return 502, b""
+            assignment = self._claims.get((subject, claim))
             return (200, assignment.model_dump(mode="json")) if assignment else (409, {"detail": "started"})
         if action == "phases":
             self.phases[subject] += [report["phase"] for report in json.loads(body)["phases"]]

@@ -23,7 +23,7 @@ def redis():
 @pytest.fixture
 def launch(tmp_path):
     processes = []
-    (tmp_path / "worker.yaml").write_text("kinds: [cpu]")
+    (tmp_path / "worker.yaml").write_text("kinds: [cpu]\nshutdown_grace: 600")
 
     def launch(name="w", **settings):
         program = Path(sys.executable).with_name("benchfleet")
@@ -58,11 +58,20 @@ def test_it_outlasts_its_coordinator_and_broker_and_stops_cleanly(launch, redis,
         attempt = lab.send(models.hanging(tmp_path / "hanging.onnx"))
         lab.wait_for_phase(attempt, "measuring")
         process.terminate()
+        eventually(lambda: sum(beat.leaving and beat.attempts == [attempt] for beat in lab.heartbeats) > 2)
+        process.terminate()
         log = process.communicate(timeout=60)[1]
-    assert (process.returncode, lab.outcomes[attempt].status) == (0, "lab_fault")
+    assert (process.returncode, lab.outcomes[attempt].status) == (0, "returned")
     assert lab.heartbeats[-1].leaving
     assert f"Job 1.1 (test) on {lab.worker}-cpu: succeeded" in log
     assert "Traceback" not in log
+
+
+def test_another_version_is_told_so(launch, redis, coordinator):
+    coordinator.upgraded = True
+    process = launch(url=coordinator.url, token=TOKEN, broker_url=redis.url)
+    log = process.communicate(timeout=60)[1]
+    assert (process.returncode, "another protocol" in log, "Traceback" in log) == (1, True, False)
 
 
 def test_a_refused_broker_is_named_without_its_password(launch, redis, coordinator):

@@ -43,7 +43,9 @@ def test_what_is_left_empty_keeps_its_default(load, text):
         ("cache:\n  host_gb: lots", "line 2: cache.host_gb: .* number"),
         ("kinds: cpu", "line 1: kinds: expected a list"),
         ("kinds: [cpu]\nkinds: [gpu]", "duplicate key"),
-        ("cache: [", "not valid YAML"),
+        ("cache: [", "line 1: "),
+        pytest.param("cache: " + "[" * 2000, "nested deeper", id="deep"),
+        ("python: ~nobody-x/py", "there is no program"),
     ],
 )
 def test_a_mistake_is_named(load, text, message):

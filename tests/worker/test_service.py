@@ -1,10 +1,13 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
-from benchfleet_contract.errors import AccessError
+from benchfleet_contract.errors import AccessError, ConflictError
+from benchfleet_worker.devices.host import host_resource
+from benchfleet_worker.storage.locks import claimed
 from tests.support import models
 from tests.support.parts import eventually
 
@@ -17,8 +20,8 @@ def test_stopping_aborts_the_attempt_and_leaves_no_process(coordinator, start_wo
     coordinator.wait_for_phase(attempt, "measuring")
     started = set(psutil.Process().children(recursive=True)) - before
     assert started
-    worker.stop()
-    assert coordinator.outcomes[attempt].status == "lab_fault"
+    worker.stop(grace_s=0.2)
+    assert coordinator.outcomes[attempt].status == "returned"
     assert (coordinator.heartbeats[-1].leaving, coordinator.heartbeats[-1].attempts) == (True, [])
     assert "celery" not in [thread.name for thread in set(threading.enumerate()) - threads]
     assert psutil.wait_procs(started, timeout=10)[1] == []
@@ -80,3 +83,48 @@ def test_the_configuration_shapes_a_device(coordinator, start_worker, tmp_path):
     assert device.labels == {"rack": "3"}
     assert [(name.partition(":")[0], claim) for name, claim in device.claims.items()] == [("psu", "shared")]
     assert coordinator.run(models.tiny(tmp_path / "m.onnx")).measurements[0].cooldown_s == 0.01
+
+
+def test_a_job_finishes_within_the_grace_and_no_other_starts(coordinator, start_worker, tmp_path):
+    worker, model = start_worker(coordinator), models.tiny(tmp_path / "m.onnx")
+    with ThreadPoolExecutor() as pool:
+        with claimed(tmp_path / "home/locks", {host_resource(): "exclusive"}, threading.Event(), print):
+            attempt = coordinator.send(model)
+            coordinator.wait_for_phase(attempt, "locking")
+            stopping = pool.submit(worker.stop, 600)
+            eventually(lambda: coordinator.heartbeats[-1].leaving)
+            late, beats = coordinator.send(model), len(coordinator.heartbeats)
+            eventually(lambda: len(coordinator.heartbeats) > beats + 1)
+            assert coordinator.heartbeats[-1].attempts == [attempt]
+        stopping.result(60)
+    assert coordinator.outcomes[attempt].status == "succeeded"
+    assert late in coordinator.unstarted
+
+
+def test_an_upgraded_coordinator_ends_the_worker_and_loses_no_outcome(coordinator, start_worker, tmp_path):
+    worker = start_worker(coordinator)
+    coordinator.unavailable = {"finish"}
+    attempt = coordinator.send(models.tiny(tmp_path / "m.onnx"))
+    eventually(lambda: list(tmp_path.glob("home/spool/*/*.json")))
+    coordinator.upgraded = True
+    coordinator.unavailable = set()
+    with pytest.raises(ConflictError, match="another protocol"):
+        worker.wait()
+    worker._outbox.flush()
+    worker.stop()
+    with pytest.raises(ConflictError, match="another protocol"):
+        start_worker(coordinator, kinds=[])
+    coordinator.upgraded = False
+    start_worker(coordinator, kinds=[])
+    assert coordinator.outcome(attempt).status == "succeeded"
+
+
+def test_a_lost_reply_to_start_costs_nothing_and_jobs_leave_nothing_open(coordinator, start_worker, tmp_path):
+    start_worker(coordinator)
+    model, process = coordinator.artifact(models.tiny(tmp_path / "m.onnx")), psutil.Process()
+    coordinator.start_replies_to_lose = 1
+    assert coordinator.run(model).status == "succeeded"
+    descriptors, threads = process.num_fds(), threading.active_count()
+    for attempt in [coordinator.send(model) for _ in range(10)]:
+        assert coordinator.outcome(attempt).status == "succeeded"
+    eventually(lambda: process.num_fds() <= descriptors and threading.active_count() <= threads, 20)

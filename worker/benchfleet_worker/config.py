@@ -1,5 +1,6 @@
 """A worker's configuration file."""
 
+import os
 import re
 import shutil
 import socket
@@ -52,6 +53,8 @@ class WorkerConfig(Request):
     devices: dict[Name, DeviceSettings] = {}
     """By a glob on a device's first name, its key, its serial or UUID, or its kind."""
     runs_code_of: CodePolicy = "nobody"
+    shutdown_grace: Seconds = 30
+    """How long running jobs may go on after SIGTERM."""
     browser: Name | None = None
     """Chromium or Chrome on this host. By default, the first on PATH."""
     python: Name | None = None
@@ -59,7 +62,7 @@ class WorkerConfig(Request):
 
     def with_ssh(self, hosts: Sequence[str], config_file: Path | None) -> Self:
         """With more hosts, and another SSH configuration file if one is given."""
-        if config_file and not config_file.exists():
+        if config_file and not os.path.exists(config_file):  # noqa: PTH110 - Path's raises for a long name
             raise InputError(f"There is no SSH configuration file at {config_file}.")
         try:
             changes = {
@@ -93,12 +96,14 @@ def load_config(path: Path) -> WorkerConfig:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    from benchfleet_contract.yaml_files import checked_events, read_content
+
+    content = read_content(path, "a worker's configuration")
+    for _ in checked_events(path, content):
+        pass
     try:
-        content = path.read_bytes()
         # The base loader keeps every value as text, so the serial 0123 doesn't become a number.
         document = YAML(typ="base").load(content)
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}") from None
     except YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     try:
@@ -109,16 +114,20 @@ def load_config(path: Path) -> WorkerConfig:
         raise InputError(f"{path}, line {line}: {_explain(mistake)}") from None
     if config.python:
         is_path = "/" in config.python
-        found = shutil.which(path.parent / Path(config.python).expanduser() if is_path else config.python)
+        found = shutil.which(path.parent / _from_home(config.python) if is_path else config.python)
         if not found:
             line = _line_of(YAML(typ="base").compose(content), ("python",))
             raise InputError(f"{path}, line {line}: python: there is no program {config.python}")
         config = config.model_copy(update={"python": str(Path(found).absolute())})
     if config.browser and "/" in config.browser:
-        program = (path.parent / Path(config.browser).expanduser()).absolute()
+        program = (path.parent / _from_home(config.browser)).absolute()
         config = config.model_copy(update={"browser": str(program)})
     ssh_file = config.ssh.config_file
-    return config.with_ssh([], ssh_file and path.parent / ssh_file.expanduser())
+    return config.with_ssh([], ssh_file and path.parent / _from_home(ssh_file))
+
+
+def _from_home(path: str | Path) -> str:
+    return os.path.expanduser(path)  # noqa: PTH111 - Path's raises for an unknown user
 
 
 def _without_blanks(value: object) -> object:

@@ -3,22 +3,24 @@
 import hashlib
 import logging
 import re
+import secrets
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from benchfleet_contract.attempts import Assignment, Heartbeat, Outcome
+from benchfleet_contract.devices import Claim
 from benchfleet_contract.errors import (
     AccessError,
     BenchfleetError,
     ConflictError,
     InputError,
-    NotFoundError,
     UnavailableError,
 )
 from benchfleet_worker.attempts.attempt import Attempt
@@ -28,18 +30,23 @@ from benchfleet_worker.devices.inventory import Inventory
 from benchfleet_worker.devices.sources import device_sources
 from benchfleet_worker.faults import Stopped
 from benchfleet_worker.link.coordinator import Coordinator
+from benchfleet_worker.link.leases import Leases
 from benchfleet_worker.link.outbox import Outbox
 from benchfleet_worker.runtimes.registry import warm_up
 from benchfleet_worker.storage.cache import ArtifactCache
 from benchfleet_worker.storage.spool import Spool
 from benchfleet_worker.transports.local import LocalTransport
+from benchfleet_worker.transports.turns import Turn, during
+from benchfleet_worker.uptime import uptime_s
 
 log = logging.getLogger(__name__)
 
 HEARTBEAT_S = 2.0
 RETRY_S = 1.0
 ALIVE_FILE = "worker-alive"
-_WIND_DOWN_S = 15.0
+_WIND_DOWN_S = 12.0
+_FAREWELL_S = 5.0
+_POLL_S = 0.1
 _BUILT_IN_TRIES = 6  # On a busy machine, a coordinator that has just started can miss a heartbeat.
 
 
@@ -73,7 +80,8 @@ class Worker:
         )
         # An outcome must reach the lab that asked for it. An embedded lab has a new port every time.
         lab = "embedded" if self._embedded else hashlib.sha256(url.rstrip("/").encode()).hexdigest()[:12]
-        self._outbox = Outbox(self._coordinator, Spool(home / "spool" / f"{name}@{lab}"))
+        self._outbox = Outbox(self._coordinator, Spool(home / "spool" / f"{name}@{lab}"), self._try_to_beat)
+        self._leases = Leases()
         self._beat_now = threading.Event()
         sources = device_sources(name, home, self._config, self._local)
         self._inventory = Inventory(sources, self._config, self._on_devices_changed, home / "locks")
@@ -109,21 +117,30 @@ class Worker:
         threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
         threading.Thread(target=self._keep_posting, name="outbox", daemon=True).start()
 
-    def wait(self) -> None:
-        """Block until the worker is stopped, or raise once the coordinator refuses its token."""
-        while not self._stopping.wait(0.5):
+    def wait(self, until: Callable[[], bool] = lambda: False) -> None:
+        """Block until the worker is stopped, or raise once the coordinator refuses its token or version."""
+        while not (until() or self._stopping.wait(_POLL_S)):
             if self._refusal:
                 raise self._refusal
 
-    def stop(self) -> None:
+    def stop(self, grace_s: float = 0.0, hurry: Callable[[], bool] = lambda: False) -> None:
+        """Take no more work. Jobs may run on for `grace_s`, or until `hurry`, and are then handed back."""
         with self._admitting:
             if self._stopping.is_set():
                 return
             self._stopping.set()
             running = list(self._running.values())
-        self._inventory.stop()
+        deadline = time.monotonic() + grace_s
         # First, so that no more work is sent and the reply says which attempts were cancelled.
         reachable = self._registered and self._try_to_beat()
+        if running and grace_s:
+            log.info(
+                "Giving %d job(s) up to %g s to finish. Signal again to stop now.", len(running), grace_s
+            )
+        for attempt in running:
+            while time.monotonic() < deadline and not (hurry() or attempt.done.wait(_POLL_S)):
+                pass
+        self._inventory.stop()
         for attempt in running:
             attempt.stop.set()
         deadline = time.monotonic() + _WIND_DOWN_S
@@ -131,12 +148,17 @@ class Worker:
             attempt.done.wait(max(0.0, deadline - time.monotonic()))
         self._stopped.set()
         self._beat_now.set()
-        if reachable:
-            self._outbox.flush()
-            if running:
-                self._try_to_beat()
+        farewell = threading.Thread(target=self._take_leave, args=(reachable, bool(running)), daemon=True)
+        farewell.start()
         self._stop_tasks()
         self._local.close()
+        farewell.join(_FAREWELL_S)  # What a hung coordinator hasn't taken stays in the spool.
+
+    def _take_leave(self, reachable: bool, had_work: bool) -> None:
+        if reachable or had_work:
+            self._outbox.flush()
+        if reachable and had_work:
+            self._try_to_beat()
         with self._beating:
             self._coordinator.close()
 
@@ -170,7 +192,10 @@ class Worker:
                 attempts=sorted({*list(self._running), *self._outbox.attempts}),
                 leaving=self._stopping.is_set(),
             )
+            asked_at = uptime_s()
             reply = self._coordinator.heartbeat(self.name, heartbeat)
+        self._leases.length_s = reply.lease_s
+        self._leases.renew(set(heartbeat.attempts) - set(reply.stop), asked_at)
         self._interval_s = min(HEARTBEAT_S, reply.lease_s / 4)
         for unwanted in reply.stop:
             if attempt := self._running.get(unwanted):
@@ -196,7 +221,7 @@ class Worker:
             try:
                 self._beat()
             except Exception as error:  # noqa: BLE001 - without this thread, every lease would run out
-                if isinstance(error, AccessError):
+                if isinstance(error, AccessError | ConflictError):
                     self._refusal = error
                 elif not failing and not self._stopped.is_set():
                     log.warning("A heartbeat failed; trying again. %s", error)
@@ -207,9 +232,9 @@ class Worker:
                 failing = False
 
     def _keep_posting(self) -> None:
-        while not self._stopping.is_set():
+        while not self._stopped.is_set():
             self._outbox.flush()
-            self._stopping.wait(self._interval_s)
+            self._stopped.wait(self._interval_s)
 
     def _handle(self, attempt_id: str) -> None:
         attempt = Attempt(attempt_id, self._coordinator, self._cache, self._home, self._config.runs_code_of)
@@ -223,26 +248,35 @@ class Worker:
         finally:
             with self._admitting:
                 del self._running[attempt_id]
+            self._leases.end(attempt_id)
             attempt.done.set()
 
     def _claim(self, attempt: Attempt) -> Assignment | None:
+        claim = secrets.token_hex(8)
         while not attempt.stop.is_set():
             try:
-                return self._coordinator.start(attempt.id)
+                self._leases.begin(attempt.id, uptime_s())
+                return self._coordinator.start(attempt.id, claim)
             except UnavailableError:
                 attempt.stop.wait(RETRY_S)
-            except (ConflictError, NotFoundError, AccessError):
+            except (ConflictError, InputError, AccessError):
                 break
             except ValidationError as error:
                 message = f"Worker {self.name} can't read this job; it may need an upgrade. {error}"
-                self._outbox.send(attempt.id, Outcome(status="lab_fault", error=message[:2000]))
+                unread = Outcome(status="lab_fault", error=message[:2000], worker_at_fault=True)
+                self._outbox.send(attempt.id, unread)
                 break
         return None
 
     def _run(self, attempt: Attempt, assignment: Assignment) -> None:
         began = time.monotonic()
         held = self._inventory.held().get(assignment.device_key)
-        outcome = attempt.run(assignment, held)
+        claims: dict[str, Claim] = {
+            assignment.device_key: "exclusive",
+            **(held.report.claims if held else {}),
+        }
+        with during(Turn(claims, partial(self._leases.wait_until_sure, attempt.id, attempt.stop))):
+            outcome = attempt.run(assignment, held)
         log.info(
             "Job %s (%s) on %s: %s in %.1f s%s",
             assignment.job,

@@ -67,20 +67,25 @@ def worker(
         home=settings.home,
         config=chosen,
     )
+    signals: list[int] = []
+    is_starting = True
+
+    def note(number: int, _frame: object) -> None:
+        """Winding down is bounded, and cutting it short would leave agents on the devices."""
+        signals.append(number)
+        if is_starting and len(signals) == 1:
+            raise KeyboardInterrupt
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt_once)
+        signal.signal(number, note)
     try:
         with suppress(KeyboardInterrupt):
             service.start()
+            is_starting = False
             log.info("Worker %s is ready", service.name)
-            service.wait()
+            service.wait(until=lambda: bool(signals))
     finally:
-        service.stop()
+        is_starting = False
+        grace_s = chosen.shutdown_grace if signals[:1] == [signal.SIGTERM] else 0
+        service.stop(grace_s, hurry=lambda: len(signals) > 1)
     log.info("Worker %s has stopped", service.name)
-
-
-def _interrupt_once(*_: object) -> None:
-    """Winding down is bounded, and cutting it short would leave agents on the devices."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt

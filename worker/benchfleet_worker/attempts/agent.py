@@ -27,7 +27,7 @@ class InputSpec(Message):
 
 
 class Loaded(Message):
-    load_ms: float | None = None
+    load_ms: Milliseconds | None = None
     runtime_version: str | None = None
     nodes: int | None = None
     cpu_fallback_nodes: int | None = None
@@ -36,11 +36,11 @@ class Loaded(Message):
 
 
 class Measured(Message):
-    first_run_ms: float | None = None
+    first_run_ms: Milliseconds | None = None
     warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES)
     samples_ms: list[Milliseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
-    peak_memory_mb: float | None = None
-    peak_gpu_memory_mb: float | None = None
+    peak_memory_mb: float | None = Field(None, ge=0)
+    peak_gpu_memory_mb: float | None = Field(None, ge=0)
     environment: dict[str, JsonValue] = {}
 
 
@@ -120,7 +120,8 @@ class Agent:
 
     def close(self) -> None:
         self.process.kill()
-        self._log.append(self._stray_output + self.process.stderr())
+        # One attempt may start thousands of agents.
+        self._log[:] = ["".join([*self._log, self._stray_output, self.process.stderr()])[-MAX_LOG_CHARS:]]
         self._stray_output = ""
 
     def _ask(

@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 
 import httpx
+from pydantic import ValidationError
 
 from benchfleet_contract.attempts import Assignment, Heartbeat, HeartbeatReply, Outcome, PhaseReports
 from benchfleet_contract.base import Message
@@ -29,17 +30,23 @@ class Coordinator:
             base_url=url.rstrip("/") + API_PREFIX,
             headers={"Authorization": f"Bearer {token.strip()}"},
             # Loading certificates is slow, and plain HTTP has no use for them.
-            verify=address.scheme == "https",
+            verify=address.scheme == "https" and httpx.create_ssl_context(),
             trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
             # Drop an idle connection before the server does, at 5 s.
             limits=httpx.Limits(max_connections=None, keepalive_expiry=3),
         )
 
     def heartbeat(self, worker: str, heartbeat: Heartbeat) -> HeartbeatReply:
-        return HeartbeatReply.model_validate_json(self._post(f"/workers/{worker}/heartbeat", heartbeat))
+        reply = self._post(f"/workers/{worker}/heartbeat", heartbeat)
+        try:
+            return HeartbeatReply.model_validate_json(reply)
+        except ValidationError:
+            raise UnavailableError(f"What answers at {self._url} is not a benchfleet coordinator") from None
 
-    def start(self, attempt: str) -> Assignment:
-        return Assignment.model_validate_json(self._post(f"/attempts/{attempt}/start", None, _BULK_S))
+    def start(self, attempt: str, claim: str) -> Assignment:
+        """Asking again with the same `claim` gets the same answer, so a lost reply does no harm."""
+        reply = self._post(f"/attempts/{attempt}/start?claim={claim}", None, _BULK_S)
+        return Assignment.model_validate_json(reply)
 
     def phases(self, attempt: str, reports: PhaseReports) -> None:
         self._post(f"/attempts/{attempt}/phases", reports)

@@ -1,13 +1,14 @@
 """A Celery worker that lives on a thread of this process."""
 
+import logging
+import re
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
 from celery import Celery
-from celery.concurrency.thread import TaskPool
+from celery.concurrency.base import BasePool, apply_target
 from celery.exceptions import WorkerShutdown
 from celery.worker.consumer import Consumer
 from celery.worker.worker import WorkController
@@ -17,17 +18,30 @@ from kombu.transport import memory
 from benchfleet_contract.attempts import RUN_ATTEMPT_TASK, celery_settings, worker_queue
 from benchfleet_contract.errors import InputError, UnavailableError
 
-# More than a host has devices. A thread is only made when a task needs one.
-_THREADS = 512
+log = logging.getLogger(__name__)
+
+_RETRY_S = 1.0
+# Redis answers a wait for work within a second. Past this, Kombu takes the connection for dead.
+_SILENCE_S = 4
 _DRAIN_S = 0.05
+# What Kombu and Celery let out when a message has another shape than theirs.
+_JUNK = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 _BROKER_SCHEMES = ("memory://", "redis://", "rediss://", "redis+socket://")
 
 
-class _Pool(TaskPool):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        # Celery looks a task up in the thread's current app, and this process may have several.
-        self.executor = ThreadPoolExecutor(_THREADS, "attempt", initializer=kwargs["app"].set_current)
+class _Pool(BasePool):
+    """A thread for each task, which neither a new connection nor the process's exit waits for."""
+
+    body_can_be_buffer = True
+    signal_safe = False
+
+    def on_apply(self: Any, target: Any, args: Any, kwargs: Any, **hooks: Any) -> None:
+        def run() -> None:
+            # Celery looks a task up in the thread's current app, and this process may have several.
+            self.app.set_current()
+            apply_target(target, args, kwargs, hooks["callback"], hooks["accept_callback"])
+
+        threading.Thread(target=run, name="attempt", daemon=True).start()
 
 
 class _WaitingChannel(memory.Channel):
@@ -56,12 +70,18 @@ class TaskConsumer:
             worker_enable_prefetch_count_reduction=False,
             worker_cancel_long_running_tasks_on_connection_loss=True,
             worker_detect_quorum_queues=False,
+            broker_channel_error_retry=True,
         )
         if broker_url.startswith("memory:"):
             self._app.conf.broker_transport = f"{__name__}:{WaitingMemoryTransport.__name__}"
+        else:
+            self._app.conf.broker_transport_options["health_check_interval"] = _SILENCE_S
 
-        def task(attempt: str) -> None:
-            run_attempt(attempt)
+        def task(attempt: object = None, *_args: object, **_kwargs: object) -> None:
+            if isinstance(attempt, str) and re.fullmatch(r"[\w-]{1,100}", attempt, re.ASCII):
+                run_attempt(attempt)
+            else:
+                log.warning("Ignoring a message that names no attempt")
 
         self._app.task(name=RUN_ATTEMPT_TASK, shared=False)(task)
         self._stopping = threading.Event()
@@ -75,7 +95,7 @@ class TaskConsumer:
     def stop(self) -> None:
         self._stopping.set()
         if self._thread:
-            self._thread.join(3)  # It doesn't return while it is reconnecting to a dead broker.
+            self._thread.join(3)  # It may be waiting for a frozen broker.
 
     def check_broker(self) -> None:
         try:
@@ -93,28 +113,66 @@ class TaskConsumer:
     def _run(self) -> None:
         stopping = self._stopping
 
+        def check_stopping() -> None:
+            if stopping.is_set():
+                raise WorkerShutdown(0)
+
         class StoppableConsumer(Consumer):
+            def ensure_connected(self, connection: Any) -> Any:
+                """Celery's own pauses grow to half a minute, and it logs each try."""
+
+                def complain(error: Exception, pause_s: float) -> None:
+                    if not pause_s:
+                        log.warning("Can't reach the broker; trying again until it answers. %s", error)
+
+                pauses = {"interval_start": 0, "interval_step": _RETRY_S, "interval_max": _RETRY_S}
+                return connection.ensure_connection(complain, callback=check_stopping, **pauses)
+
+            def on_unknown_task(self, body: Any, message: Any, exc: Exception) -> None:
+                self.on_decode_error(message, exc)
+
+            def on_decode_error(self, message: Any, exc: Exception) -> None:
+                """Celery's own logs a traceback, and the whole message."""
+                log.warning("Ignoring a message that is no job: %.200r", exc)
+                message.ack()
+
+            on_invalid_task = on_unknown_task
+
             def loop(self: Any, _self: Any, connection: Any, consumer: Any, *_: Any) -> None:
                 """Celery's own loop wakes every 2 s, and stops only by a flag for the whole process."""
-                consumer.on_message = self.create_task_handler()
+                handle = self.create_task_handler()
+
+                def receive(message: Any) -> None:
+                    try:
+                        handle(message)
+                    except _JUNK as error:
+                        self.on_decode_error(message, error)
+
+                consumer.on_message = receive
                 consumer.consume()
                 self.on_ready()
-                while not stopping.is_set():
+                while True:
+                    check_stopping()
                     self.perform_pending_operations()
-                    with suppress(TimeoutError):
-                        connection.drain_events(timeout=_DRAIN_S)
-                raise WorkerShutdown(0)
+                    try:
+                        with suppress(TimeoutError):
+                            connection.drain_events(timeout=_DRAIN_S)
+                    except _JUNK as error:
+                        log.warning("Ignoring a message that can't be read: %.200r", error)
 
         self._app.set_current()
         controller: Any = WorkController
-        controller(
-            app=self._app,
-            hostname=f"benchfleet@{self._worker}",
-            pool_cls=_Pool,
-            concurrency=_THREADS,
-            consumer_cls=StoppableConsumer,
-            use_eventloop=False,
-            without_gossip=True,
-            without_mingle=True,
-            without_heartbeat=True,
-        ).start()
+        while not stopping.is_set():
+            # It returns by itself after an error that Celery has no remedy for, which it logs.
+            controller(
+                app=self._app,
+                hostname=f"benchfleet@{self._worker}",
+                pool_cls=_Pool,
+                concurrency=1,
+                consumer_cls=StoppableConsumer,
+                use_eventloop=False,
+                without_gossip=True,
+                without_mingle=True,
+                without_heartbeat=True,
+            ).start()
+            stopping.wait(_RETRY_S)

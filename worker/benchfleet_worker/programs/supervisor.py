@@ -25,6 +25,8 @@ _CLEAR_UP_TIMEOUT_S = 3.0
 _GRACE_S = 30
 
 # A child that leaves the process group is still found, by the variable that it inherits.
+# `env` sets the variables, since mksh would evaluate some, such as COLUMNS. It would take a program with = in
+# its name for one more, hence `nice`.
 _SCRIPT = r"""
 token=$1 area=$2 source=$3 program=$4 limit=$5 deadline=$6
 shift 6
@@ -50,11 +52,17 @@ on_path() {
   for folder in $PATH; do [ -f "$folder/$1" ] && [ -x "$folder/$1" ] && echo "$folder/$1" && return; done
 }
 start() {
-  export TMPDIR="$root/tmp"
-  while [ "$1" != -- ]; do export "$1"; shift; done
-  shift
-  export LD_LIBRARY_PATH="$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
-  exec "$program" "$@"
+  variables=1 theirs=${LD_LIBRARY_PATH-} via=
+  case $program in *=*) via="nice -n 0" ;; esac
+  for word; do
+    shift
+    case $variables:$word in
+      1:--) variables=; set -- "$@" "LD_LIBRARY_PATH=$libraries${theirs:+:$theirs}" $via "$program" ;;
+      1:LD_LIBRARY_PATH=*) theirs=${word#*=} ;;
+      *) set -- "$@" "$word" ;;
+    esac
+  done
+  exec env "TMPDIR=$root/tmp" "$@"
 }
 trap end HUP PIPE TERM
 
@@ -173,4 +181,5 @@ class Supervisor:
                 del before[-1:]
             elif line:
                 before += line
+                del before[: -MAX_OUTPUT_BYTES - 1]  # A program can reach the script's output through /proc.
         return None

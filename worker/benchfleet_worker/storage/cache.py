@@ -9,17 +9,20 @@ import json
 import os
 import shutil
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from benchfleet_contract.artifacts import Artifact, ArtifactFile
-from benchfleet_worker.faults import LabFault, Stopped
+from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.sizes import describe_size
 from benchfleet_worker.storage.locks import locked, try_lock
+from benchfleet_worker.storage.room import naming_a_full_disk
 from benchfleet_worker.transports.base import Bundle
 
 Download = Callable[[str], Generator[bytes, None, None]]
+
+_MAX_NAME_BYTES = 255
 
 
 class ArtifactCache:
@@ -37,7 +40,7 @@ class ArtifactCache:
     ) -> Iterator[dict[Artifact, Bundle]]:
         """Make the artifacts present, and keep them from eviction meanwhile."""
         bundles = {artifact: self._bundle_of(artifact) for artifact in artifacts}
-        with ExitStack() as held:
+        with naming_a_full_disk(self._bundles), ExitStack() as held:
             for bundle in bundles.values():
                 held.enter_context(locked(self._lock("use", bundle.key), "shared", stop))
                 bundle.folder.mkdir(parents=True, exist_ok=True)
@@ -57,6 +60,7 @@ class ArtifactCache:
 
     def _bundle_of(self, artifact: Artifact) -> Bundle:
         files = {file.name: file.sha256 for file in artifact.files}
+        _check_names(files)
         key = hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()
         return Bundle(key, self._bundles / key, files)
 
@@ -99,15 +103,31 @@ class ArtifactCache:
             kept = {folder: _sizes_by_inode(folder) for folder in folders}
             for folder in folders:
                 sizes = {inode: size for files in kept.values() for inode, size in files.items()}
-                if sum(sizes.values()) + incoming_bytes <= self._limit_bytes:
+                fits_limit = sum(sizes.values()) + incoming_bytes <= self._limit_bytes
+                if fits_limit and incoming_bytes <= shutil.disk_usage(self._bundles).free:
                     break
                 with self._lock("use", folder.name).open("ab") as lock:
                     if try_lock(lock, "exclusive"):
                         shutil.rmtree(folder)
                         del kept[folder]
-            for blob in self._blobs.glob("*"):
-                if blob.stat().st_nlink == 1:
-                    blob.unlink()
+                        self._drop_unused_blobs()
+
+    def _drop_unused_blobs(self) -> None:
+        for blob in self._blobs.glob("*"):
+            if blob.stat().st_nlink == 1:
+                blob.unlink()
+
+
+def _check_names(names: Collection[str]) -> None:
+    """The coordinator checks too, but it is this host's files that are at stake."""
+    for name in names:
+        parts = name.split("/")
+        if "\0" in name or not {"", ".", ".."}.isdisjoint(parts):
+            raise JobFault(f"The file name {name!r} would leave its folder")
+        if any(len(part.encode()) > _MAX_NAME_BYTES for part in parts):
+            raise JobFault(f"The file name {name!r} has a part of more than {_MAX_NAME_BYTES} bytes")
+        if any("/".join(parts[:depth]) in names for depth in range(1, len(parts))):
+            raise JobFault(f"The folder of {name!r} has the same name as a file")
 
 
 def _sizes_by_inode(folder: Path) -> dict[int, int]:

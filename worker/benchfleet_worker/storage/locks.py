@@ -10,6 +10,8 @@ from typing import IO
 
 from benchfleet_contract.devices import Claim
 from benchfleet_worker.faults import Stopped
+from benchfleet_worker.storage.leftovers import end_leftovers
+from benchfleet_worker.storage.room import naming_a_full_disk
 
 _RETRY_S = 0.05
 
@@ -42,9 +44,10 @@ def claimed(
     folder: Path, claims: Mapping[str, Claim], stop: threading.Event, on_wait: Callable[[], None]
 ) -> Iterator[None]:
     """Hold every claim. Everyone takes them in one order, so nobody deadlocks."""
-    with ExitStack() as held:
+    with naming_a_full_disk(folder.parent), ExitStack() as held:
         for resource, claim in sorted(claims.items()):
             held.enter_context(locked(_lock_file(folder, resource), claim, stop, on_wait))
+        end_leftovers(folder / "workers")  # A lock dies with its worker, but a program may not.
         yield
 
 

@@ -1,7 +1,9 @@
 """Outcomes that the coordinator has not acknowledged yet."""
 
 import logging
+import os
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,6 +11,7 @@ from pydantic import ValidationError
 
 from benchfleet_contract.attempts import Outcome
 from benchfleet_contract.base import Message
+from benchfleet_worker.uptime import boot_id, uptime_s
 
 log = logging.getLogger(__name__)
 
@@ -18,9 +21,14 @@ class Spooled(Message):
     outcome: Outcome
     spooled_at: float
     """By the wall clock, the only one that survives a reboot."""
+    boot: str | None = None
+    uptime_s: float = 0.0
 
     def aged(self) -> Outcome:
-        waited_s = max(0.0, time.time() - self.spooled_at)
+        if self.boot == boot_id():
+            waited_s = max(0.0, uptime_s() - self.uptime_s)
+        else:
+            waited_s = max(0.0, time.time() - self.spooled_at)
         aged = [one.model_copy(update={"age_s": one.age_s + waited_s}) for one in self.outcome.measurements]
         output = self.outcome.output
         output = output and output.model_copy(update={"age_s": output.age_s + waited_s})
@@ -32,19 +40,27 @@ class Spool:
         self._folder = folder
 
     def add(self, attempt: str, outcome: Outcome) -> Spooled:
-        entry = Spooled(attempt=attempt, outcome=outcome, spooled_at=time.time())
-        partial = self._path(attempt).with_suffix(".part")
-        try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(entry.model_dump_json().encode())
-            partial.replace(self._path(attempt))
-        except OSError as error:
-            log.warning("The outcome of attempt %s is kept in memory only: %s", attempt, error)
+        """It then outlasts this process, if there is room. To outlast a power cut, it must be secured."""
+        entry = Spooled(
+            attempt=attempt, outcome=outcome, spooled_at=time.time(), boot=boot_id(), uptime_s=uptime_s()
+        )
+        with suppress(OSError):
+            self._write(entry, durably=False)
         return entry
 
+    def secure(self, entry: Spooled) -> None:
+        """Apart from `add`, so that an outcome which is taken at once never waits for the disk."""
+        self._write(entry, durably=True)
+        for folder in (self._folder, self._folder.parent):
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
     def remove(self, attempt: str) -> None:
-        if self._folder.is_dir():
-            self._path(attempt).unlink(missing_ok=True)
+        with suppress(OSError):  # One that stays is posted again after a restart, which changes nothing.
+            self._path(attempt).unlink()
 
     def left_over(self) -> list[Spooled]:
         """They may be another live process's. Finishing is idempotent, so both may post them."""
@@ -58,6 +74,19 @@ class Spool:
                 log.warning("%s is damaged; setting it aside", path)
                 path.replace(path.with_suffix(".damaged"))
         return entries
+
+    def _write(self, entry: Spooled, *, durably: bool) -> None:
+        partial = self._path(entry.attempt).with_suffix(f".{os.getpid()}.part")
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(entry.model_dump_json().encode())
+                if durably:
+                    file.flush()
+                    os.fsync(file.fileno())
+            partial.replace(self._path(entry.attempt))
+        finally:
+            partial.unlink(missing_ok=True)
 
     def _path(self, attempt: str) -> Path:
         return self._folder / f"{quote(attempt, safe='')}.json"

@@ -46,7 +46,10 @@ class Process(Protocol):
         """The next line of its standard output; None if there is none in time; b"" at the end."""
 
     def exit_status(self) -> int | None:
-        """Once its output has ended: the exit code, minus a signal's number, or None if unknown."""
+        """Once its output has ended: the exit code, minus a signal's number, or None if unknown.
+
+        Raises LabFault if it was ended to make way for another job.
+        """
 
     def stderr(self) -> str:
         """The end of its standard error so far."""

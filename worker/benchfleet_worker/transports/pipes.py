@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import queue
 import select
 import signal
 import subprocess
@@ -12,7 +11,9 @@ from typing import Protocol, Self
 
 from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_worker.faults import LabFault
+from benchfleet_worker.storage.leftovers import MARK, MARK_VARIABLE
 from benchfleet_worker.transports.base import Command
+from benchfleet_worker.transports.lines import Lines
 
 EXIT_WAIT_S = 3.0
 
@@ -54,7 +55,7 @@ class LocalProcess:
         self._writing = threading.Lock()
         self._killing = threading.Lock()
         self._killed = False
-        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._lines = Lines()
         self._log = b""
         self._log_reader = threading.Thread(target=self._gather_log, args=[pipes.stderr], daemon=True)
         self._log_reader.start()
@@ -71,12 +72,8 @@ class LocalProcess:
                         unsent = unsent[os.write(self._stdin, unsent) :]
 
     def read_line(self, timeout_s: float) -> bytes | None:
-        try:
-            line = self._lines.get(timeout=max(timeout_s, 0))
-        except queue.Empty:
-            return None
-        if not line:
-            self._lines.put(line)  # the end stays the end
+        line = self._lines.read(timeout_s)
+        if line == b"":
             self._log_reader.join(0.2)  # its last words may still be in the other pipe
         return line
 
@@ -94,6 +91,7 @@ class LocalProcess:
             if self._killed:
                 return
             self._killed = True
+            self._lines.abandon()
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, signal.SIGKILL)
             with self._writing:
@@ -102,10 +100,10 @@ class LocalProcess:
             self._log_reader.join(1)
 
     def _gather_lines(self, descriptor: int) -> None:
-        with os.fdopen(descriptor, "rb") as stdout:
-            for line in stdout:
-                self._lines.put(line)
-        self._lines.put(b"")
+        while chunk := os.read(descriptor, 65536):
+            self._lines.feed(chunk)
+        os.close(descriptor)
+        self._lines.end()
 
     def _gather_log(self, descriptor: int) -> None:
         while chunk := os.read(descriptor, 65536):
@@ -123,7 +121,7 @@ def spawn(command: Command, pass_fds: Sequence[int] = ()) -> LocalProcess:
                 stdout=stdout,
                 stderr=stderr,
                 cwd=command.cwd,
-                env={**os.environ, **command.env},
+                env={**os.environ, **command.env, MARK_VARIABLE: MARK},
                 pass_fds=pass_fds,
                 start_new_session=True,
             )

@@ -36,7 +36,7 @@ place() { mkdir -p "${2%/*}" && mv -f "$1" "$2" || exit; }
 class RemoteShell(Protocol):
     """Both methods raise LabFault when they fail, and Stopped once `stop` is set."""
 
-    def run(self, script: str, stop: threading.Event) -> str:
+    def run(self, script: str, stop: threading.Event, timeout_s: float = 600) -> str:
         """The standard output of a POSIX shell script, which must exit 0."""
 
     def upload(self, source: Path, destination: str, stop: threading.Event) -> None: ...
@@ -206,7 +206,7 @@ class RemoteCache:
         script = f"""if holds {quote(target)} {quote(sha256)}; then echo found; exit; fi
         for source in {" ".join(map(quote, sources))}; do
           [ -f "$source" ] || continue
-          cp "$source" {incoming} || exit
+          cp "$source" {incoming} || {{ rm -f {incoming}; exit 1; }}
           if holds {incoming} {quote(sha256)}; then place {incoming} {quote(target)}; echo found; exit; fi
         done"""
         return bool(self._run(script, stop))

@@ -1,20 +1,21 @@
 """Chrome on a phone: opened by intent, and served through `adb reverse`."""
 
-import shlex
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from benchfleet_worker.faults import JobFault, LabFault
 from benchfleet_worker.transports.adb.link import AdbLink
-from benchfleet_worker.transports.adb.shell import ShellStream
+from benchfleet_worker.transports.adb.transport import GuardedStream
+from benchfleet_worker.transports.turns import CHROME
 
-_CHROME = "com.android.chrome"
 # Always tried in this order, so that a job takes over the port that a killed worker left.
 _PHONE_PORTS = range(28750, 28790)
 _CLOSE_TIMEOUT_S = 5.0
 
 # It lasts as long as the job. adbd hangs up on it if the worker dies, so the setting is restored even then.
 # The application id makes Chrome reuse a tab of ours that could not be closed.
-_KEEPER = """
+# Its record stays unless the job ends in good order, so that the next turn stops Chrome.
+_KEEPER = f"""
+read -r address || exit
 awake=stay_on_while_plugged_in before=
 restore() {{
   trap '' HUP PIPE
@@ -36,12 +37,13 @@ trap 'restore; exit' HUP PIPE
   wm dismiss-keyguard
 }} </dev/null >/dev/null 2>&1
 {{
-  am start -a android.intent.action.VIEW -d {address} -p {chrome} \\
+  am start -a android.intent.action.VIEW -d "$address" -p {CHROME} \\
     --es com.android.browser.application_id benchfleet || echo "Error: am exited with status $?"
 }} </dev/null 2>&1 &
-read -r request
-[ "$request" != stop ] || am force-stop {chrome} </dev/null >/dev/null 2>&1
+read -r request || request=stop
+[ "$request" != stop ] || am force-stop {CHROME} </dev/null >/dev/null 2>&1
 restore
+rm -f "$entered"
 echo restored
 """
 
@@ -55,13 +57,14 @@ class PhoneBrowser:
     def __init__(self, link: AdbLink, port: int, path: str) -> None:
         self._link = link
         self._said = ""
-        self._phone_port = link.reverse([each for each in _PHONE_PORTS if each != port], port)
-        address = shlex.quote(f"http://127.0.0.1:{self._phone_port}{path}")
+        # First, so that a job which has lost its turn can't take its successor's port.
+        self._keeper = GuardedStream(link, "browser", _KEEPER)
         try:
-            self._keeper = ShellStream(link, _KEEPER.format(address=address, chrome=_CHROME))
+            self._phone_port = link.reverse([each for each in _PHONE_PORTS if each != port], port)
         except LabFault:
-            self._remove_reverse()
+            self._keeper.close()
             raise
+        self._keeper.write(f"http://127.0.0.1:{self._phone_port}{path}\n".encode())
 
     def check(self, *, tab_gone: bool) -> None:
         while line := self._keeper.read_line(0):
@@ -70,8 +73,10 @@ class PhoneBrowser:
             # Older Androids exit with 0 after an error.
             if text.startswith("Error"):
                 cause = " ".join(self._said.split())[-500:]
-                raise JobFault(f"Can't open Chrome on the phone. Is {_CHROME} installed and enabled? {cause}")
+                raise JobFault(f"Can't open Chrome on the phone. Is {CHROME} installed and enabled? {cause}")
         if line == b"":
+            if self._keeper.exit_status() is not None:
+                self._keeper.require_turn()
             raise LabFault(f"the adb link to {self._link.address} was lost")
         if tab_gone:
             self._link.ping()  # A pulled cable looks the same to the server, and is no fault of the job.
@@ -81,13 +86,8 @@ class PhoneBrowser:
 
     def close(self, *, tab_stuck: bool) -> None:
         self._keeper.write(b"stop\n" if tab_stuck else b"\n")
-        with suppress(LabFault):
-            while self._keeper.read_line(_CLOSE_TIMEOUT_S) not in (None, b"", b"restored\n"):
+        with suppress(LabFault), closing(self._keeper):
+            while (line := self._keeper.read_line(_CLOSE_TIMEOUT_S)) not in (None, b"", b"restored\n"):
                 pass
-        self._keeper.close()
-        self._remove_reverse()
-
-    def _remove_reverse(self) -> None:
-        if not self._link.failing:  # A reverse ends with its link.
-            with suppress(LabFault):
+            if line:  # Or else the port has gone with the link, or is the next job's by now.
                 self._link.remove_reverse(self._phone_port)

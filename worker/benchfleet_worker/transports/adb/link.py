@@ -57,7 +57,8 @@ class AdbLink:
         self.heard_at = time.monotonic()
         self.failing = False
         """Set by any fault, so that the phone is offline before the next scan, until it answers again."""
-        client = _Client(server.host, server.port)
+        self._client = client = _Client(server.host, server.port)
+        self._on_network = not listing.usb_port and ":" in listing.address
         if listing.transport_id:
             self._device = client.device(transport_id=listing.transport_id)
         else:
@@ -83,6 +84,18 @@ class AdbLink:
         """adbd itself answers this, so it starts no process beside a measurement."""
         with self._faults(), self.open("sync:").conn as stream:
             stream.sendall(_SYNC_HEADER.pack(b"QUIT", 0))
+
+    def reconnect(self) -> None:
+        """`adb reconnect`, of this phone alone. It is then listed afresh, so this link is spent."""
+        with self._faults():
+            with self._device.open_transport("reconnect", ANSWER_TIMEOUT_S) as connection:
+                dropped = connection.read_string_block().startswith("reconnecting")
+            # adb finds a phone on USB again by itself, but forgets one on the network.
+            deadline = time.monotonic() + ANSWER_TIMEOUT_S
+            while dropped and self._on_network and time.monotonic() < deadline:
+                time.sleep(0.2)
+                if self._client.connect(self.address, 2 * ANSWER_TIMEOUT_S).startswith("connected"):
+                    break
 
     def reverse(self, phone_ports: Sequence[int], host_port: int) -> int:
         """Lead the first of the phone's ports that is free to a port on the adb server's loopback."""

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from benchfleet_worker.sensors.numbers import is_count
+
 # Addresses and states can both hold spaces: "(no serial number)", "no permissions (...)".
 _LINE = re.compile(
-    r"^(?P<address>.+?)\s+(?P<state>device|offline|unauthorized|authorizing|connecting|no permissions"
+    r"^(?P<address>.*?\S)\s++(?P<state>device|offline|unauthorized|authorizing|connecting|no permissions"
     r"|bootloader|recovery|rescue|sideload|host|detached|unknown)(?P<tags>(?:\s.*)?)$"
 )
 
@@ -27,6 +29,6 @@ def parse_listings(text: str) -> list[Listing]:
     listings = []
     for line in filter(None, map(_LINE.match, text.splitlines())):
         tags = dict(re.findall(r"\s(usb|transport_id):(\S+)", line["tags"]))
-        transport_id = int(tags["transport_id"]) if "transport_id" in tags else None
+        transport_id = int(tags["transport_id"]) if is_count(tags.get("transport_id", "")) else None
         listings.append(Listing(line["address"], line["state"], transport_id, tags.get("usb")))
     return listings

@@ -1,6 +1,5 @@
 """A command on a phone, over adb's shell protocol v2, which keeps its streams and exit code apart."""
 
-import queue
 import socket
 import struct
 import threading
@@ -9,6 +8,7 @@ from contextlib import suppress
 from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_worker.faults import LabFault
 from benchfleet_worker.transports.adb.link import AdbLink, Unresponsive
+from benchfleet_worker.transports.lines import Lines
 
 PING_AFTER_S = 5.0
 _STDIN, _STDOUT, _STDERR, _EXIT, _CLOSE_STDIN = range(5)
@@ -22,8 +22,7 @@ class ShellStream:
         self._link = link
         self._socket = link.open(f"shell,v2,raw:{command}", open_timeout_s).conn
         self._socket.settimeout(PING_AFTER_S)
-        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._partial_line = bytearray()
+        self._lines = Lines()
         self._stderr = b""
         self._exit_status: int | None = None
         self._fault: Unresponsive | None = None
@@ -40,14 +39,9 @@ class ShellStream:
             self._send(_CLOSE_STDIN, b"")
 
     def read_line(self, timeout_s: float) -> bytes | None:
-        try:
-            line = self._lines.get(timeout=max(timeout_s, 0))
-        except queue.Empty:
-            return None
-        if not line:
-            self._lines.put(b"")
-            if self._fault:
-                raise self._fault
+        line = self._lines.read(timeout_s)
+        if line == b"" and self._fault:
+            raise self._fault
         return line
 
     def exit_status(self) -> int | None:
@@ -59,6 +53,7 @@ class ShellStream:
     def close(self) -> None:
         """Hang up, which wakes the reader and any blocked writer."""
         self._hung_up = True
+        self._lines.abandon()
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
 
@@ -82,9 +77,7 @@ class ShellStream:
         finally:
             self.close()
             self._socket.close()
-            if self._partial_line and self._exit_status is not None:
-                self._lines.put(bytes(self._partial_line))
-            self._lines.put(b"")
+            self._lines.end(cut_short=self._exit_status is None)
 
     def _read(self, count: int) -> bytes:
         data = bytearray()
@@ -102,11 +95,7 @@ class ShellStream:
 
     def _accept(self, kind: int, payload: bytes) -> None:
         if kind == _STDOUT:
-            *line_ends, rest = payload.split(b"\n")
-            for end in line_ends:
-                self._lines.put(bytes(self._partial_line) + end + b"\n")
-                self._partial_line.clear()
-            self._partial_line += rest
+            self._lines.feed(payload)
         elif kind == _STDERR:
             self._stderr = (self._stderr + payload)[-MAX_LOG_CHARS:]
         elif kind == _EXIT:

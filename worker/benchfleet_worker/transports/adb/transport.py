@@ -1,44 +1,35 @@
 """Staging files and running agents on a phone."""
 
 import shlex
+import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Literal
 
 from benchfleet_worker.faults import LabFault, Stopped
 from benchfleet_worker.transports.adb.link import AdbLink
 from benchfleet_worker.transports.adb.shell import ShellStream
 from benchfleet_worker.transports.base import Bundle, Command, Platform, Process
 from benchfleet_worker.transports.remote_cache import RemoteCache
+from benchfleet_worker.transports.turns import Guard, Turn, current_turn
 
 ROOT = "/data/local/tmp/benchfleet"
-_AGENT_RECORD = f"{ROOT}/agent.pid"
 _POLL_S = 0.1
 _LAUNCH_TIMEOUT_S = 20.0
 _KILL_TIMEOUT_S = 3.0
 
-# A process is known by its id, its start time and the boot, because ids are used again.
 # adbd gives each command a session of its own, so its id is also its process group's.
-_PROCESS_FUNCTIONS = """
-read -r boot </proc/sys/kernel/random/boot_id
-inspect() {
-  state= started=
-  { read -r line <"/proc/$1/stat"; } 2>/dev/null || return 1
-  set -- ${line##*\\) }
-  state=$1 started=${20}
-}
-end_group() {
-  [ "$1" -gt 1 ] 2>/dev/null && [ "$3" = "$boot" ] || return 0
-  if inspect "$1" && [ "$started" != "$2" ]; then return 0; fi
+# The record stays unless the program was alive until now: one that died may have left children.
+_KILL = """
+if lives "$@"; then
+  kill -9 "-$1"
+  await_end "$@" && rm -f "$turns/run.$turn.$1.$2.$3.program"
+elif [ "$3" = "$boot" ] && ! inspect "$1"; then
   kill -9 "-$1" 2>/dev/null
-  tries=0
-  while inspect "$1" && [ "$state" != Z ]; do
-    [ $((tries += 1)) -le 100 ] || { echo "process $1 of an earlier job will not die" >&2; return 1; }
-    sleep 0.05
-  done
-}
+fi
 """
 
 
@@ -70,56 +61,69 @@ class AdbShell:
         self.link.upload(source, destination, stop)
 
 
+def guard_for(link: AdbLink) -> Guard:
+    """A phone does one thing at a time, whatever its workers call it. Work outside a job is a turn too."""
+    return Guard(AdbShell(link), f"{ROOT}/turns", current_turn() or Turn({}), {"phone": "exclusive"})
+
+
 class AdbTransport:
     def __init__(self, shell: AdbShell, platform: Platform, cache_limit_bytes: int) -> None:
         self.platform = platform
-        self._link = shell.link
-        self._cache = RemoteCache(shell, ROOT, cache_limit_bytes)
+        self._shell = shell
+        self._cache_limit_bytes = cache_limit_bytes
 
     def stage(
         self, bundles: Sequence[Bundle], stop: threading.Event, announce: Callable[[str], None]
     ) -> list[str]:
-        return self._cache.stage(bundles, stop, announce)
+        shell = guard_for(self._shell.link) if current_turn() else self._shell
+        return RemoteCache(shell, ROOT, self._cache_limit_bytes).stage(bundles, stop, announce)
 
     def launch(self, command: Command) -> Process:
         """Start a program, after ending the one launched before it, by whichever worker."""
-        return _AdbProcess(self._link, command)
+        return _AdbProcess(self._shell.link, command)
 
 
-class _AdbProcess(ShellStream):
-    def __init__(self, link: AdbLink, command: Command) -> None:
-        super().__init__(link, _launch_script(command))
+class GuardedStream(ShellStream):
+    """A script that has the phone to itself once this is made."""
+
+    def __init__(self, link: AdbLink, kind: Literal["program", "browser"], script: str) -> None:
+        self._guard = guard = guard_for(link)
+        self.require_turn = guard.require_turn
+        clear = 'end_runs $turn; [ -z "$ran" ] || rm -f "$turns"/run.$turn.*\n'
+        greet = 'echo "$$ $started $boot"\n'
+        super().__init__(link, f"{guard.prelude}{clear}{guard.entry(kind)}{greet}{script}")
         identity = self.read_line(_LAUNCH_TIMEOUT_S)
         if not identity:
             self.close()
             raise _failure(link, self)
         self._identity = identity.decode().split()
-        self.pid = int(self._identity[0]) if self._identity[0].isdecimal() else None
+
+
+class _AdbProcess(GuardedStream):
+    def __init__(self, link: AdbLink, command: Command) -> None:
+        exports = "".join(f"export {shlex.quote(f'{name}={value}')}\n" for name, value in command.env.items())
+        move = f"cd {shlex.quote(command.cwd or ROOT)} || exit\n"
         self._killing = threading.Lock()
         self._killed = False
+        super().__init__(link, "program", f"{move}{exports}exec {shlex.join(command.argv)}\n")
+        self.pid = int(self._identity[0]) if self._identity[0].isdecimal() else None
+
+    def exit_status(self) -> int | None:
+        status = super().exit_status()
+        if status == -signal.SIGKILL and not self._killed:
+            self.require_turn()
+        return status
 
     def kill(self) -> None:
         with self._killing:
             if self._killed:
                 return
             self._killed = True
-            script = f"{_PROCESS_FUNCTIONS}end_group {shlex.join(self._identity)}"
-            # If the phone is out of reach, the next launch finishes this.
+            script = f"{self._guard.prelude}set -- {shlex.join(self._identity)}{_KILL}"
+            # If the phone is out of reach, the next turn finishes this.
             with suppress(LabFault), closing(ShellStream(self._link, script, _KILL_TIMEOUT_S)) as killer:
                 killer.read_line(_KILL_TIMEOUT_S)
             self.close()
-
-
-def _launch_script(command: Command) -> str:
-    exports = "".join(f"export {shlex.quote(f'{name}={value}')}\n" for name, value in command.env.items())
-    return f"""{_PROCESS_FUNCTIONS}
-mkdir -p {ROOT} && cd {shlex.quote(command.cwd or ROOT)} || exit
-if [ -f {_AGENT_RECORD} ]; then end_group $(cat {_AGENT_RECORD}) || exit; fi
-inspect $$
-echo "$$ $started $boot" >{_AGENT_RECORD} || exit
-echo "$$ $started $boot"
-{exports}exec {shlex.join(command.argv)}
-"""
 
 
 def _failure(link: AdbLink, stream: ShellStream) -> LabFault:

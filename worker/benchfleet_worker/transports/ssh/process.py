@@ -9,6 +9,7 @@ from collections.abc import Callable
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.ssh.connection import SshLink
 from benchfleet_worker.transports.ssh.shell import Script
+from benchfleet_worker.transports.turns import Guard
 
 _KILL_TIMEOUT_S = 4.0
 _TICKS = 4
@@ -42,14 +43,17 @@ _WATCHDOG = """
 
 
 class SshProcess:
-    def __init__(self, link: SshLink, command: Command, on_end: Callable[[float], None]) -> None:
+    def __init__(
+        self, link: SshLink, command: Command, on_end: Callable[[float], None], guard: Guard | None
+    ) -> None:
         """`on_end` is told by when, on the monotonic clock, the program is surely gone."""
         self._on_end = on_end
+        self._guard = guard
         self._silence_s = link.silence_s
         self._killing = threading.Lock()
         self._killed = threading.Event()
         self._expired = False
-        self._program = program = Script(link, _launch_script(command))
+        self._program = program = Script(link, _launch_script(command, guard))
         self.write, self.read_line, self.stderr = program.write, program.read_line, program.stderr
         watchdog = None
         try:
@@ -71,6 +75,8 @@ class SshProcess:
         status = self._program.exit_status()
         if status == -signal.SIGKILL and not self._killed.is_set():
             self._expired = self._expired or self._watchdog.read_line(1) == b"expired\n"
+            if self._guard and not self._expired:
+                self._guard.require_turn()
         return None if self._expired else status  # The link was at fault then, and not the program.
 
     def kill(self) -> None:
@@ -91,9 +97,10 @@ class SshProcess:
         self._watchdog.write(b"end\n")
 
 
-def _launch_script(command: Command) -> str:
+def _launch_script(command: Command, guard: Guard | None) -> str:
     move = f"cd {shlex.quote(command.cwd)} || exit\n" if command.cwd else ""
     variables = [f"{name}={value}" for name, value in command.env.items()]
-    line = shlex.join(["setsid", "env", *variables, "/bin/sh", "-c", _LEADER, "sh", *command.argv])
+    leader = f"{guard.prelude}{guard.entry()}{_LEADER}" if guard else _LEADER
+    line = shlex.join(["setsid", "env", *variables, "/bin/sh", "-c", leader, "sh", *command.argv])
     # This shell stays to report a signal, which paramiko can't. Its "Killed" would alarm a log's reader.
     return f"{move}exec 3>&2 2>/dev/null\n(exec {line} 2>&3 3>&-)"

@@ -1,6 +1,5 @@
 """Scripts and uploads on a board."""
 
-import queue
 import secrets
 import threading
 import time
@@ -14,6 +13,7 @@ import paramiko
 
 from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_worker.faults import LabFault, Stopped
+from benchfleet_worker.transports.lines import Lines
 from benchfleet_worker.transports.ssh.connection import LINK_ERRORS, SshLink
 
 POLL_S = 0.1
@@ -34,7 +34,7 @@ class Script:
         self._link = link
         self._channel = link.open("/bin/sh")
         self._mark = f"{secrets.token_hex(8)}\n".encode()
-        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._lines = Lines()
         self._log = b""
         self._exit_status: int | None = None
         self._log_reader = threading.Thread(target=self._gather_log, daemon=True)
@@ -58,13 +58,7 @@ class Script:
                 self._channel.sendall(data[start : start + _CHUNK_BYTES])
 
     def read_line(self, timeout_s: float) -> bytes | None:
-        try:
-            line = self._lines.get(timeout=max(timeout_s, 0))
-        except queue.Empty:
-            return None
-        if not line:
-            self._lines.put(line)
-        return line
+        return self._lines.read(timeout_s)
 
     def exit_status(self) -> int | None:
         return self._exit_status
@@ -79,6 +73,7 @@ class Script:
             with suppress(*LINK_ERRORS):
                 self._channel.close()
 
+        self._lines.abandon()
         threading.Thread(target=hang_up, daemon=True).start()
 
     def failure(self) -> LabFault:
@@ -88,22 +83,15 @@ class Script:
         return LabFault(f"A command on {self._link.destination} failed: {reason}")
 
     def _gather_lines(self) -> None:
-        partial = bytearray()
         with suppress(*LINK_ERRORS):
             while chunk := self._channel.recv(_CHUNK_BYTES):
-                *ends, rest = chunk.split(b"\n")
-                for end in ends:
-                    self._lines.put(bytes(partial) + end + b"\n")
-                    partial.clear()
-                partial += rest
+                self._lines.feed(chunk)
         # -1 is a lost link. A shell reports a signal as 128 more than its number.
         if (code := self._channel.recv_exit_status()) >= 0:
             signalled = _SIGNAL_BASE < code <= _SIGNAL_BASE + _LAST_SIGNAL
             self._exit_status = _SIGNAL_BASE - code if signalled else code
-            if partial:
-                self._lines.put(bytes(partial))
         self._log_reader.join(1)
-        self._lines.put(b"")
+        self._lines.end(cut_short=self._exit_status is None)
 
     def _gather_log(self) -> None:
         with suppress(*LINK_ERRORS):
@@ -142,7 +130,12 @@ class SshShell:
             with self.link.open(None) as channel:
                 channel.settimeout(8 * self.link.silence_s)  # A hung disk, behind a link that still answers.
                 sftp = paramiko.SFTPClient(_PastGreetings(channel))  # type: ignore[arg-type]
-                sftp.put(str(source), destination, callback=lambda *_: _check(stop))
+                try:
+                    sftp.put(str(source), destination, callback=lambda *_: _check(stop))
+                except OSError:  # A full disk, say.
+                    with suppress(*LINK_ERRORS):
+                        sftp.remove(destination)
+                    raise
         except (*LINK_ERRORS, paramiko.SFTPError) as error:
             if not self.link.connected:
                 raise self.link.lost() from error

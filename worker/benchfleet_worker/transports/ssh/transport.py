@@ -1,5 +1,6 @@
 """Staging files and running agents on a board."""
 
+import posixpath
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from benchfleet_worker.transports.base import Bundle, Command, Platform, Process
 from benchfleet_worker.transports.remote_cache import RemoteCache
 from benchfleet_worker.transports.ssh.process import SshProcess
 from benchfleet_worker.transports.ssh.shell import POLL_S, SshShell
+from benchfleet_worker.transports.turns import Guard, current_turn
 
 
 @dataclass
@@ -56,16 +58,25 @@ class SshTransport:
         try:
             space.in_use[self] = {bundle.key for bundle in bundles}
             cache = RemoteCache(
-                self.shell, space.root, space.limit_bytes, set().union(*space.in_use.values())
+                self._guard() or self.shell,
+                space.root,
+                space.limit_bytes,
+                set().union(*space.in_use.values()),
             )
             return cache.stage(bundles, stop, announce)
         finally:
             space.staging.release()
 
     def launch(self, command: Command) -> Process:
-        process = SshProcess(self.shell.link, command, self._ended)
+        process = SshProcess(self.shell.link, command, self._ended, self._guard())
         self.running = True
         return process
+
+    def _guard(self) -> Guard | None:
+        """Its folder is above each worker's and each alias's own, and no worker's name starts with a dot."""
+        shared = posixpath.dirname(posixpath.dirname(self._workspace.root))
+        turn = current_turn()
+        return Guard(self.shell, f"{shared}/.turns", turn) if turn else None
 
     def _ended(self, gone_at: float) -> None:
         self.running = False
