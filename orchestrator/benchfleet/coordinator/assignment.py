@@ -72,9 +72,11 @@ class _Round:
     def _admits(self, seat: Record, share: str) -> bool:
         if share == lanes.HEALTH_SHARE:
             return True
+        # An embedded lab runs no check, so it must not wait for one.
+        held = seat.quarantine if self._coordinator.embedded else seat.held
         reserved = seat.reserved_for and (seat.reserved_until is None or seat.reserved_until > self._now)
         # An embedded run's share ends with a tab and its submitter's name.
-        return not seat.held and (not reserved or share.rpartition("\t")[2] == seat.reserved_for)
+        return not held and (not reserved or share.rpartition("\t")[2] == seat.reserved_for)
 
     def _is_attended(self, head: Record) -> bool:
         return head.attended_until is not None and bool(head.attended_until > self._now)

@@ -22,7 +22,8 @@ def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbe
         now = coordinator.now()
         before = workers.find(tx, name)
         was_alive = before is not None and before.alive_until > now
-        if before and was_alive and before.token_id != caller.token_id and not before.revoked_at:
+        is_anothers = before and before.token_id != caller.token_id and not before.revoked_at
+        if is_anothers and (was_alive or attempts.worker_has_any(tx, name)):
             raise AccessError(f"A worker named {name} is running under another token. Pick another name.")
         workers.save(
             tx,

@@ -70,6 +70,9 @@ def job_log(coordinator: Coordinator, public_id: str) -> str:
     for number, attempt in enumerate(tries, 1):
         if attempt.log:
             lines += ["", f"Output of attempt {number}, on worker {attempt.worker}:", attempt.log.rstrip()]
+        elif attempt.log_collected_at:
+            when = f"on {attempt.log_collected_at:%Y-%m-%d}, as BENCHFLEET_KEEP_LOGS_DAYS had passed"
+            lines += ["", f"The phases and output of attempt {number} were collected {when}."]
     return "\n".join(lines) + "\n"
 
 

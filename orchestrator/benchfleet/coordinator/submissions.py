@@ -9,7 +9,7 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement import Seat, place
 from benchfleet.coordinator.queueing import open_lane
 from benchfleet.coordinator.targets import Target
-from benchfleet.store import attempts, devices, jobs, lanes, sweeps
+from benchfleet.store import attempts, devices, jobs, lanes, retention, sweeps
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.devices import StoredDevice
 from benchfleet.store.identifiers import random_id
@@ -85,6 +85,7 @@ def cancel(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
 def retry(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
     with coordinator.database.write() as tx:
         sweep = _own_sweep(tx, caller, sweep_uid)
+        retention.require_files_to_retry(tx, coordinator.blobs, sweep.id)
         jobs.queue_unsuccessful(tx, sweep.id, coordinator.now())
         fleet = devices.everything(tx, coordinator.now())
         for lane in lanes.of_queued_jobs(tx, sweep.id):

@@ -56,6 +56,10 @@ def renew(tx: Transaction, worker: str, attempt_ids: Collection[str], until: dat
     return {row.id for row in renewed if not row.abandoned}
 
 
+def worker_has_any(tx: Transaction, worker: str) -> bool:
+    return tx.scalar(select(attempts.c.id).where(_LIVE, attempts.c.worker == worker).limit(1)) is not None
+
+
 def expired(tx: Transaction, now: datetime) -> Sequence[Record]:
     return tx.execute(_WITH_JOB.where(_LIVE, attempts.c.lease_until < now)).all()
 

@@ -36,7 +36,7 @@ def page_of_results(
     with walking_indexes(tx):
         ids = Search.of(tx, everything, device_ids).stored_after(page.cursor or 0, page.limit + 1)
         taken = _within_sample_budget(tx, ids[: page.limit])
-        entries = _entries(tx, taken)
+        entries = [each for each in _entries(tx, taken) if query.every_try or each.purpose != "health"]
     return Page(entries, taken[-1] if len(taken) < len(ids) else None)
 
 

@@ -35,7 +35,9 @@ _HEADS = (
 _FREE_SEATS = (
     select(
         lane_devices,
-        *devices.c["worker", "claims", "temperature_c", "held", "reserved_for", "reserved_until"],
+        *devices.c[
+            "worker", "claims", "temperature_c", "held", "quarantine", "reserved_for", "reserved_until"
+        ],
         workers.c.token_id.is_(None).label("built_in"),
     )
     .select_from(lane_devices.join(devices).join(workers))

@@ -6,17 +6,20 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
-from benchfleet_worker.faults import LabFault
+from benchfleet_worker.faults import JobFault, LabFault
 from benchfleet_worker.storage.trimming import over_limit
 from benchfleet_worker.transports.base import Bundle
 
 # A job needs its bundle here only until it is pushed or loaded.
 _SPARED_S = 3600
+
+may_download = ContextVar("may_download", default=True)
 
 
 def cached_bundle(
@@ -24,18 +27,26 @@ def cached_bundle(
 ) -> Bundle:
     """The files that `make` writes into an empty folder. It runs once a recipe, whoever asks at the time."""
     cache = home / "native"
-    manifest = cache / "recipes" / f"{_digest(list(recipe))}.json"
+    manifest = _manifest(cache, recipe)
     try:
         manifest.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(manifest.with_suffix(".lock")):
-            files = json.loads(manifest.read_bytes()) if manifest.exists() else {}
-            if not files or not all((cache / _digest(files) / name).exists() for name in files):
+            files = _kept_files(cache, manifest)
+            if not files:
                 files = _make_and_keep(cache, manifest, make)
                 _trim(cache)
             (cache / _digest(files)).touch()
     except OSError as error:
         raise LabFault(f"can't prepare the native agent's files in {cache}: {error}") from error
     return Bundle(_digest(files), cache / _digest(files), files, executable)
+
+
+def downloaded_bundle(home: Path, recipe: Sequence[str], download: Callable[[Path], None]) -> Bundle:
+    """As `cached_bundle`. Unless `may_download`, only what an earlier job has fetched will do."""
+    cache = home / "native"
+    if not may_download.get() and not _kept_files(cache, _manifest(cache, recipe)):
+        raise JobFault("no job has downloaded its runtime to this worker yet")
+    return cached_bundle(home, recipe, download)
 
 
 def file_identity(path: Path) -> str:
@@ -47,6 +58,16 @@ def file_identity(path: Path) -> str:
 def file_digest(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()
+
+
+def _manifest(cache: Path, recipe: Sequence[str]) -> Path:
+    return cache / "recipes" / f"{_digest(list(recipe))}.json"
+
+
+def _kept_files(cache: Path, manifest: Path) -> dict[str, str]:
+    """Empty unless all are there."""
+    files: dict[str, str] = json.loads(manifest.read_bytes()) if manifest.exists() else {}
+    return files if all((cache / _digest(files) / name).exists() for name in files) else {}
 
 
 def _make_and_keep(cache: Path, manifest: Path, make: Callable[[Path], None]) -> dict[str, str]:

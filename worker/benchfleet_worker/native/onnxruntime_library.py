@@ -15,7 +15,7 @@ from benchfleet_contract.errors import missing_extra
 from benchfleet_worker.environments.versions import release
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.build import ANDROID_ABIS, why_no_agent
-from benchfleet_worker.native.cache import cached_bundle, file_identity
+from benchfleet_worker.native.cache import cached_bundle, downloaded_bundle, file_identity
 from benchfleet_worker.transports.base import Bundle, Platform
 
 LIBRARY_FILE = "libonnxruntime.so"
@@ -94,10 +94,12 @@ def _downloaded(platform: Platform, home: Path, pinned: str | None = None) -> Pa
         raise JobFault("the worker has no ONNX Runtime to take the release from; use --runtime-library")
     if platform.system == "android":
         recipe = ["exact aar" if pinned else "aar", version]
-        bundle = cached_bundle(home, recipe, lambda folder: download_aar(version, folder, exact=bool(pinned)))
+        bundle = downloaded_bundle(home, recipe, lambda into: download_aar(version, into, exact=bool(pinned)))
     else:
         recipe = ["wheel", version, platform.arch]
-        bundle = cached_bundle(home, recipe, lambda folder: download_wheel(version, platform.arch, folder))
+        bundle = downloaded_bundle(
+            home, recipe, lambda folder: download_wheel(version, platform.arch, folder)
+        )
     return bundle.folder / next(iter(bundle.files))
 
 

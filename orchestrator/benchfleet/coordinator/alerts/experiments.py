@@ -43,7 +43,10 @@ def design(coordinator: Coordinator, tx: Transaction, alert: Record) -> Experime
         raise InputError("commands and sustained runs can't be run in pairs")
     for artifact in (*old.artifacts, *new.artifacts):
         if any(coordinator.blobs.size(file.sha256) != file.size for file in artifact.files):
-            raise InputError(f"the files of {artifact.source} are no longer stored")
+            raise InputError(
+                f"the files of {artifact.source} are no longer stored: "
+                "they were collected after BENCHFLEET_KEEP_ARTIFACTS_DAYS"
+            )
 
     pairing = Pairing(margin_pct=100 * margin(alert.after_ms / alert.before_ms))
     with_old_model = _changed(new, **{name: getattr(old, name) for name in _OF_MODEL})

@@ -55,7 +55,7 @@ def fire_due(coordinator: Coordinator, schedule: Record) -> None:
     *missed, due_at = times
     with coordinator.database.write() as tx:
         if _unchanged(tx, schedule) and not schedule.revoked_at:
-            end_stranded(tx, schedule, now)
+            end_stranded(tx, schedule, now, coordinator.workers_heard_by)
     prepared: SweepRequest | BenchfleetError
     try:
         prepared = _prepare(coordinator, schedule)

@@ -119,6 +119,8 @@ attempts = Table(
     # The worker's outcome, or `lost`.
     Column("status", Text),
     Column("log", Text),
+    Column("log_collected_at", UtcTime),
+    Index(None, "log_collected_at", "ended_at"),
     Index(None, "status", "ended_at"),
     unique_where("one_live_attempt_per_device", "device_id", "ended_at IS NULL"),
     unique_where("one_live_attempt_per_job", "job_id", "ended_at IS NULL AND NOT abandoned"),
