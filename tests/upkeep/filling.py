@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from datetime import timedelta
 from itertools import count
 from unittest import mock
 
@@ -43,6 +44,10 @@ def fill(bench):
     client.exclude(client.results(name="undated")[0].id)
     _step_and_its_confirmation(bench)
     _night_with_faults(bench)
+    bench.coordinator.check_interval = timedelta(days=1)
+    bench.call("POST", "/devices/pixel/checks")
+    bench.run_all()
+    bench.call("PUT", "/devices/gpu0/reservation", SECRETS["ann"], json={})
     client.cancel(bench.submit(case("unwanted", devices=["pixel"])))
     bench.submit(*(case(name, devices=["pixel"]) for name in ("runs", "waits", "last")))
     bench.start_all()

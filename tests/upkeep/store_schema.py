@@ -1,7 +1,6 @@
 """Store the newest schema's databases and backup: `python -m tests.upkeep.store_schema`."""
 
 import hashlib
-import importlib.util
 import json
 import re
 import shutil
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import benchfleet_migrations
 from benchfleet.store.tables import metadata
+from benchfleet.upkeep.backup import back_up
 from benchfleet_contract.settings import Settings
 from tests.support.bench import Bench
 from tests.support.servers import Postgres, running
@@ -60,11 +60,8 @@ def main():
         folder.mkdir()
         store(folder, "sqlite", f"sqlite:///{home}/benchfleet.db", dump_sqlite, home)
         store(folder, "postgresql", postgres.new_database(), dump_postgresql, Path(scratch, "other"))
-        if importlib.util.find_spec("benchfleet.upkeep"):  # The first schema's code had no backups.
-            from benchfleet.upkeep.backup import back_up
-
-            back_up(Settings(home=home, database_url=None), folder / "sqlite.zip", print)
-            (folder / "sqlite.zip").chmod(0o644)
+        back_up(Settings(home=home, database_url=None), folder / "sqlite.zip", print)
+        (folder / "sqlite.zip").chmod(0o644)
         (folder / "migration.sha256").write_text(migration_sha256(revision) + "\n")
         shutil.copytree(folder, STORED / revision, dirs_exist_ok=True)
     print(f"Stored {STORED / revision}")

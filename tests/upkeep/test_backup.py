@@ -1,10 +1,8 @@
 import errno
 import hashlib
 import json
-import random
 import tracemalloc
 import zipfile
-from contextlib import suppress
 
 import pytest
 
@@ -79,6 +77,7 @@ def test_a_busy_lab_moves_to_the_other_engine(bench, database_url, postgres, tmp
             assert tx.exec_driver_sql("SELECT 1 FROM benchfleet_results WHERE name = 'runs'").all() == [(1,)]
 
 
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_a_lab_that_holds_anything_is_left_alone(bench, database_url, tmp_path, backup):
     bench.secret("ann", "read")
     before = every_row(database_url), files_of(tmp_path)
@@ -118,19 +117,15 @@ def test_a_bad_backup_leaves_nothing_behind(database_url, tmp_path, backup):
     assert list(tmp_path.rglob("stray")) == []
 
 
-def test_a_cut_or_altered_file_is_refused_or_restores_whole(tmp_path, backup):
-    whole, chance = backup.read_bytes(), random.Random(1)
-    original = every_row(f"sqlite:///{backup.parent}/benchfleet.db")
-    for number in range(12):
-        at, home = chance.randrange(len(whole)), tmp_path / str(number)
-        rest = bytes([whole[at] ^ 0x55]) + whole[at + 1 :] if number % 3 else b""
-        (tmp_path / "bad.zip").write_bytes(whole[:at] + rest)
-        expected = {}
-        with suppress(InputError):
-            restore(settings_of(None, home), tmp_path / "bad.zip")
-            expected = original
-        if home.exists():
-            assert every_row(f"sqlite:///{home}/benchfleet.db") == expected
+def test_a_cut_or_altered_file_is_refused(tmp_path, backup):
+    whole = backup.read_bytes()
+    inside_jobs = whole.index(b"tables/jobs.jsonl") + 100
+    altered = whole[:inside_jobs] + bytes([whole[inside_jobs] ^ 0x55]) + whole[inside_jobs + 1 :]
+    for content in (altered, b"", whole[: len(whole) // 2], whole[:-1]):
+        (tmp_path / "bad.zip").write_bytes(content)
+        with pytest.raises(InputError, match=r"is damaged|cut short"):
+            restore(settings_of(None, tmp_path), tmp_path / "bad.zip")
+    assert every_row(f"sqlite:///{tmp_path}/benchfleet.db") == {}
 
 
 @ON_SQLITE
