@@ -66,7 +66,7 @@ class Artifact(Request):
     """Where it came from: an absolute path, an https:// or an hf:// address. A folder's ends in /."""
     entry: RelativeName
     """The name of the file to open."""
-    files: tuple[ArtifactFile, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT, fail_fast=True)
+    files: tuple[ArtifactFile, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT)
     """Empty until the source has been read, as in a dry run."""
 
     @model_validator(mode="after")

@@ -49,9 +49,9 @@ class Case(Request):
     inputs: Artifact | None = None
     runtime_library: Artifact | None = None
     runtime_version: str | None = Field(None, pattern=RELEASE_PATTERN)
-    files: tuple[Artifact, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT, fail_fast=True)
+    files: tuple[Artifact, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT)
     """Files and folders that travel beside the model, each from a source of its own."""
-    args: tuple[Text, ...] = Field((), fail_fast=True)
+    args: tuple[Text, ...] = ()
     env: dict[VariableName, Text] = {}
     tool: Name | None = None
     function: Name | None = None
@@ -60,7 +60,7 @@ class Case(Request):
     threads: int | None = Field(None, ge=1, le=1024)
     batch_size: Size | None = None
     dims: dict[Name, Size] = {}
-    shapes: dict[Text, Annotated[tuple[Size, ...], Field(fail_fast=True)]] = {}
+    shapes: dict[Text, tuple[Size, ...]] = {}
     optimization: Literal["none", "basic", "extended", "all"] | None = None
     provider_options: dict[Name, Text] = {}
     host_copies: bool = False

@@ -45,7 +45,7 @@ class ProgramOutput(Message):
     device_kind: DeviceKind
     cooldown_s: float
     conditions: RunConditions | None = None
-    caveats: list[Caveat] = Field([], fail_fast=True)
+    caveats: list[Caveat] = []
     age_s: float = Field(0, ge=0)
     """As a measurement's."""
     environment: dict[str, JsonValue] = {}

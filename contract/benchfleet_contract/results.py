@@ -27,8 +27,8 @@ class Measurement(Message):
 
     backend: str
     runtime_version: str | None
-    samples_ms: list[Milliseconds] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
-    warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES, fail_fast=True)
+    samples_ms: list[Milliseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
+    warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES)
     load_ms: float | None = None
     first_run_ms: float | None = None
     peak_memory_mb: float | None = None
@@ -43,7 +43,7 @@ class Measurement(Message):
     """How long before this report the run ended. The coordinator's clock dates it, not the worker's."""
     environment: dict[str, JsonValue] = {}
     """Always `os` and `hardware`; where known `driver`, `agent`, `shapes`, `nodes`, `cpu_fallback_nodes`."""
-    caveats: list[Caveat] = Field([], fail_fast=True)
+    caveats: list[Caveat] = []
     profile: Profile | None = None
     final: bool = True
     """False for a try that a later one in the same attempt replaced."""
