@@ -112,7 +112,7 @@ def test_a_confirmation_keeps_its_models_and_later_says_that_they_are_gone(bench
     watch_results(bench.coordinator)
     age(tmp_path, 31)
     assert collect(bench) == {"artifact": 2}
-    with pytest.raises(InputError, match="no longer stored.*collected"):
+    with pytest.raises(InputError, match=r"no longer stored.*collected"):
         client.confirm_alerts(alert.id, again=True)
 
 

@@ -1,0 +1,615 @@
+BEGIN TRANSACTION;
+CREATE TABLE alembic_version (
+	version_num VARCHAR(32) NOT NULL, 
+	PRIMARY KEY (version_num)
+);
+INSERT INTO "alembic_version" VALUES('r0002');
+CREATE TABLE alert_thresholds (
+	name TEXT NOT NULL, 
+	min_change_pct DOUBLE NOT NULL, 
+	CONSTRAINT pk_alert_thresholds PRIMARY KEY (name)
+);
+INSERT INTO "alert_thresholds" VALUES('other',7.5);
+CREATE TABLE alerts (
+	id INTEGER NOT NULL, 
+	uid TEXT NOT NULL, 
+	series_id INTEGER NOT NULL, 
+	state TEXT NOT NULL, 
+	triaged BOOLEAN NOT NULL, 
+	supported BOOLEAN NOT NULL, 
+	changed_at DATETIME NOT NULL, 
+	change_pct DOUBLE NOT NULL, 
+	statistic TEXT NOT NULL, 
+	before_ms DOUBLE NOT NULL, 
+	after_ms DOUBLE NOT NULL, 
+	before_result TEXT NOT NULL, 
+	after_result TEXT NOT NULL, 
+	changes JSON NOT NULL, 
+	cause TEXT, 
+	rerun TEXT, 
+	confirmation JSON, 
+	operators JSON NOT NULL, 
+	cause_key TEXT NOT NULL, 
+	found_at DATETIME NOT NULL, 
+	found_by TEXT, 
+	announced BOOLEAN NOT NULL, 
+	CONSTRAINT pk_alerts PRIMARY KEY (id), 
+	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
+	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
+);
+INSERT INTO "alerts" VALUES(1,'gqg8rkxw',3,'open',0,1,'2026-03-01 12:00:00.000058',49.2292,'median_ms',10.055,1.50049999999999990048e+01,'v7ch4nffnccg7q','whkjrqp5tzgf7h','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000081Z", "checks": [{"what": "model", "jobs": ["w3jcd3m8s.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.4849558242738463, "high": 1.511679216688786, "note": null}], "sweep": "w3jcd3m8s", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','bf1b32b47510f71eec8de16d9585243e','2026-03-01 12:00:00.000079','kmt4xn4m2',1);
+CREATE TABLE attempts (
+	id TEXT NOT NULL, 
+	job_id INTEGER NOT NULL, 
+	device_id INTEGER NOT NULL, 
+	worker TEXT NOT NULL, 
+	backend TEXT, 
+	abandoned BOOLEAN NOT NULL, 
+	sent_at DATETIME NOT NULL, 
+	started_at DATETIME, 
+	claim TEXT, 
+	lease_until DATETIME NOT NULL, 
+	ended_at DATETIME, 
+	status TEXT, 
+	log TEXT, 
+	log_collected_at DATETIME, 
+	CONSTRAINT pk_attempts PRIMARY KEY (id), 
+	CONSTRAINT fk_attempts_job_id FOREIGN KEY(job_id) REFERENCES jobs (id), 
+	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
+	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
+);
+INSERT INTO "attempts" VALUES('17d0379875864f7e8d0ba03d3f606809',1,1,'w','cpu',0,'2026-03-01 12:00:00.000019','2026-03-01 12:00:00.000020',NULL,'2026-03-01 12:00:30.000020','2026-03-01 12:00:00.000022','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('c2c3a9b8709047db829f77dbd03e1f2e',2,1,'w','cpu',0,'2026-03-01 12:00:00.000028','2026-03-01 12:00:00.000029',NULL,'2026-03-01 12:00:30.000029','2026-03-01 12:00:00.000031','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('a0a07a5bc31648889d26ba786ca01aa4',3,1,'w','cpu',0,'2026-03-01 12:00:00.000037','2026-03-01 12:00:00.000038',NULL,'2026-03-01 12:00:30.000038','2026-03-01 12:00:00.000040','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('708481a63e284a6a97989bf708ba9fdb',4,1,'w','cpu',0,'2026-03-01 12:00:00.000046','2026-03-01 12:00:00.000047',NULL,'2026-03-01 12:00:30.000047','2026-03-01 12:00:00.000049','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('f1e788ac00924e249887eeae87ab0079',5,1,'w','cpu',0,'2026-03-01 12:00:00.000055','2026-03-01 12:00:00.000056',NULL,'2026-03-01 12:00:30.000056','2026-03-01 12:00:00.000058','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('a8ef58d075f94ee49c9e820a47bb599c',6,1,'w','cpu',0,'2026-03-01 12:00:00.000064','2026-03-01 12:00:00.000065',NULL,'2026-03-01 12:00:30.000065','2026-03-01 12:00:00.000067','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('2df2ec93fced45549858fa44055dc275',7,1,'w','cpu',0,'2026-03-01 12:00:00.000073','2026-03-01 12:00:00.000074',NULL,'2026-03-01 12:00:30.000074','2026-03-01 12:00:00.000076','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('0b66c118381b4a2a980828f96ff774e2',8,1,'w','cpu',0,'2026-03-01 12:00:00.000086','2026-03-01 12:00:00.000087',NULL,'2026-03-01 12:00:30.000087','2026-03-01 12:00:00.000089','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('5e0bdfacdbf94b39ba1648ab319f958d',9,2,'w','cuda',0,'2026-03-01 12:30:01.000102','2026-03-01 12:30:01.000103',NULL,'2026-03-01 12:30:31.000103','2026-03-01 12:30:01.000106','lab_fault','one
+it''s "é" 100% \ ; -- 日本
+',NULL);
+INSERT INTO "attempts" VALUES('af8c1a1bcfd94933b0771447dc6824fe',9,2,'w','cuda',0,'2026-03-01 12:30:01.000109','2026-03-01 12:30:01.000110',NULL,'2026-03-01 12:30:31.000110','2026-03-01 12:30:01.000112','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('f59078f64d0e448489538a052849c4c6',10,2,'w','cuda',0,'2026-03-01 12:30:01.000115','2026-03-01 12:30:01.000116',NULL,'2026-03-01 12:30:31.000116','2026-03-01 12:30:01.000118','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('8bee3e4eef19480bbbabe4b93a0f42cc',11,1,'w','cpu',0,'2026-03-01 12:30:01.000127','2026-03-01 12:30:01.000128',NULL,'2026-03-01 12:30:31.000128','2026-03-01 12:30:01.000130','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('4abb616a3c464cc88cd820966f19c2a1',13,1,'w','cpu',0,'2026-03-01 12:30:01.000141','2026-03-01 12:30:01.000142',NULL,'2026-03-01 12:30:31.000142',NULL,NULL,NULL,NULL);
+CREATE TABLE devices (
+	id INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	kind TEXT NOT NULL, 
+	model TEXT, 
+	worker TEXT, 
+	state TEXT NOT NULL, 
+	remedy TEXT, 
+	drained BOOLEAN NOT NULL, 
+	held BOOLEAN DEFAULT 0 NOT NULL, 
+	reserved_for TEXT, 
+	reserved_until DATETIME, 
+	check_due_at DATETIME, 
+	failed_checks INTEGER DEFAULT '0' NOT NULL, 
+	ran_reference BOOLEAN DEFAULT 0 NOT NULL, 
+	quarantine TEXT, 
+	health_warning TEXT, 
+	offers JSON NOT NULL, 
+	claims JSON NOT NULL, 
+	facts JSON NOT NULL, 
+	worker_labels JSON NOT NULL, 
+	labels JSON NOT NULL, 
+	temperature_c DOUBLE, 
+	battery_pct DOUBLE, 
+	CONSTRAINT pk_devices PRIMARY KEY (id), 
+	CONSTRAINT uq_devices_key UNIQUE ("key"), 
+	CONSTRAINT uq_devices_name UNIQUE (name), 
+	CONSTRAINT fk_devices_worker FOREIGN KEY(worker) REFERENCES workers (name)
+);
+INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000130',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]','{}','{}','{}','{"shelf": "top"}',NULL,NULL);
+INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]','{}','{}','{}','{}',NULL,NULL);
+INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL);
+CREATE TABLE firings (
+	id INTEGER NOT NULL, 
+	schedule_id INTEGER NOT NULL, 
+	due_at DATETIME, 
+	at DATETIME NOT NULL, 
+	outcome TEXT NOT NULL, 
+	reason TEXT, 
+	sweep_id INTEGER, 
+	reported BOOLEAN NOT NULL, 
+	CONSTRAINT pk_firings PRIMARY KEY (id), 
+	CONSTRAINT uq_firings_schedule_id_due_at UNIQUE (schedule_id, due_at), 
+	CONSTRAINT fk_firings_schedule_id FOREIGN KEY(schedule_id) REFERENCES schedules (id), 
+	CONSTRAINT fk_firings_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id)
+);
+INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000099','fired',NULL,9,1);
+CREATE TABLE health_checks (
+	id INTEGER NOT NULL, 
+	device_id INTEGER NOT NULL, 
+	job_id INTEGER NOT NULL, 
+	cause TEXT NOT NULL, 
+	verdict TEXT NOT NULL, 
+	detail TEXT, 
+	runtime_version TEXT, 
+	median_ms DOUBLE, 
+	baseline_ms DOUBLE, 
+	warning TEXT, 
+	queued_at DATETIME NOT NULL, 
+	ended_at DATETIME, 
+	CONSTRAINT pk_health_checks PRIMARY KEY (id), 
+	CONSTRAINT fk_health_checks_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
+	CONSTRAINT uq_health_checks_job_id UNIQUE (job_id), 
+	CONSTRAINT fk_health_checks_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
+);
+INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000124','2026-03-01 12:30:01.000130');
+CREATE TABLE imports (
+	id INTEGER NOT NULL, 
+	uid TEXT NOT NULL, 
+	file TEXT NOT NULL, 
+	tool TEXT NOT NULL, 
+	imported_by TEXT NOT NULL, 
+	imported_at DATETIME NOT NULL, 
+	added INTEGER NOT NULL, 
+	CONSTRAINT pk_imports PRIMARY KEY (id), 
+	CONSTRAINT uq_imports_uid UNIQUE (uid)
+);
+INSERT INTO "imports" VALUES(1,'qmnb3sktq','stdin','csv','owner','2026-03-01 12:00:00.000012',2);
+CREATE TABLE job_events (
+	id INTEGER NOT NULL, 
+	sweep_id INTEGER NOT NULL, 
+	job_id INTEGER NOT NULL, 
+	device_id INTEGER, 
+	at DATETIME NOT NULL, 
+	phase TEXT NOT NULL, 
+	detail TEXT, 
+	CONSTRAINT pk_job_events PRIMARY KEY (id), 
+	CONSTRAINT fk_job_events_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id), 
+	CONSTRAINT fk_job_events_job_id FOREIGN KEY(job_id) REFERENCES jobs (id), 
+	CONSTRAINT fk_job_events_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
+);
+INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000016','queued',NULL);
+INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000022','succeeded',NULL);
+INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000025','queued',NULL);
+INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000031','succeeded',NULL);
+INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000034','queued',NULL);
+INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000040','succeeded',NULL);
+INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000043','queued',NULL);
+INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000049','succeeded',NULL);
+INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000052','queued',NULL);
+INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000058','succeeded',NULL);
+INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000061','queued',NULL);
+INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000067','succeeded',NULL);
+INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000070','queued',NULL);
+INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000076','succeeded',NULL);
+INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000082','queued',NULL);
+INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000089','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000089','succeeded',NULL);
+INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000098','queued',NULL);
+INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000098','queued',NULL);
+INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000104','pushing','1 MB');
+INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000106','queued','to try again: dropped');
+INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000112','succeeded',NULL);
+INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000118','failed','bad model');
+INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000124','queued',NULL);
+INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000130','succeeded',NULL);
+INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000135','queued',NULL);
+INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000137','cancelled',NULL);
+INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000138','queued',NULL);
+INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000138','queued',NULL);
+INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000138','queued',NULL);
+CREATE TABLE jobs (
+	id INTEGER NOT NULL, 
+	sweep_id INTEGER NOT NULL, 
+	number INTEGER NOT NULL, 
+	purpose TEXT NOT NULL, 
+	state TEXT NOT NULL, 
+	phase TEXT, 
+	priority INTEGER NOT NULL, 
+	lane_id INTEGER, 
+	pinned BOOLEAN NOT NULL, 
+	device_id INTEGER, 
+	name TEXT NOT NULL, 
+	runtime TEXT NOT NULL, 
+	backend TEXT, 
+	params JSON NOT NULL, 
+	labels JSON NOT NULL, 
+	spec JSON NOT NULL, 
+	attempts INTEGER NOT NULL, 
+	lab_faults INTEGER NOT NULL, 
+	error TEXT, 
+	created_at DATETIME NOT NULL, 
+	finished_at DATETIME, 
+	queue_timeout_s DOUBLE, 
+	expires_at DATETIME, 
+	CONSTRAINT pk_jobs PRIMARY KEY (id), 
+	CONSTRAINT uq_jobs_sweep_id_number UNIQUE (sweep_id, number), 
+	CONSTRAINT fk_jobs_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id), 
+	CONSTRAINT fk_jobs_lane_id FOREIGN KEY(lane_id) REFERENCES lanes (id), 
+	CONSTRAINT fk_jobs_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
+);
+INSERT INTO "jobs" VALUES(1,1,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000016','2026-03-01 12:00:00.000022',NULL,NULL);
+INSERT INTO "jobs" VALUES(2,2,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000025','2026-03-01 12:00:00.000031',NULL,NULL);
+INSERT INTO "jobs" VALUES(3,3,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000034','2026-03-01 12:00:00.000040',NULL,NULL);
+INSERT INTO "jobs" VALUES(4,4,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000043','2026-03-01 12:00:00.000049',NULL,NULL);
+INSERT INTO "jobs" VALUES(5,5,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000058',NULL,NULL);
+INSERT INTO "jobs" VALUES(6,6,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000061','2026-03-01 12:00:00.000067',NULL,NULL);
+INSERT INTO "jobs" VALUES(7,7,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000070','2026-03-01 12:00:00.000076',NULL,NULL);
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation','succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "gqg8rkxw", "check": "model"}','{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}',1,0,NULL,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000089',NULL,NULL);
+INSERT INTO "jobs" VALUES(9,9,1,'user','succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}','{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',2,1,NULL,'2026-03-01 12:30:01.000098','2026-03-01 12:30:01.000112',NULL,NULL);
+INSERT INTO "jobs" VALUES(10,9,2,'user','failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}','{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,'bad model','2026-03-01 12:30:01.000098','2026-03-01 12:30:01.000118',NULL,NULL);
+INSERT INTO "jobs" VALUES(11,10,1,'health','succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}','{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}',1,0,NULL,'2026-03-01 12:30:01.000124','2026-03-01 12:30:01.000130',NULL,NULL);
+INSERT INTO "jobs" VALUES(12,11,1,'user','cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}','{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000135','2026-03-01 12:30:01.000137',NULL,NULL);
+INSERT INTO "jobs" VALUES(13,12,1,'user','running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:30:01.000138',NULL,NULL,'2026-03-08 12:30:01.000138');
+INSERT INTO "jobs" VALUES(14,12,2,'user','queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000138',NULL,NULL,'2026-03-08 12:30:01.000138');
+INSERT INTO "jobs" VALUES(15,12,3,'user','queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000138',NULL,NULL,'2026-03-08 12:30:01.000138');
+CREATE TABLE lane_devices (
+	lane_id INTEGER NOT NULL, 
+	device_id INTEGER NOT NULL, 
+	backend TEXT, 
+	CONSTRAINT pk_lane_devices PRIMARY KEY (lane_id, device_id), 
+	CONSTRAINT fk_lane_devices_lane_id FOREIGN KEY(lane_id) REFERENCES lanes (id), 
+	CONSTRAINT fk_lane_devices_device_id FOREIGN KEY(device_id) REFERENCES devices (id) ON DELETE CASCADE
+);
+INSERT INTO "lane_devices" VALUES(1,1,'cpu');
+CREATE TABLE lanes (
+	id INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	share TEXT NOT NULL, 
+	target JSON NOT NULL, 
+	open BOOLEAN NOT NULL, 
+	CONSTRAINT pk_lanes PRIMARY KEY (id), 
+	CONSTRAINT uq_lanes_key UNIQUE ("key"), 
+	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
+);
+INSERT INTO "lanes" VALUES(1,'5182e008fc547e60c93d0f40d6519e5a','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}',1);
+INSERT INTO "lanes" VALUES(2,'7235b98bc5faebb1993d4ac977cd4948','	confirming gqg8rkxw','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}',0);
+INSERT INTO "lanes" VALUES(3,'493696241baa9ba335fdbdc015b5e9e0','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null}',0);
+INSERT INTO "lanes" VALUES(4,'962cbc9e13a4410fa1f65b6af42ee0a2','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}',0);
+CREATE TABLE notices (
+	id INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	title TEXT NOT NULL, 
+	body TEXT NOT NULL, 
+	created_at DATETIME NOT NULL, 
+	tries INTEGER NOT NULL, 
+	due_at DATETIME, 
+	delivered_to JSON NOT NULL, 
+	CONSTRAINT pk_notices PRIMARY KEY (id), 
+	CONSTRAINT uq_notices_key UNIQUE ("key")
+);
+INSERT INTO "notices" VALUES(1,'alerts:gqg8rkxw','benchfleet: 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+- gqg8rkxw +49.2% (10.055 to 15.005 ms) m cpu on pixel
+  - cause: model, confirmed: model 1.50x (1.48 to 1.51)
+  - operators: Conv head (+5 ms)
+
+See them all with: benchfleet alerts','2026-03-01 12:00:00.000092',0,'2026-03-01 12:00:00.000092','[]');
+INSERT INTO "notices" VALUES(2,'summary:njz8ds79c','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep njz8ds79c: 1 succeeded, 1 failed.
+
+Failed:
+- njz8ds79c.2 broken on gpu0: bad model','2026-03-01 12:30:01.000122',0,'2026-03-01 12:30:01.000122','[]');
+CREATE TABLE paired_verdicts (
+	job_id INTEGER NOT NULL, 
+	verdict JSON NOT NULL, 
+	CONSTRAINT pk_paired_verdicts PRIMARY KEY (job_id), 
+	CONSTRAINT fk_paired_verdicts_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
+);
+INSERT INTO "paired_verdicts" VALUES(8,'{"verdict": "slower", "ratio": 1.4982581870582221, "low": 1.4849558242738463, "high": 1.511679216688786, "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_ms": 10.035, "b_ms": 15.035, "device": null, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]}');
+CREATE TABLE result_labels (
+	result_id INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	value TEXT NOT NULL, 
+	ordered_at DATETIME NOT NULL, 
+	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
+	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
+);
+INSERT INTO "result_labels" VALUES(10,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(10,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(11,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(12,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(13,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(14,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(15,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(16,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(17,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(18,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(19,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(20,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(21,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(22,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(23,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(24,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(25,'alert','gqg8rkxw','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000089');
+INSERT INTO "result_labels" VALUES(26,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000112');
+INSERT INTO "result_labels" VALUES(26,'schedule','nightly','2026-03-01 12:30:01.000112');
+CREATE TABLE result_profiles (
+	result_id INTEGER NOT NULL, 
+	operators JSON NOT NULL, 
+	CONSTRAINT pk_result_profiles PRIMARY KEY (result_id), 
+	CONSTRAINT fk_result_profiles_result_id FOREIGN KEY(result_id) REFERENCES results (id)
+);
+INSERT INTO "result_profiles" VALUES(10,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
+INSERT INTO "result_profiles" VALUES(11,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+INSERT INTO "result_profiles" VALUES(12,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
+INSERT INTO "result_profiles" VALUES(13,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+INSERT INTO "result_profiles" VALUES(14,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
+INSERT INTO "result_profiles" VALUES(15,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+INSERT INTO "result_profiles" VALUES(16,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
+INSERT INTO "result_profiles" VALUES(17,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+INSERT INTO "result_profiles" VALUES(18,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
+INSERT INTO "result_profiles" VALUES(19,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+INSERT INTO "result_profiles" VALUES(20,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
+INSERT INTO "result_profiles" VALUES(21,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+INSERT INTO "result_profiles" VALUES(22,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
+INSERT INTO "result_profiles" VALUES(23,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+INSERT INTO "result_profiles" VALUES(24,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
+INSERT INTO "result_profiles" VALUES(25,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+CREATE TABLE result_samples (
+	result_id INTEGER NOT NULL, 
+	samples_ms JSON NOT NULL, 
+	warmup_ms JSON NOT NULL, 
+	CONSTRAINT pk_result_samples PRIMARY KEY (result_id), 
+	CONSTRAINT fk_result_samples_result_id FOREIGN KEY(result_id) REFERENCES results (id)
+);
+INSERT INTO "result_samples" VALUES(3,'[10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11]','[]');
+INSERT INTO "result_samples" VALUES(4,'[9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81]','[]');
+INSERT INTO "result_samples" VALUES(5,'[10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01]','[]');
+INSERT INTO "result_samples" VALUES(6,'[10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31]','[]');
+INSERT INTO "result_samples" VALUES(7,'[15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11]','[]');
+INSERT INTO "result_samples" VALUES(8,'[14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81]','[]');
+INSERT INTO "result_samples" VALUES(9,'[15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01]','[]');
+INSERT INTO "result_samples" VALUES(10,'[10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0]','[]');
+INSERT INTO "result_samples" VALUES(11,'[15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0]','[]');
+INSERT INTO "result_samples" VALUES(12,'[10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01]','[]');
+INSERT INTO "result_samples" VALUES(13,'[15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01]','[]');
+INSERT INTO "result_samples" VALUES(14,'[10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02]','[]');
+INSERT INTO "result_samples" VALUES(15,'[15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02]','[]');
+INSERT INTO "result_samples" VALUES(16,'[10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03]','[]');
+INSERT INTO "result_samples" VALUES(17,'[15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03]','[]');
+INSERT INTO "result_samples" VALUES(18,'[10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04]','[]');
+INSERT INTO "result_samples" VALUES(19,'[15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04]','[]');
+INSERT INTO "result_samples" VALUES(20,'[10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05]','[]');
+INSERT INTO "result_samples" VALUES(21,'[15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05]','[]');
+INSERT INTO "result_samples" VALUES(22,'[10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06]','[]');
+INSERT INTO "result_samples" VALUES(23,'[15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06]','[]');
+INSERT INTO "result_samples" VALUES(24,'[10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07]','[]');
+INSERT INTO "result_samples" VALUES(25,'[15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07]','[]');
+INSERT INTO "result_samples" VALUES(26,'[0.30000000000000004, 1e-09, 3.0]','[9.5]');
+INSERT INTO "result_samples" VALUES(27,'[1.0, 2.0, 3.0]','[]');
+CREATE TABLE results (
+	id INTEGER NOT NULL, 
+	uid TEXT NOT NULL, 
+	series_id INTEGER NOT NULL, 
+	source TEXT NOT NULL, 
+	purpose TEXT NOT NULL, 
+	final BOOLEAN NOT NULL, 
+	excluded BOOLEAN NOT NULL, 
+	import_id TEXT, 
+	restored_by TEXT, 
+	sweep TEXT, 
+	job_number INTEGER, 
+	measured_at DATETIME, 
+	ordered_at DATETIME NOT NULL, 
+	runtime_version TEXT, 
+	model_source TEXT, 
+	model_sha256 TEXT, 
+	iterations INTEGER, 
+	mean_ms DOUBLE, 
+	median_ms DOUBLE, 
+	min_ms DOUBLE, 
+	max_ms DOUBLE, 
+	p90_ms DOUBLE, 
+	p99_ms DOUBLE, 
+	stdev_ms DOUBLE, 
+	per_input_ms DOUBLE, 
+	items_per_s DOUBLE, 
+	load_ms DOUBLE, 
+	first_run_ms DOUBLE, 
+	peak_memory_mb DOUBLE, 
+	peak_gpu_memory_mb DOUBLE, 
+	cooldown_s DOUBLE, 
+	conditions JSON, 
+	validity TEXT NOT NULL, 
+	caveats JSON NOT NULL, 
+	environment JSON NOT NULL, 
+	CONSTRAINT pk_results PRIMARY KEY (id), 
+	CONSTRAINT uq_results_uid UNIQUE (uid), 
+	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
+);
+INSERT INTO "results" VALUES(1,'r52883bd03ac540246ee0',1,'csv','user',1,0,'qmnb3sktq',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
+INSERT INTO "results" VALUES(2,'r6509d595f112a55a0da0',2,'csv','user',1,1,'qmnb3sktq',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000011',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
+INSERT INTO "results" VALUES(3,'kgmvvs73w6fgh8',3,'measured','user',1,0,NULL,NULL,'sqjvfrc48',1,'2026-03-01 12:00:00.000022','2026-03-01 12:00:00.000022','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(4,'sdcv9j5xmp76x3',3,'measured','user',1,0,NULL,NULL,'j27kd3f8b',1,'2026-03-01 12:00:00.000031','2026-03-01 12:00:00.000031','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(5,'c768895hrg4jrd',3,'measured','user',1,0,NULL,NULL,'hs2jnwks5',1,'2026-03-01 12:00:00.000040','2026-03-01 12:00:00.000040','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(6,'v7ch4nffnccg7q',3,'measured','user',1,0,NULL,NULL,'xstxwdq2z',1,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000049','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(7,'whkjrqp5tzgf7h',3,'measured','user',1,0,NULL,NULL,'p98bj4pkt',1,'2026-03-01 12:00:00.000058','2026-03-01 12:00:00.000058','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(8,'kk6rr466fp5bhm',3,'measured','user',1,0,NULL,NULL,'vwd92mhrp',1,'2026-03-01 12:00:00.000067','2026-03-01 12:00:00.000067','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(9,'t3nzrvv89qkpm8',3,'measured','user',1,0,NULL,NULL,'kmt4xn4m2',1,'2026-03-01 12:00:00.000076','2026-03-01 12:00:00.000076','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(10,'jphwz74n78d9rn',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(11,'r8rk3fx9xcks5q',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(12,'kdvvhkrj4kmgrq',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(13,'qrw9cg38mc2f9k',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(14,'b4pd3g8kfd44jj',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(15,'nm28rwgcknwxwc',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(16,'mwrxf3q463xw5m',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(17,'vp6xrfx8csmpgh',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(18,'rcrbzqsv56tb3r',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(19,'hbcs4nxmd4w6gw',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(20,'z9wqsrsv4ccr73',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(21,'b5mn7gz795g37m',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(22,'djqnq7s95jrrcc',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(23,'tgdbh255qzdmcr',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(24,'bsx2kr5pmg3pcp',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(25,'x9qxzskrrphts8',3,'measured','confirmation',1,0,NULL,NULL,'w3jcd3m8s',1,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000089','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(26,'grh3rbf8whdx38',4,'measured','user',1,0,NULL,NULL,'njz8ds79c',1,'2026-03-01 12:30:01.000112','2026-03-01 12:30:01.000112','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{"a": [1, null]}');
+INSERT INTO "results" VALUES(27,'c265swf59dgpdr',5,'measured','health',1,0,NULL,NULL,'sbdnkqxh3',1,'2026-03-01 12:30:01.000130','2026-03-01 12:30:01.000130','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+CREATE TABLE schedules (
+	id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	cron TEXT NOT NULL, 
+	timezone TEXT NOT NULL, 
+	request JSON NOT NULL, 
+	file TEXT, 
+	submitter TEXT NOT NULL, 
+	token_id INTEGER, 
+	paused BOOLEAN NOT NULL, 
+	next_due_at DATETIME, 
+	revision INTEGER NOT NULL, 
+	created_at DATETIME NOT NULL, 
+	removed_at DATETIME, 
+	CONSTRAINT pk_schedules PRIMARY KEY (id), 
+	CONSTRAINT fk_schedules_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
+);
+INSERT INTO "schedules" VALUES(1,'nightly','30 12 1 3 *','UTC','{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000093',NULL);
+CREATE TABLE series (
+	id INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	runtime TEXT, 
+	backend TEXT, 
+	params JSON NOT NULL, 
+	device_id INTEGER, 
+	branch TEXT, 
+	stale BOOLEAN NOT NULL, 
+	CONSTRAINT pk_series PRIMARY KEY (id), 
+	CONSTRAINT uq_series_key UNIQUE ("key"), 
+	CONSTRAINT fk_series_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
+);
+INSERT INTO "series" VALUES(1,'e3640b40037dd49dcf601a99055236f6','old',NULL,NULL,'{}',3,NULL,0);
+INSERT INTO "series" VALUES(2,'19ed15b0dda44c58886e93dffd45ae01','undated',NULL,NULL,'{}',NULL,NULL,0);
+INSERT INTO "series" VALUES(3,'15daf1bed5719ba6bc08df2df68d0f4d','m','onnxruntime','cpu','{}',1,NULL,0);
+INSERT INTO "series" VALUES(4,'1eb2c3c40a8238901c2bc87122f7284e','flaky','onnxruntime','cuda','{}',2,NULL,0);
+INSERT INTO "series" VALUES(5,'b9136fd8d1794fc563fcc9696b24af57','benchfleet health check','onnxruntime','cpu','{"threads": 1}',1,NULL,0);
+CREATE TABLE sessions (
+	sha256 TEXT NOT NULL, 
+	token_id INTEGER NOT NULL, 
+	expires_at DATETIME NOT NULL, 
+	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
+	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
+);
+INSERT INTO "sessions" VALUES('44e3541582f840bd6cb0d3ae4647c88761054b41e3f5809a4d432ca4a4bd7707',2,'2026-03-15 12:00:00.000007');
+CREATE TABLE shares (
+	name TEXT NOT NULL, 
+	last_started_at DATETIME, 
+	attended_until DATETIME, 
+	CONSTRAINT pk_shares PRIMARY KEY (name)
+);
+INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000141',NULL);
+INSERT INTO "shares" VALUES('	confirming gqg8rkxw','2026-03-01 12:00:00.000086',NULL);
+INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000127',NULL);
+CREATE TABLE sweeps (
+	id INTEGER NOT NULL, 
+	uid TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	submitter TEXT NOT NULL, 
+	from_owner BOOLEAN NOT NULL, 
+	share TEXT NOT NULL, 
+	request_id TEXT, 
+	created_at DATETIME NOT NULL, 
+	CONSTRAINT pk_sweeps PRIMARY KEY (id), 
+	CONSTRAINT uq_sweeps_submitter_request_id UNIQUE (submitter, request_id), 
+	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
+	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
+);
+INSERT INTO "sweeps" VALUES(1,'sqjvfrc48','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000016');
+INSERT INTO "sweeps" VALUES(2,'j27kd3f8b','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000025');
+INSERT INTO "sweeps" VALUES(3,'hs2jnwks5','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000034');
+INSERT INTO "sweeps" VALUES(4,'xstxwdq2z','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000043');
+INSERT INTO "sweeps" VALUES(5,'p98bj4pkt','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000052');
+INSERT INTO "sweeps" VALUES(6,'vwd92mhrp','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000061');
+INSERT INTO "sweeps" VALUES(7,'kmt4xn4m2','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000070');
+INSERT INTO "sweeps" VALUES(8,'w3jcd3m8s','confirm gqg8rkxw','ann',0,'	confirming gqg8rkxw',NULL,'2026-03-01 12:00:00.000082');
+INSERT INTO "sweeps" VALUES(9,'njz8ds79c','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000098');
+INSERT INTO "sweeps" VALUES(10,'sbdnkqxh3','check pixel','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000124');
+INSERT INTO "sweeps" VALUES(11,'qdrbkgbgh','sweep','ann',0,'ann',NULL,'2026-03-01 12:30:01.000135');
+INSERT INTO "sweeps" VALUES(12,'wgkkq93cn','sweep','ann',0,'ann',NULL,'2026-03-01 12:30:01.000138');
+CREATE TABLE tokens (
+	id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	role TEXT NOT NULL, 
+	sha256 TEXT NOT NULL, 
+	created_at DATETIME NOT NULL, 
+	revoked_at DATETIME, 
+	CONSTRAINT pk_tokens PRIMARY KEY (id), 
+	CONSTRAINT uq_tokens_sha256 UNIQUE (sha256)
+);
+INSERT INTO "tokens" VALUES(1,'w','worker','6fd893664fc62cc0192e804e3f69283011ab53cb03dda88e59747eae7d9dbc2d','2026-03-01 12:00:00.000003',NULL);
+INSERT INTO "tokens" VALUES(2,'ann','submit','53ac35ed52ad6ba3676fad2416719acd1443ef9e13327dc95205e5e084ffa6b6','2026-03-01 12:00:00.000004',NULL);
+INSERT INTO "tokens" VALUES(3,'gone','read','0ed11f26058e677d07b2f1feba28ebade6edea194b23231b656f7f35063bfb38','2026-03-01 12:00:00.000005','2026-03-01 12:00:00.000006');
+CREATE TABLE workers (
+	name TEXT NOT NULL, 
+	token_id INTEGER, 
+	version TEXT NOT NULL, 
+	runs_code_of TEXT NOT NULL, 
+	seen_at DATETIME NOT NULL, 
+	alive_until DATETIME NOT NULL, 
+	CONSTRAINT pk_workers PRIMARY KEY (name), 
+	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
+);
+INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000095','2026-03-01 12:30:31.000095');
+CREATE INDEX ix_notices_due_at ON notices (due_at);
+CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at IS NULL;
+CREATE INDEX ix_lanes_open ON lanes (open);
+CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
+CREATE INDEX ix_devices_kind ON devices (kind);
+CREATE INDEX ix_devices_worker ON devices (worker);
+CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
+CREATE INDEX ix_firings_reported ON firings (reported);
+CREATE INDEX ix_series_name ON series (name);
+CREATE INDEX ix_series_device_id ON series (device_id);
+CREATE INDEX ix_series_stale ON series (stale);
+CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
+CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
+CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
+CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
+CREATE INDEX ix_alerts_cause_key ON alerts (cause_key);
+CREATE INDEX ix_alerts_rerun ON alerts (rerun);
+CREATE INDEX ix_alerts_found_by ON alerts (found_by);
+CREATE INDEX ix_alerts_announced ON alerts (announced);
+CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
+CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
+CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
+CREATE INDEX ix_results_restored_by ON results (restored_by);
+CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
+CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
+CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
+CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
+CREATE INDEX ix_attempts_job_id ON attempts (job_id);
+CREATE INDEX ix_job_events_job_id ON job_events (job_id);
+CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
+CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
+CREATE VIEW benchfleet_results AS 
+        SELECT r.uid AS id, r.series_id AS series_number, s.name, s.runtime, s.backend, s.params AS params, s.branch, d.name AS device, d.kind AS device_kind,
+            d.model AS device_model, r.measured_at,
+            (SELECT json_group_object(l.key, l.value) FROM result_labels l WHERE l.result_id = r.id) AS labels,
+            r.source, r.sweep, r.import_id, r.runtime_version, r.model_sha256, r.iterations,
+            coalesce(r.median_ms, r.mean_ms, r.min_ms, r.p90_ms, r.p99_ms, r.max_ms) AS level_ms,
+            r.mean_ms, r.median_ms, r.min_ms, r.max_ms, r.p90_ms, r.p99_ms, r.stdev_ms, r.load_ms,
+            r.first_run_ms, r.peak_memory_mb, r.items_per_s, r.validity, r.environment
+        FROM results r JOIN series s ON s.id = r.series_id LEFT JOIN devices d ON d.id = s.device_id WHERE r.final AND r.purpose = 'user' AND NOT r.excluded;
+CREATE VIEW benchfleet_samples AS 
+        SELECT r.uid AS result_id, r.series_id AS series_number, s.name, s.runtime, s.backend, s.params AS params, s.branch, d.name AS device, r.measured_at,
+            e.key + 1 AS position, CAST(e.value AS DOUBLE PRECISION) AS sample_ms
+        FROM results r JOIN series s ON s.id = r.series_id LEFT JOIN devices d ON d.id = s.device_id JOIN result_samples t ON t.result_id = r.id CROSS JOIN json_each(t.samples_ms) e
+        WHERE r.final AND r.purpose = 'user' AND NOT r.excluded;
+CREATE VIEW benchfleet_labels AS 
+        SELECT r.uid AS result_id, l.key, l.value
+        FROM results r JOIN result_labels l ON l.result_id = r.id WHERE r.final AND r.purpose = 'user' AND NOT r.excluded;
+COMMIT;
