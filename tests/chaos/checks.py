@@ -131,6 +131,15 @@ def work_gets_done(seen):
             yield f"job {job.id} {job.state} after {job.attempts} tries: {job.error}"
 
 
+def nothing_crashes(seen):
+    """A retry can hide a bug from every other check."""
+    for each in seen.exchanges:
+        if each.status == 500:
+            yield f"the coordinator answered 500 to {each.action}"
+        if "failed unexpectedly" in (each.request.get("error") or ""):
+            yield f"worker {each.party} said: {each.request['error']}"
+
+
 CHECKS = (
     sweeps_are_kept_once,
     jobs_end_once,
@@ -139,6 +148,7 @@ CHECKS = (
     cancels_hold,
     devices_run_one_benchmark_at_a_time,
     work_gets_done,
+    nothing_crashes,
 )
 
 

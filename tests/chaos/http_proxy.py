@@ -76,7 +76,7 @@ class Traffic:
         return trap.fate
 
     def record(self, exchange):
-        if exchange.action in _RECORDED:
+        if exchange.action in _RECORDED or exchange.status == 500:
             self.exchanges.append(exchange)
         if exchange.acknowledged and exchange.action == "start":
             self.assignments[exchange.subject] = exchange

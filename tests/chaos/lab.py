@@ -13,7 +13,7 @@ from tests.chaos.http_proxy import HttpProxy, Traffic
 from tests.chaos.processes import Service, SmallDisk
 from tests.chaos.witness import Witness, build_library
 from tests.rig.phones import PhoneRig
-from tests.support.parts import eventually, free_port
+from tests.support.parts import PARTS, eventually, free_port
 from tests.support.servers import Postgres, Redis, running
 from tests.support.shell import Shell
 from tests.support.sshd import Sshd
@@ -100,9 +100,9 @@ class ChaosLab:
         folder = self.folder / f"worker-{name}"
         witness = self.witnesses[f"host-{name}"] = Witness(folder / "witness", self._library)
         disk = self.disks[name] = self._parts.enter_context(closing(SmallDisk(folder / "home", 64)))
-        # The native agent is slow to build, so the workers share one.
-        (self.folder / "native").mkdir(exist_ok=True)
-        (disk.path / "native").symlink_to(self.folder / "native")
+        # The native agent is slow to build. It is kept by the hash of its sources, so runs can share it.
+        (builds := PARTS / "chaos-builds").mkdir(exist_ok=True)
+        (disk.path / "native").symlink_to(builds)
         config = {
             "kinds": ["cpu", "android"],
             "ssh": {"hosts": ["board"], "config_file": str(self.board.config)},

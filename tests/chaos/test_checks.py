@@ -89,6 +89,8 @@ SPOILT = {
     ),
     "phone1 ran two benchmarks at once": lambda seen: seen.timings["phone1"].append(Timing(1.5, 1.6)),
     "only 1 of 2 jobs succeeded": lambda seen: change(seen.jobs[1], state="failed", attempts=3),
+    "answered 500 to finish": lambda seen: change(seen.exchanges[3], status=500),
+    "worker a said": lambda seen: seen.exchanges[3].request.update(error="The worker failed unexpectedly"),
     "failed after 1 tries": lambda seen: change(seen.jobs[1], state="failed"),
 }
 
