@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from benchfleet_contract.errors import UnavailableError
 from benchfleet_worker.storage.cache import ArtifactCache
 from tests.worker.coordinator import artifact_of
 
@@ -58,3 +59,20 @@ def test_the_coordinators_own_copy_is_linked(hold, fetched, tmp_path):
     (tmp_path / A.digest).write_bytes(b"a" * 100)
     assert read(hold(A, local_blobs=tmp_path)) == b"a" * 100
     assert (fetched, (tmp_path / A.digest).stat().st_nlink) == ([], 2)
+
+
+def test_a_download_outlasts_a_short_outage_only(tmp_path, monkeypatch):
+    outages = [UnavailableError("away")] * 3
+
+    def download(sha256):
+        yield CONTENTS[sha256][:50]
+        if outages:
+            raise outages.pop()
+        yield CONTENTS[sha256][50:]
+
+    cache = ArtifactCache(tmp_path, 250, download)
+    monkeypatch.setattr("benchfleet_worker.storage.cache._RETRY_S", 0)
+    with monkeypatch.context() as impatient, pytest.raises(UnavailableError):
+        impatient.setattr("benchfleet_worker.storage.cache._OUTAGE_S", 0)
+        read(cache.holding([A], threading.Event(), print))
+    assert read(cache.holding([A], threading.Event(), print)) == b"a" * 100

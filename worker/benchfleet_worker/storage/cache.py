@@ -9,11 +9,13 @@ import json
 import os
 import shutil
 import threading
+import time
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from benchfleet_contract.artifacts import Artifact, ArtifactFile
+from benchfleet_contract.errors import UnavailableError
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.sizes import describe_size
 from benchfleet_worker.storage.locks import locked, try_lock
@@ -23,6 +25,8 @@ from benchfleet_worker.transports.base import Bundle
 Download = Callable[[str], Generator[bytes, None, None]]
 
 _MAX_NAME_BYTES = 255
+_RETRY_S = 1.0
+_OUTAGE_S = 300.0
 
 
 class ArtifactCache:
@@ -55,7 +59,7 @@ class ArtifactCache:
                 with locked(self._lock("fetch", file.sha256), "exclusive", stop):
                     if not self._link(file, folder):
                         announce(f"fetching {file.name} ({describe_size(file.size)})")
-                        self._fetch(file, folder, stop)
+                        self._fetch_patiently(file, folder, stop)
             yield bundles
 
     def _bundle_of(self, artifact: Artifact) -> Bundle:
@@ -75,6 +79,19 @@ class ArtifactCache:
             with suppress(OSError):  # Absent, on another file system, or linked by someone else just now.
                 target.hardlink_to(source / file.sha256)
         return target.exists()
+
+    def _fetch_patiently(self, file: ArtifactFile, folder: Path, stop: threading.Event) -> None:
+        """A coordinator that restarts meanwhile must not cost the job a try."""
+        give_up_at = None
+        while True:
+            try:
+                return self._fetch(file, folder, stop)
+            except UnavailableError:
+                give_up_at = give_up_at or time.monotonic() + _OUTAGE_S
+                if time.monotonic() >= give_up_at:
+                    raise
+            if stop.wait(_RETRY_S):
+                raise Stopped
 
     def _fetch(self, file: ArtifactFile, folder: Path, stop: threading.Event) -> None:
         partial, digest = folder / f".{file.sha256}.part", hashlib.sha256()
