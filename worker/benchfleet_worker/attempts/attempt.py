@@ -19,7 +19,6 @@ from benchfleet_worker.attempts.phases import PhaseReporter
 from benchfleet_worker.attempts.profiling import with_profile
 from benchfleet_worker.attempts.repeating import measure_until_trusted
 from benchfleet_worker.clocks.locking import clocks_as_asked
-from benchfleet_worker.devices.checkup import CheckFailed, check_device
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.environments.cache import holding_environment
 from benchfleet_worker.environments.recipes import recipe_for
@@ -42,7 +41,7 @@ class Attempt:
         self.stop = threading.Event()
         self.done = threading.Event()
         self._cancelled = False
-        self._reached_device = False
+        self._device_is_suspect = False
         self._coordinator = coordinator
         self._cache = cache
         self._home = home
@@ -64,9 +63,7 @@ class Attempt:
                 return self._ended("returned", "The worker was shut down during the attempt")
             if isinstance(error, JobFault):
                 return self._ended("job_fault", str(error))
-            of_device = isinstance(error, CheckFailed) or (
-                self._reached_device and isinstance(error, LabFault)
-            )
+            of_device = self._device_is_suspect and isinstance(error, LabFault)
             return self._ended("lab_fault", str(error), worker_at_fault=not of_device)
         except Exception as error:  # Even a bug of ours must end in an outcome.
             log.exception("Attempt %s failed unexpectedly", self.id)
@@ -103,14 +100,14 @@ class Attempt:
             if case.against:
                 from benchfleet_worker.attempts.pairing import run_pairs
 
-                self._reached_device = True
+                self._device_is_suspect = True
                 return Outcome(status="succeeded", measurements=run_pairs(lease, self._cache, self._home))
             artifacts = [case.package] if case.function and case.package else case.artifacts
             with (
                 self._cache.holding(artifacts, self.stop, pushing) as bundles,
                 holding_environment(recipe_for(case, held.device), self._home, bundles, self.stop, pushing),
             ):
-                self._reached_device = True
+                self._device_is_suspect = True
                 runner = runner_for(case, held.device, bundles, self._home)
                 folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
                 tries = measure_until_trusted(lease, partial(measure, runner=runner, folders=folders))
@@ -119,10 +116,16 @@ class Attempt:
         return Outcome(status="succeeded", measurements=runs)
 
     def _check(self, lease: Lease, orders: CheckOrders) -> Outcome:
+        from benchfleet_worker.devices.checkup import CheckFailed, check_device
+
         with self._cache.holding(
             lease.case.artifacts, self.stop, partial(self._announce, "pushing")
         ) as bundles:
-            found = check_device(lease, orders, bundles, self._home)
+            try:
+                found = check_device(lease, orders, bundles, self._home)
+            except CheckFailed:
+                self._device_is_suspect = True
+                raise
         if isinstance(found, Measurement):
             return Outcome(status="succeeded", measurements=[found])
         return Outcome(status="succeeded", error=found[:_MAX_ERROR_CHARS])
@@ -132,7 +135,7 @@ class Attempt:
 
         package, pushing = lease.case.package, partial(self._announce, "pushing")
         with self._cache.holding([package] if package else [], self.stop, pushing) as bundles:
-            self._reached_device = True
+            self._device_is_suspect = True
             output, ended = run_program(lease, bundles[package] if package else None, self._home)
         return output.model_copy(update={"age_s": time.monotonic() - ended})
 

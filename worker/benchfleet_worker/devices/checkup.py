@@ -14,13 +14,15 @@ from benchfleet_contract.results import Measurement
 from benchfleet_worker.attempts.measuring import Lease, measure
 from benchfleet_worker.devices.base import Reconnectable
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
+from benchfleet_worker.native.cache import may_download
 from benchfleet_worker.runtimes.registry import runner_for
 from benchfleet_worker.transports.base import Bundle, Command, Process
 from benchfleet_worker.transports.local import LocalTransport
 
 _PROBE_FILE, _PROBE_BYTES = "health-check", 256 * 1024
-# It is removed, so that the next check must push it again.
-_READ_AND_REMOVE = 'wc -c <"$1" && rm "$1"'
+# Built-ins only, since a service's PATH may be bare. Once emptied, the file must be pushed again next time.
+_READ_AND_EMPTY = 'read -r first <"$1" && : >"$1" && echo "$first"'
+_FIRST_LINE = b"benchfleet"
 _ANSWER_S, _POLL_S = 30.0, 0.1
 
 
@@ -60,7 +62,7 @@ def _check_link(lease: Lease, home: Path) -> None:
     """Ask the device what it is, push a file, which checks its hash, and have a program read it."""
     device = lease.held.device
     # Each device has a file of its own, since a board's devices share their cache.
-    content = hashlib.shake_128(lease.held.report.key.encode()).digest(_PROBE_BYTES)
+    content = _FIRST_LINE + b"\n" + hashlib.shake_128(lease.held.report.key.encode()).digest(_PROBE_BYTES)
     sha256 = hashlib.sha256(content).hexdigest()
     with TemporaryDirectory(prefix="check-", dir=home) as scratch:
         Path(scratch, _PROBE_FILE).write_bytes(content)
@@ -71,13 +73,13 @@ def _check_link(lease: Lease, home: Path) -> None:
                 [probe], lease.stop, lambda what: lease.announce("pushing", what)
             )
             shell = "/bin/sh" if isinstance(device.transport, LocalTransport) else "sh"
-            argv = [shell, "-c", _READ_AND_REMOVE, "sh", f"{folder}/{_PROBE_FILE}"]
-            _await_size(device.transport.launch(Command(argv)), lease)
+            argv = [shell, "-c", _READ_AND_EMPTY, "sh", f"{folder}/{_PROBE_FILE}"]
+            _await_first_line(device.transport.launch(Command(argv)), lease)
         except LabFault as fault:
             raise CheckFailed(str(fault)) from fault
 
 
-def _await_size(process: Process, lease: Lease) -> None:
+def _await_first_line(process: Process, lease: Lease) -> None:
     deadline, printed = time.monotonic() + _ANSWER_S, b""
     try:
         while (line := process.read_line(_POLL_S)) != b"":
@@ -89,7 +91,7 @@ def _await_size(process: Process, lease: Lease) -> None:
         status = process.exit_status()
         if status is None:
             raise LabFault("the link was lost while a program ran")
-        if status or printed.strip() != b"%d" % _PROBE_BYTES:
+        if status or printed.strip() != _FIRST_LINE:
             said = process.stderr().strip()[-500:] or f"exit status {status}"
             raise LabFault(f"a program could not read the file that was pushed: {said}")
     finally:
@@ -99,8 +101,6 @@ def _await_size(process: Process, lease: Lease) -> None:
 def _run_workload(
     lease: Lease, orders: CheckOrders, bundles: Mapping[Artifact, Bundle], home: Path
 ) -> Measurement:
-    from benchfleet_worker.native.cache import may_download
-
     case, device = lease.case, lease.held.device
     offers = {(offer.runtime, offer.backend): offer.unavailable for offer in lease.held.report.offers}
     if lack := offers.get((case.runtime, case.backend), f"it has no {case.runtime} on {case.backend}"):

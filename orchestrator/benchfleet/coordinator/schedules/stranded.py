@@ -12,9 +12,7 @@ from benchfleet_contract.errors import UnavailableError
 _MOST_REASONS = 8
 
 
-def end_stranded(
-    tx: Transaction, schedule: Record, now: datetime, workers_heard_by: datetime | None = None
-) -> None:
+def end_stranded(tx: Transaction, schedule: Record, now: datetime, workers_heard_by: datetime | None) -> None:
     """It ends nothing while any of the schedule's jobs is running or has a device to run on."""
     fleet, stranded = devices.everything(tx, now), []
     for uid in schedules.unfinished_sweeps(tx, schedule.id):
