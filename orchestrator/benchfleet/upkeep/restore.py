@@ -57,7 +57,8 @@ def _restore(settings: Settings, archive: ZipFile, contents: Manifest) -> None:
     blobs = BlobStore(settings.home / "blobs")
     with (
         closing(copying.UnmigratedDatabase(settings.database_url, settings.home)) as database,
-        ExitStack() as undo,database.write() as tx
+        ExitStack() as undo,
+        database.write() as tx,
     ):
         _clear(tx, database.address)
         copying.create_schema(tx, contents.revision)
