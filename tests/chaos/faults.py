@@ -69,6 +69,7 @@ def freeze(processes_of, at):
 
 def end_service(service_of, number, at):
     service = service_of(at)
+    assert service.process.poll() is None, f"it ended by itself; see {service.log}"
     service.process.send_signal(number)
     yield
     service.process.wait(90)
@@ -78,6 +79,7 @@ def end_service(service_of, number, at):
 
 def kill_server(server_of, at):
     server = server_of(at)
+    server.process.send_signal(signal.SIGSTOP)  # So that it starts no child that would be missed.
     signal_all(family(server.process.pid), signal.SIGKILL)
     yield
     server.process.wait()

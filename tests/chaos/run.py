@@ -18,7 +18,7 @@ MISSED = "missed"
 _AT_ONCE = 3
 _AIMS, _AIMING_S = 5, 2 * LEASE_S
 _BACKLOG_JOBS = 60
-_STALL_S = 120
+_STALL_S = 300  # A quarantined device is checked again only after a while.
 
 
 @dataclass
@@ -73,11 +73,7 @@ class _Run:
         selectors = spread(step.jobs, step.machine, step.number)
         cooldown_s = COOLDOWN_S if step.stage == "cooling" else 0
         request = self._workload.prepare(name, selectors, cooldown_s)
-        if kind.on_exchange:
-            hold = hold_exchange(self._lab, step.stage, step.machine, name, "request")
-        else:
-            moment = chance.choice(["request", "reply"]) if step.stage == "posting" else "reply"
-            hold = hold_job(self._lab, step.stage, step.machine, name, moment)
+        hold = self._aim(step, name, chance)
         self._log(step, "aims")
         submitted = [self._threads.submit(self._workload.submit, request)]
         try:
@@ -98,6 +94,16 @@ class _Run:
             submission.result()
         self._report.hits.append((step.kind, target.stage if caught and not target.missed else MISSED))
         self._log(step, "is over")
+
+    def _aim(self, step, sweep, chance):
+        kind = KINDS[step.kind]
+        if kind.on_exchange:
+            return hold_exchange(self._lab, step.stage, step.machine, sweep, "request")
+        # A start's request may be for any machine, which does for a fault that hits them all.
+        hits_all = not {"coordinator", "database", "redis"}.isdisjoint(kind.claims)
+        either = step.stage == "posting" or (step.stage == "sent" and hits_all)
+        moment = chance.choice(["request", "reply"]) if either else "reply"
+        return hold_job(self._lab, step.stage, step.machine, sweep, moment)
 
     def _target(self, step, hold, chance):
         held = hold.caught.subject if isinstance(hold.caught, Exchange) else None

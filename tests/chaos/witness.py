@@ -15,7 +15,7 @@ MODEL_MARK = "chaos_model_mark"
 
 @dataclass
 class Timing:
-    """One agent's timing loop, from its first reading of the clock to its last."""
+    """One agent's timing loop, from its first reading of the clock to its report, or to its last reading."""
 
     began_s: float
     ended_s: float
@@ -52,10 +52,9 @@ class Witness:
             agent, event, at_ns, value = line.split()
             at_s = int(at_ns) / 1e9
             timing = found.setdefault(agent, Timing(at_s, at_s))
+            timing.ended_s = at_s
             if event == "measured":
                 timing.first_run_ms = float(value)
-            else:
-                timing.ended_s = at_s
         return list(found.values())
 
 
