@@ -30,7 +30,7 @@ def test_a_phone_that_fails_is_reconnected_and_quarantined_and_returns_when_mend
             after = connections(rig)
             assert after.get(phone.address) != before[phone.address]
             assert after[bystander.address] == before[bystander.address]
-            assert "It was then reconnected" in lab.user("devices")[0]
+            assert "It was then reconnected" in lab.client.devices(PHONE)[0].quarantine
 
             phone.cache.unlink()
             eventually(lambda: not lab.client.devices(PHONE)[0].quarantine, what="its return")
