@@ -1,16 +1,23 @@
 """Giving free devices their next job: by priority, then fair share, then age."""
 
-import math
-from collections import Counter, defaultdict
+import heapq
+import uuid
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Self
 
 from benchfleet.coordinator.claims import Claims
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.store import attempts, jobs, lanes
+from benchfleet.store import turns
 from benchfleet.store.database import Record, Transaction
+from benchfleet.store.lanes import HEALTH_SHARE
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
+# Most rounds start a few jobs, so a lane's other idle devices are read only if these don't do.
+_FIRST_SEATS = 16
 
 
 @dataclass(frozen=True)
@@ -25,52 +32,76 @@ def assign(coordinator: Coordinator) -> list[Dispatch]:
         return _Round(coordinator, tx).play()
 
 
-def _warmth(seat: Record) -> float:
-    """Of the devices that may take a job, the coolest does. Unknown is not cool."""
-    return math.inf if seat.temperature_c is None else float(seat.temperature_c)
+@dataclass
+class _Lane:
+    id: int
+    share: str
+    is_ours: bool
+    """Otherwise another process runs its jobs, which only hold their place here."""
+    jobs: deque[Record]
+    seats: deque[Record]
+    has_unread_seats: bool
+    started: int = 0
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return -self.jobs[0].priority, self.jobs[0].id
+
+    def __lt__(self, other: Self) -> bool:
+        return self.rank < other.rank
 
 
 class _Round:
     def __init__(self, coordinator: Coordinator, tx: Transaction) -> None:
         self._coordinator, self._tx, self._now = coordinator, tx, coordinator.now()
-        self._seats: dict[int, list[Record]] = defaultdict(list)
-        for seat in sorted(lanes.free_seats(tx, self._now), key=_warmth):
-            if coordinator.reach.includes(seat.worker, seat.built_in):
-                self._seats[seat.lane_id].append(seat)
-        heads = lanes.heads(tx, self._seats) if self._seats else []
-        self._heads = {head.lane_id: head for head in heads if self._is_ours(head) or self._is_attended(head)}
-        occupied = lanes.occupied(tx) if self._heads else []
-        self._claims = Claims(row.claims for row in occupied)
-        self._running = Counter(row.share for row in occupied)
-        self._last_start = {head.share: head.last_started_at or _NEVER for head in heads}
         self._taken_devices: set[int] = set()
+        self._lanes_by_share: dict[str, list[_Lane]] = defaultdict(list)
+        self._last_start: dict[str, datetime] = {}
+        seats = defaultdict(list)
+        for seat in turns.best_free_seats(tx, self._now, _FIRST_SEATS):
+            seats[seat.lane_id].append(seat)
+        for head in turns.heads(tx, seats) if seats else []:
+            self._enter(head, seats[head.lane_id])
+        self._running = Counter(turns.running_by_share(tx) if len(self._lanes_by_share) > 1 else {})
 
     def play(self) -> list[Dispatch]:
-        dispatches = []
-        while self._heads:
-            head = self._heads.pop(min(self._heads.values(), key=self._rank).lane_id)
-            seats = self._seats[head.lane_id]
-            free = [
-                s for s in seats if s.device_id not in self._taken_devices and self._admits(s, head.share)
-            ]
-            if not free:
-                continue
-            clear = next((seat for seat in free if not self._claims.block(seat.claims)), None)
-            # A job that can't start here still holds its place, or a stream of lesser jobs would starve it.
-            held = clear or free[0]
-            self._taken_devices.add(held.device_id)
-            self._claims.add(held.claims)
-            if clear and self._is_ours(head):
-                dispatches.append(self._start(head, clear))
-                if len(free) > 1:
-                    self._heads |= {row.lane_id: row for row in lanes.heads(self._tx, [head.lane_id])}
-        return dispatches
+        started: list[dict[str, Any]] = []
+        last_starts = {}
+        while self._lanes_by_share:
+            share = min(self._lanes_by_share, key=self._rank)
+            lanes = self._lanes_by_share[share]
+            lane = heapq.heappop(lanes)
+            if seat := self._take_seat(lane):
+                started.append(self._start(lane, seat))
+                last_starts[share] = self._last_start[share]
+                if self._advance(lane):
+                    heapq.heappush(lanes, lane)
+            if not lanes:
+                del self._lanes_by_share[share]
+        if started:
+            turns.record(self._tx, started, last_starts)
+        return [Dispatch(attempt["id"], attempt["worker"]) for attempt in started]
 
-    def _rank(self, head: Record) -> tuple[int, int, datetime, int]:
-        return -head.priority, self._running[head.share], self._last_start[head.share], head.job_id
+    def _enter(self, head: Record, seats: list[Record]) -> None:
+        attended = head.attended_until is not None and head.attended_until > self._now
+        embedded = self._coordinator.embedded
+        is_ours = head.share in self._coordinator.attended_shares if embedded else not attended
+        if is_ours or attended:
+            usable = self._usable(seats, head.share)
+            lane = _Lane(head.lane_id, head.share, is_ours, deque([head]), usable, len(seats) == _FIRST_SEATS)
+            heapq.heappush(self._lanes_by_share[head.share], lane)
+            self._last_start[head.share] = head.last_started_at or _NEVER
+
+    def _rank(self, share: str) -> tuple[int, int, datetime, int]:
+        priority, age = self._lanes_by_share[share][0].rank
+        return priority, self._running[share], self._last_start[share], age
+
+    def _usable(self, seats: Iterable[Record], share: str) -> deque[Record]:
+        reach = self._coordinator.reach
+        return deque(s for s in seats if reach.includes(s.worker, s.built_in) and self._admits(s, share))
 
     def _admits(self, seat: Record, share: str) -> bool:
-        if share == lanes.HEALTH_SHARE:
+        if share == HEALTH_SHARE:
             return True
         # An embedded lab runs no check, so it must not wait for one.
         held = seat.quarantine if self._coordinator.embedded else seat.held
@@ -78,26 +109,50 @@ class _Round:
         # An embedded run's share ends with a tab and its submitter's name.
         return not held and (not reserved or share.rpartition("\t")[2] == seat.reserved_for)
 
-    def _is_attended(self, head: Record) -> bool:
-        return head.attended_until is not None and bool(head.attended_until > self._now)
+    @cached_property
+    def _claims(self) -> Claims:
+        return Claims(turns.held_claims(self._tx))
 
-    def _is_ours(self, head: Record) -> bool:
-        if self._coordinator.embedded:
-            return head.share in self._coordinator.attended_shares
-        return not self._is_attended(head)
+    def _take_seat(self, lane: _Lane) -> Record | None:
+        """The seat that the lane's next job starts on, if there is one."""
+        clear = self._clear_seat(lane)
+        if clear is None and lane.has_unread_seats:
+            lane.seats = self._usable(turns.free_seats_of(self._tx, lane.id, self._now), lane.share)
+            lane.has_unread_seats = False
+            clear = self._clear_seat(lane)
+        # A job that can't start here still holds its place, or a stream of lesser jobs would starve it.
+        if held := clear or next(iter(lane.seats), None):
+            self._taken_devices.add(held.device_id)
+            if held.claims:
+                self._claims.add(held.claims)
+        return clear if lane.is_ours else None
 
-    def _start(self, head: Record, seat: Record) -> Dispatch:
-        self._running[head.share] += 1
-        self._last_start[head.share] = started_at = self._coordinator.now()
-        lanes.change_shares(self._tx, [head.share], last_started_at=started_at)
-        jobs.take(self._tx, head.job_id, seat.device_id, seat.backend)
-        attempt = attempts.add(
-            self._tx,
-            job_id=head.job_id,
-            device_id=seat.device_id,
-            worker=seat.worker,
-            backend=seat.backend,
-            sent_at=started_at,
-            lease_until=started_at + self._coordinator.lease,
-        )
-        return Dispatch(attempt, seat.worker)
+    def _clear_seat(self, lane: _Lane) -> Record | None:
+        self._drop_taken(lane)
+        free = (seat for seat in lane.seats if seat.device_id not in self._taken_devices)
+        return next((seat for seat in free if not (seat.claims and self._claims.block(seat.claims))), None)
+
+    def _drop_taken(self, lane: _Lane) -> None:
+        while lane.seats and lane.seats[0].device_id in self._taken_devices:
+            lane.seats.popleft()
+
+    def _start(self, lane: _Lane, seat: Record) -> dict[str, Any]:
+        self._running[lane.share] += 1
+        self._last_start[lane.share] = sent_at = self._coordinator.now()
+        lane.started += 1
+        return {
+            "id": uuid.uuid4().hex,
+            "job_id": lane.jobs.popleft().id,
+            "device_id": seat.device_id,
+            "worker": seat.worker,
+            "backend": seat.backend,
+            "sent_at": sent_at,
+            "lease_until": sent_at + self._coordinator.lease,
+        }
+
+    def _advance(self, lane: _Lane) -> bool:
+        """Whether the lane has another job, and perhaps a seat for it."""
+        self._drop_taken(lane)
+        if not lane.jobs and (lane.seats or lane.has_unread_seats):
+            lane.jobs.extend(turns.next_jobs(self._tx, lane.id, lane.started, len(lane.seats) or 1))
+        return bool(lane.jobs)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from benchfleet.coordinator.fleet_view import FleetView
 from benchfleet.coordinator.targets import Reach
 from benchfleet.sources.policy import SourcePolicy
 from benchfleet.store.blobs import BlobStore
@@ -24,6 +25,7 @@ class Coordinator:
     work_changed: threading.Event = field(default_factory=threading.Event)
     """Set after a commit that may let a job start."""
     sources: SourcePolicy = field(default_factory=SourcePolicy)
+    fleet: FleetView = field(default_factory=FleetView)
     notify_urls: str | None = field(default=None, repr=False)
     check_interval: timedelta | None = None
     """None where no health checks run."""

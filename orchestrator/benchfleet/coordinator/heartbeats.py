@@ -1,19 +1,15 @@
 """What a worker's heartbeat changes: its own standing, its devices, its leases."""
 
-from datetime import datetime
 from importlib.metadata import version
 
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.queueing import rematch
-from benchfleet.store import attempts, devices, workers
-from benchfleet.store.database import Record, Transaction
-from benchfleet.store.devices import StoredDevice
+from benchfleet.coordinator.stocktaking import take_stock
+from benchfleet.store import attempts, workers
+from benchfleet.store.database import Record
 from benchfleet_contract.attempts import PROTOCOL_VERSION, Greeting, Heartbeat, HeartbeatReply
-from benchfleet_contract.devices import DeviceReport
 from benchfleet_contract.errors import AccessError, ConflictError, InputError
-
-_GONE = "its worker no longer sees it"
 
 
 def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbeat) -> HeartbeatReply:
@@ -34,14 +30,15 @@ def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbe
             seen_at=now,
             alive_until=now if heartbeat.leaving else now + coordinator.lease,
         )
-        changed = not heartbeat.leaving and _take_stock(tx, name, heartbeat.devices, now)
-        if changed or _policy_changed(before, heartbeat):
+        changed = set() if heartbeat.leaving else take_stock(tx, name, heartbeat.devices, now)
+        moves_jobs = changed - {"state", "remedy"} or _reach_changed(before, caller, heartbeat)
+        if moves_jobs:
             rematch(tx, now)
         wanted = attempts.renew(tx, name, heartbeat.attempts, now + coordinator.lease)
         if heartbeat.leaving:
             on_their_way = {each.id for each in attempts.unstarted(tx) if each.worker == name}
             attempts.withdraw(tx, on_their_way - set(heartbeat.attempts))
-    if changed or heartbeat.leaving or not was_alive:
+    if changed or moves_jobs or heartbeat.leaving or not was_alive:
         coordinator.work_changed.set()
     stop = [attempt for attempt in heartbeat.attempts if attempt not in wanted]
     return HeartbeatReply(stop=stop, lease_s=coordinator.lease.total_seconds())
@@ -64,70 +61,8 @@ def _require_reach(coordinator: Coordinator, caller: Caller) -> None:
         )
 
 
-def _policy_changed(before: Record | None, heartbeat: Heartbeat) -> bool:
-    return before is not None and before.runs_code_of != heartbeat.runs_code_of
-
-
-def _take_stock(tx: Transaction, worker: str, reports: list[DeviceReport], now: datetime) -> bool:
-    """Bring the worker's devices up to date. True if that could change where a job may run."""
-    reported = {report.key: report for report in reports}
-    known = {device.key: device for device in devices.held_or_keyed(tx, worker, reported, now)}
-    changed = False
-    for key, report in reported.items():
-        device = known.get(key)
-        if device is None:
-            devices.add(
-                tx, key, report.suggested_name, worker=worker, **_standing(report), **_readings(report)
-            )
-            changed = True
-        elif device.worker == worker or _may_take_over(device, report):
-            changed |= _update(tx, device, worker, report)
-    for device in known.values():
-        if device.key not in reported and device.remedy != _GONE:
-            # A phone that was never authorised is known only by an address, which may not be its identity.
-            if device.offers or not devices.forget_if_unused(tx, device.id):
-                devices.change(tx, device.id, state="offline", remedy=_GONE)
-            changed = True
-    return changed
-
-
-def _may_take_over(device: StoredDevice, report: DeviceReport) -> bool:
-    """Two workers can see one phone. It stays where it is for as long as it works there."""
-    return not device.worker_alive or (device.reported_state != "online" and report.state == "online")
-
-
-def _update(tx: Transaction, device: StoredDevice, worker: str, report: DeviceReport) -> bool:
-    stored = {
-        "worker": device.worker,
-        "kind": device.kind,
-        "state": device.reported_state,
-        "remedy": device.remedy,
-        "model": device.model,
-        "offers": [offer.model_dump() for offer in device.offers],
-        "claims": device.claims,
-        "facts": device.facts,
-        "worker_labels": device.worker_labels,
-    }
-    fresh = {"worker": worker, **_standing(report)}
-    changes = {column: value for column, value in fresh.items() if stored[column] != value}
-    if changes or (device.temperature_c, device.battery_pct) != (report.temperature_c, report.battery_pct):
-        devices.change(tx, device.id, **changes, **_readings(report))
-    return bool(changes)
-
-
-def _standing(report: DeviceReport) -> dict[str, object]:
-    known: dict[str, object] = {
-        "kind": report.kind,
-        "state": report.state,
-        "remedy": report.remedy,
-        "worker_labels": report.labels,
-    }
-    # A device that is away can't be asked what it is, so the last answer stands.
-    if report.state != "online" and not report.offers:
-        return known
-    offers = [offer.model_dump() for offer in report.offers]
-    return {**known, "model": report.model, "offers": offers, "claims": report.claims, "facts": report.facts}
-
-
-def _readings(report: DeviceReport) -> dict[str, object]:
-    return {"temperature_c": report.temperature_c, "battery_pct": report.battery_pct}
+def _reach_changed(before: Record | None, caller: Caller, heartbeat: Heartbeat) -> bool:
+    """Whether the worker now takes other jobs than it did."""
+    return before is not None and (
+        before.runs_code_of != heartbeat.runs_code_of or (before.token_id is None) != caller.is_owner
+    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
 from benchfleet.coordinator.selectors import matching
 from benchfleet.coordinator.targets import Reach, Target, absence
@@ -33,11 +32,14 @@ def place(
     from_owner: bool,
     wait_for_absent: bool,
     skip_unmatched: bool = False,
+    known: dict[tuple[Target, bool], list[Seat]] | None = None,
 ) -> list[tuple[PlacedCase, Seat]]:
     """A lab's jobs wait for a device that is away. An embedded run has only what is plugged in now.
 
     A selector that matches nothing is an error, or with `skip_unmatched` a skipped job.
+    `known` holds the seats that earlier calls found among these same devices, and gains this one's.
     """
+    known = {} if known is None else known
 
     def obstacle(target: Target, device: StoredDevice) -> str | None:
         if not reach.includes(device.worker, device.worker_built_in):
@@ -46,7 +48,6 @@ def place(
         away = None if wait_for_absent else absence(replace(device, worker_alive=True))
         return away or target.obstacle(device)
 
-    @cache
     def seats(target: Target, any_one: bool) -> list[Seat]:
         unmatched = [selector for selector in target.selectors if not matching([selector], devices)]
         if unmatched and not skip_unmatched:
@@ -74,7 +75,9 @@ def place(
             selectors=placed.devices,
             against=(against.runtime, against.backend) if against else None,
         )
-        jobs += [(placed, seat) for seat in seats(target, placed.any)]
+        if (found := known.get((target, placed.any))) is None:
+            found = known[target, placed.any] = seats(target, placed.any)
+        jobs += [(placed, seat) for seat in found]
         if len(jobs) > MAX_JOBS_PER_SWEEP:
             raise InputError(
                 f"This sweep has more than {MAX_JOBS_PER_SWEEP:,} jobs, which is the limit. Split it."

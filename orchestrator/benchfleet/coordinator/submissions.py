@@ -1,17 +1,18 @@
 """Accepting, cancelling and retrying sweeps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.fleet_view import FleetView
 from benchfleet.coordinator.placement import Seat, place
-from benchfleet.coordinator.queueing import open_lane
+from benchfleet.coordinator.queueing import open_lanes, reopen
 from benchfleet.coordinator.targets import Target
 from benchfleet.store import attempts, devices, jobs, lanes, retention, sweeps
 from benchfleet.store.database import Record, Transaction
-from benchfleet.store.devices import StoredDevice
 from benchfleet.store.identifiers import random_id
 from benchfleet_contract.errors import AccessError, InputError
 from benchfleet_contract.sweeps import Job, PlacedCase, Sweep, SweepRequest
@@ -21,14 +22,19 @@ EMBEDDED_SHARE_PREFIX = "\tembedded "
 
 
 def plan(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> list[Job]:
+    fleet = FleetView()
     with coordinator.database.read() as tx:
-        fleet = devices.everything(tx, coordinator.now())
+        fleet.read(tx, coordinator.now())
     unstored = dict.fromkeys(["id", "sweep", "waiting_for", "phase", "created_at", "finished_at"])
     return [
         Job(
-            **_columns(placed, seat), **unstored, attempts=0, device=seat.device.name if seat.device else None
+            **_of_case(placed),
+            **_of_seat(seat),
+            **unstored,
+            attempts=0,
+            device=seat.device.name if seat.device else None,
         )
-        for placed, seat in _place(coordinator, caller, request, fleet)
+        for placed, seat in _place(coordinator, caller, request, fleet, skip_unmatched=False)
     ]
 
 
@@ -50,11 +56,11 @@ def store_sweep(
     skip_unmatched: bool = False,
 ) -> Record:
     now = coordinator.now()
-    fleet = devices.everything(tx, now)
-    placed_jobs = _place(coordinator, caller, request, fleet, skip_unmatched=skip_unmatched)
+    placed_jobs = _place_now(coordinator, tx, caller, request, skip_unmatched=skip_unmatched)
     # Each embedded run is a party of its own, so two runs by one person take turns job by job.
     share = f"{EMBEDDED_SHARE_PREFIX}{random_id(12)}\t{caller.name}" if coordinator.embedded else caller.name
-    lanes.add_share(tx, share)
+    targets = dict.fromkeys(seat.target for _, seat in placed_jobs if not seat.skip_reason)
+    lane_ids = open_lanes(tx, share, targets, coordinator.fleet.devices)
     sweep = sweeps.add(
         tx,
         name=request.name,
@@ -64,11 +70,7 @@ def store_sweep(
         request_id=request.request_id,
         created_at=now,
     )
-    lane_ids: dict[Target, int] = {}
-    for target in dict.fromkeys(seat.target for _, seat in placed_jobs if not seat.skip_reason):
-        lane_ids[target] = lanes.find_or_add(tx, share, target.model_dump(mode="json"))
-        open_lane(tx, lane_ids[target], target, fleet)
-    jobs.add_all(tx, sweep.id, [_row(placed, seat, lane_ids, now) for placed, seat in placed_jobs], now)
+    jobs.add_all(tx, sweep.id, list(_rows(placed_jobs, lane_ids, now)), now)
     return sweep
 
 
@@ -87,9 +89,8 @@ def retry(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
         sweep = _own_sweep(tx, caller, sweep_uid)
         retention.require_files_to_retry(tx, coordinator.blobs, sweep.id)
         jobs.queue_unsuccessful(tx, sweep.id, coordinator.now())
-        fleet = devices.everything(tx, coordinator.now())
-        for lane in lanes.of_queued_jobs(tx, sweep.id):
-            open_lane(tx, lane.id, Target(**lane.target), fleet)
+        targets = {lane.id: Target(**lane.target) for lane in lanes.of_queued_jobs(tx, sweep.id)}
+        reopen(tx, targets, devices.everything(tx, coordinator.now()))
         summary = sweeps.summary(tx, sweep)
     coordinator.work_changed.set()
     return summary
@@ -105,31 +106,37 @@ def attend(coordinator: Coordinator, sweep_uid: str) -> None:
 
 
 def _place(
-    coordinator: Coordinator,
-    caller: Caller,
-    request: SweepRequest,
-    fleet: Sequence[StoredDevice],
-    *,
-    skip_unmatched: bool = False,
+    coordinator: Coordinator, caller: Caller, request: SweepRequest, fleet: FleetView, *, skip_unmatched: bool
 ) -> list[tuple[PlacedCase, Seat]]:
-    waits = not coordinator.embedded
     return place(
         request,
-        fleet,
+        fleet.devices,
         coordinator.reach,
         from_owner=caller.is_owner,
-        wait_for_absent=waits,
+        wait_for_absent=not coordinator.embedded,
         skip_unmatched=skip_unmatched,
+        known=None if skip_unmatched else fleet.seats,
     )
 
 
-def _columns(placed: PlacedCase, seat: Seat) -> dict[str, Any]:
+def _place_now(
+    coordinator: Coordinator, tx: Transaction, caller: Caller, request: SweepRequest, *, skip_unmatched: bool
+) -> list[tuple[PlacedCase, Seat]]:
+    """A refusal or a skip tells what the devices are doing, so it is made from a fresh reading."""
+    fleet = coordinator.fleet
+    if not coordinator.embedded and fleet.is_current(tx):
+        with suppress(InputError):
+            placed = _place(coordinator, caller, request, fleet, skip_unmatched=skip_unmatched)
+            if not any(seat.skip_reason for _, seat in placed):
+                return placed
+    fleet.read(tx, coordinator.now())
+    return _place(coordinator, caller, request, fleet, skip_unmatched=skip_unmatched)
+
+
+def _of_case(placed: PlacedCase) -> dict[str, Any]:
     return {
         "name": placed.case.name,
-        "state": "skipped" if seat.skip_reason else "queued",
-        "error": seat.skip_reason,
         "runtime": placed.case.runtime,
-        "backend": seat.backend,
         "params": placed.case.series_params(),
         "priority": placed.priority,
         "labels": placed.labels,
@@ -137,16 +144,33 @@ def _columns(placed: PlacedCase, seat: Seat) -> dict[str, Any]:
     }
 
 
-def _row(placed: PlacedCase, seat: Seat, lane_ids: dict[Target, int], now: datetime) -> dict[str, Any]:
+def _of_seat(seat: Seat) -> dict[str, Any]:
     return {
-        **_columns(placed, seat),
-        "lane_id": None if seat.skip_reason else lane_ids[seat.target],
-        "pinned": seat.device is not None,
-        "queue_timeout_s": placed.queue_timeout,
-        "device_id": seat.device.id if seat.device else None,
-        "spec": placed.case.model_dump(mode="json", exclude_defaults=True),
-        "finished_at": now if seat.skip_reason else None,
+        "state": "skipped" if seat.skip_reason else "queued",
+        "error": seat.skip_reason,
+        "backend": seat.backend,
     }
+
+
+def _rows(
+    placed_jobs: list[tuple[PlacedCase, Seat]], lane_ids: dict[Target, int], now: datetime
+) -> Iterator[dict[str, Any]]:
+    previous, shared = None, {}
+    for placed, seat in placed_jobs:
+        if placed is not previous:
+            spec = placed.case.model_dump(mode="json", exclude_defaults=True)
+            previous, shared = (
+                placed,
+                {**_of_case(placed), "spec": spec, "queue_timeout_s": placed.queue_timeout},
+            )
+        yield {
+            **shared,
+            **_of_seat(seat),
+            "lane_id": None if seat.skip_reason else lane_ids[seat.target],
+            "pinned": seat.device is not None,
+            "device_id": seat.device.id if seat.device else None,
+            "finished_at": now if seat.skip_reason else None,
+        }
 
 
 def _require_files(coordinator: Coordinator, request: SweepRequest) -> None:

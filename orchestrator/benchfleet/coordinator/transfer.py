@@ -6,6 +6,7 @@ from benchfleet.analysis.statistics import Statistics, summarise
 from benchfleet.coordinator import alerts
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.queueing import rematch
 from benchfleet.coordinator.selectors import matching
 from benchfleet.coordinator.verdicts import judged
 from benchfleet.store import carried_alerts, devices, exclusions, exports, imported_devices, imports, results
@@ -61,8 +62,9 @@ def _with_statistics(entry: Entry) -> Entry:
 def restore_surroundings(coordinator: Coordinator, caller: Caller, carried: Surroundings) -> None:
     """Devices are an admin's to name, label and drain. Anyone else's results get history-only ones."""
     with coordinator.database.write() as tx:
-        if caller.role == "admin":
+        if caller.role == "admin" and carried.devices:
             imported_devices.restore(tx, carried.devices)
+            rematch(tx, coordinator.now())
         imports.restore(tx, carried.imports)
         carried_alerts.restore_thresholds(tx, carried.thresholds)
         carried_alerts.restore(tx, carried.alerts)

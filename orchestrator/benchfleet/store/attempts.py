@@ -1,10 +1,9 @@
 """Attempts and their leases."""
 
-import uuid
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, select, update
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.jobs import untake
@@ -26,12 +25,7 @@ _WITH_JOB = select(
     .join(workers, workers.c.name == attempts.c.worker)
 )
 _WITH_ID = _WITH_JOB.where(attempts.c.id == bindparam("attempt_id"))
-
-
-def add(tx: Transaction, **columns: object) -> str:
-    attempt_id = uuid.uuid4().hex
-    tx.execute(insert(attempts), {"id": attempt_id, "abandoned": False, **columns})
-    return attempt_id
+_CHANGE = update(attempts).where(attempts.c.id == bindparam("attempt_id"))
 
 
 def find(tx: Transaction, attempt_id: str) -> Record | None:
@@ -39,7 +33,7 @@ def find(tx: Transaction, attempt_id: str) -> Record | None:
 
 
 def change(tx: Transaction, attempt_id: str, **columns: object) -> None:
-    tx.execute(update(attempts).where(attempts.c.id == attempt_id).values(columns))
+    tx.execute(_CHANGE, {"attempt_id": attempt_id, **columns})
 
 
 def withdraw(tx: Transaction, attempt_ids: Collection[str]) -> None:
@@ -51,6 +45,8 @@ def withdraw(tx: Transaction, attempt_ids: Collection[str]) -> None:
 
 def renew(tx: Transaction, worker: str, attempt_ids: Collection[str], until: datetime) -> set[str]:
     """Extend the leases that the worker still holds, and return the attempts that are still wanted."""
+    if not attempt_ids:
+        return set()
     held = update(attempts).where(attempts.c.id.in_(attempt_ids), attempts.c.worker == worker, _LIVE)
     renewed = tx.execute(held.values(lease_until=until).returning(attempts.c.id, attempts.c.abandoned))
     return {row.id for row in renewed if not row.abandoned}

@@ -32,7 +32,19 @@ from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableE
 Transaction: TypeAlias = Connection
 Record: TypeAlias = Row[*tuple[Any, ...]]
 
-_WRITER_LOCK_ID = 0x62656E6368
+# A writer that hangs, or whose host has died, loses the lock in the end.
+_TAKE_WRITER_LOCK = (
+    f"SELECT pg_advisory_xact_lock({0x62656E6368}), "
+    "set_config('idle_in_transaction_session_timeout', '5min', true)"
+)
+# Without these, a server that vanishes in the middle of a write would hold up the lab for hours.
+_NOTICE_A_DEAD_SERVER = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 30_000,
+}
 _BUSY_TIMEOUT_S = 60
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
@@ -72,7 +84,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 hurry = "" if durable else ", set_config('synchronous_commit', 'off', true)"
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITER_LOCK_ID}){hurry}")
+                connection.exec_driver_sql(_TAKE_WRITER_LOCK + hurry)
             yield connection
             connection.commit()
 
@@ -162,7 +174,7 @@ def _engine(address: URL) -> Engine:
         event.listen(engine, "connect", _prepare_sqlite)
         return engine
     try:
-        return create_engine(address, pool_size=10, pool_pre_ping=True, connect_args={"connect_timeout": 10})
+        return create_engine(address, pool_size=10, pool_pre_ping=True, connect_args=_NOTICE_A_DEAD_SERVER)
     except ImportError:
         raise BenchfleetError(missing_extra("PostgreSQL", "postgres")) from None
 

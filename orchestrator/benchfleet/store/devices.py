@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import count
 from typing import get_args
 
-from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
+from sqlalchemy import ColumnElement, and_, delete, exists, insert, select, update
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import job_id
@@ -140,10 +140,6 @@ def named(tx: Transaction, name: str, now: datetime) -> StoredDevice | None:
 
 def with_ids(tx: Transaction, device_ids: Collection[int], now: datetime) -> list[StoredDevice]:
     return _where(tx, now, devices.c.id.in_(device_ids))
-
-
-def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str], now: datetime) -> list[StoredDevice]:
-    return _where(tx, now, or_(devices.c.worker == worker, devices.c.key.in_(keys)))
 
 
 def add(tx: Transaction, key: str, suggested_name: str, **columns: object) -> int:

@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, insert, literal, select, update
+from sqlalchemy import ColumnElement, bindparam, case, insert, literal, select, update
 
+from benchfleet.store.bulk import insert_all
 from benchfleet.store.columns import UtcTime
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import job_id
@@ -29,6 +30,14 @@ _PINNED_DEVICE = case((jobs.c.pinned, jobs.c.device_id))
 _EVENTS = select(job_events, *jobs.c["name", "params", "number"], devices.c.name.label("device")).select_from(
     job_events.join(jobs).outerjoin(devices, devices.c.id == job_events.c.device_id)
 )
+_EVENT_COLUMNS = ["sweep_id", "job_id", "device_id", "at", "phase", "detail"]
+_LOG_BIRTHS = insert(job_events).from_select(
+    _EVENT_COLUMNS,
+    select(*jobs.c["sweep_id", "id", "device_id", "created_at", "state", "error"])
+    .where(jobs.c.sweep_id == bindparam("sweep"))
+    .order_by(jobs.c.id),
+)
+_ROWS_AT_ONCE = 5000
 
 
 def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], now: datetime) -> None:
@@ -36,8 +45,9 @@ def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], n
     numbered = [{**fresh, "number": number, **row} for number, row in enumerate(rows, 1)]
     for row in numbered:
         row["expires_at"] = _expiry(row.get("queue_timeout_s"), now) if row["state"] == "queued" else None
-    tx.execute(insert(jobs), numbered)
-    _log_each(tx, [jobs.c.sweep_id == sweep_id], jobs.c.state, jobs.c.error, now)
+    for start in range(0, len(numbered), _ROWS_AT_ONCE):
+        insert_all(tx, jobs, numbered[start : start + _ROWS_AT_ONCE])
+    tx.execute(_LOG_BIRTHS, {"sweep": sweep_id})
 
 
 def cancel_unfinished(tx: Transaction, sweep_id: int, now: datetime) -> None:
@@ -84,11 +94,6 @@ def _expiry(timeout_s: float | None, now: datetime) -> datetime:
     return now + timedelta(seconds=timeout_s or DEFAULT_QUEUE_TIMEOUT_S)
 
 
-def take(tx: Transaction, row_id: int, device_id: int, backend: str | None) -> None:
-    taken = {"state": "running", "device_id": device_id, "backend": backend, "attempts": jobs.c.attempts + 1}
-    change(tx, row_id, **taken)
-
-
 def untake(tx: Transaction, row_id: int) -> None:
     """Its time to expire stands, or a job would wait for ever for a broker that is down."""
     change(tx, row_id, state="queued", device_id=_PINNED_DEVICE, attempts=jobs.c.attempts - 1)
@@ -111,8 +116,7 @@ def _log_each(
     now: datetime,
 ) -> None:
     rows = select(jobs.c.sweep_id, jobs.c.id, jobs.c.device_id, literal(now, UtcTime), phase, detail)
-    columns = ["sweep_id", "job_id", "device_id", "at", "phase", "detail"]
-    tx.execute(insert(job_events).from_select(columns, rows.where(*which).order_by(jobs.c.id)))
+    tx.execute(insert(job_events).from_select(_EVENT_COLUMNS, rows.where(*which).order_by(jobs.c.id)))
 
 
 def get(tx: Transaction, public_id: str) -> Record:

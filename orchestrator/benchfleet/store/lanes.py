@@ -1,67 +1,27 @@
-"""The queue: lanes of jobs, the devices that may take them, and whose turn it is."""
+"""Lanes of jobs, and the devices that may take them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
 
 from pydantic import JsonValue
 from sqlalchemy import bindparam, delete, exists, insert, select, update
 
+from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Record, Transaction
-from benchfleet.store.identifiers import content_key
-from benchfleet.store.tables import attempts, devices, jobs, lane_devices, lanes, shares, workers
+from benchfleet.store.identifiers import content_key, random_id
+from benchfleet.store.tables import fleet_revision, jobs, lane_devices, lanes, shares
 
 HEALTH_SHARE = "\thealth"
 
-_QUEUED = jobs.alias("queued")
-_HEAD = (
-    select(_QUEUED.c.id)
-    .where(_QUEUED.c.lane_id == lanes.c.id, _QUEUED.c.state == "queued")
-    .order_by(_QUEUED.c.priority.desc(), _QUEUED.c.id)
-    .limit(1)
-    .correlate(lanes)
-    .scalar_subquery()
-)
-_HEADS = (
-    select(
-        lanes.c.id.label("lane_id"),
-        lanes.c.share,
-        *shares.c["last_started_at", "attended_until"],
-        jobs.c.id.label("job_id"),
-        jobs.c.priority,
-    )
-    .select_from(lanes.join(shares).join(jobs, jobs.c.id == _HEAD))
-    .where(lanes.c.id.in_(bindparam("lane_ids", expanding=True)))
-)
-_FREE_SEATS = (
-    select(
-        lane_devices,
-        *devices.c[
-            "worker", "claims", "temperature_c", "held", "quarantine", "reserved_for", "reserved_until"
-        ],
-        workers.c.token_id.is_(None).label("built_in"),
-    )
-    .select_from(lane_devices.join(devices).join(workers))
-    .where(
-        devices.c.state == "online",
-        ~devices.c.drained,
-        workers.c.alive_until > bindparam("now"),
-        ~exists().where(attempts.c.device_id == devices.c.id, attempts.c.ended_at.is_(None)),
-    )
-    .order_by(devices.c.id)
-)
-_OCCUPIED = (
-    select(devices.c.claims, lanes.c.share)
-    .select_from(
-        attempts.join(devices, devices.c.id == attempts.c.device_id)
-        .join(jobs, jobs.c.id == attempts.c.job_id)
-        .join(lanes)
-    )
-    .where(attempts.c.ended_at.is_(None))
-)
+_HAS_DEVICES = exists().where(lane_devices.c.lane_id == lanes.c.id).label("has_devices")
+_WITH_KEYS = select(*lanes.c["id", "key"]).where(lanes.c.key.in_(bindparam("keys", expanding=True)))
+_OPEN = update(lanes).where(lanes.c.id.in_(bindparam("ids", expanding=True))).values(open=True)
+_WITHOUT_DEVICES = select(lanes.c.id).where(lanes.c.id.in_(bindparam("ids", expanding=True)), ~_HAS_DEVICES)
+_SHARE = select(shares.c.name).where(shares.c.name == bindparam("name"))
+_REVISION = select(fleet_revision)
 
 
 def add_share(tx: Transaction, name: str) -> None:
-    if tx.scalar(select(shares.c.name).where(shares.c.name == name)) is None:
+    if tx.scalar(_SHARE, {"name": name}) is None:
         tx.execute(insert(shares), {"name": name})
 
 
@@ -69,34 +29,55 @@ def change_shares(tx: Transaction, names: Collection[str], **columns: object) ->
     tx.execute(update(shares).where(shares.c.name.in_(names)).values(columns))
 
 
-def find_or_add(tx: Transaction, share: str, target: JsonValue) -> int:
-    key = content_key(share, target)
-    lane_id: int | None = tx.scalar(select(lanes.c.id).where(lanes.c.key == key))
-    if lane_id is not None:
-        return lane_id
-    row = {"key": key, "share": share, "target": target, "open": False}
-    return int(tx.execute(insert(lanes).returning(lanes.c.id), row).scalar_one())
+def find_or_add(tx: Transaction, share: str, targets: Sequence[JsonValue]) -> list[int]:
+    """The share's lane for each of these targets."""
+    keys = [content_key(share, target) for target in targets]
+    ids = {row.key: row.id for row in tx.execute(_WITH_KEYS, {"keys": keys})}
+    new = {key: target for key, target in zip(keys, targets, strict=True) if key not in ids}
+    if new:
+        rows = [{"key": key, "share": share, "target": target, "open": False} for key, target in new.items()]
+        ids |= {row.key: row.id for row in tx.execute(insert(lanes).returning(lanes.c.key, lanes.c.id), rows)}
+    return [ids[key] for key in keys]
 
 
-def open_for(tx: Transaction, lane_id: int, backend_by_device: Mapping[int, str | None]) -> None:
-    """Make these, and only these, the devices that take the lane's jobs."""
-    tx.execute(update(lanes).where(lanes.c.id == lane_id).values(open=True))
-    tx.execute(delete(lane_devices).where(lane_devices.c.lane_id == lane_id))
+def reopen(tx: Transaction, lane_ids: Collection[int]) -> Sequence[int]:
+    """Returns those that have no devices."""
+    tx.execute(_OPEN, {"ids": list(lane_ids)})
+    return tx.scalars(_WITHOUT_DEVICES, {"ids": list(lane_ids)}).all()
+
+
+def set_devices(tx: Transaction, backends_by_lane: Mapping[int, Mapping[int, str | None]]) -> None:
+    """Make these, and only these, the devices that take each lane's jobs, each on its backend."""
+    if backends_by_lane:
+        tx.execute(delete(lane_devices).where(lane_devices.c.lane_id.in_(backends_by_lane)))
     rows = [
         {"lane_id": lane_id, "device_id": device_id, "backend": backend}
-        for device_id, backend in backend_by_device.items()
+        for lane_id, backends in backends_by_lane.items()
+        for device_id, backend in backends.items()
     ]
-    if rows:
-        tx.execute(insert(lane_devices), rows)
+    insert_all(tx, lane_devices, rows)
 
 
 def close_finished(tx: Transaction) -> None:
     has_work = exists().where(jobs.c.lane_id == lanes.c.id, jobs.c.state.in_(["queued", "running"]))
-    closed = tx.scalars(
-        update(lanes).where(lanes.c.open, ~has_work).values(open=False).returning(lanes.c.id)
-    ).all()
-    if closed:
-        tx.execute(delete(lane_devices).where(lane_devices.c.lane_id.in_(closed)))
+    closed = tx.execute(update(lanes).where(lanes.c.open, ~has_work).values(open=False).returning(lanes))
+    # A person's lane over many devices is likely to be used again, and is slow to fill.
+    spent = [lane.id for lane in closed if lane.share.startswith("\t") or lane.target["device_id"]]
+    set_devices(tx, {lane_id: {} for lane_id in spent})
+
+
+def revision(tx: Transaction) -> str | None:
+    """It differs once the fleet has changed."""
+    found: str | None = tx.scalar(_REVISION)
+    return found
+
+
+def note_fleet_change(tx: Transaction) -> None:
+    tx.execute(delete(fleet_revision))
+    tx.execute(insert(fleet_revision), {"value": random_id(20)})
+    tx.execute(
+        delete(lane_devices).where(exists().where(lanes.c.id == lane_devices.c.lane_id, ~lanes.c.open))
+    )
 
 
 def open_lanes(tx: Transaction) -> Sequence[Record]:
@@ -111,18 +92,3 @@ def with_ids(tx: Transaction, lane_ids: Collection[int]) -> Sequence[Record]:
 def of_queued_jobs(tx: Transaction, sweep_id: int) -> Sequence[Record]:
     used = select(jobs.c.lane_id).where(jobs.c.sweep_id == sweep_id, jobs.c.state == "queued")
     return tx.execute(select(lanes).where(lanes.c.id.in_(used))).all()
-
-
-def free_seats(tx: Transaction, now: datetime) -> Sequence[Record]:
-    """Each pair of an open lane and an idle device that may take its jobs."""
-    return tx.execute(_FREE_SEATS, {"now": now}).all()
-
-
-def heads(tx: Transaction, lane_ids: Collection[int]) -> Sequence[Record]:
-    """The next job of each of these lanes that has one."""
-    return tx.execute(_HEADS, {"lane_ids": list(lane_ids)}).all()
-
-
-def occupied(tx: Transaction) -> Sequence[Record]:
-    """For each live attempt, its device's claims and its job's share."""
-    return tx.execute(_OCCUPIED).all()

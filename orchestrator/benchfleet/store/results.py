@@ -1,12 +1,11 @@
 """Storing results, each in its series."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import Any
 
-from pydantic_core import to_json
-from sqlalchemy import Table, insert, select, text, update
+from sqlalchemy import bindparam, insert, select, update
 
+from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key
 from benchfleet.store.tables import result_labels, result_profiles, result_samples, results, series
@@ -14,6 +13,14 @@ from benchfleet_contract.results import Result
 from benchfleet_contract.transfer import Entry
 
 _OWN_COLUMNS = [name for name in Result.model_fields if name in results.c and name not in ("id", "caveats")]
+_MARK_STALE = (
+    update(series)
+    .where(series.c.key.in_(bindparam("keys", expanding=True)))
+    .values(stale=True)
+    .returning(series.c.key, series.c.id)
+)
+_ADD_SERIES = insert(series).returning(series.c.key, series.c.id)
+_WITH_UIDS = select(*results.c["uid", "id"]).where(results.c.uid.in_(bindparam("uids", expanding=True)))
 _TICK = timedelta(microseconds=1)
 
 
@@ -43,35 +50,33 @@ def add_many(
             conditions=result.conditions and result.conditions.model_dump(exclude_defaults=True),
         )
         rows.append(row)
-    _insert(tx, results, rows)
+    insert_all(tx, results, rows)
     row_ids = stored_as(tx, [each.id for each in added if each.labels or each.samples_ms or each.profile])
     labels = [
         {"result_id": row_ids[result.id], "key": key, "value": value, "ordered_at": row["ordered_at"]}
         for result, row in zip(added, rows, strict=True)
         for key, value in result.labels.items()
     ]
-    _insert(tx, result_labels, labels)
+    insert_all(tx, result_labels, labels)
     samples = [
         {"result_id": row_ids[each.id], "samples_ms": each.samples_ms, "warmup_ms": each.warmup_ms or []}
         for each in added
         if each.samples_ms
     ]
-    _insert(tx, result_samples, samples)
+    insert_all(tx, result_samples, samples)
     profiles = [
         {"result_id": row_ids[each.id], "operators": [operator.model_dump() for operator in each.profile]}
         for each in added
         if each.profile
     ]
-    _insert(tx, result_profiles, profiles)
+    insert_all(tx, result_profiles, profiles)
 
 
 def stored_as(tx: Transaction, uids: Collection[str]) -> dict[str, int]:
     """The row id of each of these results that the database has."""
     if not uids:
         return {}
-    return {
-        row.uid: row.id for row in tx.execute(select(*results.c["uid", "id"]).where(results.c.uid.in_(uids)))
-    }
+    return {row.uid: row.id for row in tx.execute(_WITH_UIDS, {"uids": list(uids)})}
 
 
 def _series_ids(
@@ -95,27 +100,7 @@ def _series_ids(
             key_by_spelling[spelling] = content_key(identity)
             identities.setdefault(key_by_spelling[spelling], identity)
         keys.append(key_by_spelling[spelling])
-    wanted = series.c.key.in_(identities)
-    known = set(tx.scalars(select(series.c.key).where(wanted)))
-    tx.execute(update(series).where(wanted).values(stale=True))
-    _insert(
-        tx, series, [{"key": key, "stale": True, **identities[key]} for key in identities if key not in known]
-    )
-    ids = {row.key: row.id for row in tx.execute(select(*series.c["key", "id"]).where(wanted))}
+    ids = {row.key: row.id for row in tx.execute(_MARK_STALE, {"keys": list(identities)})}
+    if new := [{"key": key, "stale": True, **identities[key]} for key in identities if key not in ids]:
+        ids |= {row.key: row.id for row in tx.execute(_ADD_SERIES, new)}
     return [ids[key] for key in keys]
-
-
-def _insert(tx: Transaction, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    if not rows:
-        return
-    # Most columns of an imported result are empty, and each one that is bound costs time.
-    used = [name for name in rows[0] if any(row[name] is not None for row in rows)]
-    rows = [{name: row[name] for name in used} for row in rows]
-    if tx.dialect.name == "postgresql" and len(rows) > 1:
-        # One statement with one parameter: the driver's executemany pays for every row.
-        names = ", ".join(f'"{name}"' for name in used)
-        source = f"json_populate_recordset(CAST(NULL AS {table.name}), CAST(:rows AS json))"
-        statement = text(f"INSERT INTO {table.name} ({names}) SELECT {names} FROM {source}")
-        tx.execute(statement, {"rows": to_json(rows).decode()})
-    else:
-        tx.execute(insert(table), rows)

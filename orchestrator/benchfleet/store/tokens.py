@@ -3,13 +3,14 @@
 import hashlib
 from datetime import datetime
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.tables import tokens
 from benchfleet_contract.tokens import Token
 
 _VALID = tokens.c.revoked_at.is_(None)
+_WITH_HASH = select(tokens).where(tokens.c.sha256 == bindparam("sha256"))
 
 
 def hash_secret(secret: str) -> str:
@@ -21,7 +22,7 @@ def add(tx: Transaction, name: str, role: str, secret: str, now: datetime) -> No
 
 
 def with_secret(tx: Transaction, secret: str) -> Record | None:
-    return tx.execute(select(tokens).where(tokens.c.sha256 == hash_secret(secret))).first()
+    return tx.execute(_WITH_HASH, {"sha256": hash_secret(secret)}).first()
 
 
 def name_is_taken(tx: Transaction, name: str) -> bool:

@@ -6,14 +6,13 @@ from dataclasses import replace
 from benchfleet.analysis.blame import against_old_level
 from benchfleet.coordinator.alerts.experiments import Experiments
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.coordinator.queueing import open_lane
+from benchfleet.coordinator.queueing import open_lanes
 from benchfleet.coordinator.targets import Target, absence
 from benchfleet.store import (
     alerts,
     confirmations,
     devices,
     jobs,
-    lanes,
     pairs,
     result_queries,
     stale_series,
@@ -56,9 +55,7 @@ def queue(
 
     # A share of its own: it costs no user a turn, and no embedded run takes it for its own work.
     share = f"\tconfirming {alert.uid}"
-    lanes.add_share(tx, share)
-    lane_id = lanes.find_or_add(tx, share, target.model_dump(mode="json"))
-    open_lane(tx, lane_id, target, fleet)
+    lane_id = open_lanes(tx, share, [target], fleet)[target]
     sweep = sweeps.add(
         tx,
         name=f"confirm {alert.uid}",

@@ -6,6 +6,7 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.fleet import device_named
 from benchfleet.coordinator.health import standing
 from benchfleet.coordinator.health.reference import reference_case
+from benchfleet.coordinator.queueing import open_lanes
 from benchfleet.coordinator.targets import Target, disconnection
 from benchfleet.store import devices, health, jobs, lanes, sweeps
 from benchfleet.store.database import Record, Transaction
@@ -109,10 +110,8 @@ def _queue(tx: Transaction, device: StoredDevice, case: Case, cause: str, now: d
     target = Target(
         runtime=case.runtime, backend=backend, runs_code=False, from_owner=False, device_id=device.id
     )
-    lanes.add_share(tx, lanes.HEALTH_SHARE)
-    lane_id = lanes.find_or_add(tx, lanes.HEALTH_SHARE, target.model_dump(mode="json"))
     # Whatever it offers: a device without this runtime gets the part of the check that needs none.
-    lanes.open_for(tx, lane_id, {device.id: backend})
+    lane_id = open_lanes(tx, lanes.HEALTH_SHARE, [target], [device])[target]
     # As the owner's, so that only an admin may cancel it.
     sweep = sweeps.add(
         tx,

@@ -16,6 +16,7 @@ from benchfleet.store.tables.history import series as series
 from benchfleet.store.tables.imports import imports as imports
 from benchfleet.store.tables.pairs import paired_verdicts as paired_verdicts
 from benchfleet.store.tables.queue import attempts as attempts
+from benchfleet.store.tables.queue import fleet_revision as fleet_revision
 from benchfleet.store.tables.queue import job_events as job_events
 from benchfleet.store.tables.queue import jobs as jobs
 from benchfleet.store.tables.queue import lane_devices as lane_devices

@@ -39,6 +39,10 @@ lanes = Table(
     Column("open", Boolean, nullable=False, index=True),
 )
 
+# Its one row gets a new value whenever the devices change in a way that could move a job.
+fleet_revision = Table("fleet_revision", metadata, Column("value", Text, primary_key=True))
+
+# A lane's rows, if it has any, are up to date. So a closed lane may keep them until the fleet changes.
 lane_devices = Table(
     "lane_devices",
     metadata,

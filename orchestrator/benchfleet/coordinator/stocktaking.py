@@ -1,0 +1,59 @@
+"""Bringing the stored devices up to date with what a worker reports."""
+
+from datetime import datetime
+from typing import Any
+
+from benchfleet.store import device_reports, devices
+from benchfleet.store.database import Record, Transaction
+from benchfleet_contract.devices import DeviceReport
+
+_GONE = "its worker no longer sees it"
+_OF_EVERY_REPORT = {"kind", "state", "remedy", "labels"}
+_OF_A_PRESENT_DEVICE = _OF_EVERY_REPORT | {"model", "offers", "claims", "facts"}
+
+
+def take_stock(tx: Transaction, worker: str, reports: list[DeviceReport], now: datetime) -> set[str]:
+    """Returns the columns that have changed, readings aside. `key` stands for a device that came or went."""
+    reported = {report.key: report for report in reports}
+    stored = {row.key: row for row in device_reports.held_or_keyed(tx, worker, reported)}
+    changed: set[str] = set()
+    readings = []
+    for key, report in reported.items():
+        device, standing = stored.get(key), _standing(worker, report)
+        reading = {"temperature_c": report.temperature_c, "battery_pct": report.battery_pct}
+        if device is None:
+            devices.add(tx, key, report.suggested_name, **standing, **reading)
+            changed.add("key")
+        elif device.worker == worker or _may_take_over(device, report, now):
+            if changes := _differences(device, standing):
+                devices.change(tx, device.id, **changes)
+                changed |= changes.keys()
+            if _differences(device, reading):
+                readings.append({"device_id": device.id, **reading})
+    device_reports.save_readings(tx, readings)
+    for device in stored.values():
+        if device.key not in reported and device.remedy != _GONE:
+            # A phone that was never authorised is known only by an address, which may not be its identity.
+            if not device.offers and devices.forget_if_unused(tx, device.id):
+                changed.add("key")
+            else:
+                devices.change(tx, device.id, state="offline", remedy=_GONE)
+                changed.add("state")
+    return changed
+
+
+def _may_take_over(device: Record, report: DeviceReport, now: datetime) -> bool:
+    """Two workers can see one phone. It stays where it is for as long as it works there."""
+    worker_is_away = device.alive_until is None or device.alive_until <= now
+    return worker_is_away or (device.state != "online" and report.state == "online")
+
+
+def _standing(worker: str, report: DeviceReport) -> dict[str, Any]:
+    # A device that is away can't be asked what it is, so the last answer stands.
+    is_away = report.state != "online" and not report.offers
+    columns = report.model_dump(mode="json", include=_OF_EVERY_REPORT if is_away else _OF_A_PRESENT_DEVICE)
+    return {"worker": worker, "worker_labels": columns.pop("labels"), **columns}
+
+
+def _differences(device: Record, columns: dict[str, Any]) -> dict[str, Any]:
+    return {column: value for column, value in columns.items() if getattr(device, column) != value}

@@ -1,0 +1,27 @@
+"""The columns of devices that every heartbeat reads and writes."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from sqlalchemy import bindparam, or_, select, update
+
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.tables import devices, workers
+
+_REPORTED = ("kind", "state", "remedy", "model", "offers", "claims", "facts", "worker_labels")
+_HELD_OR_KEYED = (
+    select(
+        *devices.c["id", "key", "worker", "temperature_c", "battery_pct", *_REPORTED], workers.c.alive_until
+    )
+    .outerjoin(workers)
+    .where(or_(devices.c.worker == bindparam("worker"), devices.c.key.in_(bindparam("keys", expanding=True))))
+)
+_SAVE = update(devices).where(devices.c.id == bindparam("device_id"))
+
+
+def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str]) -> Sequence[Record]:
+    return tx.execute(_HELD_OR_KEYED, {"worker": worker, "keys": list(keys)}).all()
+
+
+def save_readings(tx: Transaction, readings: Sequence[Mapping[str, object]]) -> None:
+    if readings:
+        tx.execute(_SAVE, readings)

@@ -1,0 +1,113 @@
+"""What a round of scheduling reads and writes. Nothing here grows with the length of the queue."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import bindparam, exists, func, select, update
+
+from benchfleet.store.bulk import insert_all
+from benchfleet.store.database import Record, Transaction
+from benchfleet.store.tables import attempts, devices, jobs, lane_devices, lanes, shares, workers
+
+_QUEUED = jobs.alias("queued")
+_IN_ORDER = (
+    select(_QUEUED.c.id, _QUEUED.c.priority)
+    .where(_QUEUED.c.state == "queued")
+    .order_by(_QUEUED.c.priority.desc(), _QUEUED.c.id)
+)
+_HEAD = (
+    _IN_ORDER.with_only_columns(_QUEUED.c.id)
+    .where(_QUEUED.c.lane_id == lanes.c.id)
+    .limit(1)
+    .correlate(lanes)
+    .scalar_subquery()
+)
+_HEADS = (
+    select(
+        lanes.c.id.label("lane_id"),
+        lanes.c.share,
+        *shares.c["last_started_at", "attended_until"],
+        *jobs.c["id", "priority"],
+    )
+    .select_from(lanes.join(shares).join(jobs, jobs.c.id == _HEAD))
+    .where(lanes.c.id.in_(bindparam("lane_ids", expanding=True)))
+)
+_NEXT_JOBS = (
+    _IN_ORDER.where(_QUEUED.c.lane_id == bindparam("lane_id"))
+    .offset(bindparam("skip"))
+    .limit(bindparam("most"))
+)
+
+# Of the devices that may take a job, the coolest does. Unknown is not cool.
+_COOLEST_FIRST = devices.c.temperature_c.asc().nulls_last(), devices.c.id
+_FREE_SEATS = (
+    select(
+        lane_devices,
+        *devices.c["worker", "claims", "held", "quarantine", "reserved_for", "reserved_until"],
+        workers.c.token_id.is_(None).label("built_in"),
+    )
+    .select_from(lanes.join(lane_devices).join(devices).join(workers))
+    .where(
+        lanes.c.open,
+        devices.c.state == "online",
+        ~devices.c.drained,
+        workers.c.alive_until > bindparam("now"),
+        ~exists().where(attempts.c.device_id == devices.c.id, attempts.c.ended_at.is_(None)),
+    )
+)
+_RANKED = _FREE_SEATS.add_columns(
+    func.row_number().over(partition_by=lane_devices.c.lane_id, order_by=_COOLEST_FIRST).label("place")
+).subquery()
+_BEST_SEATS = select(_RANKED).where(_RANKED.c.place <= bindparam("most")).order_by(_RANKED.c.place)
+_SEATS_OF_LANE = _FREE_SEATS.where(lanes.c.id == bindparam("lane_id")).order_by(*_COOLEST_FIRST)
+
+_LIVE = attempts.c.ended_at.is_(None)
+_HELD_CLAIMS = select(devices.c.claims).join_from(attempts, devices).where(_LIVE)
+_RUNNING = (
+    select(lanes.c.share, func.count().label("running"))
+    .select_from(attempts.join(jobs).join(lanes))
+    .where(_LIVE)
+    .group_by(lanes.c.share)
+)
+_TAKE = (
+    update(jobs).where(jobs.c.id == bindparam("job_id")).values(state="running", attempts=jobs.c.attempts + 1)
+)
+_NOTE_START = update(shares).where(shares.c.name == bindparam("share"))
+
+
+def best_free_seats(tx: Transaction, now: datetime, most_per_lane: int) -> Sequence[Record]:
+    """Pairs of an open lane and an idle device that may take its jobs."""
+    return tx.execute(_BEST_SEATS, {"now": now, "most": most_per_lane}).all()
+
+
+def free_seats_of(tx: Transaction, lane_id: int, now: datetime) -> Sequence[Record]:
+    return tx.execute(_SEATS_OF_LANE, {"now": now, "lane_id": lane_id}).all()
+
+
+def heads(tx: Transaction, lane_ids: Collection[int]) -> Sequence[Record]:
+    """The next job of each of these lanes that has one."""
+    return tx.execute(_HEADS, {"lane_ids": list(lane_ids)}).all()
+
+
+def next_jobs(tx: Transaction, lane_id: int, skip: int, most: int) -> Sequence[Record]:
+    return tx.execute(_NEXT_JOBS, {"lane_id": lane_id, "skip": skip, "most": most}).all()
+
+
+def held_claims(tx: Transaction) -> Sequence[Any]:
+    """Of each device with a live attempt."""
+    return tx.scalars(_HELD_CLAIMS).all()
+
+
+def running_by_share(tx: Transaction) -> dict[str, int]:
+    return {row.share: row.running for row in tx.execute(_RUNNING)}
+
+
+def record(
+    tx: Transaction, started: Sequence[Mapping[str, Any]], last_starts: Mapping[str, datetime]
+) -> None:
+    """Add these attempts, and mark their jobs as running."""
+    taken = [{column: each[column] for column in ("job_id", "device_id", "backend")} for each in started]
+    tx.execute(_TAKE, taken)
+    insert_all(tx, attempts, [{**each, "abandoned": False} for each in started])
+    tx.execute(_NOTE_START, [{"share": share, "last_started_at": at} for share, at in last_starts.items()])
