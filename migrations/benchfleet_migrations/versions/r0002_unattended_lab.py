@@ -12,6 +12,11 @@ TIME = sa.DateTime(timezone=True)
 
 def upgrade() -> None:
     op.create_table(
+        "fleet_revision",
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("value", name="pk_fleet_revision"),
+    )
+    op.create_table(
         "health_checks",
         sa.Column("id", ROW_ID, nullable=False),
         sa.Column("device_id", ROW_ID, nullable=False),
