@@ -10,6 +10,7 @@ import time
 from unittest.mock import patch
 
 from benchfleet.__main__ import main
+from benchfleet_contract.attempts import Outcome
 from benchfleet_contract.devices import DeviceReport, Offer
 from benchfleet_contract.results import Measurement
 from benchfleet_worker.attempts.attempt import Attempt
@@ -61,7 +62,8 @@ def measure(attempt, assignment, _held):
         attempt._announce(phase)
     samples_ms = [random.gauss(10, 0.1) for _ in range(100)]
     backend = assignment.case.backend
-    return [Measurement(backend=backend, runtime_version="simulated", samples_ms=samples_ms, cooldown_s=0)]
+    measured = Measurement(backend=backend, runtime_version="simulated", samples_ms=samples_ms, cooldown_s=0)
+    return Outcome(status="succeeded", measurements=[measured])
 
 
 def noting_start(handle):

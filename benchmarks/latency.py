@@ -34,6 +34,7 @@ def main():
             "to any device": (lambda: lab.client.submit(anywhere), lab.starts),
         }
         rounds = [{name: until_start_ms(*way) for name, way in ways.items()} for _ in range(size.rounds)]
+        assert {job.attempts for job in lab.client.jobs()} == {1} and lab.starts.empty()
     medians = {name: median(each[name] for each in rounds) for name in ways}
     for name, value in medians.items():
         print(f"{name:18} {value:6.1f} ms, {value / medians['bare Celery']:.1f}x")

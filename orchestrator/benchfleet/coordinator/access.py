@@ -29,7 +29,7 @@ def new_secret() -> str:
 
 
 def identify(coordinator: Coordinator, secret: str) -> Caller:
-    with coordinator.database.read() as tx:
+    with coordinator.database.glance() as tx:
         token = tokens.with_secret(tx, secret)
     if token is None:
         raise AccessError("The coordinator doesn't know this token. Check BENCHFLEET_TOKEN.")

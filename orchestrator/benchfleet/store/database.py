@@ -76,6 +76,12 @@ class Database:
             yield connection
 
     @contextmanager
+    def glance(self) -> Iterator[Transaction]:
+        """For a single query, which needs no snapshot and so saves two round trips."""
+        with self._connect() as connection:
+            yield connection if self._on_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
+
+    @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[Transaction]:
         """What a power cut may take without harm, such as progress, need not wait for the disk."""
         with self._writer, self._connect() as connection:
@@ -174,7 +180,8 @@ def _engine(address: URL) -> Engine:
         event.listen(engine, "connect", _prepare_sqlite)
         return engine
     try:
-        return create_engine(address, pool_size=10, pool_pre_ping=True, connect_args=_NOTICE_A_DEAD_SERVER)
+        # No ping before each use: the scheduler's next tick finds a lost server, which renews the whole pool.
+        return create_engine(address, pool_size=10, connect_args=_NOTICE_A_DEAD_SERVER)
     except ImportError:
         raise BenchfleetError(missing_extra("PostgreSQL", "postgres")) from None
 

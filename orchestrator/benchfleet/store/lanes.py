@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import JsonValue
-from sqlalchemy import bindparam, delete, exists, insert, select, update
+from sqlalchemy import ScalarSelect, bindparam, delete, exists, func, insert, select, update
 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Record, Transaction
@@ -18,6 +18,13 @@ _OPEN = update(lanes).where(lanes.c.id.in_(bindparam("ids", expanding=True))).va
 _WITHOUT_DEVICES = select(lanes.c.id).where(lanes.c.id.in_(bindparam("ids", expanding=True)), ~_HAS_DEVICES)
 _SHARE = select(shares.c.name).where(shares.c.name == bindparam("name"))
 _REVISION = select(fleet_revision)
+
+
+def first_job(state: str) -> ScalarSelect[int]:
+    """Of a query's lane. Its order holds the planner to one look-up, where EXISTS could scan the queue."""
+    own = jobs.alias()
+    in_state = select(own.c.id).where(own.c.lane_id == lanes.c.id, own.c.state == state)
+    return in_state.order_by(own.c.priority.desc(), own.c.id).limit(1).correlate(lanes).scalar_subquery()
 
 
 def add_share(tx: Transaction, name: str) -> None:
@@ -59,8 +66,8 @@ def set_devices(tx: Transaction, backends_by_lane: Mapping[int, Mapping[int, str
 
 
 def close_finished(tx: Transaction) -> None:
-    has_work = exists().where(jobs.c.lane_id == lanes.c.id, jobs.c.state.in_(["queued", "running"]))
-    closed = tx.execute(update(lanes).where(lanes.c.open, ~has_work).values(open=False).returning(lanes))
+    finished = lanes.c.open, func.coalesce(first_job("queued"), first_job("running")).is_(None)
+    closed = tx.execute(update(lanes).where(*finished).values(open=False).returning(lanes))
     # A person's lane over many devices is likely to be used again, and is slow to fill.
     spent = [lane.id for lane in closed if lane.share.startswith("\t") or lane.target["device_id"]]
     set_devices(tx, {lane_id: {} for lane_id in spent})

@@ -4,25 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import bindparam, exists, func, select, update
+from sqlalchemy import bindparam, func, select, update
 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Record, Transaction
+from benchfleet.store.lanes import first_job
 from benchfleet.store.tables import attempts, devices, jobs, lane_devices, lanes, shares, workers
 
-_QUEUED = jobs.alias("queued")
-_IN_ORDER = (
-    select(_QUEUED.c.id, _QUEUED.c.priority)
-    .where(_QUEUED.c.state == "queued")
-    .order_by(_QUEUED.c.priority.desc(), _QUEUED.c.id)
-)
-_HEAD = (
-    _IN_ORDER.with_only_columns(_QUEUED.c.id)
-    .where(_QUEUED.c.lane_id == lanes.c.id)
-    .limit(1)
-    .correlate(lanes)
-    .scalar_subquery()
-)
 _HEADS = (
     select(
         lanes.c.id.label("lane_id"),
@@ -30,15 +18,18 @@ _HEADS = (
         *shares.c["last_started_at", "attended_until"],
         *jobs.c["id", "priority"],
     )
-    .select_from(lanes.join(shares).join(jobs, jobs.c.id == _HEAD))
+    .select_from(lanes.join(shares).join(jobs, jobs.c.id == first_job("queued")))
     .where(lanes.c.id.in_(bindparam("lane_ids", expanding=True)))
 )
 _NEXT_JOBS = (
-    _IN_ORDER.where(_QUEUED.c.lane_id == bindparam("lane_id"))
+    select(*jobs.c["id", "priority"])
+    .where(jobs.c.lane_id == bindparam("lane_id"), jobs.c.state == "queued")
+    .order_by(jobs.c.priority.desc(), jobs.c.id)
     .offset(bindparam("skip"))
     .limit(bindparam("most"))
 )
 
+_LIVE = attempts.c.ended_at.is_(None)
 # Of the devices that may take a job, the coolest does. Unknown is not cool.
 _COOLEST_FIRST = devices.c.temperature_c.asc().nulls_last(), devices.c.id
 _FREE_SEATS = (
@@ -53,7 +44,8 @@ _FREE_SEATS = (
         devices.c.state == "online",
         ~devices.c.drained,
         workers.c.alive_until > bindparam("now"),
-        ~exists().where(attempts.c.device_id == devices.c.id, attempts.c.ended_at.is_(None)),
+        # NOT IN is always hashed. PostgreSQL expects few live attempts, and would loop over them for NOT EXISTS.
+        devices.c.id.not_in(select(attempts.c.device_id).where(_LIVE)),
     )
 )
 _RANKED = _FREE_SEATS.add_columns(
@@ -62,7 +54,6 @@ _RANKED = _FREE_SEATS.add_columns(
 _BEST_SEATS = select(_RANKED).where(_RANKED.c.place <= bindparam("most")).order_by(_RANKED.c.place)
 _SEATS_OF_LANE = _FREE_SEATS.where(lanes.c.id == bindparam("lane_id")).order_by(*_COOLEST_FIRST)
 
-_LIVE = attempts.c.ended_at.is_(None)
 _HELD_CLAIMS = select(devices.c.claims).join_from(attempts, devices).where(_LIVE)
 _RUNNING = (
     select(lanes.c.share, func.count().label("running"))
