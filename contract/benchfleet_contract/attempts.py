@@ -30,6 +30,9 @@ def worker_queue(worker_name: str) -> str:
 def celery_settings(broker_url: str) -> dict[str, object]:
     """SQL is the record and Celery only carries work, so: early acknowledgement, JSON, no results."""
     in_memory = broker_url.startswith("memory:")
+    if broker_url.startswith("rediss:") and "ssl_cert_reqs=" not in broker_url:
+        # Kombu's own default accepts any certificate.
+        broker_url += f"{'&' if '?' in broker_url else '?'}ssl_cert_reqs=required"
     return {
         "broker_url": broker_url,
         "broker_transport_options": {"polling_interval": 0.02}

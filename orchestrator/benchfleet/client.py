@@ -27,7 +27,7 @@ from benchfleet_contract.settings import Settings
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
 from benchfleet_contract.tokens import NewToken, Role, Token
 
-_POLL_S = 0.25
+_POLL_S, _SLOWEST_POLL_S = 0.25, 2.0
 _EVENTS_PER_REPLY = 1000
 _SUBMIT_TRIES = 3
 
@@ -82,6 +82,7 @@ class Client(TransferMethods):
         cursor = 0
         silent_since = None
         while True:
+            asked_at = time.monotonic()
             try:
                 path = f"/sweeps/{_segment(sweep)}/progress"
                 progress = self._connection.one(Progress, "GET", path, params={"after": cursor})
@@ -95,11 +96,13 @@ class Client(TransferMethods):
                 time.sleep(_POLL_S)
                 continue
             cursor, silent_since = progress.cursor, None
+            # Counting a huge sweep is work for the coordinator, so a slow answer is asked for less often.
+            pause_s = min(max(_POLL_S, 5 * (time.monotonic() - asked_at)), _SLOWEST_POLL_S)
             yield progress
             if len(progress.events) < _EVENTS_PER_REPLY:
                 if progress.sweep.done:
                     return
-                time.sleep(_POLL_S)
+                time.sleep(pause_s)
 
     def wait(self, sweep: str) -> Sweep:
         """Block until no job of the sweep is queued or running."""

@@ -78,7 +78,7 @@ def broker_url(pki, tmp_path):
     ) as redis:
         try:
             assert any(b"Ready to accept" in line for line in redis.stdout)
-            yield f"rediss://:secret@127.0.0.1:{port}/0?ssl_cert_reqs=required&ssl_ca_certs={pki}/ca.pem"
+            yield f"rediss://:secret@127.0.0.1:{port}/0?ssl_ca_certs={pki}/ca.pem"
         finally:
             redis.kill()
 

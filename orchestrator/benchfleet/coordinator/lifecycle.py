@@ -47,8 +47,8 @@ def enter_phases(
         if attempt.abandoned or attempt.ended_at:
             raise ConflictError("This attempt was cancelled or has lost its lease.")
         jobs.change(tx, attempt.job_id, phase=reports[-1].phase)
-        for report in phase_lines.within_limit(tx, attempt, reports):
-            jobs.log(tx, attempt, report.phase, storable(report.detail), coordinator.now())
+        kept = phase_lines.within_limit(tx, attempt, reports)
+        jobs.log_all(tx, attempt, [(each.phase, storable(each.detail)) for each in kept], coordinator.now())
 
 
 def finish(coordinator: Coordinator, caller: Caller, attempt_id: str, outcome: Outcome) -> None:

@@ -61,7 +61,7 @@ def _after_lab_fault(tx: Transaction, attempt: Record, error: str, now: datetime
 
 
 def queue_again(tx: Transaction, attempt: Record, why: str, lab_faults: int, now: datetime) -> None:
-    jobs.change(tx, attempt.job_id, **jobs.back_in_queue(attempt.queue_timeout_s, now), lab_faults=lab_faults)
+    jobs.queue_again(tx, attempt, lab_faults, now)
     jobs.log(tx, attempt, "queued", why, now)
 
 

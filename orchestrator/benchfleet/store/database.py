@@ -74,12 +74,16 @@ class Database:
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
+            if not self._on_sqlite:
+                connection.commit()  # On a rollback, the driver forgets every prepared statement.
 
     @contextmanager
     def glance(self) -> Iterator[Transaction]:
         """For a single query, which needs no snapshot and so saves two round trips."""
         with self._connect() as connection:
-            yield connection if self._on_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
+            yield (
+                connection if self._on_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
+            )
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[Transaction]:
@@ -93,6 +97,10 @@ class Database:
                 connection.exec_driver_sql(_TAKE_WRITER_LOCK + hurry)
             yield connection
             connection.commit()
+
+    def check(self) -> None:
+        with self.glance() as connection:
+            connection.execute(_VERSION.select())
 
     def close(self) -> None:
         self._engine.dispose()

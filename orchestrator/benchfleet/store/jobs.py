@@ -1,7 +1,7 @@
 """Jobs. Every change of state leaves an event."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -27,6 +27,7 @@ _LISTED = (
     .outerjoin(devices)
 )
 _PINNED_DEVICE = case((jobs.c.pinned, jobs.c.device_id))
+_CHANGE = update(jobs).where(jobs.c.id == bindparam("row_id"))
 _EVENTS = select(job_events, *jobs.c["name", "params", "number"], devices.c.name.label("device")).select_from(
     job_events.join(jobs).outerjoin(devices, devices.c.id == job_events.c.device_id)
 )
@@ -47,6 +48,9 @@ def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], n
         row["expires_at"] = _expiry(row.get("queue_timeout_s"), now) if row["state"] == "queued" else None
     for start in range(0, len(numbered), _ROWS_AT_ONCE):
         insert_all(tx, jobs, numbered[start : start + _ROWS_AT_ONCE])
+    if len(numbered) > _ROWS_AT_ONCE and tx.dialect.name == "postgresql":
+        # Plans made for a small table would scan this one until autovacuum came by, a minute later.
+        tx.exec_driver_sql("ANALYZE (SKIP_LOCKED) jobs (id, sweep_id, lane_id, state, priority, expires_at)")
     tx.execute(_LOG_BIRTHS, {"sweep": sweep_id})
 
 
@@ -78,10 +82,10 @@ def queue_unsuccessful(tx: Transaction, sweep_id: int, now: datetime) -> None:
     _log_each(tx, unsuccessful, literal("queued"), literal("retried"), now)
     for timeout_s in tx.scalars(select(jobs.c.queue_timeout_s).where(*unsuccessful).distinct()).all():
         alike = update(jobs).where(*unsuccessful, jobs.c.queue_timeout_s == timeout_s)
-        tx.execute(alike.values(**back_in_queue(timeout_s, now), lab_faults=0))
+        tx.execute(alike.values(**_back_in_queue(timeout_s, now), lab_faults=0))
 
 
-def back_in_queue(timeout_s: float | None, now: datetime) -> dict[str, object]:
+def _back_in_queue(timeout_s: float | None, now: datetime) -> dict[str, object]:
     cleared = dict.fromkeys(["phase", "error", "finished_at"])
     return {**cleared, "state": "queued", "device_id": _PINNED_DEVICE, "expires_at": _expiry(timeout_s, now)}
 
@@ -96,16 +100,27 @@ def _expiry(timeout_s: float | None, now: datetime) -> datetime:
 
 def untake(tx: Transaction, row_id: int) -> None:
     """Its time to expire stands, or a job would wait for ever for a broker that is down."""
-    change(tx, row_id, state="queued", device_id=_PINNED_DEVICE, attempts=jobs.c.attempts - 1)
+    untaken = _CHANGE.values(state="queued", device_id=_PINNED_DEVICE, attempts=jobs.c.attempts - 1)
+    tx.execute(untaken, {"row_id": row_id})
+
+
+def queue_again(tx: Transaction, attempt: Record, lab_faults: int, now: datetime) -> None:
+    queued = _CHANGE.values(**_back_in_queue(attempt.queue_timeout_s, now), lab_faults=lab_faults)
+    tx.execute(queued, {"row_id": attempt.job_id})
 
 
 def change(tx: Transaction, row_id: int, **columns: object) -> None:
-    tx.execute(update(jobs).where(jobs.c.id == row_id).values(columns))
+    tx.execute(_CHANGE, {"row_id": row_id, **columns})
 
 
 def log(tx: Transaction, attempt: Record, phase: str, detail: str | None, now: datetime) -> None:
+    log_all(tx, attempt, [(phase, detail)], now)
+
+
+def log_all(tx: Transaction, attempt: Record, lines: Iterable[tuple[str, str | None]], now: datetime) -> None:
     origin = {"sweep_id": attempt.sweep_id, "job_id": attempt.job_id, "device_id": attempt.device_id}
-    tx.execute(insert(job_events), {**origin, "at": now, "phase": phase, "detail": detail})
+    rows = [{**origin, "at": now, "phase": phase, "detail": detail} for phase, detail in lines]
+    insert_all(tx, job_events, rows)
 
 
 def _log_each(

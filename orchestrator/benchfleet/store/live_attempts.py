@@ -1,9 +1,13 @@
 """What a worker's live attempts have claim to, and how much they have written."""
 
-from sqlalchemy import Text, cast, func, select
+from sqlalchemy import Text, bindparam, cast, func, select
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.tables import attempts, job_events, jobs, workers
+
+_LINES = select(func.count()).where(
+    job_events.c.job_id == bindparam("job"), job_events.c.at > bindparam("since")
+)
 
 
 def need_file(tx: Transaction, token_id: int | None, sha256: str) -> bool:
@@ -17,5 +21,4 @@ def need_file(tx: Transaction, token_id: int | None, sha256: str) -> bool:
 
 
 def lines_logged(tx: Transaction, attempt: Record) -> int:
-    since_sent = job_events.c.job_id == attempt.job_id, job_events.c.at > attempt.sent_at
-    return tx.execute(select(func.count()).where(*since_sent)).scalar_one()
+    return tx.execute(_LINES, {"job": attempt.job_id, "since": attempt.sent_at}).scalar_one()

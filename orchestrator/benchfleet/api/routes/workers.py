@@ -5,6 +5,7 @@ from fastapi import APIRouter, Depends, Path, Request
 from pydantic import ValidationError
 
 from benchfleet.api.dependencies import Lab, Worker
+from benchfleet.api.steps import in_turn
 from benchfleet.coordinator import heartbeats, lifecycle
 from benchfleet_contract.attempts import (
     Assignment,
@@ -33,15 +34,19 @@ def heartbeat(lab: Lab, caller: Worker, name: WorkerName, beat: Heartbeat) -> He
 
 
 @router.post("/attempts/{attempt}/start")
-def start_attempt(lab: Lab, caller: Worker, attempt: str, claim: Name | None = None) -> Assignment:
-    return lifecycle.start(lab, caller, attempt, claim)
+async def start_attempt(
+    request: Request, lab: Lab, caller: Worker, attempt: str, claim: Name | None = None
+) -> Assignment:
+    return await in_turn(request, lambda: lifecycle.start(lab, caller, attempt, claim))
 
 
 @router.post("/attempts/{attempt}/phases", status_code=204)
-def enter_phases(lab: Lab, caller: Worker, attempt: str, reports: PhaseReports) -> None:
-    lifecycle.enter_phases(lab, caller, attempt, reports.phases)
+async def enter_phases(
+    request: Request, lab: Lab, caller: Worker, attempt: str, reports: PhaseReports
+) -> None:
+    await in_turn(request, lambda: lifecycle.enter_phases(lab, caller, attempt, reports.phases))
 
 
 @router.post("/attempts/{attempt}/finish", status_code=204)
-def finish_attempt(lab: Lab, caller: Worker, attempt: str, outcome: Outcome) -> None:
-    lifecycle.finish(lab, caller, attempt, outcome)
+async def finish_attempt(request: Request, lab: Lab, caller: Worker, attempt: str, outcome: Outcome) -> None:
+    await in_turn(request, lambda: lifecycle.finish(lab, caller, attempt, outcome))
