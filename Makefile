@@ -1,10 +1,11 @@
 PYTHON ?= python3
+SEED ?= 1
 BIN := .venv/bin
 # As an installed wheel is, even where Python is told to write no bytecode.
 COMPILE := $(BIN)/python -m compileall -q orchestrator worker agents contract migrations
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test lint benchmarks constraints
+.PHONY: demo test lint benchmarks chaos constraints
 
 demo: .venv/installed
 	$(BIN)/python examples/copy_models.py
@@ -29,6 +30,11 @@ benchmarks: .venv/installed
 	@status=0; for file in benchmarks/[a-z]*.py; do \
 		echo "== $$file"; $(BIN)/python -m benchmarks.$$(basename $$file .py) || status=1; \
 	done; exit $$status
+
+chaos: .venv/installed
+	$(BIN)/python -m tests.support.install_parts
+	$(COMPILE)
+	$(BIN)/python -m tests.chaos --seed $(SEED) --jobs 2000 --faults 200
 
 constraints:
 	$(BIN)/pip list --format freeze --exclude benchfleet --exclude pip --exclude setuptools | sed 's/+cpu$$//' > constraints.txt

@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from benchfleet import Client
 from benchfleet.cli.main import app
+from benchfleet.coordinator.broker import Broker
 from benchfleet.lab.announcement import running_server
 from benchfleet.lab.http_server import tls_context
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError
@@ -132,6 +133,11 @@ def test_the_units_run_a_lab_over_tls_and_back_it_up(pki, broker_url, tmp_path, 
     assert "There is no lab" in in_process(tmp_path / "new", monkeypatch, "gc")
     assert "Restored " in in_process(tmp_path / "new", monkeypatch, "restore", tmp_path / "lab.zip")
     assert in_process(tmp_path / "new", monkeypatch, "gc", "--dry-run") == "Would collect nothing.\n"
+
+
+def test_a_broker_with_an_unknown_certificate_is_refused(broker_url):
+    with pytest.raises(UnavailableError, match="CERTIFICATE_VERIFY_FAILED"):
+        Broker(broker_url.partition("?")[0]).check()
 
 
 def test_the_built_in_worker_and_the_homes_commands_need_no_certificate(pki, tmp_path, monkeypatch):

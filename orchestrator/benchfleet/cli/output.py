@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any, TextIO, TypeVar
 
 from pydantic import BaseModel
+from pydantic.alias_generators import to_snake
 from rich.cells import cell_len
 from rich.console import Console
 from rich.padding import Padding
@@ -78,7 +79,7 @@ def print_listing(
     """Print and return up to `limit` rows, and say when there are more, or none."""
     rows = fetch(limit and limit + 1)
     print_rows(kind, rows[:limit], columns, output_format)
-    noun = kind.__name__.lower()
+    noun = to_snake(kind.__name__).replace("_", " ")
     if not rows:
         say(f"No {noun}s.")
     elif limit and len(rows) > limit:

@@ -44,7 +44,7 @@ _FREE_SEATS = (
         devices.c.state == "online",
         ~devices.c.drained,
         workers.c.alive_until > bindparam("now"),
-        # NOT IN is always hashed. PostgreSQL expects few live attempts, and would loop over them for NOT EXISTS.
+        # NOT IN is hashed. For NOT EXISTS, PostgreSQL would expect few live attempts and loop over them.
         devices.c.id.not_in(select(attempts.c.device_id).where(_LIVE)),
     )
 )
