@@ -51,7 +51,7 @@ class Traffic:
     """What the proxies of all parties share."""
 
     def __init__(self):
-        self.exchanges, self.assignments, self.heard_at = [], {}, {}
+        self.exchanges, self.assignments = [], {}
         self.cut_off = set()
         self._traps, self._lock = [], threading.Lock()
 
@@ -80,8 +80,6 @@ class Traffic:
             self.exchanges.append(exchange)
         if exchange.acknowledged and exchange.action == "start":
             self.assignments[exchange.subject] = exchange
-        if exchange.acknowledged and exchange.action == "heartbeat":
-            self.heard_at[exchange.party] = exchange.began
 
 
 class HttpProxy(ThreadingHTTPServer):

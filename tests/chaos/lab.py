@@ -1,10 +1,9 @@
 """The lab under test: a coordinator, and two workers that both reach two phones and a board."""
 
 import shutil
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-import httpx
 import yaml
 
 from benchfleet import Client
@@ -76,7 +75,7 @@ class ChaosLab:
             BENCHFLEET_LEASE_S=str(LEASE_S),
         )
         token = shell("token create tester --role admin")[0].strip()
-        self.coordinator = Service(shell, ["serve", "--port", str(self._port)], self._is_serving)
+        self.coordinator = Service(shell, ["serve", "--port", str(self._port)], "Serving on")
         self._parts.callback(self.coordinator.kill)
         self.coordinator.launch()
         self.client = keep(Client(f"http://127.0.0.1:{self._port}", token))
@@ -122,18 +121,11 @@ class ChaosLab:
         worker = self.workers[name] = Service(
             shell,
             ["worker", "--name", name, "--config", str(folder / "worker.yaml")],
-            lambda: self.traffic.heard_at.get(name, 0) > worker.launched_at,
+            f"Worker {name} is ready",
             [shutil.which(disk.prefix[0]), *disk.prefix[1:]],
         )
         self._parts.callback(worker.kill)
         worker.launch()
-
-    def _is_serving(self):
-        with suppress(httpx.TransportError):
-            return httpx.get(
-                f"http://127.0.0.1:{self._port}/healthz", trust_env=False, verify=False
-            ).is_success
-        return False
 
     def _has_every_device(self):
         ready = [device for device in self.client.devices() if device.state in ("idle", "busy")]

@@ -3,7 +3,6 @@
 import errno
 import os
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -29,14 +28,15 @@ def signal_all(processes, number):
 class Service:
     """`serve` or `worker`. Its output goes to a file in its shell's folder."""
 
-    def __init__(self, shell, arguments, is_up, prefix=()):
+    def __init__(self, shell, arguments, ready_line, prefix=()):
+        """It is up once it logs `ready_line`. `serve` answers /healthz earlier, while it may yet exit."""
         self.log = shell.folder / f"{arguments[0]}.log"
-        self._shell, self._argv, self._is_up = shell, [*prefix, COMMAND, *arguments], is_up
-        self.process, self.launched_at = None, 0.0
+        self._shell, self._argv, self._ready_line = shell, [*prefix, COMMAND, *arguments], ready_line
+        self.process, self._earlier_bytes = None, 0
 
     def launch(self):
-        self.launched_at = time.time()
-        with self.log.open("a") as log:
+        with self.log.open("ab") as log:
+            self._earlier_bytes = log.tell()
             self.process = subprocess.Popen(
                 self._argv, cwd=self._shell.folder, env=self._shell.environment, stdout=log, stderr=log
             )
@@ -47,7 +47,7 @@ class Service:
         def is_up():
             if self.process is None or self.process.poll() is not None:
                 self.launch()
-            return self._is_up()
+            return self._ready_line.encode() in self.log.read_bytes()[self._earlier_bytes :]
 
         eventually(is_up, 120, f"the service that writes {self.log}")
 

@@ -41,9 +41,11 @@ def test_a_spooled_run_is_taken_and_a_dead_worker_gets_one_more_lease(tmp_path, 
         eventually(lambda: not list(spool.glob("*/*.json")), what="the spool to empty")
         [result] = lab.client.results(sweep=sweep)
         events = next(lab.client.progress(sweep)).events
-        assert jobs()["kept"].attempts == 1
+        kept = jobs()["kept"]
 
-    assert left < result.measured_at.timestamp() < returned
+    assert kept.attempts == 1
+    # The age is as of the posting, which may then have waited for the coordinator to finish starting.
+    assert left < result.measured_at.timestamp() < spooled + (kept.finished_at.timestamp() - returned)
     [given_up] = [event for event in events if "stopped answering" in (event.detail or "")]
     assert given_up.name == "lost"
     assert given_up.at.timestamp() >= returned + LEASE_S
