@@ -178,6 +178,7 @@ class Lab(Twin, RuleBasedStateMachine):
     def start_all(self):
         for attempt in self.model.live:
             self.start(attempt, "first")
+            self.start(attempt, "second")
 
     @precondition(lambda self: self.model.live)
     @rule(ends=st.lists(st.tuples(picks, st.just("succeeded") | outcomes), min_size=1, max_size=4))
