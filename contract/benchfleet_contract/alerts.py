@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import Field
 
-from benchfleet_contract.base import Message, Name, Request, Scalar
+from benchfleet_contract.base import Message, Name, Request, Scalar, TimeBound
 
 AlertState: TypeAlias = Literal["open", "acknowledged", "dismissed"]
 Cause: TypeAlias = Literal["model", "runtime", "device"]
@@ -105,7 +105,7 @@ class AlertQuery(Message):
     device: list[str] = []
     """Selectors; one must match."""
     state: AlertState | None = None
-    since: datetime | None = None
+    since: TimeBound | None = None
 
 
 class AlertChange(Request):

@@ -1,8 +1,9 @@
 """Base classes and field types shared by the contract's messages."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler, StringConstraints
 from pydantic_core import CoreSchema
 
 
@@ -39,9 +40,28 @@ class Message(_Model):
     model_config = ConfigDict(frozen=True, extra="ignore", allow_inf_nan=False)
 
 
-_PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
+PRINTABLE = r"^[^\x00-\x1f\x7f]*$"
 
-Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=_PRINTABLE)]
-Text = Annotated[str, StringConstraints(max_length=2000, pattern=_PRINTABLE)]
+Name = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=PRINTABLE)]
+Text = Annotated[str, StringConstraints(max_length=2000, pattern=PRINTABLE)]
 Labels = Annotated[dict[Name, Annotated[Text, Field(max_length=500)]], Field(max_length=50)]
 Scalar: TypeAlias = bool | int | float | Text
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1900 < moment.year < 9000:
+        raise ValueError(f"the year {moment.year} is out of range")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _clear_of_the_ends(moment: datetime) -> datetime:
+    """In the calendar's first or last year, a change of zone can overflow."""
+    if moment.year == 1:
+        return datetime(2, 1, 1, tzinfo=UTC)
+    return datetime(9999, 1, 1, tzinfo=UTC) if moment.year == 9999 else moment
+
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
+"""A time to be stored."""
+TimeBound = Annotated[datetime, AfterValidator(_clear_of_the_ends)]
+"""One end of a period to search."""

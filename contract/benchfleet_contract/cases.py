@@ -25,6 +25,7 @@ RELEASE_PATTERN = r"^[0-9]{1,12}(\.[0-9]{1,12}){0,3}((a|b|rc)[0-9]{1,4})?(\.(pos
 SOLE_INPUT = ""
 """The key in `Case.shapes` of a shape given without an input's name."""
 
+_MOST_DIMENSIONS = 64
 _TENSORRT_PLUGINS = "trt_extra_plugin_lib_paths"
 
 
@@ -60,7 +61,7 @@ class Case(Request):
     threads: int | None = Field(None, ge=1, le=1024)
     batch_size: Size | None = None
     dims: dict[Name, Size] = {}
-    shapes: dict[Text, tuple[Size, ...]] = {}
+    shapes: dict[Text, Annotated[tuple[Size, ...], Field(max_length=_MOST_DIMENSIONS)]] = {}
     optimization: Literal["none", "basic", "extended", "all"] | None = None
     provider_options: dict[Name, Text] = {}
     host_copies: bool = False

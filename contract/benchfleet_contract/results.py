@@ -5,13 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
-from benchfleet_contract.base import Message, Scalar
+from benchfleet_contract.base import Message, Name, Scalar, Text, TimeBound
 from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.limits import MAX_SAMPLES
 from benchfleet_contract.profiles import OperatorTime as OperatorTime
 from benchfleet_contract.profiles import Profile
 
-Milliseconds = Annotated[float, Field(ge=0)]
+SHORTEST_MS, LONGEST_MS = 1e-30, 1e30
+"""Sums, squares and ratios of times between these are finite. A shorter time is as good as zero."""
+
+Milliseconds = Annotated[float, Field(ge=0, le=LONGEST_MS)]
 
 
 class Caveat(Message):
@@ -25,17 +28,17 @@ class Caveat(Message):
 class Measurement(Message):
     """What one agent process measured."""
 
-    backend: str
-    runtime_version: str | None
+    backend: Name
+    runtime_version: Text | None
     samples_ms: list[Milliseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
     warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES)
-    load_ms: float | None = None
-    first_run_ms: float | None = None
+    load_ms: Milliseconds | None = None
+    first_run_ms: Milliseconds | None = None
     peak_memory_mb: float | None = None
     peak_gpu_memory_mb: float | None = None
-    inputs_per_run: int | None = None
+    inputs_per_run: int | None = Field(None, ge=0, lt=2**63)
     """The batch size that really ran, where it is known."""
-    items_per_run: float | None = None
+    items_per_run: float | None = Field(None, ge=0, le=1e30)
     """What `items_per_s` counts. For a model it is the batch size."""
     cooldown_s: float
     conditions: RunConditions | None = None
@@ -116,8 +119,8 @@ class ResultQuery(Message):
     backend: str | None = None
     param: list[str] = []
     """Each `KEY=VALUE`."""
-    since: datetime | None = None
-    until: datetime | None = None
+    since: TimeBound | None = None
+    until: TimeBound | None = None
     """Before this time."""
     import_id: str | None = None
     latest: bool = False

@@ -1,18 +1,17 @@
 """Results on their way into a database or out of one."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, StringConstraints
+from pydantic import Field, JsonValue, StringConstraints, model_validator
 
 from benchfleet_contract.alerts import Alert, Threshold
-from benchfleet_contract.base import Labels, Message, Name, Request, Scalar, Text
+from benchfleet_contract.base import PRINTABLE, Labels, Message, Moment, Name, Request, Scalar, Text
 from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.devices import DeviceKind
 from benchfleet_contract.limits import MAX_SAMPLES
 from benchfleet_contract.profiles import Profile
-from benchfleet_contract.results import Caveat, Milliseconds
+from benchfleet_contract.results import LONGEST_MS, SHORTEST_MS, Caveat, Milliseconds
 
 MAX_BATCH_ROWS = 2000
 MAX_BATCH_SAMPLES = 100_000
@@ -20,14 +19,9 @@ MAX_BATCH_SAMPLES = 100_000
 SAMPLES_PER_OPERATOR = 10
 """What a row of a profile counts for."""
 
-
-def _in_utc(moment: datetime) -> datetime:
-    if not 1900 < moment.year < 9000:
-        raise ValueError(f"the year {moment.year} is out of range")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
+# A setting's prefix and its name, as in `shape.INPUT`.
+_ParamName = Annotated[str, StringConstraints(min_length=1, max_length=2100, pattern=PRINTABLE)]
+_Level = Annotated[float, Field(ge=SHORTEST_MS / 2, le=LONGEST_MS * 2)]
 _Samples = Annotated[list[Milliseconds], Field(max_length=MAX_SAMPLES)]
 
 
@@ -35,7 +29,7 @@ class Figures(Message):
     """A result, but for its id. What is not known is None."""
 
     name: Annotated[Text, Field(min_length=1)]
-    params: dict[Name, Scalar] = Field(default_factory=dict)
+    params: dict[_ParamName, Scalar] = Field(default_factory=dict)
     device: Name | None = None
     runtime: Name | None = None
     runtime_version: Text | None = None
@@ -126,7 +120,19 @@ class CarriedDevice(Message):
 
 
 class CarriedAlert(Alert):
+    id: Name
+    changed_at: Moment
+    found_at: Moment
+    statistic: Literal["median_ms", "mean_ms", "min_ms", "p90_ms", "p99_ms", "max_ms"]
+    before_ms: _Level
+    after_ms: _Level
     cause_key: Text
+
+    @model_validator(mode="after")
+    def _is_a_step(self) -> Self:
+        if self.after_ms / self.before_ms == 1:
+            raise ValueError("an alert's before_ms and after_ms must differ")
+        return self
 
 
 class Surroundings(Message):

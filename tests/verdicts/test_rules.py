@@ -96,7 +96,7 @@ def test_a_sustained_run_may_slow_and_throttle_but_not_start_throttled():
     assert codes(slowing, RunConditions(before=slowed), sustained=True) == ["throttled"]
 
 
-@given(st.lists(st.floats(0, 1e300) | st.sampled_from([0, 1, 2, 5e-324]), max_size=40), st.booleans())
+@given(st.lists(st.floats(0, 1e30) | st.sampled_from([0, 1, 2, 5e-324]), max_size=40), st.booleans())
 def test_any_samples_get_a_verdict(times, sustained):
     assert set(codes(times, sustained=sustained)) <= set(SUSPECT_CODES)
 

@@ -68,7 +68,9 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
         app.include_router(resource.router, prefix=API_PREFIX)
     app.include_router(metrics.router)
 
-    @app.get(HEALTH_PATH, tags=["health"])
+    unreachable = {"description": "It can't.", "model": dict[str, str]}
+
+    @app.get(HEALTH_PATH, tags=["health"], response_model=dict[str, str], responses={503: unreachable})
     def health() -> JSONResponse:
         """Whether the coordinator can reach its database."""
         try:

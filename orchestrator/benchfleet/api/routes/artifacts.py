@@ -12,12 +12,14 @@ from benchfleet_contract.limits import UPLOAD_LIMIT_HEADER
 
 router = APIRouter(prefix="/artifacts", tags=["artifacts"])
 
+_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
 
 class _BlobResponse(FileResponse):
     chunk_size = 2**20
 
 
-@router.post("/missing")
+@router.post("/missing", responses={200: {"headers": {UPLOAD_LIMIT_HEADER: {"schema": {"type": "integer"}}}}})
 def missing_files(
     lab: Lab,
     _: Submitter,
@@ -30,7 +32,7 @@ def missing_files(
     return [sha256 for sha256 in dict.fromkeys(hashes) if lab.blobs.size(sha256) is None]
 
 
-@router.put("/{sha256}", status_code=204)
+@router.put("/{sha256}", status_code=204, openapi_extra={"requestBody": {"content": _BYTES}})
 async def upload_file(lab: Lab, _: Submitter, sha256: Sha256, request: Request) -> None:
     """The body is the file."""
     async with contextmanager_in_threadpool(lab.blobs.receive(sha256)) as feed:
@@ -38,7 +40,15 @@ async def upload_file(lab: Lab, _: Submitter, sha256: Sha256, request: Request) 
             await run_in_threadpool(feed, chunk)
 
 
-@router.get("/{sha256}", response_class=FileResponse)
+@router.get(
+    "/{sha256}",
+    response_class=FileResponse,
+    responses={
+        200: {"content": _BYTES},
+        206: {"description": "The part that `Range` asks for.", "content": _BYTES},
+        416: {"description": "`Range` is outside the file."},
+    },
+)
 def download_file(lab: Lab, caller: Worker, sha256: Sha256) -> FileResponse:
     """A worker gets only the files of the attempts that it holds."""
     return _BlobResponse(artifacts.file_for(lab, caller, sha256), media_type="application/octet-stream")

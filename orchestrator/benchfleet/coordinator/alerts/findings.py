@@ -15,7 +15,7 @@ from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store.database import Record
 from benchfleet.store.identifiers import content_key
 from benchfleet.store.stale_series import ENVIRONMENT_KEYS
-from benchfleet_contract.results import Result
+from benchfleet_contract.results import SHORTEST_MS, Result
 
 _CAUSES = {
     "model": "model",
@@ -92,7 +92,11 @@ def _outweighs_suspicion(step: dict[str, Any], history: Sequence[Record], place:
     if abs(size) < math.log(_SUSPECT_FACTOR_AT_CHANGE if step["changes"] else _SUSPECT_FACTOR):
         return False
     before, after = (
-        [level for row in side if row.validity != "suspect" and (level := getattr(row, step["statistic"]))]
+        [
+            level
+            for row in side
+            if row.validity != "suspect" and (level := getattr(row, step["statistic"]) or 0) > SHORTEST_MS
+        ]
         for side in (reversed(history[:place]), history[place:])
     )
     if not (before and after):
@@ -141,13 +145,15 @@ def _comparable(rows: Sequence[Record]) -> Iterator[tuple[str, list[Record]]]:
     """Groups of results that share a statistic. Nearly always there is one."""
     for _ in STATISTICS:
         # A timer that reads zero gives no ratio.
-        having = {name: [row for row in rows if (getattr(row, name) or 0) > 0] for name in STATISTICS}
+        having = {
+            name: [row for row in rows if (getattr(row, name) or 0) > SHORTEST_MS] for name in STATISTICS
+        }
         most = max(map(len, having.values()))
         if not most:
             return
         statistic = next(name for name in STATISTICS if len(having[name]) >= most * _NEARLY_ALL)
         yield statistic, having[statistic]
-        rows = [row for row in rows if (getattr(row, statistic) or 0) <= 0]
+        rows = [row for row in rows if (getattr(row, statistic) or 0) <= SHORTEST_MS]
 
 
 def _as_result(row: Record) -> Result:
