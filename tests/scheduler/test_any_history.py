@@ -1,4 +1,7 @@
-"""The scheduler against a model of its manual. FUZZ_EXAMPLES=500 tries that many fresh histories."""
+"""The scheduler against a model of its manual.
+
+`FUZZ_EXAMPLES=500 pytest --timeout=0` tries that many fresh histories, at about a second each.
+"""
 
 from hypothesis import settings
 from hypothesis.stateful import run_state_machine_as_test
