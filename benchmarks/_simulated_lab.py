@@ -15,7 +15,6 @@ from tests.support.lab import Lab
 from tests.support.parts import eventually
 from tests.support.servers import Postgres, Redis, running
 
-
 BRIEF = {"iterations": ["5"], "warmup": ["0"], "max_repeats": ["0"]}
 
 
