@@ -102,7 +102,7 @@ class PhaseReports(Message):
 
 class Outcome(Message):
     status: Literal["succeeded", "job_fault", "lab_fault", "returned", "cancelled"]
-    """A job's fault is final, and the lab's is retried. A worker that stops returns its jobs, at no cost."""
+    """A job's fault is final, and the lab's is retried. A job that is returned loses no try."""
     error: str | None = Field(None, max_length=MAX_LOG_CHARS)
     """Also why a health check that passed has no measurement."""
     worker_at_fault: bool = False

@@ -286,6 +286,6 @@ class Worker:
             time.monotonic() - began,
             f": {outcome.error.splitlines()[0]}" if outcome.error else "",
         )
-        if outcome.status == "lab_fault":
+        if outcome.status in ("lab_fault", "returned"):
             self._try_to_beat()  # So that the retry waits for a device that has just gone offline.
         self._outbox.send(attempt.id, outcome)

@@ -11,7 +11,7 @@ from benchfleet.analysis.changes import what_changed
 from benchfleet.analysis.comparison_interval import Spread, interval, spread_of_history, spread_of_repeats
 from benchfleet.analysis.levels import shared_statistic
 from benchfleet_contract.base import Scalar
-from benchfleet_contract.results import Result
+from benchfleet_contract.results import SHORTEST_MS, Result
 
 FIELDS = ("name", "device", "runtime", "backend", "branch")
 Axes: TypeAlias = Mapping[str, Scalar]
@@ -84,7 +84,7 @@ def _runs(results: Sequence[Result], history: Sequence[Result]) -> Runs:
 
 def _times(results: Iterable[Result], statistic: str | None) -> list[float]:
     """A time of zero is below its timer's resolution, and has no ratio."""
-    return [time for result in results if statistic and (time := getattr(result, statistic))]
+    return [time for each in results if statistic and (time := getattr(each, statistic) or 0) > SHORTEST_MS]
 
 
 def statistic_of(sides: Sequence[Runs]) -> str | None:

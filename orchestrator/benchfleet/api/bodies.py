@@ -6,11 +6,12 @@ from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive, Scope
 
 from benchfleet.api.dependencies import WithRole
-from benchfleet.api.json_shape import excess
+from benchfleet.api.json_shape import excess, without_nul
 from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.limits import MAX_BODY_BYTES, MAX_BULK_BODY_BYTES, MAX_LIST_BODY_BYTES
 
 _UPLOAD = "/artifacts/{sha256}"
+_FROM_PROGRAMS = ("/workers/", "/attempts/", "/imports")
 LARGER_BODIES = {
     "/sweeps": MAX_BULK_BODY_BYTES,
     "/sweeps/plan": MAX_BULK_BODY_BYTES,
@@ -44,12 +45,12 @@ def admitted(scope: Scope, receive: Receive, max_upload_bytes: int) -> Receive:
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
             raise HTTPException(413, too_large(limit))
         rest = bounded(receive, limit)
-        return await (rest() if path == _UPLOAD else _whole_json(rest))
+        return await (rest() if path == _UPLOAD else _whole_json(rest, path))
 
     return read
 
 
-async def _whole_json(receive: Receive) -> Message:
+async def _whole_json(receive: Receive, path: str) -> Message:
     chunks = []
     while (message := await receive())["type"] == "http.request":
         chunks.append(message.get("body", b""))
@@ -58,7 +59,7 @@ async def _whole_json(receive: Receive) -> Message:
             chunks.clear()
             if refusal := excess(body):
                 raise HTTPException(400, refusal)
-            return {**message, "body": body}
+            return {**message, "body": without_nul(body) if path.startswith(_FROM_PROGRAMS) else body}
     return message
 
 

@@ -8,7 +8,7 @@ from benchfleet.store.database import Record
 from benchfleet.store.identifiers import job_id, random_id
 from benchfleet_contract.analysis.verdict import judge_measurement, validity_of, with_faults
 from benchfleet_contract.cases import Case
-from benchfleet_contract.results import Measurement, Result
+from benchfleet_contract.results import SHORTEST_MS, Measurement, Result
 from benchfleet_contract.runtimes import default_backend
 from benchfleet_contract.transfer import Entry
 
@@ -54,7 +54,7 @@ def result_of(attempt: Record, measurement: Measurement, now: datetime) -> Resul
         measured_at=_dated(attempt, measurement.age_s, now),
         labels=attempt.labels,
         per_input_ms=median_ms / inputs if inputs else None,
-        items_per_s=items * 1000 / median_ms if items and median_ms else None,
+        items_per_s=items * 1000 / median_ms if items and median_ms > SHORTEST_MS else None,
         validity=validity_of(caveats, has_samples=True),
         warnings=[caveat.code for caveat in caveats],
         model_source=case.model.source,

@@ -20,7 +20,9 @@ def expire_overdue(coordinator: Coordinator, tx: Transaction, now: datetime) -> 
     for job in overdue:
         limit = timedelta(seconds=job.queue_timeout_s or DEFAULT_QUEUE_TIMEOUT_S)
         spelt = (
-            f"{limit.days} days" if limit.days > 1 and not limit.seconds else f"{limit.total_seconds():g} s"
+            f"{limit.days} days"
+            if limit.days > 1 and not limit.seconds
+            else f"{limit.total_seconds():,.10g} s"
         )
         by_reason[f"expired after {spelt} of waiting for {waits_for[job.id]}"].append(job.id)
     for reason, row_ids in by_reason.items():

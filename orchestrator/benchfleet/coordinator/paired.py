@@ -11,7 +11,7 @@ from benchfleet_contract.analysis.paired import run_time_ms, weigh
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.pairs import PairedVerdict
-from benchfleet_contract.results import Caveat, Measurement, Result
+from benchfleet_contract.results import SHORTEST_MS, Caveat, Measurement, Result
 from benchfleet_contract.sides import side_titles, sides_of
 
 _ALLOWED_FOR = {"drift", "noisy"}
@@ -38,7 +38,7 @@ def conclude(case: Case, measurements: Sequence[Measurement], results: Sequence[
     times: dict[str, list[float]] = {side: [] for side in titles}
     for measurement, result in zip(measurements, results, strict=True):
         runs[str(measurement.side)].append(result)
-        times[str(measurement.side)].append(run_time_ms(measurement.samples_ms))
+        times[str(measurement.side)].append(max(run_time_ms(measurement.samples_ms), SHORTEST_MS))
     found = weigh([log(b / a) for a, b in zip(*times.values(), strict=True)], case.pairing.margin_pct)
     return found.model_copy(
         update={

@@ -5,7 +5,8 @@ import os
 import socket
 from contextlib import ExitStack
 from datetime import timedelta
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 from starlette.types import ASGIApp
 
@@ -27,6 +28,9 @@ from benchfleet_contract.attempts import MEMORY_BROKER_URL, CodePolicy
 from benchfleet_contract.settings import Settings
 from benchfleet_worker.config import WorkerConfig, default_worker_name, load_config
 from benchfleet_worker.transports.local import LocalTransport
+
+if TYPE_CHECKING:
+    from benchfleet.coordinator.broker import Broker
 
 # A run that was killed holds its device for this long. No network lies between it and its coordinator.
 _EMBEDDED_LEASE_S = 10
@@ -86,6 +90,8 @@ class Assembly:
         try:
             if self.coordinator.check_interval is None:
                 checks.call_off_checks(self.coordinator)
+            if not self.has_built_in_worker:
+                self._broker.check()  # First, or /healthz would answer for a coordinator about to exit.
             self.start_api()
             self.start_work()
         finally:
@@ -117,14 +123,17 @@ class Assembly:
         """Start the built-in worker, where there is one, and the scheduler."""
         if self._worker_name:
             self._start_worker(self._worker_name, warmed)
+        scheduler = Scheduler(self.coordinator, self._broker.send)
+        scheduler.start()
+        self._parts.callback(scheduler.stop)
+
+    @cached_property
+    def _broker(self) -> "Broker":
         from benchfleet.coordinator.broker import Broker
 
         broker = Broker(self._broker_url)
         self._parts.callback(broker.close)
-        broker.check()
-        scheduler = Scheduler(self.coordinator, broker.send)
-        scheduler.start()
-        self._parts.callback(scheduler.stop)
+        return broker
 
     def _start_worker(self, name: str, warmed: LocalTransport | None) -> None:
         from benchfleet_worker.service import Worker

@@ -46,6 +46,7 @@ _NOTICE_A_DEAD_SERVER = {
     "tcp_user_timeout": 30_000,
 }
 _BUSY_TIMEOUT_S = 60
+_TOO_LARGE_TO_INDEX = "54000"
 _VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
@@ -116,6 +117,8 @@ class Database:
             raise
         except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+            if getattr(getattr(error, "orig", None), "sqlstate", None) == _TOO_LARGE_TO_INDEX:
+                raise InputError(f"The database can't hold that value: {cause}") from error
             raise UnavailableError(f"The database {self.address} can't be used: {cause}") from error
 
     def _migrate(self) -> None:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from pydantic import Base64Bytes, Field, JsonValue, ValidationError
 
-from benchfleet_contract.base import Message
+from benchfleet_contract.base import Message, Text
 from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_SAMPLES
 from benchfleet_contract.results import Milliseconds
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
@@ -28,7 +28,7 @@ class InputSpec(Message):
 
 class Loaded(Message):
     load_ms: Milliseconds | None = None
-    runtime_version: str | None = None
+    runtime_version: Text | None = None
     nodes: int | None = None
     cpu_fallback_nodes: int | None = None
     inputs: list[InputSpec] = []

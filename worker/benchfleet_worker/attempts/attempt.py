@@ -83,7 +83,7 @@ class Attempt:
                 "Start the worker with --allow-code if everyone who can submit is trusted."
             )
         if held is None or held.report.state != "online":
-            raise LabFault(f"The device {assignment.device_key} is no longer online on this worker")
+            return self._ended("returned", f"{assignment.device_key} is no longer online on this worker")
         claims: dict[str, Claim] = {**held.report.claims, held.report.key: "exclusive"}
         waiting = partial(self._announce, "locking", "waiting for another run on this host")
         pushing = partial(self._announce, "pushing")
