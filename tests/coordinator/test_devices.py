@@ -39,3 +39,10 @@ def test_a_known_phone_that_leaves_stays_listed_and_a_stranger_does_not(bench):
 def test_an_incompatible_worker_is_told_so(bench):
     with pytest.raises(ConflictError, match="Install the same benchfleet"):
         bench.beat(protocol=999)
+
+
+def test_each_heartbeat_brings_every_devices_readings(bench):
+    bench.beat(device("a", temperature_c=30, battery_pct=50), device("b", temperature_c=31))
+    bench.beat(device("a", temperature_c=40.5), device("b", temperature_c=41, battery_pct=9))
+    readings = [(each["temperature_c"], each["battery_pct"]) for each in bench.get("/devices")]
+    assert readings == [(40.5, None), (41, 9)]

@@ -103,11 +103,11 @@ class ScriptedCoordinator:
         self.blobs |= {hashlib.sha256(data).hexdigest(): data for data in contents.values()}
         return artifact_of(contents)
 
-    def send(self, model, kind="cpu", from_owner=False, **settings):
+    def send(self, model, kind="cpu", from_owner=False, key=None, **settings):
         attempt = uuid.uuid4().hex
         model = model if isinstance(model, Artifact) else self.artifact(model)
         case = Case(**{"name": "test", "model": model, "backend": "cpu", "iterations": 5, **settings})
-        key = next(device.key for device in self.heartbeats[-1].devices if device.kind == kind)
+        key = key or next(device.key for device in self.heartbeats[-1].devices if device.kind == kind)
         self.unstarted[attempt] = Assignment(
             attempt=attempt, job="1.1", device_key=key, case=case, from_owner=from_owner
         )

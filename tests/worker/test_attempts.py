@@ -161,10 +161,15 @@ def test_a_strangers_library_is_refused_before_it_is_fetched(lab, path, tmp_path
     assert library.digest not in lab.downloads
 
 
+def test_a_job_for_a_device_that_has_gone_is_handed_back(lab, path):
+    outcome = lab.run(models.tiny(path), key="android:unplugged")
+    assert (outcome.status, "no longer online" in outcome.error) == ("returned", True)
+
+
 def test_a_damaged_download_is_the_labs_fault(lab, path):
     model = lab.artifact(models.tiny(path, offset=77))
     lab.blobs[model.digest] = b"damaged"
-    assert lab.run(model).status == "returned"
+    assert lab.run(model).status == "lab_fault"
     measurement(lab.run(path))
 
 

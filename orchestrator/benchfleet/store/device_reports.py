@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import bindparam, or_, select, update
+from pydantic_core import to_json
+from sqlalchemy import bindparam, or_, select, text, update
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.tables import devices, workers
@@ -16,6 +17,11 @@ _HELD_OR_KEYED = (
     .where(or_(devices.c.worker == bindparam("worker"), devices.c.key.in_(bindparam("keys", expanding=True))))
 )
 _SAVE = update(devices).where(devices.c.id == bindparam("device_id"))
+_SAVE_ALL = text(
+    "UPDATE devices SET temperature_c = new.temperature_c, battery_pct = new.battery_pct "
+    "FROM json_to_recordset(CAST(:rows AS json)) "
+    "AS new(device_id bigint, temperature_c float, battery_pct float) WHERE devices.id = new.device_id"
+)
 
 
 def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str]) -> Sequence[Record]:
@@ -23,5 +29,7 @@ def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str]) -> Sequen
 
 
 def save_readings(tx: Transaction, readings: Sequence[Mapping[str, object]]) -> None:
-    if readings:
+    if len(readings) > 1 and tx.dialect.name == "postgresql":
+        tx.execute(_SAVE_ALL, {"rows": to_json(readings).decode()})
+    elif readings:
         tx.execute(_SAVE, readings)

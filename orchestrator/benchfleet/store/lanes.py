@@ -12,10 +12,14 @@ from benchfleet.store.tables import fleet_revision, jobs, lane_devices, lanes, s
 
 HEALTH_SHARE = "\thealth"
 
-_HAS_DEVICES = exists().where(lane_devices.c.lane_id == lanes.c.id).label("has_devices")
+_HAS_DEVICES = exists().where(lane_devices.c.lane_id == lanes.c.id).correlate(lanes).label("has_devices")
 _WITH_KEYS = select(*lanes.c["id", "key"]).where(lanes.c.key.in_(bindparam("keys", expanding=True)))
-_OPEN = update(lanes).where(lanes.c.id.in_(bindparam("ids", expanding=True))).values(open=True)
-_WITHOUT_DEVICES = select(lanes.c.id).where(lanes.c.id.in_(bindparam("ids", expanding=True)), ~_HAS_DEVICES)
+_OPEN = (
+    update(lanes)
+    .where(lanes.c.id.in_(bindparam("ids", expanding=True)))
+    .values(open=True)
+    .returning(lanes.c.id, _HAS_DEVICES)
+)
 _SHARE = select(shares.c.name).where(shares.c.name == bindparam("name"))
 _REVISION = select(fleet_revision)
 
@@ -49,8 +53,7 @@ def find_or_add(tx: Transaction, share: str, targets: Sequence[JsonValue]) -> li
 
 def reopen(tx: Transaction, lane_ids: Collection[int]) -> Sequence[int]:
     """Returns those that have no devices."""
-    tx.execute(_OPEN, {"ids": list(lane_ids)})
-    return tx.scalars(_WITHOUT_DEVICES, {"ids": list(lane_ids)}).all()
+    return [lane.id for lane in tx.execute(_OPEN, {"ids": list(lane_ids)}) if not lane.has_devices]
 
 
 def set_devices(tx: Transaction, backends_by_lane: Mapping[int, Mapping[int, str | None]]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import get_args
 
-from sqlalchemy import exists, func, insert, select
+from sqlalchemy import bindparam, exists, func, insert, select
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.identifiers import random_id
@@ -13,13 +13,27 @@ from benchfleet.store.tables import attempts, jobs, sweeps
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.sweeps import JobState, Sweep
 
+_ADD = insert(sweeps).returning(sweeps)
+_WITH_UID = select(sweeps).where(sweeps.c.uid == bindparam("uid"))
+_POSTED_AS = select(sweeps).where(
+    sweeps.c.submitter == bindparam("submitter"), sweeps.c.request_id == bindparam("request_id")
+)
+_TALLY = (
+    select(jobs.c.sweep_id, jobs.c.state, func.count())
+    .where(jobs.c.sweep_id.in_(bindparam("ids", expanding=True)))
+    .group_by(jobs.c.sweep_id, jobs.c.state)
+)
+_WINDING_DOWN = select(jobs.c.sweep_id).where(
+    jobs.c.id.in_(select(attempts.c.job_id).where(attempts.c.ended_at.is_(None), attempts.c.abandoned))
+)
+
 
 def add(tx: Transaction, **columns: object) -> Record:
-    return tx.execute(insert(sweeps).returning(sweeps), {"uid": random_id(9), **columns}).one()
+    return tx.execute(_ADD, {"uid": random_id(9), **columns}).one()
 
 
 def get(tx: Transaction, uid: str) -> Record:
-    sweep = tx.execute(select(sweeps).where(sweeps.c.uid == uid)).first()
+    sweep = tx.execute(_WITH_UID, {"uid": uid}).first()
     if sweep is None:
         raise NotFoundError(f"There is no sweep {uid!r}. `benchfleet sweeps` lists them.")
     return sweep
@@ -33,17 +47,16 @@ def last_job_ended_at(tx: Transaction, uid: str) -> datetime | None:
 
 
 def posted_as(tx: Transaction, submitter: str, request_id: str) -> Record | None:
-    query = select(sweeps).where(sweeps.c.submitter == submitter, sweeps.c.request_id == request_id)
-    return tx.execute(query).first()
+    return tx.execute(_POSTED_AS, {"submitter": submitter, "request_id": request_id}).first()
 
 
 def summaries(tx: Transaction, rows: Sequence[Record]) -> list[Sweep]:
     counts = {row.id: dict.fromkeys(get_args(JobState), 0) for row in rows}
-    tally = select(jobs.c.sweep_id, jobs.c.state, func.count()).where(jobs.c.sweep_id.in_(counts))
-    for sweep_id, state, number in tx.execute(tally.group_by(jobs.c.sweep_id, jobs.c.state)):
+    for sweep_id, state, number in tx.execute(_TALLY, {"ids": list(counts)}):
         counts[sweep_id][state] = number
-    abandoned = select(attempts.c.job_id).where(attempts.c.ended_at.is_(None), attempts.c.abandoned)
-    winding_down = set(tx.scalars(select(jobs.c.sweep_id).where(jobs.c.id.in_(abandoned))))
+    unfinished = {sweep_id for sweep_id, count in counts.items() if count["queued"] or count["running"]}
+    if len(unfinished) < len(counts):
+        unfinished.update(tx.scalars(_WINDING_DOWN))
     return [
         Sweep(
             id=row.uid,
@@ -51,7 +64,7 @@ def summaries(tx: Transaction, rows: Sequence[Record]) -> list[Sweep]:
             submitter=row.submitter,
             created_at=row.created_at,
             counts=counts[row.id],
-            done=not (counts[row.id]["queued"] or counts[row.id]["running"] or row.id in winding_down),
+            done=row.id not in unfinished,
         )
         for row in rows
     ]
