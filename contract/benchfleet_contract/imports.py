@@ -7,7 +7,10 @@ from pydantic import Field, JsonValue
 
 from benchfleet_contract.base import Labels, Message, Name, Scalar, Text
 from benchfleet_contract.limits import MAX_SAMPLES
-from benchfleet_contract.results import Caveat, Milliseconds
+from benchfleet_contract.results import Caveat
+
+ReportedMs = Annotated[float, Field(ge=0)]
+"""Without an upper bound: the importers leave an impossible figure unread, in words of their own."""
 
 
 class Reading(Message):
@@ -26,17 +29,17 @@ class Reading(Message):
     """With a zone. A report that gives none is taken to be in UTC."""
     labels: Labels = {}
     iterations: int | None = Field(None, ge=0, lt=2**63)
-    samples_ms: list[Milliseconds] | None = Field(None, min_length=1, max_length=MAX_SAMPLES)
-    warmup_ms: list[Milliseconds] | None = Field(None, max_length=MAX_SAMPLES)
-    mean_ms: Milliseconds | None = None
-    median_ms: Milliseconds | None = None
-    min_ms: Milliseconds | None = None
-    max_ms: Milliseconds | None = None
-    p90_ms: Milliseconds | None = None
-    p99_ms: Milliseconds | None = None
-    stdev_ms: Milliseconds | None = None
-    load_ms: Milliseconds | None = None
-    first_run_ms: Milliseconds | None = None
+    samples_ms: list[ReportedMs] | None = Field(None, min_length=1, max_length=MAX_SAMPLES)
+    warmup_ms: list[ReportedMs] | None = Field(None, max_length=MAX_SAMPLES)
+    mean_ms: ReportedMs | None = None
+    median_ms: ReportedMs | None = None
+    min_ms: ReportedMs | None = None
+    max_ms: ReportedMs | None = None
+    p90_ms: ReportedMs | None = None
+    p99_ms: ReportedMs | None = None
+    stdev_ms: ReportedMs | None = None
+    load_ms: ReportedMs | None = None
+    first_run_ms: ReportedMs | None = None
     peak_memory_mb: float | None = None
     items_per_s: float | None = None
     cooldown_s: float | None = None

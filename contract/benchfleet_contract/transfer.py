@@ -9,6 +9,7 @@ from benchfleet_contract.alerts import Alert, Threshold
 from benchfleet_contract.base import PRINTABLE, Labels, Message, Moment, Name, Request, Scalar, Text
 from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.devices import DeviceKind
+from benchfleet_contract.imports import ReportedMs
 from benchfleet_contract.limits import MAX_SAMPLES
 from benchfleet_contract.profiles import Profile
 from benchfleet_contract.results import LONGEST_MS, SHORTEST_MS, Caveat, Milliseconds
@@ -21,8 +22,10 @@ SAMPLES_PER_OPERATOR = 10
 
 # A setting's prefix and its name, as in `shape.INPUT`.
 _ParamName = Annotated[str, StringConstraints(min_length=1, max_length=2100, pattern=PRINTABLE)]
+# With room for the number that tells namesakes apart.
+_DeviceName = Annotated[str, StringConstraints(min_length=1, max_length=210, pattern=PRINTABLE)]
 _Level = Annotated[float, Field(ge=SHORTEST_MS / 2, le=LONGEST_MS * 2)]
-_Samples = Annotated[list[Milliseconds], Field(max_length=MAX_SAMPLES)]
+_Samples = Annotated[list[ReportedMs], Field(max_length=MAX_SAMPLES)]
 
 
 class Figures(Message):
@@ -30,7 +33,7 @@ class Figures(Message):
 
     name: Annotated[Text, Field(min_length=1)]
     params: dict[_ParamName, Scalar] = Field(default_factory=dict)
-    device: Name | None = None
+    device: _DeviceName | None = None
     runtime: Name | None = None
     runtime_version: Text | None = None
     backend: Name | None = None
@@ -39,15 +42,15 @@ class Figures(Message):
     labels: Labels = Field(default_factory=dict)
     iterations: int | None = Field(None, ge=0, lt=2**63)
     samples_ms: _Samples | None = None
-    mean_ms: Milliseconds | None = None
-    median_ms: Milliseconds | None = None
-    min_ms: Milliseconds | None = None
-    max_ms: Milliseconds | None = None
-    p90_ms: Milliseconds | None = None
-    p99_ms: Milliseconds | None = None
-    stdev_ms: Milliseconds | None = None
-    load_ms: Milliseconds | None = None
-    first_run_ms: Milliseconds | None = None
+    mean_ms: ReportedMs | None = None
+    median_ms: ReportedMs | None = None
+    min_ms: ReportedMs | None = None
+    max_ms: ReportedMs | None = None
+    p90_ms: ReportedMs | None = None
+    p99_ms: ReportedMs | None = None
+    stdev_ms: ReportedMs | None = None
+    load_ms: ReportedMs | None = None
+    first_run_ms: ReportedMs | None = None
     peak_memory_mb: float | None = None
     items_per_s: float | None = None
     cooldown_s: float | None = None
@@ -55,7 +58,7 @@ class Figures(Message):
     validity: Literal["valid", "suspect", "unknown"] = "unknown"
     environment: dict[str, JsonValue] = Field(default_factory=dict)
     caveats: list[Caveat] = Field(default_factory=list)
-    per_input_ms: Milliseconds | None = None
+    per_input_ms: ReportedMs | None = None
     peak_gpu_memory_mb: float | None = None
     warmup_ms: _Samples | None = None
     profile: Profile | None = None
@@ -80,6 +83,19 @@ class Entry(Figures):
 class Arrival(Entry):
     rank: int = Field(0, ge=0, lt=2**31)
     """Without a date or an `ordered_at`: how far down its import it is listed."""
+
+    # What is to be stored is bounded.
+    samples_ms: list[Milliseconds] | None = Field(None, max_length=MAX_SAMPLES)
+    mean_ms: Milliseconds | None = None
+    median_ms: Milliseconds | None = None
+    min_ms: Milliseconds | None = None
+    max_ms: Milliseconds | None = None
+    p90_ms: Milliseconds | None = None
+    p99_ms: Milliseconds | None = None
+    stdev_ms: Milliseconds | None = None
+    load_ms: Milliseconds | None = None
+    first_run_ms: Milliseconds | None = None
+    per_input_ms: Milliseconds | None = None
 
 
 class ImportOptions(Request):
@@ -110,13 +126,14 @@ class ListedImport(Import):
 
 class CarriedDevice(Message):
     key: Name
-    name: Name
+    name: _DeviceName
     kind: DeviceKind
-    model: Text | None = None
+    model: str | None = None
     drained: bool = False
     facts: dict[str, str] = {}
     worker_labels: Labels = {}
-    labels: Labels = {}
+    labels: dict[Name, Text] = {}
+    """Each change is within the limit on labels, but changes add up."""
 
 
 class CarriedAlert(Alert):
