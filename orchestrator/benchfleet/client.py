@@ -99,10 +99,10 @@ class Client(TransferMethods):
             # Counting a huge sweep is work for the coordinator, so a slow answer is asked for less often.
             pause_s = min(max(_POLL_S, 5 * (time.monotonic() - asked_at)), _SLOWEST_POLL_S)
             yield progress
-            if len(progress.events) < _EVENTS_PER_REPLY:
-                if progress.sweep.done:
-                    return
+            if not progress.sweep.done:
                 time.sleep(pause_s)
+            elif len(progress.events) < _EVENTS_PER_REPLY:
+                return
 
     def wait(self, sweep: str) -> Sweep:
         """Block until no job of the sweep is queued or running."""

@@ -270,7 +270,7 @@ class Worker:
 
     def _run(self, attempt: Attempt, assignment: Assignment) -> None:
         began = time.monotonic()
-        held = self._inventory.held().get(assignment.device_key)
+        held = self._inventory.find(assignment.device_key)
         claims: dict[str, Claim] = {
             assignment.device_key: "exclusive",
             **(held.report.claims if held else {}),

@@ -53,17 +53,18 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
         },
     )
     app.state.coordinator, app.state.max_upload_bytes = coordinator, max_upload_bytes
+    # Routes are tried in order, so the busiest come first.
     for resource in (
-        alerts,
+        workers,
+        sweeps,
         artifacts,
+        alerts,
         queries,
         devices,
         results,
         schedules,
-        sweeps,
         tokens,
         transfer,
-        workers,
     ):
         app.include_router(resource.router, prefix=API_PREFIX)
     app.include_router(metrics.router)
@@ -74,10 +75,10 @@ def create_app(coordinator: Coordinator, owner: Caller, owner_secret: str, max_u
     def health() -> JSONResponse:
         """Whether the coordinator can reach its database."""
         try:
-            with coordinator.database.read():
-                return JSONResponse({"status": "ok"})
+            coordinator.database.check()
         except UnavailableError:
             return JSONResponse({"status": "the database can't be reached"}, 503)
+        return JSONResponse({"status": "ok"})
 
     app.add_middleware(Gate, coordinator, owner, owner_secret, max_upload_bytes)
     return app

@@ -68,7 +68,9 @@ class Scheduler:
             return
         self._resent_at = now
         with coordinator.database.read() as tx:
-            late = [each for each in attempts.unstarted(tx) if each.sent_at < sent_before]
+            unstarted = attempts.unstarted(tx)
+        # A worker that has an attempt renews its lease, even while it waits to start it.
+        late = [each for each in unstarted if each.lease_until - coordinator.lease < sent_before]
         self._send_all([Dispatch(each.id, each.worker) for each in late])
 
     def _send_all(self, dispatches: Sequence[Dispatch]) -> None:

@@ -61,7 +61,7 @@ def expired(tx: Transaction, now: datetime) -> Sequence[Record]:
 
 
 def unstarted(tx: Transaction) -> Sequence[Record]:
-    query = select(*attempts.c["id", "worker", "sent_at"]).where(_LIVE, attempts.c.started_at.is_(None))
+    query = select(*attempts.c["id", "worker", "lease_until"]).where(_LIVE, attempts.c.started_at.is_(None))
     return tx.execute(query).all()
 
 

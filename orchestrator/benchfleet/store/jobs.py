@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, insert, literal, select, update
+from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, insert, literal, select, update
 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.columns import UtcTime
@@ -28,9 +28,6 @@ _LISTED = (
 )
 _PINNED_DEVICE = case((jobs.c.pinned, jobs.c.device_id))
 _CHANGE = update(jobs).where(jobs.c.id == bindparam("row_id"))
-_EVENTS = select(job_events, *jobs.c["name", "params", "number"], devices.c.name.label("device")).select_from(
-    job_events.join(jobs).outerjoin(devices, devices.c.id == job_events.c.device_id)
-)
 _EVENT_COLUMNS = ["sweep_id", "job_id", "device_id", "at", "phase", "detail"]
 _LOG_BIRTHS = insert(job_events).from_select(
     _EVENT_COLUMNS,
@@ -48,10 +45,11 @@ def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], n
         row["expires_at"] = _expiry(row.get("queue_timeout_s"), now) if row["state"] == "queued" else None
     for start in range(0, len(numbered), _ROWS_AT_ONCE):
         insert_all(tx, jobs, numbered[start : start + _ROWS_AT_ONCE])
+    tx.execute(_LOG_BIRTHS, {"sweep": sweep_id})
     if len(numbered) > _ROWS_AT_ONCE and tx.dialect.name == "postgresql":
         # Plans made for a small table would scan this one until autovacuum came by, a minute later.
-        tx.exec_driver_sql("ANALYZE (SKIP_LOCKED) jobs (id, sweep_id, lane_id, state, priority, expires_at)")
-    tx.execute(_LOG_BIRTHS, {"sweep": sweep_id})
+        tx.exec_driver_sql("ANALYZE (SKIP_LOCKED) jobs (id, sweep_id, lane_id, state, priority, expires_at), "
+"job_events (id, sweep_id, job_id)")
 
 
 def cancel_unfinished(tx: Transaction, sweep_id: int, now: datetime) -> None:
@@ -164,12 +162,23 @@ def latest_detail(tx: Transaction, row_id: int) -> str | None:
     return detail
 
 
+def _described(events: FromClause) -> Select[*tuple[Any, ...]]:
+    return (
+        select(events, *jobs.c["name", "params", "number"], devices.c.name.label("device"))
+        .join(jobs, jobs.c.id == events.c.job_id)
+        .outerjoin(devices, devices.c.id == events.c.device_id)
+        .order_by(events.c.id)
+    )
+
+
 def events_of_job(tx: Transaction, row_id: int) -> Sequence[Record]:
-    return tx.execute(_EVENTS.where(job_events.c.job_id == row_id).order_by(job_events.c.id)).all()
+    return tx.execute(_described(job_events).where(job_events.c.job_id == row_id)).all()
 
 
 def events_after(tx: Transaction, sweep: Record, cursor: int, limit: int) -> tuple[list[JobEvent], int]:
-    newer = _EVENTS.where(job_events.c.sweep_id == sweep.id, job_events.c.id > cursor)
-    rows = tx.execute(newer.order_by(job_events.c.id).limit(limit)).all()
+    newer = select(job_events).where(job_events.c.sweep_id == sweep.id, job_events.c.id > cursor)
+    # The page is cut before the joins, or the planner may join all of a new sweep's events first.
+    page = newer.order_by(job_events.c.id).limit(limit).subquery()
+    rows = tx.execute(_described(page)).all()
     events = [JobEvent(job=job_id(sweep.uid, row.number), **row._asdict()) for row in rows]
     return events, rows[-1].id if rows else cursor

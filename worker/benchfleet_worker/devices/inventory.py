@@ -64,6 +64,10 @@ class Inventory:
         devices = [self._configured(device) for found in self._found.values() for device in found]
         return {device.report.key: device for device in devices}
 
+    def find(self, key: str) -> HeldDevice | None:
+        found = [device for found in self._found.values() for device in found if device.report().key == key]
+        return self._configured(found[-1]) if found else None
+
     def _configured(self, device: LabDevice) -> HeldDevice:
         report = device.report()
         settings = self._config.settings_for(report)

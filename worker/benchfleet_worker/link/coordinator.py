@@ -1,6 +1,7 @@
 """The coordinator's routes for workers."""
 
-from collections.abc import Generator, Iterator
+import threading
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 
 import httpx
@@ -13,6 +14,8 @@ from benchfleet_contract.http import API_PREFIX, raise_for_reply
 
 _BRIEF_S = 5
 _BULK_S = 30
+# However many devices report at once. More would only queue on the coordinator, time out and be sent again.
+_STEPS_AT_ONCE = 4
 
 
 class Coordinator:
@@ -26,6 +29,7 @@ class Coordinator:
         if not (token.isascii() and token.strip().isprintable()):
             raise InputError("The token holds characters that no token has. Copy it again.")
         self._url = url
+        self._steps = threading.Semaphore(_STEPS_AT_ONCE)
         self._http = httpx.Client(
             base_url=url.rstrip("/") + API_PREFIX,
             headers={"Authorization": f"Bearer {token.strip()}"},
@@ -45,14 +49,18 @@ class Coordinator:
 
     def start(self, attempt: str, claim: str) -> Assignment:
         """Asking again with the same `claim` gets the same answer, so a lost reply does no harm."""
-        reply = self._post(f"/attempts/{attempt}/start?claim={claim}", None, _BULK_S)
+        with self._in_turn(_BULK_S):
+            reply = self._post(f"/attempts/{attempt}/start?claim={claim}", None, _BULK_S)
         return Assignment.model_validate_json(reply)
 
     def phases(self, attempt: str, reports: PhaseReports) -> None:
-        self._post(f"/attempts/{attempt}/phases", reports)
+        with self._in_turn(_BRIEF_S):
+            self._post(f"/attempts/{attempt}/phases", reports)
 
-    def finish(self, attempt: str, outcome: Outcome) -> None:
-        self._post(f"/attempts/{attempt}/finish", outcome, _BULK_S)
+    def finish(self, attempt: str, outcome: Callable[[], Outcome]) -> None:
+        """The outcome is asked for at the last moment, since it holds ages."""
+        with self._in_turn(_BULK_S):
+            self._post(f"/attempts/{attempt}/finish", outcome(), _BULK_S)
 
     def download(self, sha256: str) -> Generator[bytes, None, None]:
         with self._reaching(), self._http.stream("GET", f"/artifacts/{sha256}", timeout=_BULK_S) as response:
@@ -74,6 +82,15 @@ class Coordinator:
             )
         raise_for_reply(response)
         return response.content
+
+    @contextmanager
+    def _in_turn(self, timeout_s: float) -> Iterator[None]:
+        if not self._steps.acquire(timeout=timeout_s):
+            raise UnavailableError(f"The coordinator at {self._url} has not answered earlier requests")
+        try:
+            yield
+        finally:
+            self._steps.release()
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

@@ -54,7 +54,7 @@ class Outbox:
 
     def _deliver(self, entry: Spooled) -> bool:
         try:
-            self._coordinator.finish(entry.attempt, entry.aged())
+            self._coordinator.finish(entry.attempt, entry.aged)
         except (UnavailableError, AccessError):
             return False
         except (ConflictError, InputError) as error:
