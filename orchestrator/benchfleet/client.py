@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Self, Unpack
@@ -30,6 +31,7 @@ from benchfleet_contract.tokens import NewToken, Role, Token
 _POLL_S, _SLOWEST_POLL_S = 0.25, 2.0
 _EVENTS_PER_REPLY = 1000
 _SUBMIT_TRIES = 3
+_FEW_CASES = 50
 
 
 class Client(TransferMethods):
@@ -56,9 +58,18 @@ class Client(TransferMethods):
 
     def submit(self, sweep: SweepRequest | Path | str, *, reader: SourceReader | None = None) -> Sweep:
         """Upload and queue a sweep, a sweep file or a model."""
-        request = self.upload(sweep, reader=reader)
+        reader = reader or SourceReader(Settings().home)
+        request = reader.read_sweep(_as_request(sweep))
         body = request.model_dump(mode="json", exclude_defaults=True)
         body["request_id"] = request.request_id or uuid.uuid4().hex
+        # The files are usually there already, and posting a few cases costs no more than asking.
+        if len(request.cases) <= _FEW_CASES:
+            with suppress(InputError):
+                return self._post_sweep(body)
+        send_missing_files(self._connection, reader, request)
+        return self._post_sweep(body)
+
+    def _post_sweep(self, body: Mapping[str, object]) -> Sweep:
         for _ in range(_SUBMIT_TRIES - 1):
             try:
                 return self._connection.one(Sweep, "POST", "/sweeps", json=body)

@@ -57,6 +57,7 @@ def upgrade() -> None:
     )
     op.add_column("devices", sa.Column("quarantine", sa.Text(), nullable=True))
     op.add_column("devices", sa.Column("health_warning", sa.Text(), nullable=True))
+    op.add_column("devices", sa.Column("report_key", sa.Text(), nullable=True))
     op.add_column("jobs", sa.Column("queue_timeout_s", sa.Double(), nullable=True))
     op.add_column("jobs", sa.Column("expires_at", TIME, nullable=True))
     op.create_index("ix_jobs_expires_at", "jobs", ["expires_at"])

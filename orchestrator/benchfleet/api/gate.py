@@ -25,6 +25,7 @@ class Gate:
         self._app, self._coordinator = app, coordinator
         self._owner, self._owner_secret = owner, owner_secret
         self._max_upload_bytes = max_upload_bytes
+        self._workers: dict[str, Caller] = {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         while self._coordinator.starting and not scope["path"].startswith(f"{API_PREFIX}/workers/"):
@@ -32,7 +33,7 @@ class Gate:
         if scope["type"] != "http" or scope["path"] == HEALTH_PATH:
             return await self._app(scope, receive, send)
         try:
-            scope["state"] = {"caller": await self._identify(Headers(scope=scope))}
+            scope["state"] = {"caller": await self._identify(Headers(scope=scope), scope["path"])}
         except AccessError as error:
             refusal = JSONResponse({"detail": str(error)}, 401, {"WWW-Authenticate": "Bearer"})
         except UnavailableError:
@@ -44,7 +45,7 @@ class Gate:
         refusal.headers.update(hang_up(scope))
         return await refusal(scope, receive, send)
 
-    async def _identify(self, headers: Headers) -> Caller:
+    async def _identify(self, headers: Headers, path: str) -> Caller:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (secret := secret.strip()):
             raise AccessError(
@@ -52,4 +53,14 @@ class Gate:
             )
         if secrets.compare_digest(secret.encode(), self._owner_secret.encode()):
             return self._owner
-        return await run_in_threadpool(access.identify, self._coordinator, secret)
+        # Only revocation changes a token, and an attempt's steps look for that themselves.
+        if path.startswith(f"{API_PREFIX}/attempts/") and secret in self._workers:
+            return self._workers[secret]
+        try:
+            caller = await run_in_threadpool(access.identify, self._coordinator, secret)
+        except AccessError:
+            self._workers.pop(secret, None)
+            raise
+        if caller.role == "worker":
+            self._workers[secret] = caller
+        return caller

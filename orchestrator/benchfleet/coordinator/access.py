@@ -8,6 +8,8 @@ from benchfleet.store import tokens
 from benchfleet_contract.errors import AccessError, InputError, NotFoundError
 from benchfleet_contract.tokens import NewToken, Token, TokenRequest
 
+REVOKED = "This token was revoked. Ask an admin for a new one."
+
 _SHORTEST_SECRET = 20
 _ADOPTED_NAME = "BENCHFLEET_WORKER_TOKEN"
 
@@ -34,7 +36,7 @@ def identify(coordinator: Coordinator, secret: str) -> Caller:
     if token is None:
         raise AccessError("The coordinator doesn't know this token. Check BENCHFLEET_TOKEN.")
     if token.revoked_at:
-        raise AccessError("This token was revoked. Ask an admin for a new one.")
+        raise AccessError(REVOKED)
     return Caller(token.name, token.role, token.id)
 
 

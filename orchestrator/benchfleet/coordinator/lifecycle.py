@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from benchfleet.coordinator import phase_lines
-from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.access import REVOKED, Caller
 from benchfleet.coordinator.attempt_results import as_printed_by, case_of
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.health import standing
@@ -107,4 +107,6 @@ def _own(tx: Transaction, caller: Caller, attempt_id: str) -> Record:
         raise ConflictError("There is no such attempt.")
     if attempt.token_id != caller.token_id:
         raise AccessError("This attempt is another worker's.")
+    if attempt.revoked_at:
+        raise AccessError(REVOKED)
     return attempt

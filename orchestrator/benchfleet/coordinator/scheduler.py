@@ -19,6 +19,7 @@ _UPKEEP_INTERVAL_S = 1.0
 # Another embedded run frees devices without a way to wake this one.
 _EMBEDDED_POLL_S = 0.25
 _SENDS_PER_LEASE = 5
+_LONGEST_PAUSE_S = 0.25
 
 
 class Scheduler:
@@ -92,6 +93,7 @@ class Scheduler:
         next_upkeep, upkeep_at = 0.0, None
         while not self._stopping.is_set():
             self._coordinator.work_changed.clear()
+            began = time.monotonic()
             try:
                 if time.monotonic() >= next_upkeep:
                     next_upkeep = time.monotonic() + interval_s
@@ -103,4 +105,7 @@ class Scheduler:
             except Exception:
                 # Without this thread the lab would accept jobs and never run one.
                 log.exception("The scheduler failed and will try again")
+            # Woken already, so jobs end faster than rounds do. A pause lets the next round serve many.
+            if self._coordinator.work_changed.is_set() and not self._coordinator.embedded:
+                self._stopping.wait(min(_LONGEST_PAUSE_S, 4 * (time.monotonic() - began)))
             self._coordinator.work_changed.wait(poll_s)

@@ -1,5 +1,6 @@
 """Bringing the stored devices up to date with what a worker reports."""
 
+import hashlib
 from datetime import datetime
 from typing import Any
 
@@ -19,25 +20,28 @@ def take_stock(tx: Transaction, worker: str, reports: list[DeviceReport], now: d
     changed: set[str] = set()
     readings = []
     for key, report in reported.items():
-        device, standing = stored.get(key), _standing(worker, report)
+        device, report_key = stored.get(key), _key_of(worker, report)
         reading = {"temperature_c": report.temperature_c, "battery_pct": report.battery_pct}
         if device is None:
-            devices.add(tx, key, report.suggested_name, **standing, **reading)
+            devices.add(
+                tx, key, report.suggested_name, **_standing(worker, report), **reading, report_key=report_key
+            )
             changed.add("key")
         elif device.worker == worker or _may_take_over(device, report, now):
-            if changes := _differences(device, standing):
-                devices.change(tx, device.id, **changes)
+            if device.report_key != report_key:
+                changes = _differences(device_reports.in_full(tx, device.id), _standing(worker, report))
+                devices.change(tx, device.id, **changes, report_key=report_key)
                 changed |= changes.keys()
-            if _differences(device, reading):
+            if (device.temperature_c, device.battery_pct) != (report.temperature_c, report.battery_pct):
                 readings.append({"device_id": device.id, **reading})
     device_reports.save_readings(tx, readings)
     for device in stored.values():
         if device.key not in reported and device.remedy != _GONE:
             # A phone that was never authorised is known only by an address, which may not be its identity.
-            if not device.offers and devices.forget_if_unused(tx, device.id):
+            if not device_reports.in_full(tx, device.id).offers and devices.forget_if_unused(tx, device.id):
                 changed.add("key")
             else:
-                devices.change(tx, device.id, state="offline", remedy=_GONE)
+                devices.change(tx, device.id, state="offline", remedy=_GONE, report_key=None)
                 changed.add("state")
     return changed
 
@@ -46,6 +50,11 @@ def _may_take_over(device: Record, report: DeviceReport, now: datetime) -> bool:
     """Two workers can see one phone. It stays where it is for as long as it works there."""
     worker_is_away = device.alive_until is None or device.alive_until <= now
     return worker_is_away or (device.state != "online" and report.state == "online")
+
+
+def _key_of(worker: str, report: DeviceReport) -> str:
+    steady = report.model_dump_json(exclude={"temperature_c", "battery_pct"})
+    return hashlib.sha256(f"{worker} {steady}".encode()).hexdigest()
 
 
 def _standing(worker: str, report: DeviceReport) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, delete, select, update
 
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.jobs import untake
-from benchfleet.store.tables import attempts, devices, jobs, sweeps, workers
+from benchfleet.store.tables import attempts, devices, jobs, sweeps, tokens, workers
 
 _LIVE = attempts.c.ended_at.is_(None)
 _WITH_JOB = select(
@@ -18,11 +18,13 @@ _WITH_JOB = select(
     devices.c.key.label("device_key"),
     devices.c.kind.label("device_kind"),
     workers.c.token_id,
+    tokens.c.revoked_at,
 ).select_from(
     attempts.join(jobs)
     .join(sweeps)
     .join(devices, devices.c.id == attempts.c.device_id)
     .join(workers, workers.c.name == attempts.c.worker)
+    .outerjoin(tokens, tokens.c.id == workers.c.token_id)
 )
 _WITH_ID = _WITH_JOB.where(attempts.c.id == bindparam("attempt_id"))
 _CHANGE = update(attempts).where(attempts.c.id == bindparam("attempt_id"))

@@ -1,12 +1,16 @@
 """Writing many rows at once."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from pydantic_core import to_json
 from sqlalchemy import Table, insert, text
 
 from benchfleet.store.database import Transaction
+
+
+_insert_into = cache(insert)
 
 
 def insert_all(tx: Transaction, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
@@ -22,4 +26,4 @@ def insert_all(tx: Transaction, table: Table, rows: Sequence[Mapping[str, Any]])
         statement = text(f"INSERT INTO {table.name} ({names}) SELECT {names} FROM {source}")
         tx.execute(statement, {"rows": to_json(rows).decode()})
     else:
-        tx.execute(insert(table), rows)
+        tx.execute(_insert_into(table), rows)

@@ -8,10 +8,10 @@ from sqlalchemy import bindparam, or_, select, text, update
 from benchfleet.store.database import Record, Transaction
 from benchfleet.store.tables import devices, workers
 
-_REPORTED = ("kind", "state", "remedy", "model", "offers", "claims", "facts", "worker_labels")
 _HELD_OR_KEYED = (
     select(
-        *devices.c["id", "key", "worker", "temperature_c", "battery_pct", *_REPORTED], workers.c.alive_until
+        *devices.c["id", "key", "worker", "state", "remedy", "report_key", "temperature_c", "battery_pct"],
+        workers.c.alive_until,
     )
     .outerjoin(workers)
     .where(or_(devices.c.worker == bindparam("worker"), devices.c.key.in_(bindparam("keys", expanding=True))))
@@ -26,6 +26,10 @@ _SAVE_ALL = text(
 
 def held_or_keyed(tx: Transaction, worker: str, keys: Collection[str]) -> Sequence[Record]:
     return tx.execute(_HELD_OR_KEYED, {"worker": worker, "keys": list(keys)}).all()
+
+
+def in_full(tx: Transaction, device_id: int) -> Record:
+    return tx.execute(select(devices).where(devices.c.id == device_id)).one()
 
 
 def save_readings(tx: Transaction, readings: Sequence[Mapping[str, object]]) -> None:

@@ -48,8 +48,10 @@ def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], n
     tx.execute(_LOG_BIRTHS, {"sweep": sweep_id})
     if len(numbered) > _ROWS_AT_ONCE and tx.dialect.name == "postgresql":
         # Plans made for a small table would scan this one until autovacuum came by, a minute later.
-        tx.exec_driver_sql("ANALYZE (SKIP_LOCKED) jobs (id, sweep_id, lane_id, state, priority, expires_at), "
-"job_events (id, sweep_id, job_id)")
+        tx.exec_driver_sql(
+            "ANALYZE (SKIP_LOCKED) jobs (id, sweep_id, lane_id, state, priority, expires_at), "
+            "job_events (id, sweep_id, job_id)"
+        )
 
 
 def cancel_unfinished(tx: Transaction, sweep_id: int, now: datetime) -> None:

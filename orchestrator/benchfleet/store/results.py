@@ -19,6 +19,7 @@ _MARK_STALE = (
     .values(stale=True)
     .returning(series.c.key, series.c.id)
 )
+_ADD_ONE = insert(results).returning(results.c.id)
 _ADD_SERIES = insert(series).returning(series.c.key, series.c.id)
 _WITH_UIDS = select(*results.c["uid", "id"]).where(results.c.uid.in_(bindparam("uids", expanding=True)))
 _TICK = timedelta(microseconds=1)
@@ -50,8 +51,11 @@ def add_many(
             conditions=result.conditions and result.conditions.model_dump(exclude_defaults=True),
         )
         rows.append(row)
-    insert_all(tx, results, rows)
-    row_ids = stored_as(tx, [each.id for each in added if each.labels or each.samples_ms or each.profile])
+    if len(rows) == 1:
+        row_ids = {added[0].id: tx.execute(_ADD_ONE, rows[0]).scalar_one()}
+    else:
+        insert_all(tx, results, rows)
+        row_ids = stored_as(tx, [each.id for each in added if each.labels or each.samples_ms or each.profile])
     labels = [
         {"result_id": row_ids[result.id], "key": key, "value": value, "ordered_at": row["ordered_at"]}
         for result, row in zip(added, rows, strict=True)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import func, or_, select, update
+from sqlalchemy import bindparam, func, or_, select, update
 
 from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store.database import Record, Transaction
@@ -19,6 +19,15 @@ _COUNTED = (
     or_(results.c.validity != "suspect", results.c.source == "measured"),
     results.c.measured_at.is_not(None),
 )
+_HISTORIES = (
+    select(
+        *results.c["series_id", "uid", "sweep", "source", "validity", "measured_at"],
+        *results.c["model_sha256", "runtime_version", *STATISTICS],
+        *(results.c.environment[key].as_string().label(key) for key in ENVIRONMENT_KEYS),
+    )
+    .where(results.c.series_id.in_(bindparam("ids", expanding=True)), *_COUNTED)
+    .order_by(results.c.series_id, results.c.ordered_at, results.c.id)
+)
 
 
 def ids(tx: Transaction) -> Sequence[int]:
@@ -31,14 +40,12 @@ def names(tx: Transaction, series_ids: Collection[int]) -> dict[int, str]:
     return {row.id: row.name for row in rows}
 
 
-def history(tx: Transaction, series_id: int) -> Sequence[Record]:
-    """Oldest first."""
-    query = select(
-        *results.c["uid", "sweep", "source", "validity", "measured_at", "model_sha256", "runtime_version"],
-        *results.c[STATISTICS],
-        *(results.c.environment[key].as_string().label(key) for key in ENVIRONMENT_KEYS),
-    ).where(results.c.series_id == series_id, *_COUNTED)
-    return tx.execute(query.order_by(results.c.ordered_at, results.c.id)).all()
+def histories(tx: Transaction, series_ids: Collection[int]) -> dict[int, list[Record]]:
+    """Each oldest first."""
+    found: dict[int, list[Record]] = {series_id: [] for series_id in series_ids}
+    for row in tx.execute(_HISTORIES, {"ids": list(series_ids)}):
+        found[row.series_id].append(row)
+    return found
 
 
 def fingerprints(tx: Transaction, series_ids: Collection[int]) -> dict[int, object]:

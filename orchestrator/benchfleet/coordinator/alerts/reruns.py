@@ -110,7 +110,7 @@ def read(tx: Transaction, alert: Record, check: Check) -> Check:
 
 def _old_level(tx: Transaction, alert: Record) -> Sequence[float]:
     """The results since the step before. If this step only ends one that was noise, those before both."""
-    history = stale_series.history(tx, alert.series_id)
+    history = stale_series.histories(tx, [alert.series_id])[alert.series_id]
     steps = [each for each in alerts.of_series(tx, [alert.series_id]) if each.supported]
     end = alert
     start = _step_before(end, steps)

@@ -41,7 +41,7 @@ def _search(coordinator: Coordinator, series_ids: Sequence[int]) -> list[int]:
     with coordinator.database.read() as tx:
         names = stale_series.names(tx, series_ids)
         thresholds, seen = alerts.thresholds(tx), stale_series.fingerprints(tx, names)
-        histories = {series_id: stale_series.history(tx, series_id) for series_id in names}
+        histories = stale_series.histories(tx, names)
     if not names:
         return []
     found = {

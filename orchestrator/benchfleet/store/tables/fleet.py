@@ -78,6 +78,8 @@ devices = Table(
     Column("facts", JSON, nullable=False),
     Column("worker_labels", JSON, nullable=False),
     Column("labels", JSON, nullable=False),
+    # A hash of the report that the columns above came from, so that a heartbeat needn't read them.
+    Column("report_key", Text),
     Column("temperature_c", Double),
     Column("battery_pct", Double),
 )
