@@ -9,7 +9,6 @@ from sqlalchemy import Table, insert, text
 
 from benchfleet.store.database import Transaction
 
-
 _insert_into = cache(insert)
 
 
