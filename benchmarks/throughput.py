@@ -7,11 +7,13 @@ import argparse
 import sys
 import threading
 import time
+from collections import Counter
 
 import psutil
 
 from benchmarks._bare_celery import bare_celery
 from benchmarks._simulated_lab import SimulatedLab
+from tests.support.parts import eventually
 
 TARGET_JOBS_PER_S = 50
 WORKERS = 10
@@ -27,11 +29,18 @@ def bare_rate(lab):
         return BARE_TASKS / (max(starts.get(timeout=60) for _ in range(BARE_TASKS)) - began)
 
 
+def follow(client, sweep, ended):
+    for _ in client.progress(sweep):
+        if ended.is_set():
+            return
+
+
 def drain_rate(lab, request, seconds):
     began = time.monotonic()
     sweep = lab.client.submit(request).id
     accepted_s = time.monotonic() - began
-    follower = threading.Thread(target=lab.client.wait, args=[sweep], daemon=True)
+    ended = threading.Event()
+    follower = threading.Thread(target=follow, args=[lab.client, sweep, ended], daemon=True)
     follower.start()
     time.sleep(SETTLING_S)
     coordinator = psutil.Process(lab.lab.coordinator.pid)
@@ -46,7 +55,11 @@ def drain_rate(lab, request, seconds):
     jobs, wall_s, cpu_s = (late - early for early, late in zip(before, reading(), strict=True))
     retried = sum(job.attempts > 1 for job in lab.client.jobs(sweep=sweep, state="succeeded"))
     lab.client.cancel(sweep)
+    ended.set()
     follower.join()
+    stored = Counter(result.job for result in lab.client.results(sweep=sweep))
+    assert stored == Counter(job.id for job in lab.client.jobs(sweep=sweep, state="succeeded"))
+    eventually(lambda: lab.client.sweep(sweep).done, what="the cancelled jobs")
     return jobs / wall_s, 1000 * cpu_s / jobs, accepted_s, retried
 
 

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
-from benchfleet_contract.base import Message
+from benchfleet_contract.base import Message, Name
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import ProgramOutput
 from benchfleet_contract.devices import DeviceReport
@@ -12,6 +12,7 @@ from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_MEASUREMENTS
 from benchfleet_contract.results import Measurement
 
 PROTOCOL_VERSION = 1
+MAX_STEPS_AT_ONCE = 25
 
 MEMORY_BROKER_URL = "memory://"
 
@@ -111,3 +112,23 @@ class Outcome(Message):
     output: ProgramOutput | None = None
     """In place of measurements, from the `command` runtime."""
     log: str = Field("", max_length=MAX_LOG_CHARS)
+
+
+class Step(Message):
+    """An attempt's phases or its outcome; with neither, its start."""
+
+    attempt: Name
+    claim: Name | None = None
+    phases: PhaseReports | None = None
+    outcome: Outcome | None = None
+
+
+class Steps(Message):
+    """A busy worker's backlog, in one request."""
+
+    steps: list[Step] = Field(max_length=MAX_STEPS_AT_ONCE)
+
+
+class StepsTaken(Message):
+    answers: dict[int, JsonValue]
+    """By the step's place: an assignment, or None. A step that is left out must be sent alone."""

@@ -156,11 +156,10 @@ class Case(Request):
 
     @model_validator(mode="after")
     def _files_and_arguments_fit(self) -> Self:
-        if any(part.is_folder for part in {*self.artifacts} - {*self.files}):
+        artifacts = self.artifacts
+        if any(part.is_folder and part not in self.files for part in artifacts):
             raise ValueError("only files may name a folder")
-        if any(part.on_device for part in self.artifacts) or (
-            self.model.on_device and self.runtime != COMMAND
-        ):
+        if any(part.on_device for part in artifacts) or (self.model.on_device and self.runtime != COMMAND):
             raise ValueError("only a command's program may be on the device")
         if self.files:
             names = Counter(part.entry for part in {self.model, *self.files} if not part.on_device)

@@ -8,8 +8,9 @@ from benchfleet.store import views
 from benchfleet.store.database import Database
 from benchfleet.store.tables import attempts, metadata
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError
-from tests.support.bench import case, device
+from tests.support.bench import Bench, case, device
 from tests.support.parts import free_port
+from tests.support.servers import Postgres, running
 
 
 def schema(engine):
@@ -69,3 +70,11 @@ def test_an_unusable_database_is_named_without_its_password(tmp_path):
     assert "hunter2" not in str(refusal.value)
     with pytest.raises(InputError, match="must look like"):
         Database("mysql://x", tmp_path)
+
+
+def test_healthz_notices_a_lost_database_and_its_return(tmp_path):
+    with running(Postgres) as server, Bench(server.new_database(), tmp_path) as bench:
+        server.stop()
+        assert bench.http.get("/healthz").status_code == 503
+        server.start()
+        assert bench.http.get("/healthz").status_code == 200

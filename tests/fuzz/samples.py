@@ -118,6 +118,16 @@ def _batch(*results):
     return {"body": {"file": "f", "tool": "csv", "results": list(results)}}
 
 
+def _steps(lab, _):
+    attempt = _finish(lab)["path"]["attempt"]
+    steps = [
+        {"phases": {"phases": [{"phase": "loading"}]}},
+        {"outcome": {"status": "returned"}},
+        {"claim": "c"},
+    ]
+    return {"body": {"steps": [{"attempt": attempt, **step} for step in steps]}}
+
+
 def _finish(lab, kind=None, **outcome):
     return {
         "path": {"attempt": lab.attempt(**kind or {})},
@@ -245,6 +255,7 @@ API = [
         ]
     ),
     ("POST /attempts/{attempt}/start", lambda lab, _: _finish(lab) | {"body": None, "query": {"claim": "c"}}),
+    ("POST /attempts/steps", _steps),
     ("POST /workers/{name}/heartbeat", _heartbeat),
     ("POST /sweeps/{sweep}/retry", _of_sweep),
     ("POST /sweeps/{sweep}/cancel", _of_sweep),

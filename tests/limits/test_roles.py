@@ -28,7 +28,7 @@ API = {
     """,
     "worker admin": """
         GET /artifacts/{sha256}, POST /workers/{name}/heartbeat, POST /attempts/{attempt}/start,
-        POST /attempts/{attempt}/phases, POST /attempts/{attempt}/finish
+        POST /attempts/{attempt}/phases, POST /attempts/{attempt}/finish, POST /attempts/steps
     """,
     "admin": """
         POST /alerts/notify-test, PATCH /devices/{name}, POST /tokens, GET /tokens, DELETE /tokens/{name:path}

@@ -11,16 +11,16 @@ from sqlalchemy import select
 from benchfleet.coordinator import (
     fleet,
     heartbeats,
-    lifecycle,
     reports,
     reservations,
 )
 from benchfleet.coordinator.access import Caller, create_token, identify
 from benchfleet.coordinator.fleet_view import FleetView
 from benchfleet.coordinator.scheduler import Scheduler
+from benchfleet.coordinator.steps import Asked, take_together
 from benchfleet.store import tables
 from benchfleet.store.paging import PageRequest
-from benchfleet_contract.attempts import Heartbeat, Outcome
+from benchfleet_contract.attempts import Heartbeat, Outcome, Step
 from benchfleet_contract.devices import DeviceChange, Reservation
 from benchfleet_contract.errors import ConflictError, UnavailableError
 from benchfleet_contract.results import ResultQuery
@@ -143,7 +143,7 @@ class Twin:
 
     def start(self, attempt, claim):
         with refused_unless(allowed := self.model.start(attempt, claim), ConflictError):
-            given = lifecycle.start(self.lab, self.callers[attempt.worker], attempt.id, claim)
+            given = self._step(attempt, claim=claim)
         if allowed:
             expected = attempt.job.id, attempt.device.key, attempt.backend
             assert (given.job, given.device_key, given.case.backend) == expected
@@ -156,7 +156,12 @@ class Twin:
             measurements=[] if outcome == "no measurement" else [measurement],
         )
         with refused_unless(self.model.finish(attempt, outcome), ConflictError):
-            lifecycle.finish(self.lab, self.callers[attempt.worker], attempt.id, said)
+            self._step(attempt, outcome=said)
+
+    def _step(self, attempt, **step):
+        asked = Asked(self.callers[attempt.worker], Step(attempt=attempt.id, **step))
+        take_together(self.lab, [asked])
+        return asked.answer.result()
 
     def wait(self, seconds):
         self.bench.wait(seconds)

@@ -20,6 +20,7 @@ LARGER_BODIES = {
     "/imports": MAX_BULK_BODY_BYTES,
     "/attempts/{attempt}/finish": MAX_BULK_BODY_BYTES,
     "/attempts/{attempt}/phases": MAX_LIST_BODY_BYTES,
+    "/attempts/steps": MAX_LIST_BODY_BYTES,
     "/workers/{name}/heartbeat": MAX_LIST_BODY_BYTES,
     "/artifacts/missing": MAX_LIST_BODY_BYTES,
     "/imports/surroundings": MAX_LIST_BODY_BYTES,

@@ -1,6 +1,5 @@
 """Accepting, cancelling and retrying sweeps."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -19,6 +18,9 @@ from benchfleet_contract.sweeps import Job, PlacedCase, Sweep, SweepRequest
 
 EMBEDDED_SHARE_PREFIX = "\tembedded "
 """No token's name holds a tab, so no submitter's share can start like this."""
+
+_CaseColumns = dict[int, dict[str, Any]]
+"""By the `id()` of each of a request's cases."""
 
 
 def plan(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> list[Job]:
@@ -40,9 +42,10 @@ def plan(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> lis
 
 def submit(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> Sweep:
     _require_files(coordinator, request)
+    cases = _case_columns(request)  # Seconds for a huge sweep, so not under the writer's lock.
     with coordinator.database.write() as tx:
         earlier = sweeps.posted_as(tx, caller.name, request.request_id) if request.request_id else None
-        summary = sweeps.summary(tx, earlier or store_sweep(coordinator, tx, caller, request))
+        summary = sweeps.summary(tx, earlier or store_sweep(coordinator, tx, caller, request, cases=cases))
     coordinator.work_changed.set()
     return summary
 
@@ -53,6 +56,7 @@ def store_sweep(
     caller: Caller,
     request: SweepRequest,
     *,
+    cases: _CaseColumns | None = None,
     skip_unmatched: bool = False,
 ) -> Record:
     now = coordinator.now()
@@ -70,7 +74,9 @@ def store_sweep(
         request_id=request.request_id,
         created_at=now,
     )
-    jobs.add_all(tx, sweep.id, list(_rows(placed_jobs, lane_ids, now)), now)
+    cases = cases or _case_columns(request)
+    rows = [cases[id(placed)] | _seat_columns(seat, lane_ids, now) for placed, seat in placed_jobs]
+    jobs.add_all(tx, sweep.id, rows, now)
     return sweep
 
 
@@ -152,25 +158,25 @@ def _of_seat(seat: Seat) -> dict[str, Any]:
     }
 
 
-def _rows(
-    placed_jobs: list[tuple[PlacedCase, Seat]], lane_ids: dict[Target, int], now: datetime
-) -> Iterator[dict[str, Any]]:
-    previous, shared = None, {}
-    for placed, seat in placed_jobs:
-        if placed is not previous:
-            spec = placed.case.model_dump(mode="json", exclude_defaults=True)
-            previous, shared = (
-                placed,
-                {**_of_case(placed), "spec": spec, "queue_timeout_s": placed.queue_timeout},
-            )
-        yield {
-            **shared,
-            **_of_seat(seat),
-            "lane_id": None if seat.skip_reason else lane_ids[seat.target],
-            "pinned": seat.device is not None,
-            "device_id": seat.device.id if seat.device else None,
-            "finished_at": now if seat.skip_reason else None,
+def _case_columns(request: SweepRequest) -> _CaseColumns:
+    return {
+        id(placed): {
+            **_of_case(placed),
+            "spec": placed.case.model_dump(mode="json", exclude_defaults=True),
+            "queue_timeout_s": placed.queue_timeout,
         }
+        for placed in request.cases
+    }
+
+
+def _seat_columns(seat: Seat, lane_ids: dict[Target, int], now: datetime) -> dict[str, Any]:
+    return {
+        **_of_seat(seat),
+        "lane_id": None if seat.skip_reason else lane_ids[seat.target],
+        "pinned": seat.device is not None,
+        "device_id": seat.device.id if seat.device else None,
+        "finished_at": now if seat.skip_reason else None,
+    }
 
 
 def _require_files(coordinator: Coordinator, request: SweepRequest) -> None:

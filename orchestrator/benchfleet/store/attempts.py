@@ -1,13 +1,15 @@
 """Attempts and their leases."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, func, select, update
 
 from benchfleet.store.database import Record, Transaction
+from benchfleet.store.deferring import write_soon
 from benchfleet.store.jobs import untake
-from benchfleet.store.tables import attempts, devices, jobs, sweeps, tokens, workers
+from benchfleet.store.tables import attempts, devices, job_events, jobs, sweeps, tokens, workers
 
 _LIVE = attempts.c.ended_at.is_(None)
 _WITH_JOB = select(
@@ -26,16 +28,25 @@ _WITH_JOB = select(
     .join(workers, workers.c.name == attempts.c.worker)
     .outerjoin(tokens, tokens.c.id == workers.c.token_id)
 )
-_WITH_ID = _WITH_JOB.where(attempts.c.id == bindparam("attempt_id"))
+_LINES = select(func.count()).where(
+    job_events.c.job_id == attempts.c.job_id, job_events.c.at > attempts.c.sent_at
+)
+_WITH_IDS = _WITH_JOB.add_columns(_LINES.scalar_subquery().label("lines_logged")).where(
+    attempts.c.id.in_(bindparam("ids", expanding=True))
+)
 _CHANGE = update(attempts).where(attempts.c.id == bindparam("attempt_id"))
 
 
-def find(tx: Transaction, attempt_id: str) -> Record | None:
-    return tx.execute(_WITH_ID, {"attempt_id": attempt_id}).first()
+def find(tx: Transaction, attempt_ids: Collection[str]) -> dict[str, Record]:
+    return {row.id: row for row in tx.execute(_WITH_IDS, {"ids": list(attempt_ids)})}
 
 
 def change(tx: Transaction, attempt_id: str, **columns: object) -> None:
-    tx.execute(_CHANGE, {"attempt_id": attempt_id, **columns})
+    write_soon(tx, _change_all, {"attempt_id": attempt_id, **columns})
+
+
+def _change_all(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
+    tx.execute(_CHANGE, rows)
 
 
 def withdraw(tx: Transaction, attempt_ids: Collection[str]) -> None:

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, inser
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.columns import UtcTime
 from benchfleet.store.database import Record, Transaction
+from benchfleet.store.deferring import write_soon
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.tables import devices, job_events, jobs, sweeps
@@ -110,7 +111,11 @@ def queue_again(tx: Transaction, attempt: Record, lab_faults: int, now: datetime
 
 
 def change(tx: Transaction, row_id: int, **columns: object) -> None:
-    tx.execute(_CHANGE, {"row_id": row_id, **columns})
+    write_soon(tx, _change_all, {"row_id": row_id, **columns})
+
+
+def _change_all(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
+    tx.execute(_CHANGE, rows)
 
 
 def log(tx: Transaction, attempt: Record, phase: str, detail: str | None, now: datetime) -> None:
@@ -120,6 +125,10 @@ def log(tx: Transaction, attempt: Record, phase: str, detail: str | None, now: d
 def log_all(tx: Transaction, attempt: Record, lines: Iterable[tuple[str, str | None]], now: datetime) -> None:
     origin = {"sweep_id": attempt.sweep_id, "job_id": attempt.job_id, "device_id": attempt.device_id}
     rows = [{**origin, "at": now, "phase": phase, "detail": detail} for phase, detail in lines]
+    write_soon(tx, _add_events, *rows)
+
+
+def _add_events(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
     insert_all(tx, job_events, rows)
 
 

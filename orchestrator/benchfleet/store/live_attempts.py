@@ -1,13 +1,9 @@
-"""What a worker's live attempts have claim to, and how much they have written."""
+"""What a worker's live attempts have claim to."""
 
-from sqlalchemy import Text, bindparam, cast, func, select
+from sqlalchemy import Text, cast, select
 
-from benchfleet.store.database import Record, Transaction
-from benchfleet.store.tables import attempts, job_events, jobs, workers
-
-_LINES = select(func.count()).where(
-    job_events.c.job_id == bindparam("job"), job_events.c.at > bindparam("since")
-)
+from benchfleet.store.database import Transaction
+from benchfleet.store.tables import attempts, jobs, workers
 
 
 def need_file(tx: Transaction, token_id: int | None, sha256: str) -> bool:
@@ -18,7 +14,3 @@ def need_file(tx: Transaction, token_id: int | None, sha256: str) -> bool:
         .where(cast(jobs.c.spec, Text).contains(f'"{sha256}"'))
     )
     return tx.scalar(needing.limit(1)) is not None
-
-
-def lines_logged(tx: Transaction, attempt: Record) -> int:
-    return tx.execute(_LINES, {"job": attempt.job_id, "since": attempt.sent_at}).scalar_one()

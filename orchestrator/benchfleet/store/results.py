@@ -1,12 +1,14 @@
 """Storing results, each in its series."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from sqlalchemy import bindparam, insert, select, update
 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
+from benchfleet.store.deferring import write_soon
 from benchfleet.store.identifiers import content_key
 from benchfleet.store.tables import result_labels, result_profiles, result_samples, results, series
 from benchfleet_contract.results import Result
@@ -26,7 +28,11 @@ _TICK = timedelta(microseconds=1)
 
 
 def add(tx: Transaction, result: Result, device_id: int | None, now: datetime) -> None:
-    add_many(tx, [result], [device_id], now)
+    write_soon(tx, _add_gathered, {"result": result, "device_id": device_id, "now": now})
+
+
+def _add_gathered(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
+    add_many(tx, [row["result"] for row in rows], [row["device_id"] for row in rows], rows[-1]["now"])
 
 
 def add_many(

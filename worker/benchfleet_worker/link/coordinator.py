@@ -1,21 +1,29 @@
 """The coordinator's routes for workers."""
 
-import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 
 import httpx
-from pydantic import ValidationError
+from pydantic import JsonValue, TypeAdapter, ValidationError
 
-from benchfleet_contract.attempts import Assignment, Heartbeat, HeartbeatReply, Outcome, PhaseReports
+from benchfleet_contract.attempts import (
+    Assignment,
+    Heartbeat,
+    HeartbeatReply,
+    Outcome,
+    PhaseReports,
+    Step,
+    Steps,
+    StepsTaken,
+)
 from benchfleet_contract.base import Message
-from benchfleet_contract.errors import InputError, UnavailableError
+from benchfleet_contract.errors import AccessError, ConflictError, InputError, UnavailableError
 from benchfleet_contract.http import API_PREFIX, raise_for_reply
+from benchfleet_worker.link.backlog import Answers, Backlog
 
 _BRIEF_S = 5
 _BULK_S = 30
-# However many devices report at once. More would only queue on the coordinator, time out and be sent again.
-_STEPS_AT_ONCE = 4
+_JSON: TypeAdapter[JsonValue] = TypeAdapter(JsonValue)
 
 
 class Coordinator:
@@ -29,7 +37,7 @@ class Coordinator:
         if not (token.isascii() and token.strip().isprintable()):
             raise InputError("The token holds characters that no token has. Copy it again.")
         self._url = url
-        self._steps = threading.Semaphore(_STEPS_AT_ONCE)
+        self._backlog = Backlog(self._post_step, self._post_steps)
         self._http = httpx.Client(
             base_url=url.rstrip("/") + API_PREFIX,
             headers={"Authorization": f"Bearer {token.strip()}"},
@@ -49,18 +57,14 @@ class Coordinator:
 
     def start(self, attempt: str, claim: str) -> Assignment:
         """Asking again with the same `claim` gets the same answer, so a lost reply does no harm."""
-        with self._in_turn(_BULK_S):
-            reply = self._post(f"/attempts/{attempt}/start?claim={claim}", None, _BULK_S)
-        return Assignment.model_validate_json(reply)
+        answer = self._backlog.send(lambda: Step(attempt=attempt, claim=claim), _BULK_S)
+        return Assignment.model_validate(answer)
 
     def phases(self, attempt: str, reports: PhaseReports) -> None:
-        with self._in_turn(_BRIEF_S):
-            self._post(f"/attempts/{attempt}/phases", reports)
+        self._backlog.send(lambda: Step(attempt=attempt, phases=reports), _BRIEF_S)
 
     def finish(self, attempt: str, outcome: Callable[[], Outcome]) -> None:
-        """The outcome is asked for at the last moment, since it holds ages."""
-        with self._in_turn(_BULK_S):
-            self._post(f"/attempts/{attempt}/finish", outcome(), _BULK_S)
+        self._backlog.send(lambda: Step(attempt=attempt, outcome=outcome()), _BULK_S)
 
     def download(self, sha256: str) -> Generator[bytes, None, None]:
         with self._reaching(), self._http.stream("GET", f"/artifacts/{sha256}", timeout=_BULK_S) as response:
@@ -72,6 +76,23 @@ class Coordinator:
     def close(self) -> None:
         self._http.close()
 
+    def _post_step(self, step: Step) -> JsonValue:
+        if step.outcome:
+            self._post(f"/attempts/{step.attempt}/finish", step.outcome, _BULK_S)
+        elif step.phases:
+            self._post(f"/attempts/{step.attempt}/phases", step.phases)
+        else:
+            reply = self._post(f"/attempts/{step.attempt}/start?claim={step.claim}", None, _BULK_S)
+            return _JSON.validate_json(reply)
+        return None
+
+    def _post_steps(self, steps: list[Step]) -> Answers:
+        try:
+            reply = self._post("/attempts/steps", Steps(steps=steps), _BULK_S)
+            return StepsTaken.model_validate_json(reply).answers
+        except (InputError, AccessError, ConflictError, ValidationError):
+            return {}
+
     def _post(self, route: str, body: Message | None, timeout_s: float = _BRIEF_S) -> bytes:
         with self._reaching():
             response = self._http.post(
@@ -82,15 +103,6 @@ class Coordinator:
             )
         raise_for_reply(response)
         return response.content
-
-    @contextmanager
-    def _in_turn(self, timeout_s: float) -> Iterator[None]:
-        if not self._steps.acquire(timeout=timeout_s):
-            raise UnavailableError(f"The coordinator at {self._url} has not answered earlier requests")
-        try:
-            yield
-        finally:
-            self._steps.release()
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:

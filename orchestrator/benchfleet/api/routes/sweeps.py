@@ -1,8 +1,10 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Body, Query, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
+from pydantic import SkipValidation, ValidationError
 
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging, Reader, Submitter, paged
 from benchfleet.coordinator import artifacts, paired, reports, submissions
@@ -11,18 +13,30 @@ from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequ
 
 router = APIRouter(tags=["sweeps"])
 
+Unchecked = Annotated[SweepRequest, SkipValidation, Body()]
+
+
+def _checked(body: object) -> SweepRequest:
+    """On the route's thread. FastAPI would check a huge sweep on the event loop, and stall every heartbeat."""
+    try:
+        return SweepRequest.model_validate(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise RequestValidationError([{**first, "loc": ("body", *first["loc"])}]) from None
+
 
 @router.post("/sweeps")
-def submit_sweep(lab: Lab, caller: Submitter, request: SweepRequest) -> Sweep:
+def submit_sweep(lab: Lab, caller: Submitter, body: Unchecked) -> Sweep:
     """Its files must have been uploaded."""
+    request = _checked(body)
     artifacts.check_external_data(lab, request)
     return submissions.submit(lab, caller, request)
 
 
 @router.post("/sweeps/plan")
-def plan_sweep(lab: Lab, caller: Submitter, request: SweepRequest) -> list[Job]:
+def plan_sweep(lab: Lab, caller: Submitter, body: Unchecked) -> list[Job]:
     """The jobs that the sweep would have. Nothing is stored."""
-    return submissions.plan(lab, caller, request)
+    return submissions.plan(lab, caller, _checked(body))
 
 
 @router.get("/sweeps")

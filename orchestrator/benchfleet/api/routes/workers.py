@@ -5,8 +5,8 @@ from fastapi import APIRouter, Depends, Path, Request
 from pydantic import ValidationError
 
 from benchfleet.api.dependencies import Lab, Worker
-from benchfleet.api.steps import in_turn
-from benchfleet.coordinator import heartbeats, lifecycle
+from benchfleet.api.step_line import take, take_one
+from benchfleet.coordinator import heartbeats
 from benchfleet_contract.attempts import (
     Assignment,
     Greeting,
@@ -14,6 +14,9 @@ from benchfleet_contract.attempts import (
     HeartbeatReply,
     Outcome,
     PhaseReports,
+    Step,
+    Steps,
+    StepsTaken,
 )
 from benchfleet_contract.base import Name
 
@@ -33,20 +36,27 @@ def heartbeat(lab: Lab, caller: Worker, name: WorkerName, beat: Heartbeat) -> He
     return heartbeats.beat(lab, caller, name, beat)
 
 
-@router.post("/attempts/{attempt}/start")
+@router.post("/attempts/{attempt}/start", response_model=Assignment)
 async def start_attempt(
-    request: Request, lab: Lab, caller: Worker, attempt: str, claim: Name | None = None
-) -> Assignment:
-    return await in_turn(request, lambda: lifecycle.start(lab, caller, attempt, claim))
+    lab: Lab, caller: Worker, attempt: Name, claim: Name | None = None
+) -> Assignment | None:
+    return await take_one(lab, caller, Step(attempt=attempt, claim=claim))
 
 
 @router.post("/attempts/{attempt}/phases", status_code=204)
-async def enter_phases(
-    request: Request, lab: Lab, caller: Worker, attempt: str, reports: PhaseReports
-) -> None:
-    await in_turn(request, lambda: lifecycle.enter_phases(lab, caller, attempt, reports.phases))
+async def enter_phases(lab: Lab, caller: Worker, attempt: Name, reports: PhaseReports) -> None:
+    await take_one(lab, caller, Step(attempt=attempt, phases=reports))
 
 
 @router.post("/attempts/{attempt}/finish", status_code=204)
-async def finish_attempt(request: Request, lab: Lab, caller: Worker, attempt: str, outcome: Outcome) -> None:
-    await in_turn(request, lambda: lifecycle.finish(lab, caller, attempt, outcome))
+async def finish_attempt(lab: Lab, caller: Worker, attempt: Name, outcome: Outcome) -> None:
+    await take_one(lab, caller, Step(attempt=attempt, outcome=outcome))
+
+
+@router.post("/attempts/steps")
+async def take_steps(lab: Lab, caller: Worker, backlog: Steps) -> StepsTaken:
+    answers = [asked.answer for asked in await take(lab, caller, backlog.steps)]
+    taken = {place: answer.result() for place, answer in enumerate(answers) if not answer.exception()}
+    return StepsTaken(
+        answers={place: each.model_dump(mode="json") if each else None for place, each in taken.items()}
+    )
