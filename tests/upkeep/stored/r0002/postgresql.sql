@@ -144,6 +144,7 @@ CREATE TABLE public.devices (
     facts json NOT NULL,
     worker_labels json NOT NULL,
     labels json NOT NULL,
+    report_key text,
     temperature_c double precision,
     battery_pct double precision
 );
@@ -606,150 +607,150 @@ INSERT INTO public.alembic_version VALUES ('r0002');
 INSERT INTO public.alert_thresholds VALUES ('other', 7.5);
 
 
-INSERT INTO public.alerts VALUES (1, 'bjkn3x22', 3, 'open', false, true, '2026-03-01 17:45:00.000059+05:45', 49.2292, 'median_ms', 10.055, 15.004999999999999, 'qhnwwgxxpsc3hr', 'tt79pwj764cw55', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000082Z", "checks": [{"what": "model", "jobs": ["bmt87fhc4.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.4849558242738463, "high": 1.511679216688786, "note": null}], "sweep": "bmt87fhc4", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', 'bf1b32b47510f71eec8de16d9585243e', '2026-03-01 17:45:00.00008+05:45', 'rgzckdw8b', true);
+INSERT INTO public.alerts VALUES (1, 'pkqzkd6m', 3, 'open', false, true, '2026-03-01 17:45:00.000054+05:45', 49.2292, 'median_ms', 10.055, 15.004999999999999, 'wg7k39xfrxdw2f', 'p6hvbk95rcgvqb', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000075Z", "checks": [{"what": "model", "jobs": ["d9mhwtjxq.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.4849558242738463, "high": 1.511679216688786, "note": null}], "sweep": "d9mhwtjxq", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', 'bf1b32b47510f71eec8de16d9585243e', '2026-03-01 17:45:00.000073+05:45', 'm4wm7kscv', true);
 
 
-INSERT INTO public.attempts VALUES ('0f49f473ee674a798120c43a485be416', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00002+05:45', '2026-03-01 17:45:00.000021+05:45', NULL, '2026-03-01 17:45:30.000021+05:45', '2026-03-01 17:45:00.000023+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('10dde420f5074765bad9762d57ae6181', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000029+05:45', '2026-03-01 17:45:00.00003+05:45', NULL, '2026-03-01 17:45:30.00003+05:45', '2026-03-01 17:45:00.000032+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('dbf807d880a54c418cf49fd8b3704852', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000038+05:45', '2026-03-01 17:45:00.000039+05:45', NULL, '2026-03-01 17:45:30.000039+05:45', '2026-03-01 17:45:00.000041+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('1c3de565f3214f6db359595c0b31ee5d', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000047+05:45', '2026-03-01 17:45:00.000048+05:45', NULL, '2026-03-01 17:45:30.000048+05:45', '2026-03-01 17:45:00.00005+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('1173e71dc66845cd858e20ab634d396b', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000056+05:45', '2026-03-01 17:45:00.000057+05:45', NULL, '2026-03-01 17:45:30.000057+05:45', '2026-03-01 17:45:00.000059+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('8cbb2069855a4f45b5bc98c21f9e1013', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000065+05:45', '2026-03-01 17:45:00.000066+05:45', NULL, '2026-03-01 17:45:30.000066+05:45', '2026-03-01 17:45:00.000068+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('65f1a7d81d6b4e13bdb664e6869f524a', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000074+05:45', '2026-03-01 17:45:00.000075+05:45', NULL, '2026-03-01 17:45:30.000075+05:45', '2026-03-01 17:45:00.000077+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('39df6403bc584f9db2b783c5593b5c54', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000087+05:45', '2026-03-01 17:45:00.000088+05:45', NULL, '2026-03-01 17:45:30.000088+05:45', '2026-03-01 17:45:00.00009+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('6bdfe31ce9aa46bba40bfe1716e85ce5', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000103+05:45', '2026-03-01 18:15:01.000104+05:45', NULL, '2026-03-01 18:15:31.000104+05:45', '2026-03-01 18:15:01.000107+05:45', 'lab_fault', 'one
+INSERT INTO public.attempts VALUES ('8e38cb398d0d4c78ad8c8cff214d7bb4', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00002+05:45', '2026-03-01 17:45:00.000021+05:45', NULL, '2026-03-01 17:45:30.000021+05:45', '2026-03-01 17:45:00.000022+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('f35ac160767d4e58906656a4f9051997', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000028+05:45', '2026-03-01 17:45:00.000029+05:45', NULL, '2026-03-01 17:45:30.000029+05:45', '2026-03-01 17:45:00.00003+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('a0f58b5ac4084ca8b1243d841a1de4b3', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000036+05:45', '2026-03-01 17:45:00.000037+05:45', NULL, '2026-03-01 17:45:30.000037+05:45', '2026-03-01 17:45:00.000038+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('d44dfc8097d842599701505c7567e718', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000044+05:45', '2026-03-01 17:45:00.000045+05:45', NULL, '2026-03-01 17:45:30.000045+05:45', '2026-03-01 17:45:00.000046+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('b8f2aee880c84da4839b251dd56ae4ba', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000052+05:45', '2026-03-01 17:45:00.000053+05:45', NULL, '2026-03-01 17:45:30.000053+05:45', '2026-03-01 17:45:00.000054+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('9166a1885f6743dfbb1a338be0e46d9e', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00006+05:45', '2026-03-01 17:45:00.000061+05:45', NULL, '2026-03-01 17:45:30.000061+05:45', '2026-03-01 17:45:00.000062+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('706d7e603a4543cf8dc5494055c50858', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000068+05:45', '2026-03-01 17:45:00.000069+05:45', NULL, '2026-03-01 17:45:30.000069+05:45', '2026-03-01 17:45:00.00007+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('45ccf305936e44e1a54cabf479dcffab', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00008+05:45', '2026-03-01 17:45:00.000081+05:45', NULL, '2026-03-01 17:45:30.000081+05:45', '2026-03-01 17:45:00.000082+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('7af50d6f6d7c4befa85a3161c0960877', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000095+05:45', '2026-03-01 18:15:01.000096+05:45', NULL, '2026-03-01 18:15:31.000096+05:45', '2026-03-01 18:15:01.000098+05:45', 'lab_fault', 'one
 it''s "é" 100% \ ; -- 日本
 ', NULL);
-INSERT INTO public.attempts VALUES ('9de90a1c48ae421f86988904bbe77341', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00011+05:45', '2026-03-01 18:15:01.000111+05:45', NULL, '2026-03-01 18:15:31.000111+05:45', '2026-03-01 18:15:01.000113+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('8791bcae59be431fadaa4df5d2764dc4', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000116+05:45', '2026-03-01 18:15:01.000117+05:45', NULL, '2026-03-01 18:15:31.000117+05:45', '2026-03-01 18:15:01.000119+05:45', 'job_fault', 'a trace', NULL);
-INSERT INTO public.attempts VALUES ('298f15da76e945a8934ca56a3d8ee9a1', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000128+05:45', '2026-03-01 18:15:01.000129+05:45', NULL, '2026-03-01 18:15:31.000129+05:45', '2026-03-01 18:15:01.000131+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('357bf6d528124b4e8ec0a0638381a3e5', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000142+05:45', '2026-03-01 18:15:01.000143+05:45', NULL, '2026-03-01 18:15:31.000143+05:45', NULL, NULL, NULL, NULL);
+INSERT INTO public.attempts VALUES ('3e584358e826490c8f60f16e1b3438bd', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000101+05:45', '2026-03-01 18:15:01.000102+05:45', NULL, '2026-03-01 18:15:31.000102+05:45', '2026-03-01 18:15:01.000103+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('e3ed88c5724446ebb9f145ff2a516395', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000106+05:45', '2026-03-01 18:15:01.000107+05:45', NULL, '2026-03-01 18:15:31.000107+05:45', '2026-03-01 18:15:01.000108+05:45', 'job_fault', 'a trace', NULL);
+INSERT INTO public.attempts VALUES ('342e465e0ced41c88a395f0e9c3ef827', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000117+05:45', '2026-03-01 18:15:01.000118+05:45', NULL, '2026-03-01 18:15:31.000118+05:45', '2026-03-01 18:15:01.000119+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('7a9dcaa956a64809a3e79ef72e042424', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.00013+05:45', '2026-03-01 18:15:01.000131+05:45', NULL, '2026-03-01 18:15:31.000131+05:45', NULL, NULL, NULL, NULL);
 
 
-INSERT INTO public.devices VALUES (3, 'imported:c353ca873e606d2f8da64d3a233c1cc3', 'Old Phone', 'imported', NULL, NULL, 'offline', NULL, false, false, NULL, NULL, NULL, 0, false, NULL, NULL, '[]', '{}', '{}', '{}', '{}', NULL, NULL);
-INSERT INTO public.devices VALUES (1, 'android:pixel', 'pixel', 'android', 'Pixel 8', 'w', 'online', NULL, false, false, NULL, NULL, '2026-03-02 18:15:01.000131+05:45', 0, true, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]', '{}', '{}', '{}', '{"shelf": "top"}', NULL, NULL);
-INSERT INTO public.devices VALUES (2, 'gpu:gpu0', 'gpu0', 'gpu', NULL, 'w', 'online', NULL, false, false, 'ann', NULL, NULL, 0, false, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]', '{}', '{}', '{}', '{}', NULL, NULL);
+INSERT INTO public.devices VALUES (3, 'imported:c353ca873e606d2f8da64d3a233c1cc3', 'Old Phone', 'imported', NULL, NULL, 'offline', NULL, false, false, NULL, NULL, NULL, 0, false, NULL, NULL, '[]', '{}', '{}', '{}', '{}', NULL, NULL, NULL);
+INSERT INTO public.devices VALUES (1, 'android:pixel', 'pixel', 'android', 'Pixel 8', 'w', 'online', NULL, false, false, NULL, NULL, '2026-03-02 18:15:01.000119+05:45', 0, true, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]', '{}', '{}', '{}', '{"shelf": "top"}', 'd2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f', NULL, NULL);
+INSERT INTO public.devices VALUES (2, 'gpu:gpu0', 'gpu0', 'gpu', NULL, 'w', 'online', NULL, false, false, 'ann', NULL, NULL, 0, false, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]', '{}', '{}', '{}', '{}', 'd5dc59f0cf3d17fdb6a0f6f7a22e4d4fc9911cf2ad88809f1a37360b4f5e1057', NULL, NULL);
 
 
-INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.0001+05:45', 'fired', NULL, 9, true);
+INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000092+05:45', 'fired', NULL, 9, true);
 
 
-INSERT INTO public.fleet_revision VALUES ('hppnrdf85xnrgqx9mtps');
+INSERT INTO public.fleet_revision VALUES ('kd6422rcq8nn66kwjmpc');
 
 
-INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000125+05:45', '2026-03-01 18:15:01.000131+05:45');
+INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000114+05:45', '2026-03-01 18:15:01.000119+05:45');
 
 
-INSERT INTO public.imports VALUES (1, 's5kd93m7d', 'stdin', 'csv', 'owner', '2026-03-01 17:45:00.000012+05:45', 2);
+INSERT INTO public.imports VALUES (1, 'x5fbd95jr', 'stdin', 'csv', 'owner', '2026-03-01 17:45:00.000012+05:45', 2);
 
 
 INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000016+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (2, 1, 1, 1, '2026-03-01 17:45:00.000023+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (3, 2, 2, 1, '2026-03-01 17:45:00.000026+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (4, 2, 2, 1, '2026-03-01 17:45:00.000032+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (5, 3, 3, 1, '2026-03-01 17:45:00.000035+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (6, 3, 3, 1, '2026-03-01 17:45:00.000041+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (7, 4, 4, 1, '2026-03-01 17:45:00.000044+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (8, 4, 4, 1, '2026-03-01 17:45:00.00005+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (9, 5, 5, 1, '2026-03-01 17:45:00.000053+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (10, 5, 5, 1, '2026-03-01 17:45:00.000059+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (11, 6, 6, 1, '2026-03-01 17:45:00.000062+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (12, 6, 6, 1, '2026-03-01 17:45:00.000068+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (13, 7, 7, 1, '2026-03-01 17:45:00.000071+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (14, 7, 7, 1, '2026-03-01 17:45:00.000077+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (15, 8, 8, 1, '2026-03-01 17:45:00.000083+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (16, 8, 8, 1, '2026-03-01 17:45:00.00009+05:45', 'measuring', 'slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO public.job_events VALUES (17, 8, 8, 1, '2026-03-01 17:45:00.00009+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (18, 9, 9, 2, '2026-03-01 18:15:01.000099+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (19, 9, 10, 2, '2026-03-01 18:15:01.000099+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (20, 9, 9, 2, '2026-03-01 18:15:01.000105+05:45', 'pushing', '1 MB');
-INSERT INTO public.job_events VALUES (21, 9, 9, 2, '2026-03-01 18:15:01.000107+05:45', 'queued', 'to try again: dropped');
-INSERT INTO public.job_events VALUES (22, 9, 9, 2, '2026-03-01 18:15:01.000113+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (23, 9, 10, 2, '2026-03-01 18:15:01.000119+05:45', 'failed', 'bad model');
-INSERT INTO public.job_events VALUES (24, 10, 11, 1, '2026-03-01 18:15:01.000125+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (25, 10, 11, 1, '2026-03-01 18:15:01.000131+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (26, 11, 12, 1, '2026-03-01 18:15:01.000136+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (27, 11, 12, 1, '2026-03-01 18:15:01.000138+05:45', 'cancelled', NULL);
-INSERT INTO public.job_events VALUES (28, 12, 13, 1, '2026-03-01 18:15:01.000139+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (29, 12, 14, 1, '2026-03-01 18:15:01.000139+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (30, 12, 15, 1, '2026-03-01 18:15:01.000139+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (2, 1, 1, 1, '2026-03-01 17:45:00.000022+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (3, 2, 2, 1, '2026-03-01 17:45:00.000025+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (4, 2, 2, 1, '2026-03-01 17:45:00.00003+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (5, 3, 3, 1, '2026-03-01 17:45:00.000033+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (6, 3, 3, 1, '2026-03-01 17:45:00.000038+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (7, 4, 4, 1, '2026-03-01 17:45:00.000041+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (8, 4, 4, 1, '2026-03-01 17:45:00.000046+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (9, 5, 5, 1, '2026-03-01 17:45:00.000049+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (10, 5, 5, 1, '2026-03-01 17:45:00.000054+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (11, 6, 6, 1, '2026-03-01 17:45:00.000057+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (12, 6, 6, 1, '2026-03-01 17:45:00.000062+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (13, 7, 7, 1, '2026-03-01 17:45:00.000065+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (14, 7, 7, 1, '2026-03-01 17:45:00.00007+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (15, 8, 8, 1, '2026-03-01 17:45:00.000076+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (16, 8, 8, 1, '2026-03-01 17:45:00.000082+05:45', 'measuring', 'slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO public.job_events VALUES (17, 8, 8, 1, '2026-03-01 17:45:00.000082+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (18, 9, 9, 2, '2026-03-01 18:15:01.000091+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (19, 9, 10, 2, '2026-03-01 18:15:01.000091+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (20, 9, 9, 2, '2026-03-01 18:15:01.000097+05:45', 'pushing', '1 MB');
+INSERT INTO public.job_events VALUES (21, 9, 9, 2, '2026-03-01 18:15:01.000098+05:45', 'queued', 'to try again: dropped');
+INSERT INTO public.job_events VALUES (22, 9, 9, 2, '2026-03-01 18:15:01.000103+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (23, 9, 10, 2, '2026-03-01 18:15:01.000108+05:45', 'failed', 'bad model');
+INSERT INTO public.job_events VALUES (24, 10, 11, 1, '2026-03-01 18:15:01.000114+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (25, 10, 11, 1, '2026-03-01 18:15:01.000119+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (26, 11, 12, 1, '2026-03-01 18:15:01.000124+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (27, 11, 12, 1, '2026-03-01 18:15:01.000126+05:45', 'cancelled', NULL);
+INSERT INTO public.job_events VALUES (28, 12, 13, 1, '2026-03-01 18:15:01.000127+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (29, 12, 14, 1, '2026-03-01 18:15:01.000127+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (30, 12, 15, 1, '2026-03-01 18:15:01.000127+05:45', 'queued', NULL);
 
 
-INSERT INTO public.jobs VALUES (1, 1, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000016+05:45', '2026-03-01 17:45:00.000023+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (2, 2, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000026+05:45', '2026-03-01 17:45:00.000032+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (3, 3, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000035+05:45', '2026-03-01 17:45:00.000041+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (4, 4, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000044+05:45', '2026-03-01 17:45:00.00005+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (5, 5, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000053+05:45', '2026-03-01 17:45:00.000059+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (6, 6, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000062+05:45', '2026-03-01 17:45:00.000068+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (7, 7, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000071+05:45', '2026-03-01 17:45:00.000077+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "bjkn3x22", "check": "model"}', '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}', 1, 0, NULL, '2026-03-01 17:45:00.000083+05:45', '2026-03-01 17:45:00.00009+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (9, 9, 1, 'user', 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 2, 1, NULL, '2026-03-01 18:15:01.000099+05:45', '2026-03-01 18:15:01.000113+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (10, 9, 2, 'user', 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 1, 0, 'bad model', '2026-03-01 18:15:01.000099+05:45', '2026-03-01 18:15:01.000119+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (11, 10, 1, 'health', 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}', 1, 0, NULL, '2026-03-01 18:15:01.000125+05:45', '2026-03-01 18:15:01.000131+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (12, 11, 1, 'user', 'cancelled', NULL, 0, 1, true, 1, 'unwanted', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 0, 0, NULL, '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.000138+05:45', NULL, NULL);
-INSERT INTO public.jobs VALUES (14, 12, 2, 'user', 'queued', NULL, 0, 1, true, 1, 'waits', 'onnxruntime', 'cpu', '{}', '{}', '{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 0, 0, NULL, '2026-03-01 18:15:01.000139+05:45', NULL, NULL, '2026-03-08 18:15:01.000139+05:45');
-INSERT INTO public.jobs VALUES (15, 12, 3, 'user', 'queued', NULL, 0, 1, true, 1, 'last', 'onnxruntime', 'cpu', '{}', '{}', '{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 0, 0, NULL, '2026-03-01 18:15:01.000139+05:45', NULL, NULL, '2026-03-08 18:15:01.000139+05:45');
-INSERT INTO public.jobs VALUES (13, 12, 1, 'user', 'running', NULL, 0, 1, true, 1, 'runs', 'onnxruntime', 'cpu', '{}', '{}', '{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 1, 0, NULL, '2026-03-01 18:15:01.000139+05:45', NULL, NULL, '2026-03-08 18:15:01.000139+05:45');
+INSERT INTO public.jobs VALUES (1, 1, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000016+05:45', '2026-03-01 17:45:00.000022+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (2, 2, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000025+05:45', '2026-03-01 17:45:00.00003+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (3, 3, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000033+05:45', '2026-03-01 17:45:00.000038+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (4, 4, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000041+05:45', '2026-03-01 17:45:00.000046+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (5, 5, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000049+05:45', '2026-03-01 17:45:00.000054+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (6, 6, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000057+05:45', '2026-03-01 17:45:00.000062+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (7, 7, 1, 'user', 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}', 1, 0, NULL, '2026-03-01 17:45:00.000065+05:45', '2026-03-01 17:45:00.00007+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "pkqzkd6m", "check": "model"}', '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}', 1, 0, NULL, '2026-03-01 17:45:00.000076+05:45', '2026-03-01 17:45:00.000082+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (9, 9, 1, 'user', 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 2, 1, NULL, '2026-03-01 18:15:01.000091+05:45', '2026-03-01 18:15:01.000103+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (10, 9, 2, 'user', 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 1, 0, 'bad model', '2026-03-01 18:15:01.000091+05:45', '2026-03-01 18:15:01.000108+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (11, 10, 1, 'health', 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}', 1, 0, NULL, '2026-03-01 18:15:01.000114+05:45', '2026-03-01 18:15:01.000119+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (12, 11, 1, 'user', 'cancelled', NULL, 0, 1, true, 1, 'unwanted', 'onnxruntime', 'cpu', '{}', '{}', '{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}', 0, 0, NULL, '2026-03-01 18:15:01.000124+05:45', '2026-03-01 18:15:01.000126+05:45', NULL, NULL);
+INSERT INTO public.jobs VALUES (14, 12, 2, 'user', 'queued', NULL, 0, 1, true, 1, 'waits', 'onnxruntime', 'cpu', '{}', '{}', '{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 0, 0, NULL, '2026-03-01 18:15:01.000127+05:45', NULL, NULL, '2026-03-08 18:15:01.000127+05:45');
+INSERT INTO public.jobs VALUES (15, 12, 3, 'user', 'queued', NULL, 0, 1, true, 1, 'last', 'onnxruntime', 'cpu', '{}', '{}', '{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 0, 0, NULL, '2026-03-01 18:15:01.000127+05:45', NULL, NULL, '2026-03-08 18:15:01.000127+05:45');
+INSERT INTO public.jobs VALUES (13, 12, 1, 'user', 'running', NULL, 0, 1, true, 1, 'runs', 'onnxruntime', 'cpu', '{}', '{}', '{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}', 1, 0, NULL, '2026-03-01 18:15:01.000127+05:45', NULL, NULL, '2026-03-08 18:15:01.000127+05:45');
 
 
 INSERT INTO public.lane_devices VALUES (1, 1, 'cpu');
 
 
-INSERT INTO public.lanes VALUES (2, 'bdeb3d655040fd0a26676f269aec6ba3', '	confirming bjkn3x22', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}', false);
+INSERT INTO public.lanes VALUES (2, '400c8c53da0fa0bae8804e83b730ae6d', '	confirming pkqzkd6m', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}', false);
 INSERT INTO public.lanes VALUES (3, '493696241baa9ba335fdbdc015b5e9e0', 'ann', '{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null}', false);
 INSERT INTO public.lanes VALUES (4, '962cbc9e13a4410fa1f65b6af42ee0a2', '	health', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}', false);
 INSERT INTO public.lanes VALUES (1, '5182e008fc547e60c93d0f40d6519e5a', 'ann', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}', true);
 
 
-INSERT INTO public.notices VALUES (1, 'alerts:bjkn3x22', 'benchfleet: 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-- bjkn3x22 +49.2% (10.055 to 15.005 ms) m cpu on pixel
+INSERT INTO public.notices VALUES (1, 'alerts:pkqzkd6m', 'benchfleet: 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+- pkqzkd6m +49.2% (10.055 to 15.005 ms) m cpu on pixel
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet alerts', '2026-03-01 17:45:00.000093+05:45', 0, '2026-03-01 17:45:00.000093+05:45', '[]');
-INSERT INTO public.notices VALUES (2, 'summary:wvjqx28pf', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep wvjqx28pf: 1 succeeded, 1 failed.
+See them all with: benchfleet alerts', '2026-03-01 17:45:00.000085+05:45', 0, '2026-03-01 17:45:00.000085+05:45', '[]');
+INSERT INTO public.notices VALUES (2, 'summary:s5hbpxzfw', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep s5hbpxzfw: 1 succeeded, 1 failed.
 
 Failed:
-- wvjqx28pf.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000123+05:45', 0, '2026-03-01 18:15:01.000123+05:45', '[]');
+- s5hbpxzfw.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000112+05:45', 0, '2026-03-01 18:15:01.000112+05:45', '[]');
 
 
 INSERT INTO public.paired_verdicts VALUES (8, '{"verdict": "slower", "ratio": 1.4982581870582221, "low": 1.4849558242738463, "high": 1.511679216688786, "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_ms": 10.035, "b_ms": 15.035, "device": null, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]}');
 
 
-INSERT INTO public.result_labels VALUES (10, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (10, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (11, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (12, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (13, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (14, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (15, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (16, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (17, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (18, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (19, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (20, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (21, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (22, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (23, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (24, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (25, 'alert', 'bjkn3x22', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.00009+05:45');
-INSERT INTO public.result_labels VALUES (26, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000113+05:45');
-INSERT INTO public.result_labels VALUES (26, 'schedule', 'nightly', '2026-03-01 18:15:01.000113+05:45');
+INSERT INTO public.result_labels VALUES (10, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (10, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (11, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (12, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (13, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (14, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (15, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (16, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (17, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (18, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (19, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (20, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (21, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (22, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (23, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (24, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (25, 'alert', 'pkqzkd6m', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.000082+05:45');
+INSERT INTO public.result_labels VALUES (26, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000103+05:45');
+INSERT INTO public.result_labels VALUES (26, 'schedule', 'nightly', '2026-03-01 18:15:01.000103+05:45');
 
 
 INSERT INTO public.result_profiles VALUES (10, '[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
@@ -797,36 +798,36 @@ INSERT INTO public.result_samples VALUES (26, '[0.30000000000000004, 1e-09, 3.0]
 INSERT INTO public.result_samples VALUES (27, '[1.0, 2.0, 3.0]', '[]');
 
 
-INSERT INTO public.results VALUES (1, 'r52883bd03ac540246ee0', 1, 'csv', 'user', true, false, 's5kd93m7d', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
-INSERT INTO public.results VALUES (2, 'r6509d595f112a55a0da0', 2, 'csv', 'user', true, true, 's5kd93m7d', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000011+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
-INSERT INTO public.results VALUES (3, 'v6bj53vqt9g56b', 3, 'measured', 'user', true, false, NULL, NULL, 'fns8z5xm3', 1, '2026-03-01 17:45:00.000023+05:45', '2026-03-01 17:45:00.000023+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (4, 'ppsknw8jmwvttd', 3, 'measured', 'user', true, false, NULL, NULL, 'rf9mpqc29', 1, '2026-03-01 17:45:00.000032+05:45', '2026-03-01 17:45:00.000032+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (5, 'kggk34gkh62cct', 3, 'measured', 'user', true, false, NULL, NULL, 'b956w7zfk', 1, '2026-03-01 17:45:00.000041+05:45', '2026-03-01 17:45:00.000041+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (6, 'qhnwwgxxpsc3hr', 3, 'measured', 'user', true, false, NULL, NULL, 'b574f9qsp', 1, '2026-03-01 17:45:00.00005+05:45', '2026-03-01 17:45:00.00005+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (7, 'tt79pwj764cw55', 3, 'measured', 'user', true, false, NULL, NULL, 'tvjq25rjf', 1, '2026-03-01 17:45:00.000059+05:45', '2026-03-01 17:45:00.000059+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (8, 'kxrgbbkx6v5225', 3, 'measured', 'user', true, false, NULL, NULL, 'd7p63j72b', 1, '2026-03-01 17:45:00.000068+05:45', '2026-03-01 17:45:00.000068+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (9, 'rwqsxz3vmsd388', 3, 'measured', 'user', true, false, NULL, NULL, 'rgzckdw8b', 1, '2026-03-01 17:45:00.000077+05:45', '2026-03-01 17:45:00.000077+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (10, 'bcgdrvb2gqgffz', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (11, 'wt73fsnfpc3zgt', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (12, 'qv8vdnpsvb5mpc', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (13, 'xnhtvv8v448fd9', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (14, 'gqbgfmvxb4x7xk', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (15, 'dvgddqsjg7bdc6', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (16, 'vvzhstwhh63hqb', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (17, 'd2dtz676pdzjwn', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (18, 'dbncjs97cps37c', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (19, 'c697m65cvtrfns', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (20, 'g3bprvnddt724c', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (21, 'pxjzs8hv95qvpj', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (22, 'r5cx9dgfbgzszm', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (23, 'zrrwgd6tn6g92f', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (24, 'qgb8kkjv4d4p8t', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (25, 'gcd7fx3twb9h25', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'bmt87fhc4', 1, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.00009+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (26, 'qhq59pm857p6fz', 4, 'measured', 'user', true, false, NULL, NULL, 'wvjqx28pf', 1, '2026-03-01 18:15:01.000113+05:45', '2026-03-01 18:15:01.000113+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{"a": [1, null]}');
-INSERT INTO public.results VALUES (27, 'kdwhtwqxgvmzd8', 5, 'measured', 'health', true, false, NULL, NULL, 'fnsnsn56r', 1, '2026-03-01 18:15:01.000131+05:45', '2026-03-01 18:15:01.000131+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (1, 'r52883bd03ac540246ee0', 1, 'csv', 'user', true, false, 'x5fbd95jr', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (2, 'r6509d595f112a55a0da0', 2, 'csv', 'user', true, true, 'x5fbd95jr', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000011+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (3, 'kmfkt7w4s7v44p', 3, 'measured', 'user', true, false, NULL, NULL, 's74zjxvn4', 1, '2026-03-01 17:45:00.000022+05:45', '2026-03-01 17:45:00.000022+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (4, 'xbbdcwf5cx6hk3', 3, 'measured', 'user', true, false, NULL, NULL, 'jd786mcwd', 1, '2026-03-01 17:45:00.00003+05:45', '2026-03-01 17:45:00.00003+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (5, 'z8xhfb59s4kvjv', 3, 'measured', 'user', true, false, NULL, NULL, 'f4fwp6s55', 1, '2026-03-01 17:45:00.000038+05:45', '2026-03-01 17:45:00.000038+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (6, 'wg7k39xfrxdw2f', 3, 'measured', 'user', true, false, NULL, NULL, 'h455948md', 1, '2026-03-01 17:45:00.000046+05:45', '2026-03-01 17:45:00.000046+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (7, 'p6hvbk95rcgvqb', 3, 'measured', 'user', true, false, NULL, NULL, 'xsbj6733w', 1, '2026-03-01 17:45:00.000054+05:45', '2026-03-01 17:45:00.000054+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (8, 'vgxxxxnkff3wrn', 3, 'measured', 'user', true, false, NULL, NULL, 'b9k7xw7tk', 1, '2026-03-01 17:45:00.000062+05:45', '2026-03-01 17:45:00.000062+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (9, 'fsf2n2fm5w6jw7', 3, 'measured', 'user', true, false, NULL, NULL, 'm4wm7kscv', 1, '2026-03-01 17:45:00.00007+05:45', '2026-03-01 17:45:00.00007+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (10, 'dpsh7b8npjb97z', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (11, 'chd77tnztxx7fq', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (12, 'g63zkvbswrjcwg', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (13, 'bfhj58qjxmjz67', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (14, 'jk4q4xstm4xwck', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (15, 'wd7pg4dmn9zf6b', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (16, 'h2vmwnzh98xbb7', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (17, 'db95945mr82vv3', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (18, 'ptwndpcd8dcb3x', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (19, 'gwhv8tqxh74ctf', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (20, 'rwxdrn3gt2vnf8', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (21, 'c86q5x7hf67rbk', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (22, 'n5fqhx8hcc62gz', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (23, 'hqvtt48bb9h5px', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (24, 'n4pb6hsr5b96d4', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (25, 'dwgv5zmc8dg7d4', 3, 'measured', 'confirmation', true, false, NULL, NULL, 'd9mhwtjxq', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (26, 'wjb5p8rw6s9vkq', 4, 'measured', 'user', true, false, NULL, NULL, 's5hbpxzfw', 1, '2026-03-01 18:15:01.000103+05:45', '2026-03-01 18:15:01.000103+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{"a": [1, null]}');
+INSERT INTO public.results VALUES (27, 'jw2c2wnvbqq9nv', 5, 'measured', 'health', true, false, NULL, NULL, 'rjtf3txb7', 1, '2026-03-01 18:15:01.000119+05:45', '2026-03-01 18:15:01.000119+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 'valid', '[]', '{}');
 
 
-INSERT INTO public.schedules VALUES (1, 'nightly', '30 12 1 3 *', 'UTC', '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.000094+05:45', NULL);
+INSERT INTO public.schedules VALUES (1, 'nightly', '30 12 1 3 *', 'UTC', '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.000086+05:45', NULL);
 
 
 INSERT INTO public.series VALUES (1, 'e3640b40037dd49dcf601a99055236f6', 'old', NULL, NULL, '{}', 3, NULL, false);
@@ -836,26 +837,26 @@ INSERT INTO public.series VALUES (4, '1eb2c3c40a8238901c2bc87122f7284e', 'flaky'
 INSERT INTO public.series VALUES (5, 'b9136fd8d1794fc563fcc9696b24af57', 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', 1, NULL, false);
 
 
-INSERT INTO public.sessions VALUES ('c2d5e7d57b710d7c901199ef789693f796aa45ec3df2e219cf3ae6a3208f7feb', 2, '2026-03-15 17:45:00.000007+05:45');
+INSERT INTO public.sessions VALUES ('906ca750c65988fa4097df4adb8d1cc509447b0c96476df80e9e1def9f78af50', 2, '2026-03-15 17:45:00.000007+05:45');
 
 
-INSERT INTO public.shares VALUES ('	confirming bjkn3x22', '2026-03-01 17:45:00.000087+05:45', NULL);
-INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000128+05:45', NULL);
-INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000142+05:45', NULL);
+INSERT INTO public.shares VALUES ('	confirming pkqzkd6m', '2026-03-01 17:45:00.00008+05:45', NULL);
+INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000117+05:45', NULL);
+INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.00013+05:45', NULL);
 
 
-INSERT INTO public.sweeps VALUES (1, 'fns8z5xm3', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000016+05:45');
-INSERT INTO public.sweeps VALUES (2, 'rf9mpqc29', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000026+05:45');
-INSERT INTO public.sweeps VALUES (3, 'b956w7zfk', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000035+05:45');
-INSERT INTO public.sweeps VALUES (4, 'b574f9qsp', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000044+05:45');
-INSERT INTO public.sweeps VALUES (5, 'tvjq25rjf', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000053+05:45');
-INSERT INTO public.sweeps VALUES (6, 'd7p63j72b', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000062+05:45');
-INSERT INTO public.sweeps VALUES (7, 'rgzckdw8b', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000071+05:45');
-INSERT INTO public.sweeps VALUES (8, 'bmt87fhc4', 'confirm bjkn3x22', 'ann', false, '	confirming bjkn3x22', NULL, '2026-03-01 17:45:00.000083+05:45');
-INSERT INTO public.sweeps VALUES (9, 'wvjqx28pf', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000099+05:45');
-INSERT INTO public.sweeps VALUES (10, 'fnsnsn56r', 'check pixel', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000125+05:45');
-INSERT INTO public.sweeps VALUES (11, 'wpwcqh8dq', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000136+05:45');
-INSERT INTO public.sweeps VALUES (12, 'fwcmdfn6n', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000139+05:45');
+INSERT INTO public.sweeps VALUES (1, 's74zjxvn4', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000016+05:45');
+INSERT INTO public.sweeps VALUES (2, 'jd786mcwd', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000025+05:45');
+INSERT INTO public.sweeps VALUES (3, 'f4fwp6s55', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000033+05:45');
+INSERT INTO public.sweeps VALUES (4, 'h455948md', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000041+05:45');
+INSERT INTO public.sweeps VALUES (5, 'xsbj6733w', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000049+05:45');
+INSERT INTO public.sweeps VALUES (6, 'b9k7xw7tk', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000057+05:45');
+INSERT INTO public.sweeps VALUES (7, 'm4wm7kscv', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000065+05:45');
+INSERT INTO public.sweeps VALUES (8, 'd9mhwtjxq', 'confirm pkqzkd6m', 'ann', false, '	confirming pkqzkd6m', NULL, '2026-03-01 17:45:00.000076+05:45');
+INSERT INTO public.sweeps VALUES (9, 's5hbpxzfw', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000091+05:45');
+INSERT INTO public.sweeps VALUES (10, 'rjtf3txb7', 'check pixel', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000114+05:45');
+INSERT INTO public.sweeps VALUES (11, 'zk2zrf6br', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000124+05:45');
+INSERT INTO public.sweeps VALUES (12, 'tvpv4zs4r', 'sweep', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000127+05:45');
 
 
 INSERT INTO public.tokens VALUES (1, 'w', 'worker', '6fd893664fc62cc0192e804e3f69283011ab53cb03dda88e59747eae7d9dbc2d', '2026-03-01 17:45:00.000003+05:45', NULL);
@@ -863,7 +864,7 @@ INSERT INTO public.tokens VALUES (2, 'ann', 'submit', '53ac35ed52ad6ba3676fad241
 INSERT INTO public.tokens VALUES (3, 'gone', 'read', '0ed11f26058e677d07b2f1feba28ebade6edea194b23231b656f7f35063bfb38', '2026-03-01 17:45:00.000005+05:45', '2026-03-01 17:45:00.000006+05:45');
 
 
-INSERT INTO public.workers VALUES ('w', 1, '0', 'nobody', '2026-03-01 18:15:01.000096+05:45', '2026-03-01 18:15:31.000096+05:45');
+INSERT INTO public.workers VALUES ('w', 1, '0', 'nobody', '2026-03-01 18:15:01.000088+05:45', '2026-03-01 18:15:31.000088+05:45');
 
 
 SELECT pg_catalog.setval('public.alerts_id_seq', 1, true);

@@ -37,7 +37,7 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'cfkp8t5t',3,'open',0,1,'2026-03-01 12:00:00.000059',49.2292,'median_ms',10.055,1.50049999999999990048e+01,'jfz6sp59g5q9wp','wn4r5xzvdpcmx9','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000082Z", "checks": [{"what": "model", "jobs": ["c4f3fhbhn.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.4849558242738463, "high": 1.511679216688786, "note": null}], "sweep": "c4f3fhbhn", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','bf1b32b47510f71eec8de16d9585243e','2026-03-01 12:00:00.000080','q5t8chfj9',1);
+INSERT INTO "alerts" VALUES(1,'mkxxffg4',3,'open',0,1,'2026-03-01 12:00:00.000054',49.2292,'median_ms',10.055,1.50049999999999990048e+01,'vbmv98hc25b3st','k8sj8sc59z39kg','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000075Z", "checks": [{"what": "model", "jobs": ["jq335smc2.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.4849558242738463, "high": 1.511679216688786, "note": null}], "sweep": "jq335smc2", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','bf1b32b47510f71eec8de16d9585243e','2026-03-01 12:00:00.000073','m3swv9c2x',1);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -58,21 +58,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('53396b989cb44d488be861392da821f4',1,1,'w','cpu',0,'2026-03-01 12:00:00.000020','2026-03-01 12:00:00.000021',NULL,'2026-03-01 12:00:30.000021','2026-03-01 12:00:00.000023','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('053c16cc39ca49cb9ddacc68edb91836',2,1,'w','cpu',0,'2026-03-01 12:00:00.000029','2026-03-01 12:00:00.000030',NULL,'2026-03-01 12:00:30.000030','2026-03-01 12:00:00.000032','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('eaec7bf298a645b3938452f0b210c8d8',3,1,'w','cpu',0,'2026-03-01 12:00:00.000038','2026-03-01 12:00:00.000039',NULL,'2026-03-01 12:00:30.000039','2026-03-01 12:00:00.000041','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('51b6a1bea67f4a309464d6d38a90c763',4,1,'w','cpu',0,'2026-03-01 12:00:00.000047','2026-03-01 12:00:00.000048',NULL,'2026-03-01 12:00:30.000048','2026-03-01 12:00:00.000050','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('56fa14011acc40cca9b8b4d77456e1b7',5,1,'w','cpu',0,'2026-03-01 12:00:00.000056','2026-03-01 12:00:00.000057',NULL,'2026-03-01 12:00:30.000057','2026-03-01 12:00:00.000059','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('ed12a440fe1f4e9bbac2a54bd513e405',6,1,'w','cpu',0,'2026-03-01 12:00:00.000065','2026-03-01 12:00:00.000066',NULL,'2026-03-01 12:00:30.000066','2026-03-01 12:00:00.000068','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('f1c3aa6786a94d8ba2005ae6dfcb0e41',7,1,'w','cpu',0,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000075',NULL,'2026-03-01 12:00:30.000075','2026-03-01 12:00:00.000077','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('0b28b5aa4bbb42fe9484829aa64dd281',8,1,'w','cpu',0,'2026-03-01 12:00:00.000087','2026-03-01 12:00:00.000088',NULL,'2026-03-01 12:00:30.000088','2026-03-01 12:00:00.000090','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('c924671cdc484db3b03b3ec2622d6db9',9,2,'w','cuda',0,'2026-03-01 12:30:01.000103','2026-03-01 12:30:01.000104',NULL,'2026-03-01 12:30:31.000104','2026-03-01 12:30:01.000107','lab_fault','one
+INSERT INTO "attempts" VALUES('135dc6ea5c9244dc887ec5d95bbda77b',1,1,'w','cpu',0,'2026-03-01 12:00:00.000020','2026-03-01 12:00:00.000021',NULL,'2026-03-01 12:00:30.000021','2026-03-01 12:00:00.000022','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('e89920593522494392e4431ce3d81174',2,1,'w','cpu',0,'2026-03-01 12:00:00.000028','2026-03-01 12:00:00.000029',NULL,'2026-03-01 12:00:30.000029','2026-03-01 12:00:00.000030','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('af1240f96dd546aebdc3d0e5a0687564',3,1,'w','cpu',0,'2026-03-01 12:00:00.000036','2026-03-01 12:00:00.000037',NULL,'2026-03-01 12:00:30.000037','2026-03-01 12:00:00.000038','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('474faea04cf54f0cb3a43ead571d9608',4,1,'w','cpu',0,'2026-03-01 12:00:00.000044','2026-03-01 12:00:00.000045',NULL,'2026-03-01 12:00:30.000045','2026-03-01 12:00:00.000046','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('7a3521ef1cfd4877b7b300bbe879a2de',5,1,'w','cpu',0,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000053',NULL,'2026-03-01 12:00:30.000053','2026-03-01 12:00:00.000054','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('8bac7f36acb640ac91a72e106bd60d01',6,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000061',NULL,'2026-03-01 12:00:30.000061','2026-03-01 12:00:00.000062','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('66400208492c49909eb4f0ab5b04c657',7,1,'w','cpu',0,'2026-03-01 12:00:00.000068','2026-03-01 12:00:00.000069',NULL,'2026-03-01 12:00:30.000069','2026-03-01 12:00:00.000070','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('20607ed6c7784bee8a52ba9460b41fbb',8,1,'w','cpu',0,'2026-03-01 12:00:00.000080','2026-03-01 12:00:00.000081',NULL,'2026-03-01 12:00:30.000081','2026-03-01 12:00:00.000082','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('4c0eb7a5d16b435a9eb26b382abb3c79',9,2,'w','cuda',0,'2026-03-01 12:30:01.000095','2026-03-01 12:30:01.000096',NULL,'2026-03-01 12:30:31.000096','2026-03-01 12:30:01.000098','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('bad6b27cd4914784b7c4d886a632cc9b',9,2,'w','cuda',0,'2026-03-01 12:30:01.000110','2026-03-01 12:30:01.000111',NULL,'2026-03-01 12:30:31.000111','2026-03-01 12:30:01.000113','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('a7f60001c28243dab06b234f296ff4d7',10,2,'w','cuda',0,'2026-03-01 12:30:01.000116','2026-03-01 12:30:01.000117',NULL,'2026-03-01 12:30:31.000117','2026-03-01 12:30:01.000119','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('924d4e870e1f414fbb709713ffef16e3',11,1,'w','cpu',0,'2026-03-01 12:30:01.000128','2026-03-01 12:30:01.000129',NULL,'2026-03-01 12:30:31.000129','2026-03-01 12:30:01.000131','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('e7052d5e2ed94403b2827fe24a028646',13,1,'w','cpu',0,'2026-03-01 12:30:01.000142','2026-03-01 12:30:01.000143',NULL,'2026-03-01 12:30:31.000143',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('dc37c34c70464739b70714f5f704bf45',9,2,'w','cuda',0,'2026-03-01 12:30:01.000101','2026-03-01 12:30:01.000102',NULL,'2026-03-01 12:30:31.000102','2026-03-01 12:30:01.000103','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('dfd7c88d3da1475ba7e311696e297406',10,2,'w','cuda',0,'2026-03-01 12:30:01.000106','2026-03-01 12:30:01.000107',NULL,'2026-03-01 12:30:31.000107','2026-03-01 12:30:01.000108','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('4c0edd3f1b73482cafd81a9989a64094',11,1,'w','cpu',0,'2026-03-01 12:30:01.000117','2026-03-01 12:30:01.000118',NULL,'2026-03-01 12:30:31.000118','2026-03-01 12:30:01.000119','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('bb5f2636e25b4201a4babe5f4ddb6a9a',13,1,'w','cpu',0,'2026-03-01 12:30:01.000130','2026-03-01 12:30:01.000131',NULL,'2026-03-01 12:30:31.000131',NULL,NULL,NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -96,6 +96,7 @@ CREATE TABLE devices (
 	facts JSON NOT NULL, 
 	worker_labels JSON NOT NULL, 
 	labels JSON NOT NULL, 
+	report_key TEXT, 
 	temperature_c DOUBLE, 
 	battery_pct DOUBLE, 
 	CONSTRAINT pk_devices PRIMARY KEY (id), 
@@ -103,9 +104,9 @@ CREATE TABLE devices (
 	CONSTRAINT uq_devices_name UNIQUE (name), 
 	CONSTRAINT fk_devices_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000131',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]','{}','{}','{}','{"shelf": "top"}',NULL,NULL);
-INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]','{}','{}','{}','{}',NULL,NULL);
-INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL);
+INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000119',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]','{}','{}','{}','{"shelf": "top"}','d2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f',NULL,NULL);
+INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]','{}','{}','{}','{}','d5dc59f0cf3d17fdb6a0f6f7a22e4d4fc9911cf2ad88809f1a37360b4f5e1057',NULL,NULL);
+INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL,NULL);
 CREATE TABLE firings (
 	id INTEGER NOT NULL, 
 	schedule_id INTEGER NOT NULL, 
@@ -120,12 +121,12 @@ CREATE TABLE firings (
 	CONSTRAINT fk_firings_schedule_id FOREIGN KEY(schedule_id) REFERENCES schedules (id), 
 	CONSTRAINT fk_firings_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id)
 );
-INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000100','fired',NULL,9,1);
+INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000092','fired',NULL,9,1);
 CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('zwthzv9xfc55qh2m6wzs');
+INSERT INTO "fleet_revision" VALUES('gqwhvm6rbsbrxtq56j66');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -144,7 +145,7 @@ CREATE TABLE health_checks (
 	CONSTRAINT uq_health_checks_job_id UNIQUE (job_id), 
 	CONSTRAINT fk_health_checks_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
 );
-INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000125','2026-03-01 12:30:01.000131');
+INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000114','2026-03-01 12:30:01.000119');
 CREATE TABLE imports (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -156,7 +157,7 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'fqfdc8cq8','stdin','csv','owner','2026-03-01 12:00:00.000012',2);
+INSERT INTO "imports" VALUES(1,'p4mmmvk7g','stdin','csv','owner','2026-03-01 12:00:00.000012',2);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -171,35 +172,35 @@ CREATE TABLE job_events (
 	CONSTRAINT fk_job_events_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
 INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000016','queued',NULL);
-INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000023','succeeded',NULL);
-INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000026','queued',NULL);
-INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000032','succeeded',NULL);
-INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000035','queued',NULL);
-INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000041','succeeded',NULL);
-INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000044','queued',NULL);
-INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000050','succeeded',NULL);
-INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000053','queued',NULL);
-INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000059','succeeded',NULL);
-INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000062','queued',NULL);
-INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000068','succeeded',NULL);
-INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000071','queued',NULL);
-INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000077','succeeded',NULL);
-INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000083','queued',NULL);
-INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000090','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000090','succeeded',NULL);
-INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000099','queued',NULL);
-INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000099','queued',NULL);
-INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000105','pushing','1 MB');
-INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000107','queued','to try again: dropped');
-INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000113','succeeded',NULL);
-INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000119','failed','bad model');
-INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000125','queued',NULL);
-INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000131','succeeded',NULL);
-INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000136','queued',NULL);
-INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000138','cancelled',NULL);
-INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000139','queued',NULL);
-INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000139','queued',NULL);
-INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000139','queued',NULL);
+INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000022','succeeded',NULL);
+INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000025','queued',NULL);
+INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000030','succeeded',NULL);
+INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000033','queued',NULL);
+INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000038','succeeded',NULL);
+INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000041','queued',NULL);
+INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000046','succeeded',NULL);
+INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000049','queued',NULL);
+INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000054','succeeded',NULL);
+INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000057','queued',NULL);
+INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000062','succeeded',NULL);
+INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000065','queued',NULL);
+INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000070','succeeded',NULL);
+INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000076','queued',NULL);
+INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000082','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000082','succeeded',NULL);
+INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000091','queued',NULL);
+INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000091','queued',NULL);
+INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000097','pushing','1 MB');
+INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000098','queued','to try again: dropped');
+INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000103','succeeded',NULL);
+INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000108','failed','bad model');
+INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000114','queued',NULL);
+INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000119','succeeded',NULL);
+INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000124','queued',NULL);
+INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000126','cancelled',NULL);
+INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000127','queued',NULL);
+INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000127','queued',NULL);
+INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000127','queued',NULL);
 CREATE TABLE jobs (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -230,21 +231,21 @@ CREATE TABLE jobs (
 	CONSTRAINT fk_jobs_lane_id FOREIGN KEY(lane_id) REFERENCES lanes (id), 
 	CONSTRAINT fk_jobs_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "jobs" VALUES(1,1,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000016','2026-03-01 12:00:00.000023',NULL,NULL);
-INSERT INTO "jobs" VALUES(2,2,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000026','2026-03-01 12:00:00.000032',NULL,NULL);
-INSERT INTO "jobs" VALUES(3,3,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000035','2026-03-01 12:00:00.000041',NULL,NULL);
-INSERT INTO "jobs" VALUES(4,4,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000044','2026-03-01 12:00:00.000050',NULL,NULL);
-INSERT INTO "jobs" VALUES(5,5,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000053','2026-03-01 12:00:00.000059',NULL,NULL);
-INSERT INTO "jobs" VALUES(6,6,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000062','2026-03-01 12:00:00.000068',NULL,NULL);
-INSERT INTO "jobs" VALUES(7,7,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000077',NULL,NULL);
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation','succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "cfkp8t5t", "check": "model"}','{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}',1,0,NULL,'2026-03-01 12:00:00.000083','2026-03-01 12:00:00.000090',NULL,NULL);
-INSERT INTO "jobs" VALUES(9,9,1,'user','succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}','{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',2,1,NULL,'2026-03-01 12:30:01.000099','2026-03-01 12:30:01.000113',NULL,NULL);
-INSERT INTO "jobs" VALUES(10,9,2,'user','failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}','{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,'bad model','2026-03-01 12:30:01.000099','2026-03-01 12:30:01.000119',NULL,NULL);
-INSERT INTO "jobs" VALUES(11,10,1,'health','succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}','{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}',1,0,NULL,'2026-03-01 12:30:01.000125','2026-03-01 12:30:01.000131',NULL,NULL);
-INSERT INTO "jobs" VALUES(12,11,1,'user','cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}','{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000136','2026-03-01 12:30:01.000138',NULL,NULL);
-INSERT INTO "jobs" VALUES(13,12,1,'user','running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:30:01.000139',NULL,NULL,'2026-03-08 12:30:01.000139');
-INSERT INTO "jobs" VALUES(14,12,2,'user','queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000139',NULL,NULL,'2026-03-08 12:30:01.000139');
-INSERT INTO "jobs" VALUES(15,12,3,'user','queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000139',NULL,NULL,'2026-03-08 12:30:01.000139');
+INSERT INTO "jobs" VALUES(1,1,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000016','2026-03-01 12:00:00.000022',NULL,NULL);
+INSERT INTO "jobs" VALUES(2,2,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000025','2026-03-01 12:00:00.000030',NULL,NULL);
+INSERT INTO "jobs" VALUES(3,3,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000033','2026-03-01 12:00:00.000038',NULL,NULL);
+INSERT INTO "jobs" VALUES(4,4,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:00:00.000041','2026-03-01 12:00:00.000046',NULL,NULL);
+INSERT INTO "jobs" VALUES(5,5,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000054',NULL,NULL);
+INSERT INTO "jobs" VALUES(6,6,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000057','2026-03-01 12:00:00.000062',NULL,NULL);
+INSERT INTO "jobs" VALUES(7,7,1,'user','succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}','{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}',1,0,NULL,'2026-03-01 12:00:00.000065','2026-03-01 12:00:00.000070',NULL,NULL);
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation','succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "mkxxffg4", "check": "model"}','{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}',1,0,NULL,'2026-03-01 12:00:00.000076','2026-03-01 12:00:00.000082',NULL,NULL);
+INSERT INTO "jobs" VALUES(9,9,1,'user','succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}','{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',2,1,NULL,'2026-03-01 12:30:01.000091','2026-03-01 12:30:01.000103',NULL,NULL);
+INSERT INTO "jobs" VALUES(10,9,2,'user','failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}','{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,'bad model','2026-03-01 12:30:01.000091','2026-03-01 12:30:01.000108',NULL,NULL);
+INSERT INTO "jobs" VALUES(11,10,1,'health','succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}','{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}',1,0,NULL,'2026-03-01 12:30:01.000114','2026-03-01 12:30:01.000119',NULL,NULL);
+INSERT INTO "jobs" VALUES(12,11,1,'user','cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}','{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000124','2026-03-01 12:30:01.000126',NULL,NULL);
+INSERT INTO "jobs" VALUES(13,12,1,'user','running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',1,0,NULL,'2026-03-01 12:30:01.000127',NULL,NULL,'2026-03-08 12:30:01.000127');
+INSERT INTO "jobs" VALUES(14,12,2,'user','queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000127',NULL,NULL,'2026-03-08 12:30:01.000127');
+INSERT INTO "jobs" VALUES(15,12,3,'user','queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}',0,0,NULL,'2026-03-01 12:30:01.000127',NULL,NULL,'2026-03-08 12:30:01.000127');
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -265,7 +266,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'5182e008fc547e60c93d0f40d6519e5a','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}',1);
-INSERT INTO "lanes" VALUES(2,'37e145123f110cdc961cebf0bddf0d9f','	confirming cfkp8t5t','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}',0);
+INSERT INTO "lanes" VALUES(2,'8ed7e80cf3efc9cb46da45381c2b9e0c','	confirming mkxxffg4','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}',0);
 INSERT INTO "lanes" VALUES(3,'493696241baa9ba335fdbdc015b5e9e0','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null}',0);
 INSERT INTO "lanes" VALUES(4,'962cbc9e13a4410fa1f65b6af42ee0a2','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null}',0);
 CREATE TABLE notices (
@@ -280,16 +281,16 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:cfkp8t5t','benchfleet: 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-- cfkp8t5t +49.2% (10.055 to 15.005 ms) m cpu on pixel
+INSERT INTO "notices" VALUES(1,'alerts:mkxxffg4','benchfleet: 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+- mkxxffg4 +49.2% (10.055 to 15.005 ms) m cpu on pixel
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet alerts','2026-03-01 12:00:00.000093',0,'2026-03-01 12:00:00.000093','[]');
-INSERT INTO "notices" VALUES(2,'summary:wv2wxqc3q','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep wv2wxqc3q: 1 succeeded, 1 failed.
+See them all with: benchfleet alerts','2026-03-01 12:00:00.000085',0,'2026-03-01 12:00:00.000085','[]');
+INSERT INTO "notices" VALUES(2,'summary:kf34v9jvt','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep kf34v9jvt: 1 succeeded, 1 failed.
 
 Failed:
-- wv2wxqc3q.2 broken on gpu0: bad model','2026-03-01 12:30:01.000123',0,'2026-03-01 12:30:01.000123','[]');
+- kf34v9jvt.2 broken on gpu0: bad model','2026-03-01 12:30:01.000112',0,'2026-03-01 12:30:01.000112','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -305,40 +306,40 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(10,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(10,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(11,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(12,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(13,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(14,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(15,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(16,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(17,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(18,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(19,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(20,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(21,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(22,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(23,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(24,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(25,'alert','cfkp8t5t','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000090');
-INSERT INTO "result_labels" VALUES(26,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000113');
-INSERT INTO "result_labels" VALUES(26,'schedule','nightly','2026-03-01 12:30:01.000113');
+INSERT INTO "result_labels" VALUES(10,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(10,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(11,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(12,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(13,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(14,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(15,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(16,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(17,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(18,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(19,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(20,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(21,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(22,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(23,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(24,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(25,'alert','mkxxffg4','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000082');
+INSERT INTO "result_labels" VALUES(26,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000103');
+INSERT INTO "result_labels" VALUES(26,'schedule','nightly','2026-03-01 12:30:01.000103');
 CREATE TABLE result_profiles (
 	result_id INTEGER NOT NULL, 
 	operators JSON NOT NULL, 
@@ -433,33 +434,33 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'r52883bd03ac540246ee0',1,'csv','user',1,0,'fqfdc8cq8',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
-INSERT INTO "results" VALUES(2,'r6509d595f112a55a0da0',2,'csv','user',1,1,'fqfdc8cq8',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000011',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
-INSERT INTO "results" VALUES(3,'gzr7kqm5gg75cr',3,'measured','user',1,0,NULL,NULL,'tv35p5vgm',1,'2026-03-01 12:00:00.000023','2026-03-01 12:00:00.000023','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(4,'n9ctpnf83945tk',3,'measured','user',1,0,NULL,NULL,'bn3422ftv',1,'2026-03-01 12:00:00.000032','2026-03-01 12:00:00.000032','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(5,'vcn8n2jcprcfd2',3,'measured','user',1,0,NULL,NULL,'ktxmfmxp8',1,'2026-03-01 12:00:00.000041','2026-03-01 12:00:00.000041','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(6,'jfz6sp59g5q9wp',3,'measured','user',1,0,NULL,NULL,'gttt8drdk',1,'2026-03-01 12:00:00.000050','2026-03-01 12:00:00.000050','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(7,'wn4r5xzvdpcmx9',3,'measured','user',1,0,NULL,NULL,'qjfpw6f3j',1,'2026-03-01 12:00:00.000059','2026-03-01 12:00:00.000059','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(8,'pfq4z8zxsx5sb3',3,'measured','user',1,0,NULL,NULL,'bhsvmgzpd',1,'2026-03-01 12:00:00.000068','2026-03-01 12:00:00.000068','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(9,'zhw29drtxp855w',3,'measured','user',1,0,NULL,NULL,'q5t8chfj9',1,'2026-03-01 12:00:00.000077','2026-03-01 12:00:00.000077','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(10,'wx2c43hr3dbv2c',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(11,'bkdj82wqvx22vc',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(12,'pgztgqp3nm5jhp',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(13,'qn7s8r9jss3sk6',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(14,'vpqdsk5bkt5xb5',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(15,'qvnb36w6jhdj5g',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(16,'tmrzq3v74nx95b',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(17,'tj4qbbr5w42fd4',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(18,'j5smrbwrnntwsz',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(19,'qr65wkpwnkfhx2',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(20,'b983bnjg29pqf4',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(21,'dwbv4tjnc7k8w3',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(22,'vvxm7x3kxk9354',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(23,'vz8q4kzqcbkwcw',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(24,'ndsbbg8jcjkhww',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(25,'zx6rkw4bqthxsv',3,'measured','confirmation',1,0,NULL,NULL,'c4f3fhbhn',1,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000090','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(26,'k32k5pt5r4v4pj',4,'measured','user',1,0,NULL,NULL,'wv2wxqc3q',1,'2026-03-01 12:30:01.000113','2026-03-01 12:30:01.000113','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{"a": [1, null]}');
-INSERT INTO "results" VALUES(27,'f4mbt97n2jb3sw',5,'measured','health',1,0,NULL,NULL,'dzh3k46rg',1,'2026-03-01 12:30:01.000131','2026-03-01 12:30:01.000131','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(1,'r52883bd03ac540246ee0',1,'csv','user',1,0,'p4mmmvk7g',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
+INSERT INTO "results" VALUES(2,'r6509d595f112a55a0da0',2,'csv','user',1,1,'p4mmmvk7g',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000011',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
+INSERT INTO "results" VALUES(3,'r4r7jnjvcvnxvt',3,'measured','user',1,0,NULL,NULL,'ff3dj8r52',1,'2026-03-01 12:00:00.000022','2026-03-01 12:00:00.000022','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(4,'vx9mzxfqrd472c',3,'measured','user',1,0,NULL,NULL,'tt69rn7th',1,'2026-03-01 12:00:00.000030','2026-03-01 12:00:00.000030','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(5,'pmhhj7p56kc7j2',3,'measured','user',1,0,NULL,NULL,'gnrntx4dx',1,'2026-03-01 12:00:00.000038','2026-03-01 12:00:00.000038','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(6,'vbmv98hc25b3st',3,'measured','user',1,0,NULL,NULL,'tgsxs22q9',1,'2026-03-01 12:00:00.000046','2026-03-01 12:00:00.000046','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(7,'k8sj8sc59z39kg',3,'measured','user',1,0,NULL,NULL,'rb2mf5qz5',1,'2026-03-01 12:00:00.000054','2026-03-01 12:00:00.000054','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(8,'hwx2kdkps77kmc',3,'measured','user',1,0,NULL,NULL,'rk8ggr3s9',1,'2026-03-01 12:00:00.000062','2026-03-01 12:00:00.000062','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(9,'qxt3dz2v9hbmcf',3,'measured','user',1,0,NULL,NULL,'m3swv9c2x',1,'2026-03-01 12:00:00.000070','2026-03-01 12:00:00.000070','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(10,'dctdz4cr26jfsg',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(11,'wgtdm3h7tz42zp',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(12,'r8p62xpsvfc59k',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(13,'t4f39mbfwq8wr8',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(14,'twg5h7dhb6x3v8',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(15,'dws4j32kbznqbb',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(16,'hnzznkcvdqghcs',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(17,'rbxnc4f56z5xh7',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(18,'jzr2d2kkfrpfdd',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(19,'ptf9cbfzzcsfv7',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(20,'q5z9n9n3kfxssf',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(21,'rd2tgkt9zn465m',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(22,'ck4tbntfrgwdk9',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(23,'tvhjwswfkp8wqq',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(24,'znvpr6x3jtcm9h',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(25,'vkpsvrz5wtpvts',3,'measured','confirmation',1,0,NULL,NULL,'jq335smc2',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(26,'sbq87tvq5f5523',4,'measured','user',1,0,NULL,NULL,'kf34v9jvt',1,'2026-03-01 12:30:01.000103','2026-03-01 12:30:01.000103','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{"a": [1, null]}');
+INSERT INTO "results" VALUES(27,'p4k6bbrcfkft6m',5,'measured','health',1,0,NULL,NULL,'qfn5p8m2v',1,'2026-03-01 12:30:01.000119','2026-03-01 12:30:01.000119','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,0.0,NULL,'valid','[]','{}');
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -477,7 +478,7 @@ CREATE TABLE schedules (
 	CONSTRAINT pk_schedules PRIMARY KEY (id), 
 	CONSTRAINT fk_schedules_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "schedules" VALUES(1,'nightly','30 12 1 3 *','UTC','{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000094',NULL);
+INSERT INTO "schedules" VALUES(1,'nightly','30 12 1 3 *','UTC','{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000086',NULL);
 CREATE TABLE series (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -504,16 +505,16 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('361f12a0cda8b44196d472ed64170c6fd6362fe6190ecb01cf9171031ae5ef81',2,'2026-03-15 12:00:00.000007');
+INSERT INTO "sessions" VALUES('0a97c332cccd43a22e745020c59d88391cfc6c38ec14eaa94d19bda316cd1301',2,'2026-03-15 12:00:00.000007');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
 	attended_until DATETIME, 
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
-INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000142',NULL);
-INSERT INTO "shares" VALUES('	confirming cfkp8t5t','2026-03-01 12:00:00.000087',NULL);
-INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000128',NULL);
+INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000130',NULL);
+INSERT INTO "shares" VALUES('	confirming mkxxffg4','2026-03-01 12:00:00.000080',NULL);
+INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000117',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -528,18 +529,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'tv35p5vgm','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000016');
-INSERT INTO "sweeps" VALUES(2,'bn3422ftv','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000026');
-INSERT INTO "sweeps" VALUES(3,'ktxmfmxp8','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000035');
-INSERT INTO "sweeps" VALUES(4,'gttt8drdk','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000044');
-INSERT INTO "sweeps" VALUES(5,'qjfpw6f3j','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000053');
-INSERT INTO "sweeps" VALUES(6,'bhsvmgzpd','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000062');
-INSERT INTO "sweeps" VALUES(7,'q5t8chfj9','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000071');
-INSERT INTO "sweeps" VALUES(8,'c4f3fhbhn','confirm cfkp8t5t','ann',0,'	confirming cfkp8t5t',NULL,'2026-03-01 12:00:00.000083');
-INSERT INTO "sweeps" VALUES(9,'wv2wxqc3q','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000099');
-INSERT INTO "sweeps" VALUES(10,'dzh3k46rg','check pixel','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000125');
-INSERT INTO "sweeps" VALUES(11,'m3djzx2c8','sweep','ann',0,'ann',NULL,'2026-03-01 12:30:01.000136');
-INSERT INTO "sweeps" VALUES(12,'rx94x32kz','sweep','ann',0,'ann',NULL,'2026-03-01 12:30:01.000139');
+INSERT INTO "sweeps" VALUES(1,'ff3dj8r52','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000016');
+INSERT INTO "sweeps" VALUES(2,'tt69rn7th','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000025');
+INSERT INTO "sweeps" VALUES(3,'gnrntx4dx','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000033');
+INSERT INTO "sweeps" VALUES(4,'tgsxs22q9','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000041');
+INSERT INTO "sweeps" VALUES(5,'rb2mf5qz5','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000049');
+INSERT INTO "sweeps" VALUES(6,'rk8ggr3s9','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
+INSERT INTO "sweeps" VALUES(7,'m3swv9c2x','sweep','ann',0,'ann',NULL,'2026-03-01 12:00:00.000065');
+INSERT INTO "sweeps" VALUES(8,'jq335smc2','confirm mkxxffg4','ann',0,'	confirming mkxxffg4',NULL,'2026-03-01 12:00:00.000076');
+INSERT INTO "sweeps" VALUES(9,'kf34v9jvt','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000091');
+INSERT INTO "sweeps" VALUES(10,'qfn5p8m2v','check pixel','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000114');
+INSERT INTO "sweeps" VALUES(11,'krhpbsh4x','sweep','ann',0,'ann',NULL,'2026-03-01 12:30:01.000124');
+INSERT INTO "sweeps" VALUES(12,'nk3w238qm','sweep','ann',0,'ann',NULL,'2026-03-01 12:30:01.000127');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -563,40 +564,40 @@ CREATE TABLE workers (
 	CONSTRAINT pk_workers PRIMARY KEY (name), 
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000096','2026-03-01 12:30:31.000096');
+INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000088','2026-03-01 12:30:31.000088');
 CREATE INDEX ix_notices_due_at ON notices (due_at);
 CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at IS NULL;
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_devices_worker ON devices (worker);
+CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_firings_reported ON firings (reported);
 CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
 CREATE INDEX ix_series_name ON series (name);
-CREATE INDEX ix_series_stale ON series (stale);
 CREATE INDEX ix_series_device_id ON series (device_id);
+CREATE INDEX ix_series_stale ON series (stale);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
-CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
-CREATE INDEX ix_alerts_cause_key ON alerts (cause_key);
+CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
+CREATE INDEX ix_alerts_announced ON alerts (announced);
+CREATE INDEX ix_alerts_found_by ON alerts (found_by);
 CREATE INDEX ix_alerts_rerun ON alerts (rerun);
 CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
-CREATE INDEX ix_alerts_found_by ON alerts (found_by);
-CREATE INDEX ix_alerts_announced ON alerts (announced);
 CREATE INDEX ix_alerts_series_id ON alerts (series_id);
-CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_alerts_cause_key ON alerts (cause_key);
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
+CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
+CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
 CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
 CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_restored_by ON results (restored_by);
-CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
+CREATE INDEX ix_attempts_job_id ON attempts (job_id);
 CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
 CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
 CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
 CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
-CREATE INDEX ix_attempts_job_id ON attempts (job_id);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
