@@ -119,13 +119,13 @@ def _batch(*results):
 
 
 def _steps(lab, _):
-    attempt = _finish(lab)["path"]["attempt"]
+    alone = _finish(lab)
     steps = [
         {"phases": {"phases": [{"phase": "loading"}]}},
         {"outcome": {"status": "returned"}},
         {"claim": "c"},
     ]
-    return {"body": {"steps": [{"attempt": attempt, **step} for step in steps]}}
+    return {"secret": alone["secret"], "body": {"steps": [alone["path"] | step for step in steps]}}
 
 
 def _finish(lab, kind=None, **outcome):

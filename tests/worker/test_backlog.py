@@ -9,6 +9,7 @@ from benchfleet_worker.link.backlog import Backlog
 from tests.support.parts import eventually
 
 NAMES = [f"attempt-{number}" for number in range(40)]
+BEHIND = len(NAMES) - 4
 
 
 class SlowCoordinator:
@@ -32,12 +33,12 @@ class SlowCoordinator:
             raise UnavailableError("away")
         return {place: step.attempt for place, step in enumerate(steps) if step.attempt not in self._refused}
 
-    def answers(self, patience_s=60, waiting=len(NAMES) - 4):
+    def answers(self, patience_s=60, waiting=BEHIND):
         with ThreadPoolExecutor(len(NAMES)) as pool:
             sent = [pool.submit(self.backlog.send, lambda n=n: Step(attempt=n), patience_s) for n in NAMES]
             try:
                 eventually(lambda: len(self.requests) == 4 and len(self.backlog._waiting) == waiting)
-                eventually(lambda: waiting or sum(each.done() for each in sent) == len(NAMES) - 4)
+                eventually(lambda: waiting or sum(each.done() for each in sent) == BEHIND)
             finally:
                 self._open.set()
         return [each.exception() or each.result() for each in sent]

@@ -17,7 +17,7 @@ Unchecked = Annotated[SweepRequest, SkipValidation, Body()]
 
 
 def _checked(body: object) -> SweepRequest:
-    """On the route's thread. FastAPI would check a huge sweep on the event loop, and stall every heartbeat."""
+    """On the route's thread. FastAPI would check it on the event loop, and stall every heartbeat."""
     try:
         return SweepRequest.model_validate(body)
     except ValidationError as error:
