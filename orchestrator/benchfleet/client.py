@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Self, Unpack
 from urllib.parse import quote
@@ -40,6 +41,10 @@ class Client(TransferMethods):
     def __init__(self, url: str, token: str | None = None) -> None:
         self._connection = Connection(url, token)
 
+    @cached_property
+    def _home(self) -> Path:
+        return Settings().home
+
     def close(self) -> None:
         self._connection.close()
 
@@ -51,14 +56,14 @@ class Client(TransferMethods):
 
     def upload(self, sweep: SweepRequest | Path | str, *, reader: SourceReader | None = None) -> SweepRequest:
         """Read a sweep's files, send those that the coordinator lacks, and return it with their hashes."""
-        reader = reader or SourceReader(Settings().home)
+        reader = reader or SourceReader(self._home)
         request = reader.read_sweep(_as_request(sweep))
         send_missing_files(self._connection, reader, request)
         return request
 
     def submit(self, sweep: SweepRequest | Path | str, *, reader: SourceReader | None = None) -> Sweep:
         """Upload and queue a sweep, a sweep file or a model."""
-        reader = reader or SourceReader(Settings().home)
+        reader = reader or SourceReader(self._home)
         request = reader.read_sweep(_as_request(sweep))
         body = request.model_dump(mode="json", exclude_defaults=True)
         body["request_id"] = request.request_id or uuid.uuid4().hex

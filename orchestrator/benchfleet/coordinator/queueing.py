@@ -12,7 +12,6 @@ from benchfleet.store.devices import StoredDevice
 def open_lanes(
     tx: Transaction, share: str, targets: Collection[Target], fleet: Sequence[StoredDevice]
 ) -> dict[Target, int]:
-    lanes.add_share(tx, share)
     lane_ids = lanes.find_or_add(tx, share, [target.model_dump(mode="json") for target in targets])
     reopen(tx, dict(zip(lane_ids, targets, strict=True)), fleet)
     return dict(zip(targets, lane_ids, strict=True))

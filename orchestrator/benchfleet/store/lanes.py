@@ -31,7 +31,7 @@ def first_job(state: str) -> ScalarSelect[int]:
     return in_state.order_by(own.c.priority.desc(), own.c.id).limit(1).correlate(lanes).scalar_subquery()
 
 
-def add_share(tx: Transaction, name: str) -> None:
+def _add_share(tx: Transaction, name: str) -> None:
     if tx.scalar(_SHARE, {"name": name}) is None:
         tx.execute(insert(shares), {"name": name})
 
@@ -46,6 +46,7 @@ def find_or_add(tx: Transaction, share: str, targets: Sequence[JsonValue]) -> li
     ids = {row.key: row.id for row in tx.execute(_WITH_KEYS, {"keys": keys})}
     new = {key: target for key, target in zip(keys, targets, strict=True) if key not in ids}
     if new:
+        _add_share(tx, share)
         rows = [{"key": key, "share": share, "target": target, "open": False} for key, target in new.items()]
         ids |= {row.key: row.id for row in tx.execute(insert(lanes).returning(lanes.c.key, lanes.c.id), rows)}
     return [ids[key] for key in keys]

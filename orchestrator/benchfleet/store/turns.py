@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import bindparam, func, select, update
+from sqlalchemy import bindparam, func, select, true, update
 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Record, Transaction
@@ -32,27 +32,28 @@ _NEXT_JOBS = (
 _LIVE = attempts.c.ended_at.is_(None)
 # Of the devices that may take a job, the coolest does. Unknown is not cool.
 _COOLEST_FIRST = devices.c.temperature_c.asc().nulls_last(), devices.c.id
-_FREE_SEATS = (
+# PostgreSQL expects few live attempts and open lanes, so it would make these look-ups row by row if they were
+# joins. NOT IN and IS TRUE keep them as hashed sets.
+_IS_FREE_SEAT = (
+    devices.c.state == "online",
+    ~devices.c.drained,
+    devices.c.id.not_in(select(attempts.c.device_id).where(_LIVE)),
+    devices.c.worker.in_(select(workers.c.name).where(workers.c.alive_until > bindparam("now"))).is_(true()),
+    lane_devices.c.lane_id.in_(select(lanes.c.id).where(lanes.c.open)).is_(true()),
+)
+_PLACE = func.row_number().over(partition_by=lane_devices.c.lane_id, order_by=_COOLEST_FIRST).label("place")
+_RANKED = select(lane_devices, _PLACE).join(devices).where(*_IS_FREE_SEAT).subquery()
+_SEATS = (
     select(
-        lane_devices,
+        _RANKED,
         *devices.c["worker", "claims", "held", "quarantine", "reserved_for", "reserved_until"],
         workers.c.token_id.is_(None).label("built_in"),
     )
-    .select_from(lanes.join(lane_devices).join(devices).join(workers))
-    .where(
-        lanes.c.open,
-        devices.c.state == "online",
-        ~devices.c.drained,
-        workers.c.alive_until > bindparam("now"),
-        # NOT IN is hashed. For NOT EXISTS, PostgreSQL would expect few live attempts and loop over them.
-        devices.c.id.not_in(select(attempts.c.device_id).where(_LIVE)),
-    )
+    .select_from(_RANKED.join(devices, devices.c.id == _RANKED.c.device_id).join(workers))
+    .order_by(_RANKED.c.place)
 )
-_RANKED = _FREE_SEATS.add_columns(
-    func.row_number().over(partition_by=lane_devices.c.lane_id, order_by=_COOLEST_FIRST).label("place")
-).subquery()
-_BEST_SEATS = select(_RANKED).where(_RANKED.c.place <= bindparam("most")).order_by(_RANKED.c.place)
-_SEATS_OF_LANE = _FREE_SEATS.where(lanes.c.id == bindparam("lane_id")).order_by(*_COOLEST_FIRST)
+_BEST_SEATS = _SEATS.where(_RANKED.c.place <= bindparam("most"))
+_SEATS_OF_LANE = _SEATS.where(_RANKED.c.lane_id == bindparam("lane_id"))
 
 _HELD_CLAIMS = select(devices.c.claims).join_from(attempts, devices).where(_LIVE)
 _RUNNING = (
