@@ -88,7 +88,8 @@ class Container:
     def stop(self):
         self.process.send_signal(self.stop_signal)
         try:
-            return self.process.wait(int(self.service["stop_grace_period"].removesuffix("s")))
+            minutes, _, seconds = self.service["stop_grace_period"].removesuffix("s").rpartition("m")
+            return self.process.wait(60 * int(minutes or 0) + int(seconds))
         finally:
             self.process.kill()
 

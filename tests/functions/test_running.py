@@ -128,8 +128,9 @@ def test_cases_share_a_parent_that_has_the_libraries_but_no_state(call):
             return lambda: None
         """
     call(code, threads=1), call(code, threads=1)
-    assert call.log[0] == call.log[1]
-    _, ready, marked, threads_before, threads_after = call.log[0].split()
+    printed = "".join(call.log).split()
+    assert printed[:5] == printed[5:]
+    _, ready, marked, threads_before, threads_after = printed[:5]
     assert (ready, marked, threads_after) == ("True", "False", threads_before)
 
 

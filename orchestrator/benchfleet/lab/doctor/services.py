@@ -5,7 +5,7 @@ from contextlib import closing
 
 from benchfleet.lab.doctor.checks import Finding, broken, note, ok
 from benchfleet_contract.attempts import MEMORY_BROKER_URL
-from benchfleet_contract.errors import AccessError, NotFoundError
+from benchfleet_contract.errors import AccessError
 from benchfleet_contract.settings import Settings
 
 
@@ -49,10 +49,8 @@ def coordinator(settings: Settings) -> Iterator[Finding]:
             remedy = "Set BENCHFLEET_TOKEN to one from `benchfleet token create NAME --role ROLE`."
             token = ok("token", "accepted, as a worker's")
             try:
-                # A worker's token may read nothing but files.
-                connection.send("GET", f"/artifacts/{'0' * 64}")
-            except NotFoundError:
-                pass
+                # A worker's token may read nothing, so it is tried on an empty list of steps.
+                connection.send("POST", "/attempts/steps", json={"steps": []})
             except AccessError:
                 token = broken("token", str(refusal), remedy)
     yield ok("coordinator", "it answers")
