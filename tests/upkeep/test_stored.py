@@ -72,6 +72,7 @@ def test_a_backup_of_a_stored_schema_restores(revision, database_url, tmp_path):
     rows = loaded(source, revision)
     if revision == "r0001":  # Its code had no backups, so today's takes one, and must not migrate.
         file = tmp_path / "lab.zip"
+        (tmp_path / "old" / "blobs").mkdir(parents=True)
         back_up(settings_of(source, tmp_path / "old"), file, pytest.fail)
         assert every_row(source) == rows | {"alembic_version": [{"version_num": revision}]}
     assert restore(settings_of(database_url, tmp_path), file).revision == revision

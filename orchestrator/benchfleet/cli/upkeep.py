@@ -76,7 +76,7 @@ def _collect(settings: "Settings", dry_run: bool) -> list["Amount"]:
     from benchfleet.store.blobs import BlobStore
     from benchfleet.store.copying import UnmigratedDatabase
     from benchfleet.store.database import Database
-    from benchfleet.upkeep import collection
+    from benchfleet.upkeep import collection, home_database
 
     with closing(UnmigratedDatabase(settings.database_url, settings.home)) as found:
         revision = found.revision()
@@ -84,6 +84,7 @@ def _collect(settings: "Settings", dry_run: bool) -> list["Amount"]:
     if revision is None:
         say(f"There is no lab in {found.address}, so only downloads are looked at.")
         return collection.collect_downloads(settings, dry_run=dry_run)
+    home_database.require_served(settings.home, found.address)
     if revision != benchfleet_migrations.revisions()[-1] and running_server(settings.home):
         raise BenchfleetError("The `benchfleet serve` on this home is of another release. Restart it first.")
     with closing(Database(settings.database_url, settings.home)) as database:

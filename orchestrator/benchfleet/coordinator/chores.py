@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.trouble import Trouble
 from benchfleet_contract.errors import BenchfleetError
 
 log = logging.getLogger(__name__)
@@ -28,11 +29,13 @@ class Chore:
         self._thread.join(_STOP_WAIT_S)
 
     def _run(self) -> None:
+        trouble = Trouble(self._thread.name)
         while not self._stopping.is_set():
             try:
                 self._work(self._coordinator)
+                trouble.clear()
             except BenchfleetError as error:
-                log.warning("%s", error)
+                trouble.note(error)
             except Exception:
                 log.exception("%s failed and will be tried again", self._thread.name)
             self._stopping.wait(self._interval_s)

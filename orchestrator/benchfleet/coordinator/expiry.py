@@ -1,5 +1,6 @@
 """Ending the jobs that no device has taken in time."""
 
+import logging
 from collections import defaultdict
 from datetime import datetime, timedelta
 
@@ -8,6 +9,8 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import jobs
 from benchfleet.store.database import Transaction
 from benchfleet_contract.sweeps import DEFAULT_QUEUE_TIMEOUT_S
+
+log = logging.getLogger(__name__)
 
 # The rest expire in the next rounds, so that a large sweep doesn't hold up the lab.
 _MOST_AT_ONCE = 1000
@@ -26,4 +29,5 @@ def expire_overdue(coordinator: Coordinator, tx: Transaction, now: datetime) -> 
         )
         by_reason[f"expired after {spelt} of waiting for {waits_for[job.id]}"].append(job.id)
     for reason, row_ids in by_reason.items():
+        log.info("%d job(s) %s", len(row_ids), reason)
         jobs.expire(tx, row_ids, reason, now)

@@ -73,6 +73,10 @@ def public(device: StoredDevice) -> Device:
     live = device.worker_alive and device.reported_state == "online"
     worker_is_away = device.worker is not None and not device.worker_alive
     remedy = device.remedy or (way_back(device) if device.quarantine else None)
+    if worker_is_away and device.job:
+        remedy = f"its worker, {device.worker}, is stopping or has fallen silent"
+    elif worker_is_away:
+        remedy = f"start its worker, {device.worker}"
     return Device(
         name=device.name,
         kind=device.kind,
@@ -83,7 +87,7 @@ def public(device: StoredDevice) -> Device:
         temperature_c=device.temperature_c if live else None,
         battery_pct=device.battery_pct if live else None,
         key=device.key,
-        remedy=f"start its worker, {device.worker}" if worker_is_away else remedy,
+        remedy=remedy,
         job=device.job,
         backends=backends,
         facts=device.facts,

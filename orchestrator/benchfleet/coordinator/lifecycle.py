@@ -1,5 +1,6 @@
 """An attempt from its start to its end. A step that is refused has changed nothing."""
 
+import logging
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -15,6 +16,8 @@ from benchfleet.store.identifiers import job_id
 from benchfleet_contract.attempts import Assignment, Outcome, PhaseReport
 from benchfleet_contract.errors import ConflictError
 from benchfleet_contract.transfer import Entry
+
+log = logging.getLogger(__name__)
 
 
 def start(coordinator: Coordinator, tx: Transaction, attempt: Record, claim: str | None) -> Assignment:
@@ -60,6 +63,11 @@ def reap(coordinator: Coordinator, tx: Transaction, now: datetime) -> None:
     for attempt in attempts.expired(tx, now):
         attempts.change(tx, attempt.id, ended_at=now, status="lost")
         what = "stopped answering" if attempt.started_at else "never started the job; check its broker"
+        if attempt.revoked_at:
+            what = "had its token revoked"
+        log.info(
+            "Job %s lost its lease: worker %s %s", job_id(attempt.sweep, attempt.number), attempt.worker, what
+        )
         lost = Outcome(status="lab_fault", error=f"worker {attempt.worker} {what}", worker_at_fault=True)
         _conclude(coordinator, tx, attempt, lost, [], now)
 

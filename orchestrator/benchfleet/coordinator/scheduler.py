@@ -10,6 +10,7 @@ from benchfleet.coordinator import lifecycle
 from benchfleet.coordinator.assignment import Dispatch, assign
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.expiry import expire_overdue
+from benchfleet.coordinator.trouble import Trouble
 from benchfleet.store import attempts, lanes
 from benchfleet_contract.errors import UnavailableError
 
@@ -28,6 +29,7 @@ class Scheduler:
         self._coordinator, self._send = coordinator, send
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="scheduler", daemon=True)
+        self._sending = Trouble("Sending jobs to the broker")
         self._resent_at = coordinator.now()
         # Workers can't renew leases while the coordinator is away, so they get one lease to come back.
         self._reap_from = coordinator.now() + (0 if coordinator.embedded else 1) * coordinator.lease
@@ -79,18 +81,19 @@ class Scheduler:
             try:
                 self._send(dispatch.worker, dispatch.attempt)
             except UnavailableError as error:
-                if self._coordinator.broker_fault is None:
-                    log.warning("The broker takes no jobs: %s", error)
+                self._sending.note(error)
                 self._coordinator.broker_fault = str(error)
                 with self._coordinator.database.write() as tx:
                     attempts.withdraw(tx, [unsent.attempt for unsent in dispatches[index:]])
                 return
+            self._sending.clear()
             self._coordinator.broker_fault = None
 
     def _run(self) -> None:
         interval_s = min(_UPKEEP_INTERVAL_S, self._coordinator.lease.total_seconds() / 8)
         poll_s = min(interval_s, _EMBEDDED_POLL_S) if self._coordinator.embedded else interval_s
         next_upkeep, upkeep_at = 0.0, None
+        scheduling = Trouble("Scheduling")
         while not self._stopping.is_set():
             self._coordinator.work_changed.clear()
             began = time.monotonic()
@@ -100,8 +103,9 @@ class Scheduler:
                     upkeep_at = self.upkeep(upkeep_at)
                     self.resend()
                 self.dispatch()
+                scheduling.clear()
             except UnavailableError as error:
-                log.warning("%s", error)
+                scheduling.note(error)
             except Exception:
                 # Without this thread the lab would accept jobs and never run one.
                 log.exception("The scheduler failed and will try again")

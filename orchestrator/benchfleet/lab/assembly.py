@@ -85,6 +85,9 @@ class Assembly:
 
     def start(self) -> None:
         """Start every part. Until all are up, users' requests wait, or they would find no device."""
+        from benchfleet.upkeep.home_database import note_served
+
+        note_served(self._settings.home, self.coordinator.database.address, self.coordinator.blobs)
         self.coordinator.starting = True
         self.coordinator.check_interval = timedelta(hours=self._settings.health_interval_hours) or None
         try:

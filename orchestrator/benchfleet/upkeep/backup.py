@@ -16,20 +16,22 @@ import benchfleet_migrations
 from benchfleet.store import copying
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Transaction
-from benchfleet.upkeep import manifest
+from benchfleet.upkeep import home_database, manifest
 from benchfleet.upkeep.manifest import CHUNK_BYTES, MANIFEST, Manifest, StoredTable
 from benchfleet_contract.errors import BenchfleetError, InputError
 from benchfleet_contract.settings import Settings
+
+_WHERE = "Run this on the coordinator's host, with its BENCHFLEET_HOME and BENCHFLEET_DATABASE_URL."
 
 
 def back_up(settings: Settings, file: Path, warn: Callable[[str], None]) -> Manifest:
     _check_target(file)
     with closing(copying.UnmigratedDatabase(settings.database_url, settings.home)) as database:
         if database.revision() is None:
-            raise InputError(
-                f"There is no lab in {database.address}. "
-                "Run this on the coordinator's host, with its BENCHFLEET_HOME and BENCHFLEET_DATABASE_URL."
-            )
+            raise InputError(f"There is no lab in {database.address}. {_WHERE}")
+        if not (settings.home / "blobs").is_dir():
+            raise InputError(f"{settings.home} is no coordinator's home, so it has no artifacts. {_WHERE}")
+        home_database.require_served(settings.home, database.address)
         blobs = BlobStore(settings.home / "blobs")
         with (
             blobs.upkeep_turn(),
@@ -82,7 +84,7 @@ def _replacing(file: Path) -> Iterator[IO[bytes]]:
         finally:
             Path(name).unlink(missing_ok=True)
     except OSError as error:
-        raise BenchfleetError(f"Can't back up to {file}: {error}") from None
+        raise BenchfleetError(f"Can't back up to {file}: {error.strerror or error}") from None
 
 
 def _add_table(archive: ZipFile, tx: Transaction, table: copying.PlainTable) -> StoredTable:

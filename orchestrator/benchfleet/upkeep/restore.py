@@ -22,6 +22,7 @@ from benchfleet.upkeep.manifest import CHUNK_BYTES, MANIFEST, Manifest, Versions
 from benchfleet_contract.errors import BenchfleetError, InputError
 from benchfleet_contract.settings import Settings
 
+_KNOWN_TO_USERS = ("results", "jobs", "tokens", "devices")
 # What zipfile and json raise on damage. RuntimeError is for an entry that seems encrypted.
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
 
@@ -78,8 +79,9 @@ def _clear(tx: Transaction, address: str) -> None:
         if revision not in benchfleet_migrations.revisions():
             raise BenchfleetError(f"A newer benchfleet keeps a lab in {address}, so nothing was restored.")
         if filled := [table.name for table in copying.tables_of(tx, revision) if table.has_rows(tx)]:
+            telling = next((name for name in _KNOWN_TO_USERS if name in filled), "rows")
             raise InputError(
-                f"The lab in {address} is not empty (it has {filled[0]}), so nothing was restored. "
+                f"The lab in {address} is not empty (it has {telling}), so nothing was restored. "
                 "Set BENCHFLEET_HOME to a new folder, and BENCHFLEET_DATABASE_URL, if set, to a new database."
             )
         copying.drop_schema(tx, revision)
