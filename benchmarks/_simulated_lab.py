@@ -15,8 +15,6 @@ from tests.support.lab import Lab
 from tests.support.parts import eventually
 from tests.support.servers import Postgres, Redis, running
 
-BRIEF = {"iterations": ["5"], "warmup": ["0"], "max_repeats": ["0"]}
-
 
 class DurablePostgres(Postgres):
     fsync = "on"
@@ -46,7 +44,7 @@ class SimulatedLab:
             ]
             eventually(lambda: len(self.client.devices()) == workers * devices_each, 180, what="the devices")
             self._model = models.tiny(self.folder / "tiny.onnx")
-            self._request = self.client.upload(build_request(str(self._model), BRIEF))
+            self._request = self.client.upload(build_request(str(self._model), {}))
             self._parts = parts.pop_all()
         return self
 

@@ -1,6 +1,6 @@
 """The memory of the coordinator and a worker over 10,000 jobs, against what each held after 2,000.
 
-The jobs arrive in sweeps of 500. With --real, the worker runs a tiny model on this host's CPU.
+The jobs arrive in sweeps of 500.
 """
 
 import argparse
@@ -18,11 +18,10 @@ DEVICES = 10
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=10_000)
-    parser.add_argument("--real", action="store_true")
     chosen = parser.parse_args()
-    with SimulatedLab(0 if chosen.real else 1, DEVICES) as lab:
-        worker = lab.lab.worker("host") if chosen.real else lab.workers[0]
-        request = lab.sweep(SWEEP_JOBS, "kind=cpu" if chosen.real else "kind=android", any=True)
+    with SimulatedLab(1, DEVICES) as lab:
+        worker = lab.workers[0]
+        request = lab.sweep(SWEEP_JOBS, "kind=android", any=True)
         watched = {
             "coordinator": psutil.Process(lab.lab.coordinator.pid),
             "worker": psutil.Process(worker.pid),

@@ -1,5 +1,6 @@
 """`benchfleet serve`."""
 
+import gc
 import logging
 import signal
 from contextlib import suppress
@@ -55,6 +56,9 @@ def serve(
         if tls:
             lab.http.add(public, tls)
         lab.start()
+        # Collecting seldom suits a short command. Here it would let garbage pile up for thousands of jobs.
+        gc.freeze()
+        gc.set_threshold(5000)
         logging.getLogger("benchfleet").info(
             "Serving on %s, with %s and %s",
             local_url(public, "https" if tls else "http"),
