@@ -10,6 +10,7 @@ import sqlalchemy as sql
 import benchfleet_migrations
 from benchfleet.store import views
 from benchfleet.store.database import Database, Transaction
+from benchfleet.store.revisions import VERSION, create_newest, revision_of
 from benchfleet.store.tables import metadata
 from benchfleet_contract.errors import InputError
 
@@ -17,9 +18,6 @@ PlainRow = list[Any]
 """Times are ISO 8601 text. A JSON column is its text, which keeps JSON's null apart from SQL's."""
 
 _ROWS_PER_FETCH = 50  # One row may hold a million samples.
-_VERSION = sql.Table(
-    "alembic_version", sql.MetaData(), sql.Column("version_num", sql.String(32), primary_key=True)
-)
 
 
 class UnmigratedDatabase(Database):
@@ -85,10 +83,6 @@ class PlainTable:
             tx.execute(sql.select(sql.func.setval(sequence, sql.func.max(column))))
 
 
-def revision_of(tx: Transaction) -> str | None:
-    return tx.scalar(_VERSION.select()) if sql.inspect(tx).has_table(_VERSION.name) else None
-
-
 def tables_of(tx: Transaction, revision: str) -> list[PlainTable]:
     """Each after those that it refers to. Tables that users have put beside the lab's are left out."""
     return [PlainTable(table) for table in _reflect(tx, revision).sorted_tables]
@@ -97,15 +91,13 @@ def tables_of(tx: Transaction, revision: str) -> list[PlainTable]:
 def drop_schema(tx: Transaction, revision: str) -> None:
     views.drop(tx)
     _reflect(tx, revision).drop_all(tx)
-    _VERSION.drop(tx)
+    VERSION.drop(tx)
 
 
 def create_schema(tx: Transaction, revision: str) -> None:
     """With no views, until `bring_up_to_date`."""
     if _is_newest(revision):
-        metadata.create_all(tx)
-        _VERSION.create(tx)
-        tx.execute(_VERSION.insert(), {"version_num": revision})
+        create_newest(tx)
     else:
         benchfleet_migrations.upgrade(tx, revision)
 
@@ -132,7 +124,7 @@ def _table_names(revision: str) -> set[str]:
         return set(metadata.tables)
     with sql.create_engine("sqlite://", poolclass=sql.NullPool).begin() as scratch:
         benchfleet_migrations.upgrade(scratch, revision)
-        return set(sql.inspect(scratch).get_table_names()) - {_VERSION.name}
+        return set(sql.inspect(scratch).get_table_names()) - {VERSION.name}
 
 
 def _time_text(moment: datetime) -> str:

@@ -10,13 +10,9 @@ from typing import Any, TypeAlias
 from filelock import FileLock
 from sqlalchemy import (
     URL,
-    Column,
     Connection,
     Engine,
-    MetaData,
     Row,
-    String,
-    Table,
     create_engine,
     event,
     exc,
@@ -26,7 +22,7 @@ from sqlalchemy import (
 
 import benchfleet_migrations
 from benchfleet.store import views
-from benchfleet.store.tables import metadata
+from benchfleet.store.revisions import VERSION, create_newest, revision_of
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError, missing_extra
 
 Transaction: TypeAlias = Connection
@@ -47,7 +43,6 @@ _NOTICE_A_DEAD_SERVER = {
 }
 _BUSY_TIMEOUT_S = 60
 _TOO_LARGE_TO_INDEX = "54000"
-_VERSION = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 class Database:
@@ -101,7 +96,7 @@ class Database:
 
     def check(self) -> None:
         with self.glance() as connection:
-            connection.execute(_VERSION.select())
+            connection.execute(VERSION.select())
 
     def close(self) -> None:
         self._engine.dispose()
@@ -124,7 +119,7 @@ class Database:
     def _migrate(self) -> None:
         known = benchfleet_migrations.revisions()
         with self.read() as tx:
-            found = tx.scalar(_VERSION.select()) if inspect(tx).has_table(_VERSION.name) else None
+            found = revision_of(tx)
         if found is not None and found not in known:
             raise BenchfleetError(
                 f"A newer benchfleet wrote the database {self.address} (schema {found}). Upgrade this one."
@@ -132,14 +127,11 @@ class Database:
         if found == known[-1]:
             return
         with self.write() as tx:
-            if inspect(tx).has_table(_VERSION.name):
+            if inspect(tx).has_table(VERSION.name):
                 views.drop(tx)
                 benchfleet_migrations.upgrade(tx)
             else:
-                # Half a second quicker than Alembic, and a test proves that the schema is the same.
-                metadata.create_all(tx)
-                _VERSION.create(tx)
-                tx.execute(_VERSION.insert(), {"version_num": known[-1]})
+                create_newest(tx)
             views.create(tx)
 
 
@@ -156,9 +148,7 @@ def inspect_database(url: str | None, home: Path) -> str:
     engine = create_engine(address) if address.drivername == "sqlite" else _engine(address)
     try:
         with engine.connect() as connection:
-            found = (
-                connection.scalar(_VERSION.select()) if inspect(connection).has_table(_VERSION.name) else None
-            )
+            found = revision_of(connection)
     except exc.DBAPIError as error:
         cause = str(error.orig).strip().partition("\n")[0]
         raise UnavailableError(f"{shown} can't be used: {cause}") from error

@@ -16,6 +16,7 @@ import benchfleet_migrations
 from benchfleet.store import copying
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Transaction
+from benchfleet.store.revisions import revision_of
 from benchfleet.upkeep import home_database, manifest
 from benchfleet.upkeep.manifest import CHUNK_BYTES, MANIFEST, Manifest, StoredTable
 from benchfleet_contract.errors import BenchfleetError, InputError
@@ -39,7 +40,7 @@ def back_up(settings: Settings, file: Path, warn: Callable[[str], None]) -> Mani
             ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1) as archive,
         ):
             with database.read() as tx:
-                revision, taken_at = str(copying.revision_of(tx)), datetime.now(UTC)
+                revision, taken_at = str(revision_of(tx)), datetime.now(UTC)
                 if revision not in benchfleet_migrations.revisions():
                     raise BenchfleetError(f"A newer benchfleet wrote {database.address}. Upgrade this one.")
                 tables = {

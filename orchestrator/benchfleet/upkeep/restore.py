@@ -17,6 +17,7 @@ import benchfleet_migrations
 from benchfleet.store import copying
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Transaction
+from benchfleet.store.revisions import revision_of
 from benchfleet.upkeep import manifest
 from benchfleet.upkeep.manifest import CHUNK_BYTES, MANIFEST, Manifest, Versions
 from benchfleet_contract.errors import BenchfleetError, InputError
@@ -75,7 +76,7 @@ def _restore(settings: Settings, archive: ZipFile, contents: Manifest) -> None:
 
 def _clear(tx: Transaction, address: str) -> None:
     """Any command makes the tables, so empty ones don't count as a lab."""
-    if revision := copying.revision_of(tx):
+    if revision := revision_of(tx):
         if revision not in benchfleet_migrations.revisions():
             raise BenchfleetError(f"A newer benchfleet keeps a lab in {address}, so nothing was restored.")
         if filled := [table.name for table in copying.tables_of(tx, revision) if table.has_rows(tx)]:
