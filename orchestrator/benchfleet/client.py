@@ -14,7 +14,7 @@ from benchfleet.client_corrections import CorrectionMethods
 from benchfleet.connection import Connection
 from benchfleet.dataframes import Results
 from benchfleet.filters import ResultFilters, as_query
-from benchfleet.sources.dimensions import fitted_to_models, local_file
+from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sources.reader import SourceReader
 from benchfleet.sources.sending import send_missing_files
 from benchfleet.sources.snapshots import EVERY_FOLDER, SnapshotReader
@@ -93,7 +93,7 @@ class Client(TransferMethods, CorrectionMethods):
 
     def plan(self, sweep: SweepRequest | Path | str) -> list[Job]:
         """The jobs that `submit` would make. Nothing is downloaded or stored."""
-        request = fitted_to_models(_as_request(sweep), local_file)
+        request = fitted_to_models(_as_request(sweep), local_files)
         body = request.model_dump(mode="json", exclude_defaults=True)
         return self._connection.rows(Job, self._connection.send("POST", "/sweeps/plan", json=body))
 

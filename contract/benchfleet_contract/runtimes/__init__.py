@@ -1,9 +1,10 @@
 """What a runtime declares, for the client, the coordinator and the worker alike. See its modules here."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from keyword import iskeyword
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import TypeAdapter, ValidationError
@@ -116,6 +117,14 @@ class RuntimeSpec:
 
     def check(self, case: "Case") -> None:
         """Raise ValueError for a case that it can't run on any device."""
+
+    def read_model(self, entry: str, files: Mapping[str, Path]) -> "Callable[[Case], Case]":
+        """What gives a case the settings that its model decides. Either may raise ValueError to refuse it.
+
+        `files` are the model's, by their names in its artifact. It is called once for each model of a sweep,
+        wherever sources are read, the coordinator included: so it must bear any bytes, and load no weights.
+        """
+        return lambda case: case
 
     def brings_code(self, case: "Case") -> bool:
         """Whether the submitter may choose what the agent does, as a model that holds a pickle can."""

@@ -1,4 +1,4 @@
-"""Fits a sweep's dimensions and input values to the inputs that its models declare."""
+"""Fits a sweep to its models: to the inputs that they declare, and the settings that they decide."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
@@ -6,6 +6,7 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
+from benchfleet.sources.companions import folder_files
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import SOLE_INPUT, Case, UsualSize
 from benchfleet_contract.errors import InputError
@@ -19,7 +20,7 @@ Inputs = Mapping[str, DeclaredShape | None]
 
 def fitted_to_models(
     request: SweepRequest,
-    file_of: Callable[[Artifact], Path | None],
+    files_of: Callable[[Artifact], Mapping[str, Path]],
     usual_sizes: Callable[[Artifact], dict[str, UsualSize]] = lambda model: {},
 ) -> SweepRequest:
     """A dimension or a value is left off the models that lack it.
@@ -27,9 +28,25 @@ def fitted_to_models(
     A name that no model of the sweep has is a mistake. It stays, so that its jobs fail and say so.
     """
 
+    files_of = cache(files_of)
+
+    @cache
+    def read_model(runtime: str, model: Artifact) -> Callable[[Case], Case]:
+        return RUNTIMES.load(runtime).read_model(model.entry, files_of(model))
+
+    def settled(case: Case) -> Case:
+        if not files_of(case.model):
+            return case
+        with RUNTIMES.calling(case.runtime):
+            try:
+                return read_model(case.runtime, case.model)(case)
+            except (ValueError, OSError) as error:
+                reason = str(error)
+        raise InputError(f"{case.model.entry}: {reason}")
+
     @cache
     def inputs_of(model: Artifact) -> Inputs | None:
-        file = file_of(model) if model.entry.lower().endswith(".onnx") else None
+        file = files_of(model).get(model.entry) if model.entry.lower().endswith(".onnx") else None
         return declared_inputs(file) if file else None
 
     @cache
@@ -48,6 +65,7 @@ def fitted_to_models(
     }
 
     def fitted(case: Case) -> Case:
+        case = settled(case)
         update: dict[str, object] = {"against": fitted(case.against)} if case.against else {}
         takes_dims = RUNTIMES.load(case.runtime).runs_onnx and not case.operation
         if takes_dims and (inputs := inputs_of(case.model)) is not None:
@@ -104,5 +122,11 @@ def _one_value_each(case: Case, inputs: Inputs, room: int) -> Iterator[Case]:
         yield case.model_copy(update={"input_values": chosen}) if axes else case
 
 
-def local_file(model: Artifact) -> Path | None:
-    return Path(model.source) if "://" not in model.source and Path(model.source).is_file() else None
+def local_files(model: Artifact) -> dict[str, Path]:
+    """Those that are at hand without reading the source, as for a dry run."""
+    path = Path(model.source)
+    if "://" in model.source:
+        return {}
+    if model.is_folder:
+        return folder_files(model) if path.is_dir() else {}
+    return {model.entry: path} if path.is_file() else {}

@@ -63,7 +63,7 @@ class SourceReader:
         if unused := next((source for source, is_used in self._files_used.items() if not is_used), None):
             raise InputError(f"The file {public_address(unused)} is not the external data of any model.")
         read = request.model_copy(update={"cases": tuple(cases)})
-        return fitted_to_models(read, self._entry_file, self._usual_sizes)
+        return fitted_to_models(read, self._files_of, self._usual_sizes)
 
     def _usual_sizes(self, model: Artifact) -> dict[str, UsualSize]:
         def fetch(source: str) -> Path:
@@ -74,8 +74,9 @@ class SourceReader:
         is_open = model.source.startswith("hf://") and not self._fresh
         return usual_sizes(model.source, fetch) if is_open or "://" not in model.source else {}
 
-    def _entry_file(self, artifact: Artifact) -> Path | None:
-        return next((self._paths.get(f.sha256) for f in artifact.files if f.name == artifact.entry), None)
+    def _files_of(self, artifact: Artifact) -> dict[str, Path]:
+        """Those that this reader has read, by their names."""
+        return {file.name: self._paths[file.sha256] for file in artifact.files if file.sha256 in self._paths}
 
     def _read_case(self, case: Case) -> Case:
         read: dict[str, object] = {
@@ -109,7 +110,7 @@ class SourceReader:
         model = self.read(model, frozenset(given))
         if not model.files:
             return model
-        entry = self._entry_file(model)
+        entry = self._files_of(model).get(model.entry)
         wanted = _given_as(_external_names(model, entry), frozenset(given)) if entry else {}
         self._files_used = {part.source: False for part in parts} | self._files_used
         self._files_used |= {given[other][1].source: True for other in wanted.values()}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import ValidationError
 
-from benchfleet.sources.dimensions import fitted_to_models, local_file
+from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sweeps.request import build_request
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError
@@ -22,7 +22,7 @@ def paired_request(
     request = build_request(targets, options)
     cases = request.cases
     if len(cases) == 1 and len(targets) == 1 and cases[0].case.input_values:
-        cases = fitted_to_models(request, local_file).cases  # Only the model tells an axis from one list.
+        cases = fitted_to_models(request, local_files).cases  # Only the model tells an axis from one list.
     if len(cases) == 1 and len(targets) == 2:
         cases *= 2  # A model against itself, which shows the device's noise.
     elif len(cases) != 2:
