@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 from benchfleet_worker.native.build import AGENT_FILE, agent_bundle
 from benchfleet_worker.native.onnxruntime_library import LIBRARY_FILE, library_bundle
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
 from benchmarks._rounds import report_ratio, take_turns
@@ -64,7 +65,14 @@ class Timers:
         return self._measure(Agent(process, library=str(self._library)), model)
 
     def python(self, model: Path, size: int) -> float:
-        return self._measure(Agent(self._transport.fork_agent("onnxruntime", {})), model)
+        return self._measure(
+            Agent(
+                self._transport.fork_agent(
+                    "onnxruntime", {}, start=runtime_named("onnxruntime").start_variables
+                )
+            ),
+            model,
+        )
 
     def _measure(self, agent: Agent, model: Path) -> float:
         try:

@@ -19,6 +19,7 @@ from scipy.stats import quantile_test
 
 from benchfleet_agents.containment import landlock
 from benchfleet_worker.containment.confinement import Confinement, confined
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.base import Command, Process
 from benchfleet_worker.transports.forks import agent_argv
 from benchfleet_worker.transports.local import LocalTransport
@@ -48,7 +49,16 @@ Launch = Callable[[Command], Process]
 def ready_agent(launch: Launch, folder: Path, case: str) -> Agent:
     runtime = "onnxruntime" if case == "onnx" else "python"
     area = mkdtemp(dir=folder)
-    agent = Agent(launch(Command(agent_argv(runtime), {"PYTHONHASHSEED": "0"}, folder=area)), runtime=runtime)
+    agent = Agent(
+        launch(
+            Command(
+                agent_argv(runtime),
+                runtime_named(runtime).start_variables | {"PYTHONHASHSEED": "0"},
+                folder=area,
+            )
+        ),
+        runtime=runtime,
+    )
     if case == "onnx":
         agent.prepare(folder / "files/model.onnx", threads=1)
     else:

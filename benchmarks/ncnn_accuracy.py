@@ -18,6 +18,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchfleet_worker.native.build import AGENT_FILE, agent_bundle
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
 from benchmarks._rounds import report_ratio, take_turns
@@ -45,7 +46,9 @@ def time_agent(
     if native:
         agent = Agent(transport.launch(Command([native])), runtime="ncnn", library=str(ncnn_library()))
     else:
-        agent = Agent(transport.fork_agent("ncnn", {}), runtime="ncnn")
+        agent = Agent(
+            transport.fork_agent("ncnn", {}, start=runtime_named("ncnn").start_variables), runtime="ncnn"
+        )
     try:
         agent.load(model, threads=1)
         agent.bind(("b0", "float32", [channels, size, size], struct.pack("<f", 0.01)))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
 from tests.agents.driver import Agent
@@ -36,10 +37,14 @@ def start(request, transport):
         def start(kind="forked", env=None):
             always = {}
             if kind == "forked":
-                process = transport.fork_agent("onnxruntime", env or {})
+                process = transport.fork_agent(
+                    "onnxruntime", env or {}, start=runtime_named("onnxruntime").start_variables
+                )
             elif kind == "spawned":
                 argv = [sys.executable, "-m", "benchfleet_agents", "onnxruntime"]
-                process = transport.launch(Command(argv, env or {}))
+                process = transport.launch(
+                    Command(argv, runtime_named("onnxruntime").start_variables | (env or {}))
+                )
             else:
                 program, always["library"] = request.getfixturevalue("native")
                 process = transport.launch(Command([program], env or {}))

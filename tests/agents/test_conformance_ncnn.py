@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.base import Command
 from tests.agents.driver import BLOCK, Agent
 from tests.support.ncnn_library import ncnn_library
@@ -21,9 +22,13 @@ X = ("x", "float32", [3, 12, 16], bytes(4))
 def agent(request, transport):
     always = {}
     if request.param == "forked":
-        process = transport.fork_agent("ncnn", {})
+        process = transport.fork_agent("ncnn", {}, start=runtime_named("ncnn").start_variables)
     elif request.param == "spawned":
-        process = transport.launch(Command([sys.executable, "-m", "benchfleet_agents", "ncnn"]))
+        process = transport.launch(
+            Command(
+                [sys.executable, "-m", "benchfleet_agents", "ncnn"], runtime_named("ncnn").start_variables
+            )
+        )
     else:
         always["library"] = str(ncnn_library())
         process = transport.launch(Command([request.getfixturevalue("native")[0]]))

@@ -12,6 +12,7 @@ import pytest
 
 from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_worker.faults import LabFault, Stopped
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
 from tests.agents.driver import Agent
@@ -87,7 +88,9 @@ def test_agents_fork_at_once_and_leak_nothing(transport, start, path):
     before = psutil.Process().num_fds(), parent.num_fds()
 
     def measure(count):
-        agent = Agent(transport.fork_agent("onnxruntime", {}))
+        agent = Agent(
+            transport.fork_agent("onnxruntime", {}, start=runtime_named("onnxruntime").start_variables)
+        )
         agent.prepare(path)
         samples = agent.samples(min_runs=count, max_runs=count)
         agent.process.kill()
@@ -99,9 +102,16 @@ def test_agents_fork_at_once_and_leak_nothing(transport, start, path):
 
 
 def test_a_dead_warm_parent_is_replaced_and_its_agent_finishes(own_transport, path):
-    orphan = Agent(own_transport.fork_agent("onnxruntime", {}))
+    orphan = Agent(
+        own_transport.fork_agent("onnxruntime", {}, start=runtime_named("onnxruntime").start_variables)
+    )
     psutil.Process(orphan.process.pid).parent().kill()
-    for agent in (Agent(own_transport.fork_agent("onnxruntime", {})), orphan):
+    for agent in (
+        Agent(
+            own_transport.fork_agent("onnxruntime", {}, start=runtime_named("onnxruntime").start_variables)
+        ),
+        orphan,
+    ):
         agent.prepare(models.tiny(path))
         assert len(agent.samples()) == 5
         agent.process.kill()
@@ -109,21 +119,23 @@ def test_a_dead_warm_parent_is_replaced_and_its_agent_finishes(own_transport, pa
 
 
 def test_close_ends_everything(own_transport):
-    process = own_transport.fork_agent("onnxruntime", {})
+    process = own_transport.fork_agent("onnxruntime", {}, start=runtime_named("onnxruntime").start_variables)
     parent = psutil.Process(process.pid).ppid()
     own_transport.close()
     assert gone(parent)
     assert gone(process.pid)
     process.kill()
     with pytest.raises(Stopped):
-        own_transport.fork_agent("onnxruntime", {})
+        own_transport.fork_agent("onnxruntime", {}, start=runtime_named("onnxruntime").start_variables)
 
 
 def test_even_a_frozen_agent_dies_with_a_killed_worker():
     script = (
+        "from benchfleet_worker.runtimes.registry import runtime_named\n"
         "from benchfleet_worker.transports.local import LocalTransport\n"
         "transport = LocalTransport()\n"
-        "print(transport.fork_agent('onnxruntime', {}).pid, flush=True); input()"
+        "start = runtime_named('onnxruntime').start_variables\n"
+        "print(transport.fork_agent('onnxruntime', {}, start=start).pid, flush=True); input()"
     )
     pipe = subprocess.PIPE
     with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe) as worker:
@@ -138,7 +150,14 @@ def test_another_interpreter_sees_none_of_our_packages(own_transport, tmp_path, 
     venv.create(tmp_path / "bare", symlinks=True)
     (tmp_path / "onnxruntime.py").write_text("raise SystemExit('imported from the working directory')")
     monkeypatch.chdir(tmp_path)
-    agent = Agent(own_transport.fork_agent("onnxruntime", {}, str(tmp_path / "bare/bin/python")))
+    agent = Agent(
+        own_transport.fork_agent(
+            "onnxruntime",
+            {},
+            str(tmp_path / "bare/bin/python"),
+            start=runtime_named("onnxruntime").start_variables,
+        )
+    )
     assert "No module named 'onnxruntime'" in agent.failure(agent.answer())
     agent.process.kill()
 
@@ -148,7 +167,9 @@ def test_an_interpreter_that_cannot_start_says_why(own_transport, tmp_path):
     python.write_text("#!/bin/sh\necho broken install >&2; exit 1\n")
     python.chmod(0o755)
     with pytest.raises(LabFault, match="broken install"):
-        own_transport.fork_agent("onnxruntime", {}, str(python))
+        own_transport.fork_agent(
+            "onnxruntime", {}, str(python), start=runtime_named("onnxruntime").start_variables
+        )
 
 
 def test_what_a_runtime_prints_goes_to_the_log(transport):

@@ -17,6 +17,7 @@ import redis
 from benchfleet.coordinator.broker import Broker
 from benchfleet_contract.attempts import worker_queue
 from benchfleet_worker.attempts.agent import ONE_RUN, Agent, Tensor
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
 from tests.chaos.broker_proxy import BrokerProxy
@@ -41,7 +42,8 @@ def test_the_witness_tells_benchmarks_that_overlap_from_agents_that_only_wait(wi
 
     transport, model = LocalTransport(), models.tiny(tmp_path / "m.onnx")
     command = Command(
-        [sys.executable, "-m", "benchfleet_agents", "onnxruntime"], {"LD_PRELOAD": str(witness.library)}
+        [sys.executable, "-m", "benchfleet_agents", "onnxruntime"],
+        runtime_named("onnxruntime").start_variables | {"LD_PRELOAD": str(witness.library)},
     )
     with ExitStack() as cleanup:
         agents = [Agent(lambda: transport.launch(command), 120, threading.Event(), []) for _ in range(3)]

@@ -15,6 +15,7 @@ from benchfleet_worker.config import load_config
 from benchfleet_worker.devices.host import CpuDevice
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.runtimes.python_start import libraries_to_preload
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.local import MAX_WARM_PARENTS, LocalTransport
 from tests.functions.conftest import Calls
 from tests.support.shell import Shell
@@ -137,7 +138,7 @@ def test_cases_share_a_parent_that_has_the_libraries_but_no_state(call):
 def test_warm_parents_are_bounded_and_a_busy_one_stays(tmp_path):
     before = set(psutil.Process().children())
     with closing(LocalTransport()) as local:
-        busy = local.fork_agent("python", {})
+        busy = local.fork_agent("python", {}, start=runtime_named("python").start_variables)
         for threads in range(1, MAX_WARM_PARENTS + 3):
             Calls(tmp_path, CpuDevice("w", local, []))(NOTHING, threads=threads)
         assert len(set(psutil.Process().children()) - before) == MAX_WARM_PARENTS

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.local import LocalTransport
 from tests.agents.driver import Agent
 from tests.support.networks import CONVOLUTION, INPUT, network
@@ -22,7 +23,9 @@ def lavapipe():
 @pytest.fixture(scope="module")
 def start():
     with contextlib.closing(LocalTransport()) as transport:
-        yield lambda env: Agent(transport.fork_agent("ncnn", env), runtime="ncnn")
+        yield lambda env: Agent(
+            transport.fork_agent("ncnn", env, start=runtime_named("ncnn").start_variables), runtime="ncnn"
+        )
 
 
 def test_layers_left_to_the_cpu_are_counted_and_a_uuid_picks_the_device(start, tmp_path):

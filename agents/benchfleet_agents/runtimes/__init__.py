@@ -12,38 +12,26 @@ from typing import Any
 
 from benchfleet_agents.runtimes.base import AgentError, Model
 
-# NumPy only holds the inputs, and its BLAS threads would spin beside the runtime's own.
-IDLE_BLAS = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-
-RUNTIMES = {
-    "onnxruntime": ("ort", {**IDLE_BLAS, "ORT_DISABLE_TELEMETRY": "1"}),
-    "ncnn": ("ncnn_net", IDLE_BLAS),
-    "python": ("functions", {}),
-}
-"""Each runtime's module, and the variables that must be set before it is imported."""
-
 AGENT_VARIABLE = "BENCHFLEET_AGENT"
-"""The path of any other runtime's module or package, which may lie in a zip."""
+"""The name of a module here, or the path of a plug-in's module or package, which may lie in a zip."""
 
 
 def import_loader(runtime: str) -> Callable[[dict[str, Any]], Model]:
     """Import the runtime. This must start no thread and touch no GPU, because a fork may follow."""
     try:
-        load: Callable[[dict[str, Any]], Model] = _import(runtime).load
+        load: Callable[[dict[str, Any]], Model] = _import(os.environ.get(AGENT_VARIABLE)).load
     except Exception as error:  # a plug-in's import may raise anything
         raise AgentError(f"this Python can't import {runtime}: {error}") from error
     return load
 
 
-def _import(runtime: str) -> ModuleType:
-    if runtime in RUNTIMES:
-        module, variables = RUNTIMES[runtime]
-        os.environ.update(variables)
-        return importlib.import_module(f"{__name__}.{module}")
-    if AGENT_VARIABLE not in os.environ:
+def _import(agent: str | None) -> ModuleType:
+    if not agent:
         raise ImportError("it names no agent")
+    if agent.isidentifier():
+        return importlib.import_module(f"{__name__}.{agent}")
     # By its path, since the plug-in's own package imports benchfleet, which a device's Python lacks.
-    path = Path(os.environ[AGENT_VARIABLE])
+    path = Path(agent)
     parent = sys.modules.setdefault("benchfleet_plugin", ModuleType("benchfleet_plugin"))
     parent.__path__ = [str(path.parent)]
     return importlib.import_module(f"benchfleet_plugin.{path.stem}")

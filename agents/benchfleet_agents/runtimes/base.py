@@ -45,10 +45,10 @@ class Inspectable(Protocol):
     """A Model that answers the commands that may follow `run`."""
 
     def outputs(self, names: list[str] | None, max_bytes: int) -> list[dict[str, Any]]:
-        """Run once more, as a sample does, and describe what comes out."""
+        """Run once more, as a sample does, and pass what comes out to `tensors.describe_outputs`."""
 
     def profile(self, max_bytes: int) -> bytes:
-        """End profiling, and return the runtime's trace."""
+        """End profiling. JSON: for each run so far, each node's `[name, op_type, provider, ms]`."""
 
 
 class Model(Protocol):

@@ -20,8 +20,6 @@ _TIME_S = 1.0
 
 def profile_pass(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> list[OperatorTime]:
     """Each operator's time, slowest first. Any other agent on the device must have been closed."""
-    from benchfleet_worker.answers.traces import operator_times
-
     if not isinstance(runner, Inspectable):
         raise JobFault(f"{context.case.runtime} can't be profiled")
     context.announce("measuring", "profiling")
@@ -31,7 +29,7 @@ def profile_pass(context: AttemptContext, runner: Runner, folders: Sequence[str]
         runs = max(_MIN_RUNS, min(_MAX_RUNS, _MAX_EVENTS // nodes))
         agent.run(ONE_RUN, Block(_MIN_RUNS, runs, _TIME_S))
         trace = agent.profile(MAX_TRACE_BYTES)
-    return operator_times(trace)
+    return runner.operator_times(trace)
 
 
 def with_profile(

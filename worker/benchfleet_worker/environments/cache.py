@@ -65,7 +65,7 @@ def _build(recipe: Recipe, wheel: Path | None, folder: Path, stop: threading.Eve
     ) as scratch:
         requirements = list(recipe.requirements)
         if wheel:
-            link = Path(scratch, installable_name(wheel, recipe.runtime))
+            link = Path(scratch, installable_name(wheel, recipe.module or recipe.runtime))
             link.symlink_to(wheel)
             requirements.append(f"{link}{recipe.wheel_extras}")
         draft = Path(scratch, "environment")
@@ -93,7 +93,7 @@ def installable_name(wheel: Path, runtime: str) -> str:
         with zipfile.ZipFile(wheel) as archive:
             names = archive.namelist()
             info = next((name for name in names if fnmatch(name, "*.dist-info/WHEEL")), None)
-            if info is None or f"{runtime}/__init__.py" not in names:
+            if info is None or not any(name.startswith(f"{runtime}/") for name in names):
                 raise JobFault(f"{wheel.name} is not a wheel of {runtime}")
             lines = archive.read(info).decode().splitlines()
             described = [archive.read(name) for name in names if fnmatch(name, "*.dist-info/METADATA")]

@@ -1,5 +1,6 @@
 """What every runtime provides."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -10,10 +11,12 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from pydantic import JsonValue
 
+from benchfleet_agents.runtimes import AGENT_VARIABLE
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import DeviceKind
 from benchfleet_contract.errors import BenchfleetError
+from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.results import Caveat
 from benchfleet_contract.runtimes import RuntimeSpec
 from benchfleet_worker.attempts.agent import Agent, Loaded
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
 
 TRIAL_S = 45
 NVIDIA_BACKENDS = ("cuda", "tensorrt")
+# NumPy only holds the inputs, and its BLAS threads would spin beside the runtime's own.
+IDLE_BLAS = {"OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 Lacks = Mapping[str | None, str | None]
 """Each backend that is offered, with why it can't be used, or None if it can."""
 
@@ -70,31 +75,56 @@ class Inspectable(Protocol):
     def prepare_profile(self, agent: Agent, folders: Sequence[str]) -> Ready:
         """As `prepare`, with the profiler on."""
 
+    def operator_times(self, trace: bytes) -> list[OperatorTime]:
+        """What the agent's answer to `profile` says, slowest first."""
+
 
 class Runtime:
     """A runtime on the worker. As it stands, it runs `agent` in a Python that has the modules in `needs`."""
 
-    agent: Path | None = None
-    """The module or package whose `load` the Python agent calls, if the agents' package doesn't hold it."""
+    agent: str | Path | None = None
+    """Whose `load` the Python agent calls: a module of `benchfleet_agents.runtimes`, or a plug-in's path."""
+    variables: Mapping[str, str] = {}
+    """Set before `agent` is imported, and for the native agent."""
     needs: tuple[str, ...] = ()
+    """The runtime's own module comes first."""
     distribution: str | None = None
-    """What pip installs for a `runtime_version`."""
+    """What pip installs for a `runtime_version`, and for a host that lacks it."""
+    with_dependencies = True
+    """Without them, its environment has only NumPy and `also_installs`."""
+    also_installs: tuple[str, ...] = ()
+    numpy_2_since = "0"
     has_native_agent = False
+    """With no `agent`, the native one runs every case."""
 
     def __init__(self, spec: RuntimeSpec) -> None:
         self.spec = spec
 
     @property
+    def start_variables(self) -> dict[str, str]:
+        """Those of its Python agent on this machine."""
+        return {**self.variables, AGENT_VARIABLE: str(self.agent or "")}
+
+    @property
+    def is_installed(self) -> bool:
+        return all(find_spec(name.partition(".")[0]) for name in self.needs)
+
+    @property
+    def on_demand(self) -> bool:
+        """Whether a job on this machine gets an environment because the worker's own lacks it."""
+        return bool(self.distribution and not self.is_installed and find_spec("pip"))
+
+    @property
     def remedy(self) -> str:
         """For a host that lacks it."""
-        return f"install {' and '.join(self.needs)} in the worker's Python"
+        return f"install {self.distribution or ' and '.join(self.needs)} in the worker's Python"
 
     def on_host(self, kind: DeviceKind, config: WorkerConfig) -> Lacks:
         """For this machine's CPU or one of its GPUs."""
         backends = [
             each for each in self.spec.backends if kind != "gpu" or each in (*NVIDIA_BACKENDS, "vulkan")
         ]
-        return dict.fromkeys(backends, None if all(map(find_spec, self.needs)) else self.remedy)
+        return dict.fromkeys(backends, None if self.is_installed or self.on_demand else self.remedy)
 
     def on_remote(self, kind: DeviceKind, platform: Platform, packages: Mapping[str, str] | None) -> Lacks:
         """For a phone or a board, GPUs included. `packages` are its Python's, if it has one."""
@@ -108,17 +138,28 @@ class Runtime:
         """For `doctor`: what worked, or None if it is not installed. Raises if it is broken."""
         if not self.needs:
             return "needs nothing installed"
-        if not all(map(find_spec, self.needs)):
+        if not self.is_installed:
             return None
         code = f"import {', '.join(self.needs)}; print(getattr({self.needs[0]}, '__version__', ''))"
-        return f"{self.needs[0]} {try_program([sys.executable, '-P', '-c', code])} loads"
+        return f"{self.needs[0]} {try_program([sys.executable, '-P', '-c', code], self.variables)} loads"
 
     def warm_up(self, local: LocalTransport) -> None:
         """Begin whatever makes the first job on this machine start sooner. Returns at once."""
 
     def recipe(self, case: Case, device: LabDevice) -> Recipe | None:
         """The environment that a case needs on the worker's host, if the worker's own won't do."""
-        return wheel_recipe(case, self.distribution, case.runtime_version) if self.distribution else None
+        if self.distribution is None:
+            return None
+        return wheel_recipe(
+            case,
+            self.distribution,
+            case.runtime_version,
+            also=self.also_installs,
+            with_dependencies=self.with_dependencies,
+            numpy_2_since=self.numpy_2_since,
+            module=self.needs[0].partition(".")[0] if self.needs else None,
+            on_demand=self.on_demand,
+        )
 
     def runner(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> Runner:
         from benchfleet_worker.runtimes.launch import ModelRunner
@@ -126,10 +167,12 @@ class Runtime:
         return ModelRunner(case, device, bundles, home)
 
 
-def try_program(argv: Sequence[str]) -> str:
+def try_program(argv: Sequence[str], variables: Mapping[str, str] = {}) -> str:
     """The last line printed. Its own process, because a bad driver or library crashes whoever loads it."""
     try:
-        ran = subprocess.run(argv, capture_output=True, text=True, timeout=TRIAL_S)
+        ran = subprocess.run(
+            argv, capture_output=True, text=True, timeout=TRIAL_S, env={**os.environ, **variables}
+        )
     except subprocess.TimeoutExpired:
         raise BenchfleetError(f"{argv[0]} gave no answer within {TRIAL_S} s") from None
     if ran.returncode:
@@ -141,8 +184,12 @@ def try_program(argv: Sequence[str]) -> str:
 def backend_caveats(case: Case, loaded: Loaded) -> list[Caveat]:
     """The notes on where a loaded model runs. Raises if its time would not be that backend's."""
     caveats = []
-    if loaded.cpu_fallback_nodes:
-        message = f"{loaded.cpu_fallback_nodes} of {loaded.nodes} nodes ran on the CPU, not {case.backend}."
+    if left := loaded.cpu_fallback_nodes:
+        if left >= (loaded.nodes or left + 1):
+            raise JobFault(
+                f"The {case.backend} backend takes no node of this model: all {left} would run on the CPU"
+            )
+        message = f"{left} of {loaded.nodes or 'the'} nodes ran on the CPU, not {case.backend}."
         caveats.append(Caveat(code="cpu_fallback", message=message))
     if loaded.environment.get("software_gpu"):
         if not case.allow_software_gpu:

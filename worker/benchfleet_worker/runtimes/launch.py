@@ -10,6 +10,7 @@ import benchfleet_agents
 from benchfleet_agents.runtimes import AGENT_VARIABLE
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
+from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.runtimes import RUNTIMES
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.containment.confinement import allow_reading
@@ -35,18 +36,21 @@ class AgentLauncher:
 
     def __init__(self, case: Case, device: LabDevice, home: Path) -> None:
         runtime = runtime_named(case.runtime)
-        self._runtime, self._agent = case.runtime, runtime.agent
+        self._runtime, self._start = case.runtime, runtime.start_variables
+        self._plugin = runtime.agent if isinstance(runtime.agent, Path) else None
         self._transport = device.transport
-        self._env = device.agent_env if isinstance(device, Gpu) else {}
+        self._env = {**runtime.variables, **(device.agent_env if isinstance(device, Gpu) else {})}
         self._library = case.runtime_library
-        recipe = recipe_for(case, device)
+        self.recipe = recipe = recipe_for(case, device)
         self._environment_python = recipe.python(home) if recipe else None
         if self._environment_python is None and case.backend in ("cuda", "tensorrt"):
             # A build that bundles its CUDA plug-in starts CUDA when it is imported, which no fork survives.
             self._environment_python = sys.executable if isinstance(self._transport, LocalTransport) else None
-        allow_reading(filter(None, [recipe.folder(home) if recipe else None, self._agent]))
+        allow_reading(filter(None, [recipe.folder(home) if recipe else None, self._plugin]))
         obstacle = None
-        if recipe is None:
+        if runtime.agent is None and runtime.has_native_agent:
+            obstacle = f"only the native agent runs {case.runtime}"
+        elif recipe is None:
             obstacle = "it brings a runtime library" if case.runtime_library else None
             obstacle = obstacle or why_no_python(self._transport, runtime.needs)
             obstacle = obstacle or _other_release(case, device, runtime.distribution)
@@ -62,7 +66,7 @@ class AgentLauncher:
 
             self.bundles = [agent_bundle(self._transport.platform, home)]
         elif not isinstance(self._transport, LocalTransport):
-            self.bundles = [_package_bundle(home, self._agent)]
+            self.bundles = [_package_bundle(home, self._plugin)]
 
     @property
     def environment(self) -> dict[str, JsonValue]:
@@ -79,7 +83,7 @@ class AgentLauncher:
             from benchfleet_worker.native.build import AGENT_FILE
 
             return transport.launch(Command([f"{folders[0]}/{AGENT_FILE}"], env))
-        own = {AGENT_VARIABLE: str(self._agent)} if self._agent else {}
+        own = self._start
         if self._environment_python:
             # No warm parent: one for each build would pile up, and outlive its environment.
             return transport.launch(Command(agent_argv(self._runtime, self._environment_python), env | own))
@@ -87,14 +91,18 @@ class AgentLauncher:
             return transport.fork_agent(self._runtime, env, start=own)
         assert isinstance(transport, HasPython) and transport.python
         package = f"{folders[0]}/{_PACKAGE_FILE}"
-        own = {AGENT_VARIABLE: f"{package}/plugin/{self._agent.name}"} if self._agent else {}
+        if self._plugin:
+            own = own | {AGENT_VARIABLE: f"{package}/plugin/{self._plugin.name}"}
         # Bytecode written beside a staged file would break its bundle's seal.
         argv = [transport.python.executable, "-B", "-c", _REMOTE_BOOTSTRAP, package, self._runtime]
         return transport.launch(Command(argv, env | own, folder=own_folder))
 
 
 class ModelRunner:
-    """A model whose agent describes its inputs, for the worker to size and fill."""
+    """A model whose agent describes its inputs, for the worker to size and fill.
+
+    Where the runtime's spec has `INSPECTION`, its agent also answers `outputs` and `profile`.
+    """
 
     reads_onnx = False
 
@@ -104,6 +112,11 @@ class ModelRunner:
 
         self.case = case
         self.feeder = Feeder(case, bundles, self.reads_onnx)
+        self.checker = None
+        if case.expect or case.check:
+            from benchfleet_worker.answers.checker import Checker
+
+            self.checker = Checker(case, bundles)
         self.affinity = None
         if case.cores == "big" or case.cores == "little":
             self.affinity = pick_cores(case.cores, device.cpu_frequencies_khz())
@@ -115,8 +128,30 @@ class ModelRunner:
         return self.launcher.launch(folders[1:])
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
-        loaded = agent.load(self.request(folders))
+        return self.load_and_bind(agent, self.request(folders) | {"outputs": self.checker is not None})
+
+    def prepare_reference(self, agent: Agent, folders: Sequence[str]) -> None:
+        agent.load(self.request(folders) | self.plain_cpu() | {"outputs": True})
+        agent.bind(self.feeder.tensors)
+
+    def prepare_profile(self, agent: Agent, folders: Sequence[str]) -> Ready:
+        return self.load_and_bind(agent, self.request(folders) | {"profile": True})
+
+    def operator_times(self, trace: bytes) -> list[OperatorTime]:
+        from benchfleet_worker.answers.traces import listed_times
+
+        return listed_times(trace)
+
+    def load_and_bind(self, agent: Agent, request: dict[str, object]) -> Ready:
+        loaded = agent.load(request)
         return self.recorded(self.feeder.bind(agent, loaded, self.feeder.shapes(loaded)))
+
+    def plain_cpu(self) -> dict[str, object]:
+        """What `check cpu` changes in the request. The options that choose the work stay."""
+        spec = RUNTIMES.load(self.case.runtime)
+        chosen = self.case.options.items()
+        kept = {name: value for name, value in chosen if (it := spec.option(name)) and not it.same_work}
+        return {"backend": spec.backends[0], "options": kept}
 
     def request(self, folders: Sequence[str]) -> dict[str, object]:
         """What the agent's `load` gets."""

@@ -9,6 +9,7 @@ from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import DeviceKind
 from benchfleet_contract.errors import missing_extra
+from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.runtimes.onnxruntime import CONFIG_ENTRIES, provider_options
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.config import WorkerConfig
@@ -16,7 +17,7 @@ from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.environments.cuda_builds import limits_for, release_for
 from benchfleet_worker.environments.recipes import Recipe, wheel_recipe
 from benchfleet_worker.faults import JobFault
-from benchfleet_worker.runtimes.base import NVIDIA_BACKENDS, Lacks, Ready, Runner, Runtime
+from benchfleet_worker.runtimes.base import IDLE_BLAS, NVIDIA_BACKENDS, Lacks, Ready, Runner, Runtime
 from benchfleet_worker.runtimes.launch import ModelRunner
 from benchfleet_worker.transports.base import Bundle, Platform, Process
 from benchfleet_worker.transports.local import LocalTransport
@@ -34,6 +35,8 @@ _PLAIN_CPU = {
 
 
 class OnnxRuntime(Runtime):
+    agent = "ort"
+    variables = IDLE_BLAS | {"ORT_DISABLE_TELEMETRY": "1"}
     needs = (RUNTIME, "numpy")
     distribution = RUNTIME
     has_native_agent = True
@@ -69,7 +72,7 @@ class OnnxRuntime(Runtime):
         return lacks
 
     def warm_up(self, local: LocalTransport) -> None:
-        local.warm_up(RUNTIME)
+        local.warm_up(RUNTIME, start=self.start_variables)
 
     def recipe(self, case: Case, device: LabDevice) -> Recipe | None:
         report, version = device.report(), case.runtime_version
@@ -90,11 +93,6 @@ class OnnxRunner(ModelRunner):
 
     def __init__(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> None:
         super().__init__(case, device, bundles, home)
-        self.checker = None
-        if case.expect or case.check:
-            from benchfleet_worker.answers.checker import Checker
-
-            self.checker = Checker(case, bundles)
         if self.launcher.native:
             from benchfleet_worker.native.onnxruntime_library import library_bundle
 
@@ -107,27 +105,24 @@ class OnnxRunner(ModelRunner):
             self.bundles.append(bundles[case.op_library])
 
     def launch(self, folders: Sequence[str]) -> Process:
-        env = {"ORT_DISABLE_TELEMETRY": "1"}
-        if self.case.allow_software_gpu:  # Or the plugin offers no device on a machine without a GPU.
-            env["ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"] = "1"
+        # Or the plugin offers no device on a machine without a GPU.
+        env = {"ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1"} if self.case.allow_software_gpu else {}
         return self.launcher.launch(folders[1:], env)
 
-    def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
-        return self._prepare(agent, self.request(folders) | {"outputs": self.checker is not None})
+    def plain_cpu(self) -> dict[str, object]:
+        return {**_PLAIN_CPU}
 
-    def prepare_reference(self, agent: Agent, folders: Sequence[str]) -> None:
-        agent.load(self.request(folders) | _PLAIN_CPU | {"outputs": True})
-        agent.bind(self.feeder.tensors)
+    def operator_times(self, trace: bytes) -> list[OperatorTime]:
+        from benchfleet_worker.answers.traces import operator_times
 
-    def prepare_profile(self, agent: Agent, folders: Sequence[str]) -> Ready:
-        return self._prepare(agent, self.request(folders) | {"profile": True})
+        return operator_times(trace)
 
-    def _prepare(self, agent: Agent, settings: dict[str, object]) -> Ready:
+    def load_and_bind(self, agent: Agent, request: dict[str, object]) -> Ready:
         static = self.case.backend in _NEED_STATIC_SHAPES
         # Dimensions must be fixed before such a backend sees the graph, so a plain load lists them first.
         probe = _PLAIN_CPU if static else {}
         try:
-            loaded = agent.load(settings | probe)
+            loaded = agent.load(request | probe)
         except JobFault as fault:
             if _UNKNOWN_OPERATOR not in str(fault):
                 raise
@@ -135,7 +130,7 @@ class OnnxRunner(ModelRunner):
         shapes = self.feeder.shapes(loaded)
         if static:
             agent.restart()
-            loaded = agent.load(settings | {"free_dims": shapes.dims})
+            loaded = agent.load(request | {"free_dims": shapes.dims})
         return self.recorded(self.feeder.bind(agent, loaded, shapes))
 
     def request(self, folders: Sequence[str]) -> dict[str, object]:

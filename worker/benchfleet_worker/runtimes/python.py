@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from benchfleet_agents.runtimes import AGENT_VARIABLE
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.functions import PYTHON
@@ -15,13 +16,15 @@ from benchfleet_worker.devices.base import Gpu, LabDevice
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.runtimes.base import Ready, Runner, Runtime
 from benchfleet_worker.runtimes.launch import AgentLauncher, why_no_python
-from benchfleet_worker.runtimes.python_start import start_variables, thread_variables
+from benchfleet_worker.runtimes.python_start import AGENT, start_variables, thread_variables
 from benchfleet_worker.transports.base import Bundle, Command, Process
 from benchfleet_worker.transports.forks import agent_argv
 from benchfleet_worker.transports.local import LocalTransport
 
 
 class Functions(Runtime):
+    agent = AGENT
+
     def runner(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> Runner:
         return FunctionRunner(case, device, bundles, home)
 
@@ -47,6 +50,7 @@ class FunctionRunner:
             return self._launcher.launch(folders[1:], env, work)
         python, area = transport.function_python, posixpath.dirname(work)
         if self._case.env:  # They must be there before any import, and out of a warm parent.
+            env[AGENT_VARIABLE] = AGENT
             return transport.launch(Command(agent_argv(PYTHON, python), env, folder=area), python)
         start = start_variables({name: package.folder / name for name in package.files}, self._case)
         return transport.fork_agent(PYTHON, gpus, python, start, area)

@@ -8,7 +8,10 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate, takewhile
 from pathlib import Path
 
+from benchfleet_agents.runtimes import AGENT_VARIABLE
 from benchfleet_contract.cases import Case
+
+AGENT = "functions"
 
 # Importing these starts no OpenMP thread and opens no GPU, so a fork may follow.
 _FORK_SAFE = ("numpy", "scipy", "torch")
@@ -45,7 +48,7 @@ def thread_variables(threads: int | None) -> dict[str, str]:
 def start_variables(files: Mapping[str, Path], case: Case) -> dict[str, str]:
     """For a warm parent. `files` are the function's own, by the names that they travel under."""
     libraries = libraries_to_preload(files, case.model.entry, str(case.function))
-    return thread_variables(case.threads) | {"BENCHFLEET_PRELOAD": " ".join(libraries)}
+    return thread_variables(case.threads) | {AGENT_VARIABLE: AGENT, "BENCHFLEET_PRELOAD": " ".join(libraries)}
 
 
 def libraries_to_preload(files: Mapping[str, Path], entry: str, function: str) -> list[str]:

@@ -107,8 +107,11 @@ def _runtime_for(case: Case) -> Runtime:
 
 def recipe_for(case: Case, device: LabDevice) -> Recipe | None:
     """None where the worker's own environment, a board's Python or the native agent runs the case."""
-    on_host = isinstance(device.transport, LocalTransport)
-    return _runtime_for(case).recipe(case, device) if on_host and case.agent != "native" else None
+    if not isinstance(device.transport, LocalTransport):
+        return None
+    runtime = _runtime_for(case)
+    # One that has only the native agent takes its library from the environment.
+    return None if case.agent == "native" and runtime.agent else runtime.recipe(case, device)
 
 
 def runner_for(case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> Runner:

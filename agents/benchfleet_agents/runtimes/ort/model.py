@@ -10,8 +10,9 @@ import onnxruntime as ort
 
 from benchfleet_agents.runtimes.base import AgentError, Tensor, Workload
 from benchfleet_agents.runtimes.ort import providers, webgpu, workloads
-from benchfleet_agents.runtimes.ort.inspection import Profiler, describe_outputs
+from benchfleet_agents.runtimes.ort.inspection import Profiler, value_contents
 from benchfleet_agents.runtimes.ort.messages import cause
+from benchfleet_agents.tensors import describe_outputs
 
 OPTIMIZATIONS = {
     "none": ort.GraphOptimizationLevel.ORT_DISABLE_ALL,
@@ -85,7 +86,7 @@ class OnnxModel:
     def outputs(self, names: list[str] | None, max_bytes: int) -> list[dict[str, Any]]:
         values = self._fetch()
         named = {output.name: values[index] for index, output in enumerate(self._session.get_outputs())}
-        return describe_outputs(named, names, max_bytes)
+        return describe_outputs(named, names, max_bytes, value_contents)
 
     def profile(self, max_bytes: int) -> bytes:
         return self._profiler.finish(self._session, max_bytes)

@@ -66,7 +66,13 @@ def runtime(name: str, config: WorkerConfig) -> Iterator[Finding]:
     except BenchfleetError as error:
         yield broken(name, str(error), found.remedy)
         return
-    yield ok(name, worked + _options(name)) if worked else note(name, "not installed", found.remedy)
+    if worked:
+        yield ok(name, worked + _options(name))
+    elif found.on_demand:
+        later = f"not installed, so its first job gets {found.distribution} from the package index"
+        yield note(name, later, f"To do without the index: {found.remedy}")
+    else:
+        yield note(name, "not installed", found.remedy)
 
 
 def _options(runtime: str) -> str:
@@ -145,7 +151,7 @@ def _run_model(backend: str, env: Mapping[str, str]) -> str | None:
     if not (spec and spec.origin):
         raise BenchfleetError("ONNX Runtime is not installed")
     model = Path(spec.origin).parent / "datasets" / "sigmoid.onnx"
-    command = Command(agent_argv("onnxruntime"), {"ORT_DISABLE_TELEMETRY": "1", **env})
+    command = Command(agent_argv("onnxruntime"), {**runtime_named("onnxruntime").start_variables, **env})
     with closing(Agent(lambda: spawn(command), TRIAL_S, threading.Event(), [])) as agent:
         loaded = agent.load({"runtime": "onnxruntime", "model": str(model), "backend": backend, "threads": 1})
         agent.bind([Tensor("x", "float32", (3, 4, 5), bytes(3 * 4 * 5 * 4))])
