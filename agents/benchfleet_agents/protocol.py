@@ -10,13 +10,12 @@ import queue
 import sys
 import threading
 import traceback
-from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any, NoReturn
 
 from benchfleet_agents.runtimes import import_loader
 from benchfleet_agents.runtimes.base import AgentError, Inspectable, Model, Tensor, UsersCode, Workload
-from benchfleet_agents.timing import peak_memory_mb, run_block
+from benchfleet_agents.timing import Ran, peak_memory_mb, run_block
 
 _RUNS_PER_WRITE = 1024
 
@@ -46,13 +45,14 @@ class Link:
         self._output.write(json.dumps({"event": event, **fields}).encode() + b"\n")
         self._output.flush()
 
-    def send_block(self, began_ns: int, ended_ns: int, runs_ns: Sequence[int]) -> None:
+    def send_block(self, ran: Ran) -> None:
         """In pieces, since a whole warm-up as JSON would add to the peak memory."""
         write = self._output.write
+        began_ns, ended_ns, runs_ns, parts_ns = ran
         write(b'{"event": "ran", "began_ns": %d, "ended_ns": %d, "runs_ns": [' % (began_ns, ended_ns))
         for at in range(0, len(runs_ns), _RUNS_PER_WRITE):
             write(b"," * bool(at) + ",".join(map(str, runs_ns[at : at + _RUNS_PER_WRITE])).encode())
-        write(b"]}\n")
+        write(b'], "parts_ns": %b}\n' % json.dumps(parts_ns).encode() if parts_ns else b"]}\n")
         self._output.flush()
 
     def _read_until_closed(self) -> None:
@@ -109,7 +109,7 @@ def _serve(model: Model, workload: Workload, request: dict[str, Any], link: Link
             with watching():
                 ran = [_run_marked(workload, block, link) for block in command["blocks"]]
             while ran:
-                link.send_block(*ran.pop(0))
+                link.send_block(ran.pop(0))
         elif command["command"] == "report":
             report = {"peak_memory_mb": peak_memory_mb()}
             if isinstance(model, UsersCode):
@@ -123,7 +123,7 @@ def _serve(model: Model, workload: Workload, request: dict[str, Any], link: Link
             link.send("profile", trace=base64.b64encode(model.profile(command["max_bytes"])).decode())
 
 
-def _run_marked(workload: Workload, block: dict[str, Any], link: Link) -> tuple[int, int, Sequence[int]]:
+def _run_marked(workload: Workload, block: dict[str, Any], link: Link) -> Ran:
     if block.get("marked"):
         link.send("began")
     ran = run_block(workload, block)

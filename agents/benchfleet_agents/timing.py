@@ -9,19 +9,27 @@ from array import array
 from collections.abc import Callable, Sequence
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchfleet_agents.runtimes.base import Workload
 
 
-def run_block(workload: Workload, block: dict[str, Any]) -> tuple[int, int, Sequence[int]]:
-    """When it began and ended, and how long each kept run took, in ns."""
-    run, reset, bare = workload
+class Ran(NamedTuple):
+    began_ns: int
+    ended_ns: int
+    runs_ns: Sequence[int]
+    """Of the runs that were kept."""
+    parts_ns: dict[str, list[int]]
+
+
+def run_block(workload: Workload, block: dict[str, Any]) -> Ran:
+    run, reset, bare, parts = workload
     if bare and block.get("batch"):
         run, reset = _batch(bare(), block["batch"]), None
     min_runs, max_runs, gap_ns = block["min_runs"], block["max_runs"], int(block.get("gap_s", 0) * 1e9)
     clock = time.perf_counter_ns
     elapsed_ns = array("q")
+    parts_ns: dict[str, list[int]] = {}
     began = ended = due = clock()
     deadline = began + int(block.get("min_time_s", 0) * 1e9)
     while len(elapsed_ns) < max_runs and (ended < deadline or len(elapsed_ns) < min_runs):
@@ -31,9 +39,12 @@ def run_block(workload: Workload, block: dict[str, Any]) -> tuple[int, int, Sequ
         if started >= due:
             elapsed_ns.append(ended - started)
             due += gap_ns
+            if parts is not None:
+                for name, ns in parts().items():
+                    parts_ns.setdefault(name, []).append(ns)
         if reset is not None:
             reset()
-    return began, clock(), elapsed_ns
+    return Ran(began, clock(), elapsed_ns, parts_ns)
 
 
 def _batch(call: Callable[[], object], size: int) -> Callable[[], object]:

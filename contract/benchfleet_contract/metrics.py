@@ -90,7 +90,10 @@ FIELD_METRICS: Mapping[str, Metric] = {
 FIELDS: Mapping[str, Metric] = {**FIELD_METRICS, **dict.fromkeys(("mean_ms", "min_ms", "max_ms"), _MS)}
 """The fields that a query takes as a metric. Another tool's report may have no median."""
 MODEL_SIZE = "model_size_mb"
-BUILT_IN: Mapping[str, Metric] = {**FIELDS, MODEL_SIZE: _MB}
+TTFT, PREFILL_RATE, DECODE_RATE = "ttft_ms", "prefill_tokens_per_s", "decode_tokens_per_s"
+_TOKEN_RATE = Metric(unit="tokens/s", better="higher")
+LANGUAGE_METRICS: Mapping[str, Metric] = {TTFT: _MS, PREFILL_RATE: _TOKEN_RATE, DECODE_RATE: _TOKEN_RATE}
+BUILT_IN: Mapping[str, Metric] = {**FIELDS, MODEL_SIZE: _MB, **LANGUAGE_METRICS}
 
 
 def read_declaration(text: str) -> tuple[str, dict[str, str]]:

@@ -3,9 +3,9 @@
 import reprlib
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from benchfleet_contract.base import Message, Name, Scalar, Text, TimeBound
 from benchfleet_contract.conditions import RunConditions
@@ -20,6 +20,10 @@ SHORTEST_MS, LONGEST_MS = 1e-30, 1e30
 Milliseconds = Annotated[float, Field(ge=0, le=LONGEST_MS)]
 ReportedMs = Annotated[float, Field(ge=0)]
 """Without an upper bound: the importers leave an impossible figure unread, in words of their own."""
+_PartMs = Annotated[float, Field(ge=1e-9, le=LONGEST_MS)]
+_Samples = Annotated[list[Value], Field(min_length=1, max_length=MAX_SAMPLES)]
+PartName = Annotated[MetricName, Field(max_length=90)]
+MAX_PARTS = 50
 
 
 class Caveat(Message):
@@ -57,6 +61,8 @@ class Measurement(Message):
     runtime_version: Text | None
     samples_ms: list[Milliseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
     warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES)
+    parts_ms: dict[PartName, list[_PartMs]] = Field({}, max_length=MAX_PARTS)
+    """For a run of named parts, how long each took in each sample."""
     load_ms: Milliseconds | None = None
     first_run_ms: Milliseconds | None = None
     peak_memory_mb: float | None = None
@@ -84,6 +90,12 @@ class Measurement(Message):
     side: Literal["A", "B"] | None = None
     """In a paired comparison, where each side's nth measurement belongs to the nth pair."""
 
+    @model_validator(mode="after")
+    def _parts_match_samples(self) -> Self:
+        if any(len(times) != len(self.samples_ms) for times in self.parts_ms.values()):
+            raise ValueError("each part needs a time for each sample")
+        return self
+
 
 class Figures(Message):
     """A result's numbers, wherever it comes from. What is not known is None."""
@@ -108,6 +120,8 @@ class Figures(Message):
     warmup_ms: list[ReportedMs] | None = Field(None, max_length=MAX_SAMPLES)
     metrics: MetricValues = Field(default_factory=dict)
     """One that wasn't measured is absent."""
+    metric_samples: dict[MetricName, _Samples] | None = Field(None, max_length=MAX_METRICS)
+    """Of the metrics that have a value for each sample. In a listing, None unless samples were asked for."""
 
     def value(self, metric: str) -> float | None:
         if metric in FIELDS:
@@ -116,7 +130,8 @@ class Figures(Message):
         return self.metrics[metric].value if metric in self.metrics else None
 
 
-SINGLE_FIGURES = [name for name in Figures.model_fields if name not in ("samples_ms", "warmup_ms", "metrics")]
+SAMPLE_FIELDS = ("samples_ms", "warmup_ms", "metric_samples")
+SINGLE_FIGURES = [name for name in Figures.model_fields if name not in (*SAMPLE_FIELDS, "metrics")]
 
 
 class _Heading(Message):

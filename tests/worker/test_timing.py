@@ -34,7 +34,7 @@ class Device:
         self.messages.append(blocks)
         self.now_ms += self.pause_ms
         ran = [loop.run_block(Workload(self.call, None, lambda: self.call), asdict(each)) for each in blocks]
-        return [Ran(began_ns=began, ended_ns=ended, runs_ns=list(runs)) for began, ended, runs in ran]
+        return [Ran(**each._replace(runs_ns=list(each.runs_ns))._asdict()) for each in ran]
 
 
 @pytest.fixture

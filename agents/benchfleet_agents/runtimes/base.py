@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -27,6 +27,8 @@ class Workload(NamedTuple):
     """Called between inferences, off the clock."""
     bare: Callable[[], Callable[[], object]] | None = None
     """Gives what a block with a `batch` calls in place of both."""
+    parts: Callable[[], Mapping[str, int]] | None = None
+    """How long each named part of the last run took, in ns. Called off the clock."""
 
 
 @runtime_checkable

@@ -13,7 +13,7 @@ from math import exp, log, log1p, tanh
 from statistics import fmean, median
 
 from benchfleet_contract.analysis.scale import Scale
-from benchfleet_contract.analysis.statistics import summarise
+from benchfleet_contract.analysis.statistics import metric_samples, summarise
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import BUILT_IN, FIELDS, MODEL_SIZE, Metric
 from benchfleet_contract.pairs import PairedVerdict, Pairing, Verdict
@@ -43,6 +43,8 @@ def run_time_ms(samples_ms: Sequence[float]) -> float:
 
 def run_value(case: Case, run: Measurement, metric: str) -> float | None:
     """What one process of a side counts for, if it has the metric."""
+    if samples := metric_samples(case, run).get(metric):
+        return median(samples)
     if metric not in FIELDS:
         return run.metrics.get(metric, case.model_size_mb if metric == MODEL_SIZE else None)
     time_ms = max(run_time_ms(run.samples_ms), SHORTEST_MS)

@@ -4,6 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from benchfleet_contract.cases import Case
+from benchfleet_contract.results import Measurement
+from benchfleet_contract.runtimes import installed
+
 
 @dataclass(frozen=True)
 class Statistics:
@@ -33,6 +37,12 @@ def summarise(samples_ms: Sequence[float]) -> Statistics:
         p99_ms=_quantile(ordered, 0.99),
         stdev_ms=math.dist(ordered, [mean] * count) / math.sqrt(count - 1) if count > 1 else None,
     )
+
+
+def metric_samples(case: Case, run: Measurement) -> dict[str, list[float]]:
+    """Of the metrics that the run's parts give. Each one's value is their median."""
+    spec = installed(case.runtime) if run.parts_ms else None
+    return spec.metric_samples(case, run.parts_ms) if spec else {}
 
 
 def _quantile(ordered: Sequence[float], share: float) -> float:

@@ -21,19 +21,22 @@ def burst_and_steady(run: Measurement, sustained_s: float) -> list[Measurement]:
     samples = run.samples_ms
     starts = _starts_s(samples, sample_gap_s(sustained_s))
     length_s = starts[-1] + samples[-1] / 1000
-    burst = samples[: max(1, bisect_left(starts, min(_BURST_S, _BURST_SHARE * length_s)))]
-    steady = samples[min(len(samples) - 1, bisect_left(starts, (1 - _STEADY_SHARE) * length_s)) :]
-    first, last, caveats = median(burst), median(steady), list(run.caveats)
+    burst = slice(max(1, bisect_left(starts, min(_BURST_S, _BURST_SHARE * length_s))))
+    steady = slice(min(len(samples) - 1, bisect_left(starts, (1 - _STEADY_SHARE) * length_s)), None)
+    first, last, caveats = median(samples[burst]), median(samples[steady]), list(run.caveats)
     if first and last > _NOTABLE_SLOWDOWN * first:
         message = (
             f"Over {sustained_s:g} s it slowed by {last / first - 1:.0%}, "
             f"from {first:.4g} ms in the burst to {last:.4g} ms in the steady state."
         )
         caveats.append(Caveat(code="sustained_slowdown", message=message))
-    return [
-        run.model_copy(update={"samples_ms": burst, "sustained_phase": "burst"}),
-        run.model_copy(update={"samples_ms": steady, "sustained_phase": "steady", "caveats": caveats}),
-    ]
+    return [_phase(run, "burst", burst, run.caveats), _phase(run, "steady", steady, caveats)]
+
+
+def _phase(run: Measurement, name: str, kept: slice, caveats: list[Caveat]) -> Measurement:
+    parts = {part: times[kept] for part, times in run.parts_ms.items()}
+    own = {"samples_ms": run.samples_ms[kept], "parts_ms": parts, "sustained_phase": name, "caveats": caveats}
+    return run.model_copy(update=own)
 
 
 def _starts_s(samples_ms: Sequence[float], gap_s: float) -> list[float]:

@@ -26,11 +26,16 @@ def judge(
     threads: int | None = None,
     cores: int | None = None,
     sustained: bool = False,
+    parts_ms: Mapping[str, Sequence[float]] | None = None,
 ) -> list[Caveat]:
     """The reasons to suspect a run. `cores` is how many it was confined to, if it was."""
     faults = condition_faults(conditions or RunConditions(), threads, cores, may_heat=sustained)
     if samples_ms:
         faults += sample_faults(samples_ms, timer_resolution_ms, may_slow=sustained)
+    # A short part can be unsteady in a run whose whole is not.
+    for part, times in (parts_ms or {}).items():
+        found = sample_faults(times, timer_resolution_ms, may_slow=sustained)
+        faults = with_faults(faults, (Caveat(code=f.code, message=f"In {part}: {f.message}") for f in found))
     return sorted(faults, key=lambda caveat: SUSPECT_CODES.index(caveat.code))
 
 
@@ -42,6 +47,7 @@ def judge_measurement(measurement: Measurement, threads: int | None) -> list[Cav
         threads=threads,
         cores=_confined_to(measurement),
         sustained=measurement.sustained_phase is not None,
+        parts_ms=measurement.parts_ms,
     )
 
 

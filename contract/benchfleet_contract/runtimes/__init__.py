@@ -1,6 +1,6 @@
 """What a runtime declares, for the client, the coordinator and the worker alike. See its modules here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from keyword import iskeyword
@@ -44,6 +44,8 @@ class Option:
     """That option, where it is not the key with hyphens."""
     is_flag: bool = False
     """A bool that is given with no value, and whose False is the same as leaving it out."""
+    default: Scalar | None = None
+    """What a case that leaves it out is given, and so has in its params."""
 
     def __post_init__(self) -> None:
         if self.key is not None and (not self.key.isidentifier() or iskeyword(self.key)):
@@ -100,8 +102,10 @@ class RuntimeSpec:
     settings: frozenset[str] = frozenset({"threads"})
     """The optional fields of `Case` that it applies."""
     options: tuple[Option, ...] = ()
-    warmup_runs: Mapping[str, int] = field(default_factory=dict)
-    """The default by backend, where the runtime's own benchmark tool has set a custom."""
+    warmup_runs: Mapping[str, int] | int = field(default_factory=dict)
+    """The default, or that of each backend, where the runtime's own benchmark tool has set a custom."""
+    sample_runs: int | None = None
+    """The default count of samples, in place of a second's worth."""
     releases: str | None = None
     """A pattern that tells its versions from other runtimes', where a sweep pins several."""
 
@@ -129,6 +133,10 @@ class RuntimeSpec:
     def brings_code(self, case: "Case") -> bool:
         """Whether the submitter may choose what the agent does, as a model that holds a pickle can."""
         return True
+
+    def metric_samples(self, case: "Case", parts_ms: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
+        """The metrics that the named parts of its runs give. Those that are not built in are in ms."""
+        return {f"{part}_ms": list(times) for part, times in parts_ms.items()}
 
     def release(self, version: str) -> str:
         """As its wheel spells it."""
@@ -165,7 +173,8 @@ class RuntimeSpec:
             if getattr(case, name) != type(case).model_fields[name].default:
                 raise ValueError(f"{self.name} has no setting {name}")
         options = {}
-        for name, given in sorted(case.options.items()):
+        defaults = {each.name: each.default for each in self.options if each.default is not None}
+        for name, given in sorted((defaults | case.options).items()):
             if (option := self.option(name)) is None or name.endswith("."):
                 known = ", ".join(each.title for each in self.options) or "none"
                 raise ValueError(f"{self.name} has no option {name[:100]!r}; it has {known}")
@@ -173,7 +182,7 @@ class RuntimeSpec:
                 raise ValueError(f"{name} needs the backend {option.backend}")
             if (value := option.read(given)) or not option.is_flag:
                 options[name] = value
-        case = case.model_copy(update={"options": options}) if case.options else case
+        case = case.model_copy(update={"options": options}) if options or case.options else case
         self.check(case)
         return case
 

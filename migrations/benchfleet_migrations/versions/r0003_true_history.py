@@ -44,6 +44,7 @@ def _metrics() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_metrics"),
     )
     op.add_column("results", sa.Column("metrics", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("result_samples", sa.Column("metric_samples", sa.JSON(none_as_null=True), nullable=True))
     add_model_sizes(op.get_bind())
 
 

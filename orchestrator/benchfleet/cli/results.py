@@ -107,4 +107,11 @@ def _columns(rows: Sequence["Result"], samples: bool, metric: str | None) -> lis
         *(Column(field, optional=True) for field in ("project", "labels")),
         Column("excluded", lambda result: "yes" if result.excluded else None),
     ]
-    return [*listed, Column("samples ms", lambda result: result.samples_ms)] if samples else listed
+    if not samples:
+        return listed
+
+    def samples_of(name: str) -> Column:
+        return Column(f"samples {name}", lambda result: (result.metric_samples or {}).get(name))
+
+    sampled = dict.fromkeys(name for row in rows for name in row.metric_samples or ())
+    return [*listed, Column("samples ms", "samples_ms"), *map(samples_of, sampled)]

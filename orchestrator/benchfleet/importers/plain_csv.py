@@ -43,14 +43,14 @@ _SYNONYMS |= {"stddev_ms": "stdev_ms"}
 _DATE_SYNONYMS = ("timestamp", "date")
 _LISTS = {"samples_ms", "warmup_ms"}
 _JSON = {"params", "labels", "device_labels", "environment", "conditions", "caveats", "profile", "metrics"}
-_JSON |= _LISTS
+_JSON |= {*_LISTS, "metric_samples"}
 _DATES = {"measured_at", "ordered_at"}
 _TIMINGS = [field for field in Entry.model_fields if field.endswith("_ms")]
 _NUMBERS = set(SINGLE_FIGURES)
 # In anyone else's table, a column of one of these names means something else.
 _BOOKKEEPING = {"id", "source", "sweep", "job", "purpose", "final", "excluded", "import_id", "device_key"}
 _BOOKKEEPING |= {"conditions", "ordered_at", "profile", "series", "project", "submitter", "device_labels"}
-_BOOKKEEPING |= {"metrics"}
+_BOOKKEEPING |= {"metrics", "metric_samples"}
 _DERIVED = {"warnings"}
 # Settings that change the work, so rows that differ in one are not one series.
 _SETTINGS = {"threads", "batch_size", "batch", "shape", "precision"}

@@ -113,7 +113,7 @@ def with_details(
     details: dict[int, dict[str, Any]] = defaultdict(dict)
     if with_samples:
         for each in tx.execute(select(result_samples).where(among(tx, result_samples.c.result_id, ids))):
-            details[each.result_id] |= {"samples_ms": each.samples_ms, "warmup_ms": each.warmup_ms}
+            details[each.result_id] |= {**each._asdict(), "samples_ms": each.samples_ms or None}
     if with_samples or with_profiles:
         for each in tx.execute(select(result_profiles).where(among(tx, result_profiles.c.result_id, ids))):
             details[each.result_id]["profile"] = list(map(OperatorTime.model_validate, each.operators))

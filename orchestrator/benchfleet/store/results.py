@@ -56,7 +56,9 @@ def add_many(
         row_ids = {added[0].id: tx.execute(_ADD_ONE, rows[0]).scalar_one()}
     else:
         insert_all(tx, results, rows)
-        row_ids = stored_as(tx, [each.id for each in added if each.labels or each.samples_ms or each.profile])
+        row_ids = stored_as(
+            tx, [each.id for each in added if each.labels or _is_sampled(each) or each.profile]
+        )
     labels = [
         {"result_id": row_ids[result.id], "key": key, "value": value, "ordered_at": row["ordered_at"]}
         for result, row in zip(added, rows, strict=True)
@@ -74,7 +76,7 @@ def complete(tx: Transaction, entries: Sequence[Entry], row_ids: Mapping[str, in
         have = set(tx.scalars(select(table.c.result_id).where(table.c.result_id.in_(ids))))
         return [each for each in offered if row_ids[each.id] not in have]
 
-    sampled = lacking(result_samples, [each for each in entries if each.samples_ms])
+    sampled = lacking(result_samples, [each for each in entries if _is_sampled(each)])
     profiled = lacking(result_profiles, [each for each in entries if each.profile])
     _add_details(tx, sampled, profiled, row_ids)
     measured = _add_metrics(tx, {row_ids[each.id]: each for each in entries if each.metrics})
@@ -98,6 +100,10 @@ def _add_metrics(tx: Transaction, offered: Mapping[int, Entry]) -> list[Entry]:
     return [offered[each] for each in changed]
 
 
+def _is_sampled(result: Result | Entry) -> bool:
+    return bool(result.samples_ms or result.metric_samples)
+
+
 def _add_details(
     tx: Transaction,
     sampled: Sequence[Result | Entry],
@@ -105,9 +111,13 @@ def _add_details(
     row_ids: Mapping[str, int],
 ) -> None:
     samples = [
-        {"result_id": row_ids[each.id], "samples_ms": each.samples_ms, "warmup_ms": each.warmup_ms or []}
-        for each in sampled
-        if each.samples_ms
+        {
+            "result_id": row_ids[each.id],
+            "samples_ms": each.samples_ms or [],
+            "warmup_ms": each.warmup_ms or [],
+            "metric_samples": each.metric_samples or None,
+        }
+        for each in filter(_is_sampled, sampled)
     ]
     insert_all(tx, result_samples, samples)
     profiles = [

@@ -100,12 +100,13 @@ def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
 
 
 def _option_axis(name: str, written: Written, folder: Folder) -> tuple[tuple[str, str], list[Choice]]:
-    """Of texts, since only a case's runtime can tell what they mean."""
+    """Of texts or counts, since only a case's runtime can tell what they mean."""
     declared = [option for spec in RUNTIMES.working().values() if (option := spec.option(name))]
     if name.endswith(".") or not name:
         refuse(written, f"the option {name!r} lacks a name")
-    is_text = any(option.values == "TEXT" for option in declared)
-    setting = replace(settings()["options"], read=values.text if is_text else values.keyword)
+    kinds = {option.values for option in declared}
+    read = values.text if "TEXT" in kinds else values.whole_number if kinds == {"N"} else values.keyword
+    setting = replace(settings()["options"], read=read)
     return ("options", name), _axis(setting, name, written, folder)
 
 

@@ -129,7 +129,8 @@ def settings_by_topic() -> dict[str, tuple[Setting, ...]]:
     """With the options to which runtimes give keys of their own. A key stays with the first that has it."""
     topics = dict(_BY_TOPIC)
     taken = {name for each in (MODEL, *chain(*topics.values())) for name in (each.key, each.option)}
-    for spec in sorted(RUNTIMES.working().values(), key=lambda spec: not spec.file_types):
+    specs = sorted(RUNTIMES.working().values(), key=lambda spec: not spec.file_types)
+    for spec in specs:
         for option in (each for each in spec.options if each.key):
             form: Form = "named" if option.is_family else "flag" if option.is_flag else "value"
             metavar = {"named": "K=V", "flag": ""}.get(form, option.values)
@@ -144,7 +145,9 @@ def settings_by_topic() -> dict[str, tuple[Setting, ...]]:
             )
             if taken.isdisjoint([own.key, own.option]):
                 taken |= {own.key, own.option}
-                topics[f"--runtime {spec.name}"] = (*topics.get(f"--runtime {spec.name}", ()), own)
+                sharing = [each.name for each in specs if any(option is o for o in each.options)]
+                topic = f"--runtime {' or '.join(sharing)}"
+                topics[topic] = (*topics.get(topic, ()), own)
     return topics
 
 

@@ -82,6 +82,7 @@ def _batched(file: ResultFile) -> Iterator[list[dict[str, Any]] | Unread | LabMe
         if isinstance(item, dict):
             batch.append(item)
             samples += len(item.get("samples_ms", ())) + len(item.get("warmup_ms", ()))
+            samples += sum(map(len, (item.get("metric_samples") or {}).values()))
             samples += len(item.get("profile") or ()) * SAMPLES_PER_OPERATOR
         # Alerts name results, so those must be stored first.
         if batch and (

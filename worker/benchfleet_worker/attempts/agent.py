@@ -7,13 +7,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, Self, TypeVar
 
-from pydantic import Base64Bytes, Field, JsonValue, ValidationError
+from pydantic import Base64Bytes, Field, JsonValue, ValidationError, model_validator
 
 from benchfleet_contract.base import Message, Text
 from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_SAMPLES
-from benchfleet_contract.results import Caveat, Milliseconds
+from benchfleet_contract.results import MAX_PARTS, Caveat, Milliseconds, PartName
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.transports.base import Process
 
@@ -62,6 +62,14 @@ class Ran(Message):
     began_ns: _Nanoseconds
     ended_ns: _Nanoseconds
     runs_ns: list[_Nanoseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
+    parts_ns: dict[PartName, list[Annotated[_Nanoseconds, Field(gt=0)]]] = Field({}, max_length=MAX_PARTS)
+    """For a run of named parts, how long each took in each of `runs_ns`."""
+
+    @model_validator(mode="after")
+    def _parts_match_runs(self) -> Self:
+        if any(len(times) != len(self.runs_ns) for times in self.parts_ns.values()):
+            raise ValueError("each part needs a time for each run")
+        return self
 
 
 class Report(Message):

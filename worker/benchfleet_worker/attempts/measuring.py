@@ -71,6 +71,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
         runtime_version=ready.loaded.runtime_version,
         samples_ms=times.samples_ms,
         warmup_ms=times.warmup_ms,
+        parts_ms=times.parts_ms,
         load_ms=ready.loaded.load_ms,
         first_run_ms=times.first_run_ms,
         peak_memory_mb=report.peak_memory_mb,

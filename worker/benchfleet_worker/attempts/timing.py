@@ -36,17 +36,22 @@ class Times:
     samples_ms: list[float]
     calls_per_sample: int
     last_block_calls: int
+    parts_ms: dict[str, list[float]]
 
 
 def plan_for(case: Case, least_warmup_s: float = LEAST_WARMUP_S, max_samples: int = MAX_SAMPLES) -> Plan:
+    spec = RUNTIMES.load(case.runtime)
     if case.iterations is not None:
         samples = Block(case.iterations, min(case.iterations, max_samples))
     elif (seconds := case.sustained or case.min_time) is not None:
         # Few runs, or a slow model would far outlast the time.
         samples = Block(3, max_samples, seconds, sample_gap_s(case.sustained or 0))
+    elif spec.sample_runs:
+        samples = Block(spec.sample_runs, spec.sample_runs)
     else:
         samples = Block(10, max_samples, 1.0)
-    usual_runs = RUNTIMES.load(case.runtime).warmup_runs.get(case.backend or "")
+    usual = spec.warmup_runs
+    usual_runs = usual if isinstance(usual, int) else usual.get(case.backend or "")
     return Plan(samples, usual_runs if case.warmup is None else case.warmup, least_warmup_s)
 
 
@@ -56,6 +61,7 @@ class Timer:
     def __init__(self, agent: Agent, plan: Plan, can_batch: bool | None = None) -> None:
         self._agent, self._plan, self._can_batch = agent, plan, can_batch
         self._warmup_ns: list[int] = []
+        self._parts_ns: dict[str, list[int]] = {}
         self._began_ns = self._ended_ns = 0
         self._pause_s = 0.0
 
@@ -86,6 +92,7 @@ class Timer:
             samples_ms=[ns / (size * 1e6) for ns in samples_ns],
             calls_per_sample=size,
             last_block_calls=size * len(last_ns),
+            parts_ms={part: [ns / 1e6 for ns in times] for part, times in self._parts_ns.items()},
         )
 
     def _run(self, *blocks: Block) -> list[int]:
@@ -97,6 +104,7 @@ class Timer:
         for block, done in zip(blocks[:-1], ran, strict=False):
             if not block.batch:
                 self._warmup_ns += done.runs_ns
+        self._parts_ns = ran[-1].parts_ns
         return ran[-1].runs_ns
 
     def _warm_up_until_steady(self) -> None:

@@ -2,14 +2,15 @@
 
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from statistics import median
 from typing import Any
 
 from benchfleet.store.attempts import Attempt
 from benchfleet.store.identifiers import job_id, random_id
-from benchfleet_contract.analysis.statistics import summarise
+from benchfleet_contract.analysis.statistics import metric_samples, summarise
 from benchfleet_contract.analysis.verdict import judge_measurement, validity_of, with_faults
 from benchfleet_contract.cases import FOUND_FLAGS, Case
-from benchfleet_contract.metrics import BUILT_IN, MODEL_SIZE, MetricValue
+from benchfleet_contract.metrics import BUILT_IN, MODEL_SIZE, Metric, MetricValue
 from benchfleet_contract.results import SHORTEST_MS, Measurement, Result
 from benchfleet_contract.runtimes import default_backend
 from benchfleet_contract.transfer import Entry
@@ -51,10 +52,11 @@ def _hashes(case: Case) -> dict[str, str]:
     return {key: part.digest for key, part in parts.items() if part}
 
 
-def _metrics(case: Case, measurement: Measurement) -> dict[str, MetricValue]:
+def _metrics(case: Case, measurement: Measurement, sampled: dict[str, list[float]]) -> dict[str, MetricValue]:
     values = measurement.metrics | {MODEL_SIZE: measurement.metrics.get(MODEL_SIZE, case.model_size_mb)}
     known = {MODEL_SIZE: BUILT_IN[MODEL_SIZE], **case.metrics}
     own = {name: each.of(value) for name, each in known.items() if (value := values.get(name)) is not None}
+    own |= {name: BUILT_IN.get(name, Metric(unit="ms")).of(median(each)) for name, each in sampled.items()}
     return {name: each for name, each in measurement.metered.items() if name not in known} | own
 
 
@@ -66,12 +68,14 @@ def result_of(attempt: Attempt, measurement: Measurement, now: datetime) -> Resu
     flags = {key: measurement.environment.get(key) is True for key in FOUND_FLAGS}
     found = {"sustained_phase": measurement.sustained_phase, **flags}
     params = case.series_params() if measurement.side == "B" else attempt.params
+    sampled = metric_samples(case, measurement)
     return Result(
         **dict(
             measurement,
             caveats=caveats,
             environment=measurement.environment | _hashes(case),
-            metrics=_metrics(case, measurement),
+            metrics=_metrics(case, measurement, sampled),
+            metric_samples=sampled or None,
         ),
         **asdict(statistics),
         id=random_id(14),

@@ -129,6 +129,7 @@ class ResultSampleRow(Row):
     result_id: int = column(ForeignKey("results.id"), primary_key=True)
     samples_ms: list[float]
     warmup_ms: list[float]
+    metric_samples: dict[str, list[float]] | None
 
 
 result_samples = table("result_samples", ResultSampleRow)

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging
 from benchfleet.coordinator.queue import submissions
-from benchfleet.coordinator.results import reports
+from benchfleet.coordinator.results import SAMPLE_FIELDS, reports
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Submitter, Viewer
 from benchfleet.web.charts import scaling_curves
@@ -23,7 +23,7 @@ from benchfleet_contract.sweeps import Job, JobState, Sweep
 MOST_RESULTS = MAX_PAGE_ROWS
 MOST_JOBS = 50
 _LISTED_STATES: tuple[JobState, ...] = ("running", "failed", "skipped", "queued", "cancelled")
-_CSV_FIELDS = [field for field in Result.model_fields if field not in ("samples_ms", "warmup_ms", "profile")]
+_CSV_FIELDS = [field for field in Result.model_fields if field not in (*SAMPLE_FIELDS, "profile")]
 
 router = APIRouter()
 

@@ -273,6 +273,18 @@ CREATE VIEW public.benchfleet_metrics AS
                     'MB'::text AS unit,
                     'lower'::text AS better
                 UNION ALL
+                 SELECT 'ttft_ms'::text AS name,
+                    'ms'::text AS unit,
+                    'lower'::text AS better
+                UNION ALL
+                 SELECT 'prefill_tokens_per_s'::text AS name,
+                    'tokens/s'::text AS unit,
+                    'higher'::text AS better
+                UNION ALL
+                 SELECT 'decode_tokens_per_s'::text AS name,
+                    'tokens/s'::text AS unit,
+                    'higher'::text AS better
+                UNION ALL
                  SELECT metrics.name,
                     metrics.unit,
                     metrics.better
@@ -329,7 +341,8 @@ CREATE VIEW public.benchfleet_results AS
 CREATE TABLE public.result_samples (
     result_id bigint NOT NULL,
     samples_ms json NOT NULL,
-    warmup_ms json NOT NULL
+    warmup_ms json NOT NULL,
+    metric_samples json
 );
 
 
@@ -774,104 +787,104 @@ INSERT INTO public.alembic_version VALUES ('r0003');
 INSERT INTO public.alert_thresholds VALUES ('other', 'median_ms', 7.5);
 
 
-INSERT INTO public.alerts VALUES (2, 'gm4d5fm5', 4, 'open', false, true, false, false, '2026-03-01 17:45:00.000082+05:45', 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'w82t9tbhp36xw3', 'kkzzwr43qx7cst', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '8808cc09a64d486ddee2bab6a0a685cf', '2026-03-01 17:45:00.000109+05:45', 'whkqbn597', false);
-INSERT INTO public.alerts VALUES (1, 'jn39hks8', 4, 'open', false, true, true, true, '2026-03-01 17:45:00.000082+05:45', 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'w82t9tbhp36xw3', 'kkzzwr43qx7cst', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000113Z", "checks": [{"what": "model", "jobs": ["xmhtf92cx.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "xmhtf92cx", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', 'bf1b32b47510f71eec8de16d9585243e', '2026-03-01 17:45:00.000108+05:45', 'whkqbn597', true);
+INSERT INTO public.alerts VALUES (2, 'gn9j4z9f', 4, 'open', false, true, false, false, '2026-03-01 17:45:00.000083+05:45', 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'zh8qx47q4cdfc3', 'gmxq9z7vz3bzr8', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '8808cc09a64d486ddee2bab6a0a685cf', '2026-03-01 17:45:00.00011+05:45', 'jb2xp4bh4', false);
+INSERT INTO public.alerts VALUES (1, 'jx4qtp8j', 4, 'open', false, true, true, true, '2026-03-01 17:45:00.000083+05:45', 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'zh8qx47q4cdfc3', 'gmxq9z7vz3bzr8', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["gxp78f7gz.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "gxp78f7gz", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', 'bf1b32b47510f71eec8de16d9585243e', '2026-03-01 17:45:00.000109+05:45', 'jb2xp4bh4', true);
 
 
-INSERT INTO public.attempts VALUES ('5fdf09feb50a4716bb5bb558b4cc693a', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000035+05:45', '2026-03-01 17:45:00.000037+05:45', '8962738f911a4079b7c913e3a94b8e52', '2026-03-01 17:45:30.000037+05:45', '2026-03-01 17:45:00.000039+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('6c5cee21403c4ae982405af66b3af762', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000046+05:45', '2026-03-01 17:45:00.000048+05:45', 'ef827fa886334f6584f14ff1272eaca0', '2026-03-01 17:45:30.000048+05:45', '2026-03-01 17:45:00.00005+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('5b59413506d24f6182075c6c3f58c059', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000057+05:45', '2026-03-01 17:45:00.000059+05:45', 'e1a51dc543c648e1a36e9e24466f20b1', '2026-03-01 17:45:30.000059+05:45', '2026-03-01 17:45:00.000061+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('450a702209b546f2bd537fdac97ba7e4', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000068+05:45', '2026-03-01 17:45:00.00007+05:45', '9385128bc5da4840b9f46ee78364395b', '2026-03-01 17:45:30.00007+05:45', '2026-03-01 17:45:00.000072+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('c609350bf8f04c538d105916f26c54b9', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000079+05:45', '2026-03-01 17:45:00.000081+05:45', '9bfdaa7aefdd4b888e789e1c908e81ed', '2026-03-01 17:45:30.000081+05:45', '2026-03-01 17:45:00.000083+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('7ff2d62fd5b54a5abd13438f9841d1d5', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.000092+05:45', 'f7ffa6ef6b814f39b98c64299b6e80b5', '2026-03-01 17:45:30.000092+05:45', '2026-03-01 17:45:00.000094+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('3d8de1c0bcc84611b5149572c2ed4fa7', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000101+05:45', '2026-03-01 17:45:00.000103+05:45', '3c39f45411bb4affa3d2d1584d84d4a9', '2026-03-01 17:45:30.000103+05:45', '2026-03-01 17:45:00.000105+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('4e7d1280927245d7836d2513dd830f13', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000118+05:45', '2026-03-01 17:45:00.00012+05:45', 'a29bf3ea88ab44f5b05c22191795f8e2', '2026-03-01 17:45:30.00012+05:45', '2026-03-01 17:45:00.000122+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('98e4b5d980e04b16aafee904d3331aa6', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000139+05:45', '2026-03-01 18:15:01.000141+05:45', 'ec440f05a2f44b10b51a1a8120e9b757', '2026-03-01 18:15:31.000141+05:45', '2026-03-01 18:15:01.000145+05:45', 'lab_fault', 'one
+INSERT INTO public.attempts VALUES ('38db34f5b628449792792396b979c644', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000036+05:45', '2026-03-01 17:45:00.000038+05:45', 'ab947f42a8cc4eb2ab4dcf9322bc697f', '2026-03-01 17:45:30.000038+05:45', '2026-03-01 17:45:00.00004+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('5ed4aa34ca72434285ab9d2863ac7a90', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000047+05:45', '2026-03-01 17:45:00.000049+05:45', 'b9776ff491ac4b47af8e1c1a77c9f39f', '2026-03-01 17:45:30.000049+05:45', '2026-03-01 17:45:00.000051+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('a515d823ece14a61832edcabd1e793f3', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000058+05:45', '2026-03-01 17:45:00.00006+05:45', '49eb5774f2d84a99a87560f2300c54d7', '2026-03-01 17:45:30.00006+05:45', '2026-03-01 17:45:00.000062+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('15e74efb06af4c748720188db31cadaa', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000069+05:45', '2026-03-01 17:45:00.000071+05:45', '667a6290e1d94714bbc28576b70ce245', '2026-03-01 17:45:30.000071+05:45', '2026-03-01 17:45:00.000073+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('b882957a92184db28f9a017a45392e51', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00008+05:45', '2026-03-01 17:45:00.000082+05:45', 'd1c83d5205c54d418875377fb1338dcc', '2026-03-01 17:45:30.000082+05:45', '2026-03-01 17:45:00.000084+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('3630983d12fe427fb6152a5891501ed2', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000091+05:45', '2026-03-01 17:45:00.000093+05:45', '751079ffae644027a7369eb67bfc88fc', '2026-03-01 17:45:30.000093+05:45', '2026-03-01 17:45:00.000095+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('ce9b99a3bf384bb9bf8fc09162a286d1', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000102+05:45', '2026-03-01 17:45:00.000104+05:45', '6ebf742bf79b4ba8b906639558cb03f2', '2026-03-01 17:45:30.000104+05:45', '2026-03-01 17:45:00.000106+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('06520e231c3c44d3aed9c530b315c491', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000119+05:45', '2026-03-01 17:45:00.000121+05:45', '352ad7e32a144825a1fa1d5a01f6dfd1', '2026-03-01 17:45:30.000121+05:45', '2026-03-01 17:45:00.000123+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('44c7f449c75847f2aa78bf5f43149b62', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00014+05:45', '2026-03-01 18:15:01.000142+05:45', 'bbfef8acb18048aba11129599dbda8b5', '2026-03-01 18:15:31.000142+05:45', '2026-03-01 18:15:01.000146+05:45', 'lab_fault', 'one
 it''s "é" 100% \ ; -- 日本
 ', NULL);
-INSERT INTO public.attempts VALUES ('24ae1869a24b4b6c8bb895cc98c49d2e', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000148+05:45', '2026-03-01 18:15:01.00015+05:45', '3cdf435386524867a55d52c70abefc3f', '2026-03-01 18:15:31.00015+05:45', '2026-03-01 18:15:01.000152+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('7b49057882de4e9795bee38df4253196', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000155+05:45', '2026-03-01 18:15:01.000157+05:45', '09f1ba9ef4354edaae5a20da6007eac0', '2026-03-01 18:15:31.000157+05:45', '2026-03-01 18:15:01.000159+05:45', 'job_fault', 'a trace', NULL);
-INSERT INTO public.attempts VALUES ('6143a937f944452f992a47f0d9d62d50', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000171+05:45', '2026-03-01 18:15:01.000173+05:45', '5fb4674da96a41feb8fa631969395d7a', '2026-03-01 18:15:31.000173+05:45', '2026-03-01 18:15:01.000175+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('c0329e2e9672456a84a32c5d67372307', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000187+05:45', '2026-03-01 18:15:01.000189+05:45', '950008af8a184874b5ef7f4e6ec75663', '2026-03-01 18:15:31.000189+05:45', NULL, NULL, NULL, NULL);
+INSERT INTO public.attempts VALUES ('22a1c44db75f422ab36b263ad3a98873', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000149+05:45', '2026-03-01 18:15:01.000151+05:45', '22d7efc0aa5843ccbf83aa2b5d8a3206', '2026-03-01 18:15:31.000151+05:45', '2026-03-01 18:15:01.000153+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('0dcb769b346a4175bde918ee683de522', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000156+05:45', '2026-03-01 18:15:01.000158+05:45', '7f6304079a9d4af58769ca209275fcd2', '2026-03-01 18:15:31.000158+05:45', '2026-03-01 18:15:01.00016+05:45', 'job_fault', 'a trace', NULL);
+INSERT INTO public.attempts VALUES ('ee238a42d06f4088b7d0a2f62030b5e5', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000172+05:45', '2026-03-01 18:15:01.000174+05:45', '80e32f11ca4e42ab8517ccbb662bbec3', '2026-03-01 18:15:31.000174+05:45', '2026-03-01 18:15:01.000176+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('2e9c2c32801f4133b80471b497ff780f', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000188+05:45', '2026-03-01 18:15:01.00019+05:45', '3386bb5ddc2e45e18da073eff546d484', '2026-03-01 18:15:31.00019+05:45', NULL, NULL, NULL, NULL);
 
 
 INSERT INTO public.devices VALUES (3, 'imported:c353ca873e606d2f8da64d3a233c1cc3', 'Old Phone', 'imported', NULL, NULL, 'offline', NULL, false, false, NULL, NULL, NULL, 0, false, NULL, NULL, '[]', '{}', '{}', '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[]');
-INSERT INTO public.devices VALUES (1, 'android:pixel', 'pixel', 'android', 'Pixel 8', 'w', 'online', NULL, false, false, NULL, NULL, '2026-03-02 18:15:01.000175+05:45', 0, true, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]', '{}', '{}', '{}', '{"shelf": "top"}', 'd2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
+INSERT INTO public.devices VALUES (1, 'android:pixel', 'pixel', 'android', 'Pixel 8', 'w', 'online', NULL, false, false, NULL, NULL, '2026-03-02 18:15:01.000176+05:45', 0, true, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]', '{}', '{}', '{}', '{"shelf": "top"}', 'd2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
 INSERT INTO public.devices VALUES (2, 'gpu:gpu0', 'gpu0', 'gpu', NULL, 'w', 'online', NULL, false, false, 'ann', NULL, NULL, 0, false, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]', '{}', '{}', '{}', '{}', 'd5dc59f0cf3d17fdb6a0f6f7a22e4d4fc9911cf2ad88809f1a37360b4f5e1057', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
 
 
-INSERT INTO public.edits VALUES (1, '2026-03-01 17:45:00.000026+05:45', 'owner', 'exclude', 'result rcc0ce895cac6dfc71886 (1 result)', NULL);
+INSERT INTO public.edits VALUES (1, '2026-03-01 17:45:00.000027+05:45', 'owner', 'exclude', 'result rcc0ce895cac6dfc71886 (1 result)', NULL);
 
 
-INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000136+05:45', 'fired', NULL, 9, true);
+INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000137+05:45', 'fired', NULL, 9, true);
 
 
-INSERT INTO public.fleet_revision VALUES ('fxkcxmmzcr4rmk97kq6p');
+INSERT INTO public.fleet_revision VALUES ('tn72b3vbnjdg74fn8q86');
 
 
-INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000168+05:45', '2026-03-01 18:15:01.000175+05:45');
+INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000169+05:45', '2026-03-01 18:15:01.000176+05:45');
 
 
 INSERT INTO public.imported_files VALUES ('5c559c707f75af5b1226a24fc9666f7b', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5');
 
 
-INSERT INTO public.imports VALUES (1, 'w7hbzpbt7', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
-INSERT INTO public.imports VALUES (2, 'zddgjn6fk', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
+INSERT INTO public.imports VALUES (1, 'cfr5cd3jk', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
+INSERT INTO public.imports VALUES (2, 'n62djvzhs', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
 
 
-INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000032+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (2, 1, 1, 1, '2026-03-01 17:45:00.000039+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (3, 2, 2, 1, '2026-03-01 17:45:00.000043+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (4, 2, 2, 1, '2026-03-01 17:45:00.00005+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (5, 3, 3, 1, '2026-03-01 17:45:00.000054+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (6, 3, 3, 1, '2026-03-01 17:45:00.000061+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (7, 4, 4, 1, '2026-03-01 17:45:00.000065+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (8, 4, 4, 1, '2026-03-01 17:45:00.000072+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (9, 5, 5, 1, '2026-03-01 17:45:00.000076+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (10, 5, 5, 1, '2026-03-01 17:45:00.000083+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (11, 6, 6, 1, '2026-03-01 17:45:00.000087+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (12, 6, 6, 1, '2026-03-01 17:45:00.000094+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (13, 7, 7, 1, '2026-03-01 17:45:00.000098+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (14, 7, 7, 1, '2026-03-01 17:45:00.000105+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (15, 8, 8, 1, '2026-03-01 17:45:00.000114+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (16, 8, 8, 1, '2026-03-01 17:45:00.000122+05:45', 'measuring', 'slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO public.job_events VALUES (17, 8, 8, 1, '2026-03-01 17:45:00.000122+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (18, 9, 9, 2, '2026-03-01 18:15:01.000135+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (19, 9, 10, 2, '2026-03-01 18:15:01.000135+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (20, 9, 9, 2, '2026-03-01 18:15:01.000143+05:45', 'pushing', '1 MB');
-INSERT INTO public.job_events VALUES (21, 9, 9, 2, '2026-03-01 18:15:01.000145+05:45', 'queued', 'to try again: dropped');
-INSERT INTO public.job_events VALUES (22, 9, 9, 2, '2026-03-01 18:15:01.000152+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (23, 9, 10, 2, '2026-03-01 18:15:01.000159+05:45', 'failed', 'bad model');
-INSERT INTO public.job_events VALUES (24, 10, 11, 1, '2026-03-01 18:15:01.000168+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (25, 10, 11, 1, '2026-03-01 18:15:01.000175+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (26, 11, 12, 1, '2026-03-01 18:15:01.000181+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (27, 11, 12, 1, '2026-03-01 18:15:01.000182+05:45', 'cancelled', NULL);
-INSERT INTO public.job_events VALUES (28, 12, 13, 1, '2026-03-01 18:15:01.000184+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (29, 12, 14, 1, '2026-03-01 18:15:01.000184+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (30, 12, 15, 1, '2026-03-01 18:15:01.000184+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000033+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (2, 1, 1, 1, '2026-03-01 17:45:00.00004+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (3, 2, 2, 1, '2026-03-01 17:45:00.000044+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (4, 2, 2, 1, '2026-03-01 17:45:00.000051+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (5, 3, 3, 1, '2026-03-01 17:45:00.000055+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (6, 3, 3, 1, '2026-03-01 17:45:00.000062+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (7, 4, 4, 1, '2026-03-01 17:45:00.000066+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (8, 4, 4, 1, '2026-03-01 17:45:00.000073+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (9, 5, 5, 1, '2026-03-01 17:45:00.000077+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (10, 5, 5, 1, '2026-03-01 17:45:00.000084+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (11, 6, 6, 1, '2026-03-01 17:45:00.000088+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (12, 6, 6, 1, '2026-03-01 17:45:00.000095+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (13, 7, 7, 1, '2026-03-01 17:45:00.000099+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (14, 7, 7, 1, '2026-03-01 17:45:00.000106+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (15, 8, 8, 1, '2026-03-01 17:45:00.000115+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (16, 8, 8, 1, '2026-03-01 17:45:00.000123+05:45', 'measuring', 'slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO public.job_events VALUES (17, 8, 8, 1, '2026-03-01 17:45:00.000123+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (18, 9, 9, 2, '2026-03-01 18:15:01.000136+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (19, 9, 10, 2, '2026-03-01 18:15:01.000136+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (20, 9, 9, 2, '2026-03-01 18:15:01.000144+05:45', 'pushing', '1 MB');
+INSERT INTO public.job_events VALUES (21, 9, 9, 2, '2026-03-01 18:15:01.000146+05:45', 'queued', 'to try again: dropped');
+INSERT INTO public.job_events VALUES (22, 9, 9, 2, '2026-03-01 18:15:01.000153+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (23, 9, 10, 2, '2026-03-01 18:15:01.00016+05:45', 'failed', 'bad model');
+INSERT INTO public.job_events VALUES (24, 10, 11, 1, '2026-03-01 18:15:01.000169+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (25, 10, 11, 1, '2026-03-01 18:15:01.000176+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (26, 11, 12, 1, '2026-03-01 18:15:01.000182+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (27, 11, 12, 1, '2026-03-01 18:15:01.000183+05:45', 'cancelled', NULL);
+INSERT INTO public.job_events VALUES (28, 12, 13, 1, '2026-03-01 18:15:01.000185+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (29, 12, 14, 1, '2026-03-01 18:15:01.000185+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (30, 12, 15, 1, '2026-03-01 18:15:01.000185+05:45', 'queued', NULL);
 
 
-INSERT INTO public.jobs VALUES (1, 1, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000032+05:45', '2026-03-01 17:45:00.000039+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (2, 2, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000043+05:45', '2026-03-01 17:45:00.00005+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (3, 3, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000054+05:45', '2026-03-01 17:45:00.000061+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (4, 4, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000065+05:45', '2026-03-01 17:45:00.000072+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (5, 5, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000076+05:45', '2026-03-01 17:45:00.000083+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (6, 6, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000087+05:45', '2026-03-01 17:45:00.000094+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (7, 7, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000098+05:45', '2026-03-01 17:45:00.000105+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "jn39hks8", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000114+05:45', '2026-03-01 17:45:00.000122+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
-INSERT INTO public.jobs VALUES (9, 9, 1, 'user', NULL, 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 2, 1, NULL, '2026-03-01 18:15:01.000135+05:45', '2026-03-01 18:15:01.000152+05:45', NULL, NULL, '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (10, 9, 2, 'user', NULL, 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 1, 0, 'bad model', '2026-03-01 18:15:01.000135+05:45', '2026-03-01 18:15:01.000159+05:45', NULL, NULL, '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (11, 10, 1, 'health', NULL, 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000168+05:45', '2026-03-01 18:15:01.000175+05:45', NULL, NULL, '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
-INSERT INTO public.jobs VALUES (12, 11, 1, 'user', NULL, 'cancelled', NULL, 0, 1, true, 1, 'unwanted', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000181+05:45', '2026-03-01 18:15:01.000182+05:45', NULL, NULL, '{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (14, 12, 2, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'waits', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000184+05:45', NULL, NULL, '2026-03-08 18:15:01.000184+05:45', '{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (15, 12, 3, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'last', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000184+05:45', NULL, NULL, '2026-03-08 18:15:01.000184+05:45', '{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (13, 12, 1, 'user', NULL, 'running', NULL, 0, 1, true, 1, 'runs', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000184+05:45', NULL, NULL, '2026-03-08 18:15:01.000184+05:45', '{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (1, 1, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000033+05:45', '2026-03-01 17:45:00.00004+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (2, 2, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000044+05:45', '2026-03-01 17:45:00.000051+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (3, 3, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000055+05:45', '2026-03-01 17:45:00.000062+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (4, 4, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000066+05:45', '2026-03-01 17:45:00.000073+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (5, 5, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000077+05:45', '2026-03-01 17:45:00.000084+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (6, 6, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000088+05:45', '2026-03-01 17:45:00.000095+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (7, 7, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000099+05:45', '2026-03-01 17:45:00.000106+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "jx4qtp8j", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000115+05:45', '2026-03-01 17:45:00.000123+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO public.jobs VALUES (9, 9, 1, 'user', NULL, 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 2, 1, NULL, '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.000153+05:45', NULL, NULL, '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (10, 9, 2, 'user', NULL, 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 1, 0, 'bad model', '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.00016+05:45', NULL, NULL, '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (11, 10, 1, 'health', NULL, 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000169+05:45', '2026-03-01 18:15:01.000176+05:45', NULL, NULL, '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
+INSERT INTO public.jobs VALUES (12, 11, 1, 'user', NULL, 'cancelled', NULL, 0, 1, true, 1, 'unwanted', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000182+05:45', '2026-03-01 18:15:01.000183+05:45', NULL, NULL, '{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (14, 12, 2, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'waits', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000185+05:45', NULL, NULL, '2026-03-08 18:15:01.000185+05:45', '{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (15, 12, 3, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'last', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000185+05:45', NULL, NULL, '2026-03-08 18:15:01.000185+05:45', '{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (13, 12, 1, 'user', NULL, 'running', NULL, 0, 1, true, 1, 'runs', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000185+05:45', NULL, NULL, '2026-03-08 18:15:01.000185+05:45', '{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 
 
 INSERT INTO public.lane_devices VALUES (1, 1, 'cpu');
 
 
-INSERT INTO public.lanes VALUES (2, '7cb2f1a25dbf7801ae8852bab9d1af8b', '	confirming jn39hks8', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
+INSERT INTO public.lanes VALUES (2, '1947f82ae6820b94ed13898186f4eac4', '	confirming jx4qtp8j', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (3, '87c4048aec041301dc20085fe618fc39', 'ann', '{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (4, '560092baefb7352799f6a75b4f46b3d1', '	health', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (1, '3bbcbc08e649a7e13e670ca60d341c54', 'ann', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', true);
@@ -880,55 +893,55 @@ INSERT INTO public.lanes VALUES (1, '3bbcbc08e649a7e13e670ca60d341c54', 'ann', '
 INSERT INTO public.metrics VALUES ('précision', '%', 'higher');
 
 
-INSERT INTO public.notices VALUES (1, 'alerts:jn39hks8', 'benchfleet: 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-- jn39hks8 +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO public.notices VALUES (1, 'alerts:jx4qtp8j', 'benchfleet: 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+- jx4qtp8j +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet alerts', '2026-03-01 17:45:00.000128+05:45', 0, '2026-03-01 17:45:00.000128+05:45', '[]');
-INSERT INTO public.notices VALUES (2, 'summary:k5c5fx5p8', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep k5c5fx5p8: 1 succeeded, 1 failed.
+See them all with: benchfleet alerts', '2026-03-01 17:45:00.000129+05:45', 0, '2026-03-01 17:45:00.000129+05:45', '[]');
+INSERT INTO public.notices VALUES (2, 'summary:cj2kww5h9', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep cj2kww5h9: 1 succeeded, 1 failed.
 
 Failed:
-- k5c5fx5p8.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000166+05:45', 0, '2026-03-01 18:15:01.000166+05:45', '[]');
+- cj2kww5h9.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000167+05:45', 0, '2026-03-01 18:15:01.000167+05:45', '[]');
 
 
 INSERT INTO public.paired_verdicts VALUES (8, '{"metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "device": null, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false}');
 
 
-INSERT INTO public.result_labels VALUES (11, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (12, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (13, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (14, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (15, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (16, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (17, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (18, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (19, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (20, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (21, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (22, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (23, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (24, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (25, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (26, 'alert', 'jn39hks8', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (26, 'check', 'model', '2026-03-01 17:45:00.000121+05:45');
-INSERT INTO public.result_labels VALUES (27, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000151+05:45');
-INSERT INTO public.result_labels VALUES (27, 'schedule', 'nightly', '2026-03-01 18:15:01.000151+05:45');
+INSERT INTO public.result_labels VALUES (11, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (12, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (13, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (14, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (15, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (16, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (17, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (18, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (19, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (20, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (21, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (22, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (23, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (24, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (25, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (26, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (26, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (27, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000152+05:45');
+INSERT INTO public.result_labels VALUES (27, 'schedule', 'nightly', '2026-03-01 18:15:01.000152+05:45');
 
 
 INSERT INTO public.result_profiles VALUES (11, '[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
@@ -949,64 +962,64 @@ INSERT INTO public.result_profiles VALUES (25, '[{"name":"head","op_type":"Conv"
 INSERT INTO public.result_profiles VALUES (26, '[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
 
 
-INSERT INTO public.result_samples VALUES (4, '[10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11]', '[]');
-INSERT INTO public.result_samples VALUES (5, '[9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81]', '[]');
-INSERT INTO public.result_samples VALUES (6, '[10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01]', '[]');
-INSERT INTO public.result_samples VALUES (7, '[10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31]', '[]');
-INSERT INTO public.result_samples VALUES (8, '[15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11]', '[]');
-INSERT INTO public.result_samples VALUES (9, '[14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81]', '[]');
-INSERT INTO public.result_samples VALUES (10, '[15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01]', '[]');
-INSERT INTO public.result_samples VALUES (11, '[10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0]', '[]');
-INSERT INTO public.result_samples VALUES (12, '[15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0]', '[]');
-INSERT INTO public.result_samples VALUES (13, '[10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01]', '[]');
-INSERT INTO public.result_samples VALUES (14, '[15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01]', '[]');
-INSERT INTO public.result_samples VALUES (15, '[10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02]', '[]');
-INSERT INTO public.result_samples VALUES (16, '[15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02]', '[]');
-INSERT INTO public.result_samples VALUES (17, '[10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03]', '[]');
-INSERT INTO public.result_samples VALUES (18, '[15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03]', '[]');
-INSERT INTO public.result_samples VALUES (19, '[10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04]', '[]');
-INSERT INTO public.result_samples VALUES (20, '[15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04]', '[]');
-INSERT INTO public.result_samples VALUES (21, '[10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05]', '[]');
-INSERT INTO public.result_samples VALUES (22, '[15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05]', '[]');
-INSERT INTO public.result_samples VALUES (23, '[10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06]', '[]');
-INSERT INTO public.result_samples VALUES (24, '[15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06]', '[]');
-INSERT INTO public.result_samples VALUES (25, '[10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07]', '[]');
-INSERT INTO public.result_samples VALUES (26, '[15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07]', '[]');
-INSERT INTO public.result_samples VALUES (27, '[0.30000000000000004, 1e-09, 3.0]', '[9.5]');
-INSERT INTO public.result_samples VALUES (28, '[1.0, 2.0, 3.0]', '[]');
+INSERT INTO public.result_samples VALUES (4, '[10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (5, '[9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (6, '[10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (7, '[10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (8, '[15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (9, '[14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (10, '[15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (11, '[10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (12, '[15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (13, '[10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (14, '[15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (15, '[10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (16, '[15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (17, '[10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (18, '[15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (19, '[10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (20, '[15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (21, '[10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (22, '[15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (23, '[10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (24, '[15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (25, '[10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (26, '[15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07]', '[]', NULL);
+INSERT INTO public.result_samples VALUES (27, '[0.30000000000000004, 1e-09, 3.0]', '[9.5]', NULL);
+INSERT INTO public.result_samples VALUES (28, '[1.0, 2.0, 3.0]', '[]', NULL);
 
 
-INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'w7hbzpbt7', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}');
-INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'zddgjn6fk', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
-INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'zddgjn6fk', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
-INSERT INTO public.results VALUES (4, 'bwsnd29sgb3dq5', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'rfqmdkm9t', 1, '2026-03-01 17:45:00.000038+05:45', '2026-03-01 17:45:00.000038+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (5, 'mvzq98pd5zxm6z', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'zqj6spx4n', 1, '2026-03-01 17:45:00.000049+05:45', '2026-03-01 17:45:00.000049+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (6, 'kwxf8hkr4dfsj8', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'wmm492xpb', 1, '2026-03-01 17:45:00.00006+05:45', '2026-03-01 17:45:00.00006+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (7, 'w82t9tbhp36xw3', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'rpbks8dzk', 1, '2026-03-01 17:45:00.000071+05:45', '2026-03-01 17:45:00.000071+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (8, 'kkzzwr43qx7cst', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'jqncd7rqt', 1, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000082+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (9, 'm6sm45jds4qfd3', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'z39khxh6j', 1, '2026-03-01 17:45:00.000093+05:45', '2026-03-01 17:45:00.000093+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (10, 'm8rkj6s864mfc5', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'whkqbn597', 1, '2026-03-01 17:45:00.000104+05:45', '2026-03-01 17:45:00.000104+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (11, 'hn6b6z25c66bb4', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (12, 's6sncjw3jf3kpd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (13, 'bdcrgb37p6g3kd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (14, 'dx9fkqp2tk8r7j', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (15, 'ghw6rqsrd8b4r8', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (16, 'j93f96523vwqtj', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (17, 'hcp6p7jp2mc5pq', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (18, 'z72t7s6r9b9j2v', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (19, 'pw5ntwrzh778dq', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (20, 'xgbngw563dxmzt', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (21, 'z2m79kph9chhkh', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (22, 'z5h8ngggqcktrb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (23, 'f3p4782pqfqbmv', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (24, 'g58hwcrqdpnswb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (25, 'pdv4d52f2c3z59', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (26, 'gbp2t6j3h2c2w2', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xmhtf92cx', 1, '2026-03-01 17:45:00.000121+05:45', '2026-03-01 17:45:00.000121+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (27, 'kv6bn8zpmjsg4k', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'k5c5fx5p8', 1, '2026-03-01 18:15:01.000151+05:45', '2026-03-01 18:15:01.000151+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}');
-INSERT INTO public.results VALUES (28, 'wzspds3dgmdcc5', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'p4khsqxnm', 1, '2026-03-01 18:15:01.000174+05:45', '2026-03-01 18:15:01.000174+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'cfr5cd3jk', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'n62djvzhs', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'n62djvzhs', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (4, 'fm2hsnr2qmnbkd', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'vkfdn392t', 1, '2026-03-01 17:45:00.000039+05:45', '2026-03-01 17:45:00.000039+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (5, 'mbswv7q8gsz6nj', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'czmnts9nn', 1, '2026-03-01 17:45:00.00005+05:45', '2026-03-01 17:45:00.00005+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (6, 'v6dkr58dtckkv7', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'fjjkwww9h', 1, '2026-03-01 17:45:00.000061+05:45', '2026-03-01 17:45:00.000061+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (7, 'zh8qx47q4cdfc3', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'bckxb8cs9', 1, '2026-03-01 17:45:00.000072+05:45', '2026-03-01 17:45:00.000072+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (8, 'gmxq9z7vz3bzr8', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'dw2dw5nbw', 1, '2026-03-01 17:45:00.000083+05:45', '2026-03-01 17:45:00.000083+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (9, 'g5zwz2wdtvgh6c', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'pgmch3gmg', 1, '2026-03-01 17:45:00.000094+05:45', '2026-03-01 17:45:00.000094+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (10, 'n96zh7vjxbrcrn', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'jb2xp4bh4', 1, '2026-03-01 17:45:00.000105+05:45', '2026-03-01 17:45:00.000105+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (11, 'nnd33qv4gk3smn', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (12, 'whzxqz4x4sxvj5', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (13, 'f2zw3rmn9dcgpp', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (14, 'z8d7tm4m2837bd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (15, 'wzvq8s8xw9c243', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (16, 'mkbjkv3smqvm5k', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (17, 'stp6n3gz77bmjb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (18, 'vzvr8v2xhd59qx', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (19, 'q86vdpgq998kxm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (20, 'bhk32sgj8zfrr8', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (21, 'p5cfttkgwphfqv', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (22, 'pj3cn863djbrnf', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (23, 'rm7g57mdvcppgp', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (24, 'k86336jrgt7vss', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (25, 'f9z34wm8whph5d', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (26, 'nn63h2wm3r9xwf', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (27, 'swqzpdc77t63j7', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'cj2kww5h9', 1, '2026-03-01 18:15:01.000152+05:45', '2026-03-01 18:15:01.000152+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}');
+INSERT INTO public.results VALUES (28, 'j5p48zfpxpcwdg', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'svgmzbn5b', 1, '2026-03-01 18:15:01.000175+05:45', '2026-03-01 18:15:01.000175+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}');
 
 
-INSERT INTO public.schedules VALUES (1, 'nightly', NULL, '30 12 1 3 *', 'UTC', '["/models/m.onnx"]', '[]', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.000129+05:45', NULL, '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
+INSERT INTO public.schedules VALUES (1, 'nightly', NULL, '30 12 1 3 *', 'UTC', '["/models/m.onnx"]', '[]', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.00013+05:45', NULL, '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
 
 
 INSERT INTO public.series VALUES (1, '74630b9b6120ea10', '0ea9b85402db7b6365729adff9530877', 'owner', 'asr', NULL, NULL, '{}', NULL, NULL, NULL, 0);
@@ -1017,26 +1030,26 @@ INSERT INTO public.series VALUES (5, '78612a7e83d71da1', '1c10fb137a743b47625e66
 INSERT INTO public.series VALUES (6, 'f354659525c70995', 'd48185b883db548dcf1b530bdf70f506', 'benchfleet', 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', 1, NULL, NULL, 0);
 
 
-INSERT INTO public.sessions VALUES ('06734a3860bf54db1a42ad0acb262ce50df3480c4d701576eed82b9caa4fe90c', 2, '2026-03-15 17:45:00.000008+05:45');
+INSERT INTO public.sessions VALUES ('a9b1b365e186037d3c001fb6e5f57ddd7b412dafdb911909ed7c3dc733d0ab79', 2, '2026-03-15 17:45:00.000008+05:45');
 
 
-INSERT INTO public.shares VALUES ('	confirming jn39hks8', '2026-03-01 17:45:00.000118+05:45', NULL);
-INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000171+05:45', NULL);
-INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000187+05:45', NULL);
+INSERT INTO public.shares VALUES ('	confirming jx4qtp8j', '2026-03-01 17:45:00.000119+05:45', NULL);
+INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000172+05:45', NULL);
+INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000188+05:45', NULL);
 
 
-INSERT INTO public.sweeps VALUES (1, 'rfqmdkm9t', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000032+05:45');
-INSERT INTO public.sweeps VALUES (2, 'zqj6spx4n', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000043+05:45');
-INSERT INTO public.sweeps VALUES (3, 'wmm492xpb', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000054+05:45');
-INSERT INTO public.sweeps VALUES (4, 'rpbks8dzk', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000065+05:45');
-INSERT INTO public.sweeps VALUES (5, 'jqncd7rqt', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000076+05:45');
-INSERT INTO public.sweeps VALUES (6, 'z39khxh6j', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000087+05:45');
-INSERT INTO public.sweeps VALUES (7, 'whkqbn597', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000098+05:45');
-INSERT INTO public.sweeps VALUES (8, 'xmhtf92cx', 'confirm jn39hks8', 'ann', 'ann', false, '	confirming jn39hks8', NULL, '2026-03-01 17:45:00.000114+05:45');
-INSERT INTO public.sweeps VALUES (9, 'k5c5fx5p8', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000135+05:45');
-INSERT INTO public.sweeps VALUES (10, 'p4khsqxnm', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000168+05:45');
-INSERT INTO public.sweeps VALUES (11, 'mvxrmz8ph', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000181+05:45');
-INSERT INTO public.sweeps VALUES (12, 'qc5ktj8zq', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000184+05:45');
+INSERT INTO public.sweeps VALUES (1, 'vkfdn392t', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000033+05:45');
+INSERT INTO public.sweeps VALUES (2, 'czmnts9nn', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000044+05:45');
+INSERT INTO public.sweeps VALUES (3, 'fjjkwww9h', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000055+05:45');
+INSERT INTO public.sweeps VALUES (4, 'bckxb8cs9', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000066+05:45');
+INSERT INTO public.sweeps VALUES (5, 'dw2dw5nbw', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000077+05:45');
+INSERT INTO public.sweeps VALUES (6, 'pgmch3gmg', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000088+05:45');
+INSERT INTO public.sweeps VALUES (7, 'jb2xp4bh4', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000099+05:45');
+INSERT INTO public.sweeps VALUES (8, 'gxp78f7gz', 'confirm jx4qtp8j', 'ann', 'ann', false, '	confirming jx4qtp8j', NULL, '2026-03-01 17:45:00.000115+05:45');
+INSERT INTO public.sweeps VALUES (9, 'cj2kww5h9', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000136+05:45');
+INSERT INTO public.sweeps VALUES (10, 'svgmzbn5b', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000169+05:45');
+INSERT INTO public.sweeps VALUES (11, 'w9xqdcr7x', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000182+05:45');
+INSERT INTO public.sweeps VALUES (12, 'qxx5x2xc4', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000185+05:45');
 
 
 INSERT INTO public.tokens VALUES (1, 'w', 'worker', '6fd893664fc62cc0192e804e3f69283011ab53cb03dda88e59747eae7d9dbc2d', '2026-03-01 17:45:00.000003+05:45', NULL, NULL);
@@ -1044,7 +1057,7 @@ INSERT INTO public.tokens VALUES (2, 'ann', 'submit', '53ac35ed52ad6ba3676fad241
 INSERT INTO public.tokens VALUES (3, 'gone', 'read', '0ed11f26058e677d07b2f1feba28ebade6edea194b23231b656f7f35063bfb38', '2026-03-01 17:45:00.000005+05:45', '2026-03-01 17:45:00.000006+05:45', NULL);
 
 
-INSERT INTO public.workers VALUES ('w', 1, '0', 'nobody', '2026-03-01 18:15:01.000131+05:45', '2026-03-01 18:15:31.000131+05:45');
+INSERT INTO public.workers VALUES ('w', 1, '0', 'nobody', '2026-03-01 18:15:01.000132+05:45', '2026-03-01 18:15:31.000132+05:45');
 
 
 SELECT pg_catalog.setval('public.alerts_id_seq', 2, true);

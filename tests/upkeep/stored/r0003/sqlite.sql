@@ -42,8 +42,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'xphpvtn5',4,'open',0,1,1,1,'2026-03-01 12:00:00.000082','median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'tq88rj4c54j93d','hfkg479tbr7ck8','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000113Z", "checks": [{"what": "model", "jobs": ["pxxv2w696.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "pxxv2w696", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','bf1b32b47510f71eec8de16d9585243e','2026-03-01 12:00:00.000108','ffg74jnjp',1);
-INSERT INTO "alerts" VALUES(2,'n5scfn8s',4,'open',0,1,0,0,'2026-03-01 12:00:00.000082','model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'tq88rj4c54j93d','hfkg479tbr7ck8','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','8808cc09a64d486ddee2bab6a0a685cf','2026-03-01 12:00:00.000109','ffg74jnjp',0);
+INSERT INTO "alerts" VALUES(1,'rnv65s9s',4,'open',0,1,1,1,'2026-03-01 12:00:00.000083','median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'xzvp5thdfk827p','fdnkhswcqh2bdh','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["v5w4x6r3f.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "v5w4x6r3f", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','bf1b32b47510f71eec8de16d9585243e','2026-03-01 12:00:00.000109','kx8vgpwsb',1);
+INSERT INTO "alerts" VALUES(2,'j9cs3mjw',4,'open',0,1,0,0,'2026-03-01 12:00:00.000083','model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'xzvp5thdfk827p','fdnkhswcqh2bdh','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','8808cc09a64d486ddee2bab6a0a685cf','2026-03-01 12:00:00.000110','kx8vgpwsb',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -64,21 +64,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('88d48c4ac7f444b8b122c7ba106ba2d6',1,1,'w','cpu',0,'2026-03-01 12:00:00.000035','2026-03-01 12:00:00.000037','01d96192d67e4a1387da448ac7239754','2026-03-01 12:00:30.000037','2026-03-01 12:00:00.000039','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('63c72cff84754ce7a0ac104724b2809a',2,1,'w','cpu',0,'2026-03-01 12:00:00.000046','2026-03-01 12:00:00.000048','2dd408b65c1f42c1a29c3c783329ff51','2026-03-01 12:00:30.000048','2026-03-01 12:00:00.000050','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('6413c966740e4f72b73f1c58808d115b',3,1,'w','cpu',0,'2026-03-01 12:00:00.000057','2026-03-01 12:00:00.000059','52226dc2d59047f2a66c384ac9165494','2026-03-01 12:00:30.000059','2026-03-01 12:00:00.000061','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('6a171dd895db45c292fa643564173ea3',4,1,'w','cpu',0,'2026-03-01 12:00:00.000068','2026-03-01 12:00:00.000070','49de53f7b33f4a6899309889e81322d0','2026-03-01 12:00:30.000070','2026-03-01 12:00:00.000072','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('29b5462967d2440f9e4e380b677b94fd',5,1,'w','cpu',0,'2026-03-01 12:00:00.000079','2026-03-01 12:00:00.000081','165cd70b259f4a5ca26d08e2ea94ab92','2026-03-01 12:00:30.000081','2026-03-01 12:00:00.000083','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('ab9c9d1c4053419597cdf76d45d2cf69',6,1,'w','cpu',0,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000092','1f20ac15ab684b5db17ce22572e038ca','2026-03-01 12:00:30.000092','2026-03-01 12:00:00.000094','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('170d66eec4c446a6a36fc8af7c707426',7,1,'w','cpu',0,'2026-03-01 12:00:00.000101','2026-03-01 12:00:00.000103','ea973427612740d496b7cc5706b23af7','2026-03-01 12:00:30.000103','2026-03-01 12:00:00.000105','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('04c6dc8376c9401a971baa7b69eeeb01',8,1,'w','cpu',0,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000120','f9578dd30e3849b4bacecf1966c1e721','2026-03-01 12:00:30.000120','2026-03-01 12:00:00.000122','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('dd5be0b9eacb466a9b9dd668035a2252',9,2,'w','cuda',0,'2026-03-01 12:30:01.000139','2026-03-01 12:30:01.000141','c5b0a4898dd7403fa5f96006a2339249','2026-03-01 12:30:31.000141','2026-03-01 12:30:01.000145','lab_fault','one
+INSERT INTO "attempts" VALUES('5f059082e2404157932b813555714700',1,1,'w','cpu',0,'2026-03-01 12:00:00.000036','2026-03-01 12:00:00.000038','a3d1102203634d03a02c154e66a9ccd1','2026-03-01 12:00:30.000038','2026-03-01 12:00:00.000040','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('47ee7aeac5dc46ceb629a30b7872ab98',2,1,'w','cpu',0,'2026-03-01 12:00:00.000047','2026-03-01 12:00:00.000049','d2ef419f2748477a8f6b2511e047b845','2026-03-01 12:00:30.000049','2026-03-01 12:00:00.000051','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('5063ce8223d44c84915af193b34ce7fc',3,1,'w','cpu',0,'2026-03-01 12:00:00.000058','2026-03-01 12:00:00.000060','dd92bd1f7fea43a8a3ee068303f1be0c','2026-03-01 12:00:30.000060','2026-03-01 12:00:00.000062','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('cffa778d386f4be99b473b79062c9e31',4,1,'w','cpu',0,'2026-03-01 12:00:00.000069','2026-03-01 12:00:00.000071','5f8d2641afab414ba9784af12d74ada4','2026-03-01 12:00:30.000071','2026-03-01 12:00:00.000073','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('558d81d4b4d74236977d791189db6151',5,1,'w','cpu',0,'2026-03-01 12:00:00.000080','2026-03-01 12:00:00.000082','70b470c389d14b2faa509bc6dbea4bac','2026-03-01 12:00:30.000082','2026-03-01 12:00:00.000084','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('151e2ad1a722427e8fbf95e5605a765d',6,1,'w','cpu',0,'2026-03-01 12:00:00.000091','2026-03-01 12:00:00.000093','a2e031bb30cd4cca94feaccc4f43acbb','2026-03-01 12:00:30.000093','2026-03-01 12:00:00.000095','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('833884ad2f7e44089285e20731ddd10a',7,1,'w','cpu',0,'2026-03-01 12:00:00.000102','2026-03-01 12:00:00.000104','d060984e009f4fe380ffc65485495bac','2026-03-01 12:00:30.000104','2026-03-01 12:00:00.000106','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('f38e98a7a30647c2a1a0946f97dd5c5d',8,1,'w','cpu',0,'2026-03-01 12:00:00.000119','2026-03-01 12:00:00.000121','1655f7f9e9164d229d3a563d2a469aaa','2026-03-01 12:00:30.000121','2026-03-01 12:00:00.000123','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('05844e9e6b054f439db301d4da0bea5c',9,2,'w','cuda',0,'2026-03-01 12:30:01.000140','2026-03-01 12:30:01.000142','36bf5c6a084b466b8ad7d844548398dd','2026-03-01 12:30:31.000142','2026-03-01 12:30:01.000146','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('cdb924d098f74f23a3bc0e06b7cd0cda',9,2,'w','cuda',0,'2026-03-01 12:30:01.000148','2026-03-01 12:30:01.000150','6822bb51f1a84b72bcd8c82d6a9bb6f8','2026-03-01 12:30:31.000150','2026-03-01 12:30:01.000152','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('a2aec37149434f5bb07aa73a4602f771',10,2,'w','cuda',0,'2026-03-01 12:30:01.000155','2026-03-01 12:30:01.000157','1bf9ead79d7540c4a80cdc1e88615d3e','2026-03-01 12:30:31.000157','2026-03-01 12:30:01.000159','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('f4106d38450d4ea984c661509a30920e',11,1,'w','cpu',0,'2026-03-01 12:30:01.000171','2026-03-01 12:30:01.000173','4af2baa8638641de997b6688e3047512','2026-03-01 12:30:31.000173','2026-03-01 12:30:01.000175','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('9f200c9ed042422e98873761bfde48e7',13,1,'w','cpu',0,'2026-03-01 12:30:01.000187','2026-03-01 12:30:01.000189','0f882563c53c4577b1d72d6e96b48c3f','2026-03-01 12:30:31.000189',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('fe32799883d9452391975df2cf962a10',9,2,'w','cuda',0,'2026-03-01 12:30:01.000149','2026-03-01 12:30:01.000151','ec04a4d0a2b648a3b31ec4669abc345b','2026-03-01 12:30:31.000151','2026-03-01 12:30:01.000153','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('63476a68fae440a2ad211f27781c1a3b',10,2,'w','cuda',0,'2026-03-01 12:30:01.000156','2026-03-01 12:30:01.000158','df384a16d8ed47e0aeaf476d283bead8','2026-03-01 12:30:31.000158','2026-03-01 12:30:01.000160','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('b80d33e7c905478aa66dfeb4af155bda',11,1,'w','cpu',0,'2026-03-01 12:30:01.000172','2026-03-01 12:30:01.000174','b693f5b925084169ae26eda0cb2eae93','2026-03-01 12:30:31.000174','2026-03-01 12:30:01.000176','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('d3fb714fafa247958a0bcd1a11de7005',13,1,'w','cpu',0,'2026-03-01 12:30:01.000188','2026-03-01 12:30:01.000190','dfacbf35d7c945c99b924b82f8e389a5','2026-03-01 12:30:31.000190',NULL,NULL,NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -117,7 +117,7 @@ CREATE TABLE devices (
 	CONSTRAINT uq_devices_name UNIQUE (name), 
 	CONSTRAINT fk_devices_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000175',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]','{}','{}','{}','{"shelf": "top"}','d2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
+INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000176',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]','{}','{}','{}','{"shelf": "top"}','d2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]','{}','{}','{}','{}','d5dc59f0cf3d17fdb6a0f6f7a22e4d4fc9911cf2ad88809f1a37360b4f5e1057',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'[]');
 CREATE TABLE edits (
@@ -129,7 +129,7 @@ CREATE TABLE edits (
 	reason TEXT, 
 	CONSTRAINT pk_edits PRIMARY KEY (id)
 );
-INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000026','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
+INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000027','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
 CREATE TABLE firings (
 	id INTEGER NOT NULL, 
 	schedule_id INTEGER NOT NULL, 
@@ -144,12 +144,12 @@ CREATE TABLE firings (
 	CONSTRAINT fk_firings_schedule_id FOREIGN KEY(schedule_id) REFERENCES schedules (id), 
 	CONSTRAINT fk_firings_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id)
 );
-INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000136','fired',NULL,9,1);
+INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000137','fired',NULL,9,1);
 CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('j72tbcbgbkpj36f78h5t');
+INSERT INTO "fleet_revision" VALUES('r96djc4jw2f3w3pw85bs');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -168,7 +168,7 @@ CREATE TABLE health_checks (
 	CONSTRAINT uq_health_checks_job_id UNIQUE (job_id), 
 	CONSTRAINT fk_health_checks_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
 );
-INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000168','2026-03-01 12:30:01.000175');
+INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000169','2026-03-01 12:30:01.000176');
 CREATE TABLE imported_files (
 	mark TEXT NOT NULL, 
 	lineage TEXT NOT NULL, 
@@ -191,8 +191,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'pcbsv2vrp','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'d3wk82dmr','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'z63hh4gzm','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'h7vp732gn','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -206,36 +206,36 @@ CREATE TABLE job_events (
 	CONSTRAINT fk_job_events_job_id FOREIGN KEY(job_id) REFERENCES jobs (id), 
 	CONSTRAINT fk_job_events_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000032','queued',NULL);
-INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000039','succeeded',NULL);
-INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000043','queued',NULL);
-INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000050','succeeded',NULL);
-INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000054','queued',NULL);
-INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000061','succeeded',NULL);
-INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000065','queued',NULL);
-INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000072','succeeded',NULL);
-INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000076','queued',NULL);
-INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000083','succeeded',NULL);
-INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000087','queued',NULL);
-INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000094','succeeded',NULL);
-INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000098','queued',NULL);
-INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000105','succeeded',NULL);
-INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000114','queued',NULL);
-INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000122','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000122','succeeded',NULL);
-INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000135','queued',NULL);
-INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000135','queued',NULL);
-INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000143','pushing','1 MB');
-INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000145','queued','to try again: dropped');
-INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000152','succeeded',NULL);
-INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000159','failed','bad model');
-INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000168','queued',NULL);
-INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000175','succeeded',NULL);
-INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000181','queued',NULL);
-INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000182','cancelled',NULL);
-INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000184','queued',NULL);
-INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000184','queued',NULL);
-INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000184','queued',NULL);
+INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000033','queued',NULL);
+INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000040','succeeded',NULL);
+INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000044','queued',NULL);
+INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000051','succeeded',NULL);
+INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000055','queued',NULL);
+INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000062','succeeded',NULL);
+INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000066','queued',NULL);
+INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000073','succeeded',NULL);
+INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000077','queued',NULL);
+INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000084','succeeded',NULL);
+INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000088','queued',NULL);
+INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000095','succeeded',NULL);
+INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000099','queued',NULL);
+INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000106','succeeded',NULL);
+INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000115','queued',NULL);
+INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000123','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000123','succeeded',NULL);
+INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000136','queued',NULL);
+INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000136','queued',NULL);
+INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000144','pushing','1 MB');
+INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000146','queued','to try again: dropped');
+INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000153','succeeded',NULL);
+INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000160','failed','bad model');
+INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000169','queued',NULL);
+INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000176','succeeded',NULL);
+INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000182','queued',NULL);
+INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000183','cancelled',NULL);
+INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000185','queued',NULL);
+INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000185','queued',NULL);
+INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000185','queued',NULL);
 CREATE TABLE jobs (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -267,21 +267,21 @@ CREATE TABLE jobs (
 	CONSTRAINT fk_jobs_lane_id FOREIGN KEY(lane_id) REFERENCES lanes (id), 
 	CONSTRAINT fk_jobs_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "jobs" VALUES(1,1,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000032','2026-03-01 12:00:00.000039',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(2,2,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000043','2026-03-01 12:00:00.000050',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(3,3,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000054','2026-03-01 12:00:00.000061',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000065','2026-03-01 12:00:00.000072',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000076','2026-03-01 12:00:00.000083',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000087','2026-03-01 12:00:00.000094',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000098','2026-03-01 12:00:00.000105',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "xphpvtn5", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000114','2026-03-01 12:00:00.000122',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
-INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000135','2026-03-01 12:30:01.000152',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000135','2026-03-01 12:30:01.000159',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000168','2026-03-01 12:30:01.000175',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
-INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000181','2026-03-01 12:30:01.000182',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000184',NULL,NULL,'2026-03-08 12:30:01.000184','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000184',NULL,NULL,'2026-03-08 12:30:01.000184','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000184',NULL,NULL,'2026-03-08 12:30:01.000184','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(1,1,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000033','2026-03-01 12:00:00.000040',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(2,2,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000044','2026-03-01 12:00:00.000051',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(3,3,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000055','2026-03-01 12:00:00.000062',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000066','2026-03-01 12:00:00.000073',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000077','2026-03-01 12:00:00.000084',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000088','2026-03-01 12:00:00.000095',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000099','2026-03-01 12:00:00.000106',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "rnv65s9s", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000123',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000136','2026-03-01 12:30:01.000153',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000136','2026-03-01 12:30:01.000160',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000169','2026-03-01 12:30:01.000176',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
+INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000182','2026-03-01 12:30:01.000183',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000185',NULL,NULL,'2026-03-08 12:30:01.000185','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000185',NULL,NULL,'2026-03-08 12:30:01.000185','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000185',NULL,NULL,'2026-03-08 12:30:01.000185','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -302,7 +302,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'3bbcbc08e649a7e13e670ca60d341c54','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',1);
-INSERT INTO "lanes" VALUES(2,'75988740d59f949012287adab5f44e99','	confirming xphpvtn5','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
+INSERT INTO "lanes" VALUES(2,'7c883f4d8b461ceeaa8d4667e595d5c9','	confirming rnv65s9s','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
 INSERT INTO "lanes" VALUES(3,'87c4048aec041301dc20085fe618fc39','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}',0);
 INSERT INTO "lanes" VALUES(4,'560092baefb7352799f6a75b4f46b3d1','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
 CREATE TABLE metrics (
@@ -324,16 +324,16 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:xphpvtn5','benchfleet: 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-- xphpvtn5 +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:rnv65s9s','benchfleet: 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+- rnv65s9s +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet alerts','2026-03-01 12:00:00.000128',0,'2026-03-01 12:00:00.000128','[]');
-INSERT INTO "notices" VALUES(2,'summary:ch3b5tpxp','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep ch3b5tpxp: 1 succeeded, 1 failed.
+See them all with: benchfleet alerts','2026-03-01 12:00:00.000129',0,'2026-03-01 12:00:00.000129','[]');
+INSERT INTO "notices" VALUES(2,'summary:zsx3cqv3m','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep zsx3cqv3m: 1 succeeded, 1 failed.
 
 Failed:
-- ch3b5tpxp.2 broken on gpu0: bad model','2026-03-01 12:30:01.000166',0,'2026-03-01 12:30:01.000166','[]');
+- zsx3cqv3m.2 broken on gpu0: bad model','2026-03-01 12:30:01.000167',0,'2026-03-01 12:30:01.000167','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -349,40 +349,40 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(12,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(13,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(14,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(15,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(16,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(17,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(18,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(19,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(20,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(21,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(22,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(23,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(24,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(25,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(26,'alert','xphpvtn5','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000121');
-INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000151');
-INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000151');
+INSERT INTO "result_labels" VALUES(11,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(12,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(13,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(14,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(15,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(16,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(17,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(18,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(19,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(20,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(21,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(22,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(23,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(24,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(25,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(26,'alert','rnv65s9s','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000152');
+INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000152');
 CREATE TABLE result_profiles (
 	result_id INTEGER NOT NULL, 
 	operators JSON NOT NULL, 
@@ -409,34 +409,35 @@ CREATE TABLE result_samples (
 	result_id INTEGER NOT NULL, 
 	samples_ms JSON NOT NULL, 
 	warmup_ms JSON NOT NULL, 
+	metric_samples JSON, 
 	CONSTRAINT pk_result_samples PRIMARY KEY (result_id), 
 	CONSTRAINT fk_result_samples_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_samples" VALUES(4,'[10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11]','[]');
-INSERT INTO "result_samples" VALUES(5,'[9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81]','[]');
-INSERT INTO "result_samples" VALUES(6,'[10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01]','[]');
-INSERT INTO "result_samples" VALUES(7,'[10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31]','[]');
-INSERT INTO "result_samples" VALUES(8,'[15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11]','[]');
-INSERT INTO "result_samples" VALUES(9,'[14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81]','[]');
-INSERT INTO "result_samples" VALUES(10,'[15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01]','[]');
-INSERT INTO "result_samples" VALUES(11,'[10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0]','[]');
-INSERT INTO "result_samples" VALUES(12,'[15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0]','[]');
-INSERT INTO "result_samples" VALUES(13,'[10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01]','[]');
-INSERT INTO "result_samples" VALUES(14,'[15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01]','[]');
-INSERT INTO "result_samples" VALUES(15,'[10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02]','[]');
-INSERT INTO "result_samples" VALUES(16,'[15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02]','[]');
-INSERT INTO "result_samples" VALUES(17,'[10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03]','[]');
-INSERT INTO "result_samples" VALUES(18,'[15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03]','[]');
-INSERT INTO "result_samples" VALUES(19,'[10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04]','[]');
-INSERT INTO "result_samples" VALUES(20,'[15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04]','[]');
-INSERT INTO "result_samples" VALUES(21,'[10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05]','[]');
-INSERT INTO "result_samples" VALUES(22,'[15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05]','[]');
-INSERT INTO "result_samples" VALUES(23,'[10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06]','[]');
-INSERT INTO "result_samples" VALUES(24,'[15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06]','[]');
-INSERT INTO "result_samples" VALUES(25,'[10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07]','[]');
-INSERT INTO "result_samples" VALUES(26,'[15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07]','[]');
-INSERT INTO "result_samples" VALUES(27,'[0.30000000000000004, 1e-09, 3.0]','[9.5]');
-INSERT INTO "result_samples" VALUES(28,'[1.0, 2.0, 3.0]','[]');
+INSERT INTO "result_samples" VALUES(4,'[10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11, 10.1, 10.11]','[]',NULL);
+INSERT INTO "result_samples" VALUES(5,'[9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81, 9.8, 9.81]','[]',NULL);
+INSERT INTO "result_samples" VALUES(6,'[10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01, 10.0, 10.01]','[]',NULL);
+INSERT INTO "result_samples" VALUES(7,'[10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 10.3, 10.31]','[]',NULL);
+INSERT INTO "result_samples" VALUES(8,'[15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11]','[]',NULL);
+INSERT INTO "result_samples" VALUES(9,'[14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81]','[]',NULL);
+INSERT INTO "result_samples" VALUES(10,'[15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01]','[]',NULL);
+INSERT INTO "result_samples" VALUES(11,'[10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0]','[]',NULL);
+INSERT INTO "result_samples" VALUES(12,'[15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0]','[]',NULL);
+INSERT INTO "result_samples" VALUES(13,'[10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01]','[]',NULL);
+INSERT INTO "result_samples" VALUES(14,'[15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01]','[]',NULL);
+INSERT INTO "result_samples" VALUES(15,'[10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02]','[]',NULL);
+INSERT INTO "result_samples" VALUES(16,'[15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02]','[]',NULL);
+INSERT INTO "result_samples" VALUES(17,'[10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03]','[]',NULL);
+INSERT INTO "result_samples" VALUES(18,'[15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03]','[]',NULL);
+INSERT INTO "result_samples" VALUES(19,'[10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04]','[]',NULL);
+INSERT INTO "result_samples" VALUES(20,'[15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04]','[]',NULL);
+INSERT INTO "result_samples" VALUES(21,'[10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05]','[]',NULL);
+INSERT INTO "result_samples" VALUES(22,'[15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05]','[]',NULL);
+INSERT INTO "result_samples" VALUES(23,'[10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06]','[]',NULL);
+INSERT INTO "result_samples" VALUES(24,'[15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06]','[]',NULL);
+INSERT INTO "result_samples" VALUES(25,'[10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07]','[]',NULL);
+INSERT INTO "result_samples" VALUES(26,'[15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07]','[]',NULL);
+INSERT INTO "result_samples" VALUES(27,'[0.30000000000000004, 1e-09, 3.0]','[9.5]',NULL);
+INSERT INTO "result_samples" VALUES(28,'[1.0, 2.0, 3.0]','[]',NULL);
 CREATE TABLE results (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -481,34 +482,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','pcbsv2vrp',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}');
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','d3wk82dmr',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','d3wk82dmr',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
-INSERT INTO "results" VALUES(4,'tfpbsxbzhr55hs',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d3wmxkkv4',1,'2026-03-01 12:00:00.000038','2026-03-01 12:00:00.000038','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(5,'kr73t7f2qr5phz',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'q4768pvtm',1,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000049','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(6,'nnjhtd68hgj5gb',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'jhnnw2nhw',1,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000060','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(7,'tq88rj4c54j93d',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dxkz7fthq',1,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000071','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(8,'hfkg479tbr7ck8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'mscd35w32',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(9,'bpdsq2qhshnxx8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qf2zmfxjs',1,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000093','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(10,'z3cm5f4sr7fjs2',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ffg74jnjp',1,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000104','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(11,'b82cpwdjz64djs',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(12,'zzrm89pfq7fqns',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(13,'przk77gnbgtzp4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(14,'rqfzgpzk2kjwgr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(15,'sb4qxb9ccqz7z9',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(16,'jv245ng24bbwxd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(17,'jnzsxh8c66cc3h',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(18,'m83cxc6zw9xqjf',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(19,'st5wrpdk8msn8j',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(20,'w9rfjnp3sb34hh',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(21,'j6gpbp69rnv6h2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(22,'mz4qn4rkj28xzc',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(23,'hwhh4qxhcqrhg5',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(24,'wdxfwttnzgw7jf',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(25,'fpwr6kwkj94t3v',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(26,'hq5xhnw39737m8',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pxxv2w696',1,'2026-03-01 12:00:00.000121','2026-03-01 12:00:00.000121','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
-INSERT INTO "results" VALUES(27,'b29pqsqdw25f2f',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'ch3b5tpxp',1,'2026-03-01 12:30:01.000151','2026-03-01 12:30:01.000151','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}');
-INSERT INTO "results" VALUES(28,'tbbnqdvss4x5fj',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'p8vwngngz',1,'2026-03-01 12:30:01.000174','2026-03-01 12:30:01.000174','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}');
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','z63hh4gzm',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}');
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','h7vp732gn',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','h7vp732gn',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}');
+INSERT INTO "results" VALUES(4,'rxgx437pcs5235',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'jmk78h628',1,'2026-03-01 12:00:00.000039','2026-03-01 12:00:00.000039','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(5,'jj8vzsq5cfxwqn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'zp8bvwqgp',1,'2026-03-01 12:00:00.000050','2026-03-01 12:00:00.000050','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(6,'zmjqwjq87khd8t',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qfpf59t62',1,'2026-03-01 12:00:00.000061','2026-03-01 12:00:00.000061','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(7,'xzvp5thdfk827p',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'gbpxswhwx',1,'2026-03-01 12:00:00.000072','2026-03-01 12:00:00.000072','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(8,'fdnkhswcqh2bdh',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'rz64w3zwv',1,'2026-03-01 12:00:00.000083','2026-03-01 12:00:00.000083','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(9,'kb28n9fqf8jb9g',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p6jb47kp7',1,'2026-03-01 12:00:00.000094','2026-03-01 12:00:00.000094','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(10,'wxvzpwsm9cpm56',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kx8vgpwsb',1,'2026-03-01 12:00:00.000105','2026-03-01 12:00:00.000105','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(11,'hdvb93sczpdhh9',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(12,'mjqc2jtr2ppscr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(13,'kqtfvhvfr7d2tw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(14,'bk9dxt34g265b5',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(15,'th6ww75hhksprf',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(16,'f8d94pkd5x4wv6',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(17,'stn6x8q2w3q32j',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(18,'j67sqm5pkhkpc4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(19,'jn6gt66zmmshtt',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(20,'g242pmp8xqsfxv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(21,'fn647zxcbkxvgw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(22,'qfnhh7wks6f8xb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(23,'f7sqqrjft4wnhw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(24,'qs4njdr8hh9rwf',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(25,'fh9vd99gw4b2w3',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(26,'t4s2k5fcphct9k',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v5w4x6r3f',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}');
+INSERT INTO "results" VALUES(27,'g7qfkktrvnrk3q',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'zsx3cqv3m',1,'2026-03-01 12:30:01.000152','2026-03-01 12:30:01.000152','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}');
+INSERT INTO "results" VALUES(28,'tnf6xjtcv2hm3v',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'fm6855zbz',1,'2026-03-01 12:30:01.000175','2026-03-01 12:30:01.000175','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}');
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -529,7 +530,7 @@ CREATE TABLE schedules (
 	CONSTRAINT pk_schedules PRIMARY KEY (id), 
 	CONSTRAINT fk_schedules_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000129',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
+INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000130',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
 CREATE TABLE series (
 	id INTEGER NOT NULL, 
 	uid TEXT DEFAULT '' NOT NULL, 
@@ -560,16 +561,16 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('8708cd09a0bc987b8f47cab9d067e7aead7985ddab55cc985439afea4cc89254',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('df06a414705614f12a33ecfd7b28771c56e5cb35b6f28a88eb608612d3d3fbb8',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
 	attended_until DATETIME, 
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
-INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000187',NULL);
-INSERT INTO "shares" VALUES('	confirming xphpvtn5','2026-03-01 12:00:00.000118',NULL);
-INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000171',NULL);
+INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000188',NULL);
+INSERT INTO "shares" VALUES('	confirming rnv65s9s','2026-03-01 12:00:00.000119',NULL);
+INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000172',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -585,18 +586,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'d3wmxkkv4','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000032');
-INSERT INTO "sweeps" VALUES(2,'q4768pvtm','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000043');
-INSERT INTO "sweeps" VALUES(3,'jhnnw2nhw','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000054');
-INSERT INTO "sweeps" VALUES(4,'dxkz7fthq','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000065');
-INSERT INTO "sweeps" VALUES(5,'mscd35w32','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000076');
-INSERT INTO "sweeps" VALUES(6,'qf2zmfxjs','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000087');
-INSERT INTO "sweeps" VALUES(7,'ffg74jnjp','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000098');
-INSERT INTO "sweeps" VALUES(8,'pxxv2w696','confirm xphpvtn5','ann','ann',0,'	confirming xphpvtn5',NULL,'2026-03-01 12:00:00.000114');
-INSERT INTO "sweeps" VALUES(9,'ch3b5tpxp','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000135');
-INSERT INTO "sweeps" VALUES(10,'p8vwngngz','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000168');
-INSERT INTO "sweeps" VALUES(11,'gj657nj8g','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000181');
-INSERT INTO "sweeps" VALUES(12,'jgrnpffqv','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000184');
+INSERT INTO "sweeps" VALUES(1,'jmk78h628','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000033');
+INSERT INTO "sweeps" VALUES(2,'zp8bvwqgp','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000044');
+INSERT INTO "sweeps" VALUES(3,'qfpf59t62','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000055');
+INSERT INTO "sweeps" VALUES(4,'gbpxswhwx','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000066');
+INSERT INTO "sweeps" VALUES(5,'rz64w3zwv','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000077');
+INSERT INTO "sweeps" VALUES(6,'p6jb47kp7','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000088');
+INSERT INTO "sweeps" VALUES(7,'kx8vgpwsb','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000099');
+INSERT INTO "sweeps" VALUES(8,'v5w4x6r3f','confirm rnv65s9s','ann','ann',0,'	confirming rnv65s9s',NULL,'2026-03-01 12:00:00.000115');
+INSERT INTO "sweeps" VALUES(9,'zsx3cqv3m','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000136');
+INSERT INTO "sweeps" VALUES(10,'fm6855zbz','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000169');
+INSERT INTO "sweeps" VALUES(11,'gdvnzs36v','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000182');
+INSERT INTO "sweeps" VALUES(12,'mb9cxqbgs','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000185');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -621,45 +622,45 @@ CREATE TABLE workers (
 	CONSTRAINT pk_workers PRIMARY KEY (name), 
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000131','2026-03-01 12:30:31.000131');
+INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000132','2026-03-01 12:30:31.000132');
 CREATE INDEX ix_notices_due_at ON notices (due_at);
 CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at IS NULL;
 CREATE INDEX ix_imports_content ON imports (content);
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_devices_kind ON devices (kind);
-CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
+CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_firings_reported ON firings (reported);
+CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
+CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_series_stale_since ON series (stale_since);
-CREATE INDEX ix_series_device_id ON series (device_id);
-CREATE INDEX ix_series_project ON series (project);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
+CREATE INDEX ix_series_project ON series (project);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
-CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
+CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
-CREATE INDEX ix_alerts_cause_key ON alerts (cause_key);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
-CREATE INDEX ix_alerts_rerun ON alerts (rerun);
 CREATE INDEX ix_alerts_found_by ON alerts (found_by);
 CREATE INDEX ix_alerts_announced ON alerts (announced);
+CREATE INDEX ix_alerts_cause_key ON alerts (cause_key);
 CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
+CREATE INDEX ix_alerts_rerun ON alerts (rerun);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
 CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
-CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
 CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
-CREATE INDEX ix_results_restored_by ON results (restored_by);
+CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
-CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
-CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
-CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
+CREATE INDEX ix_results_restored_by ON results (restored_by);
 CREATE INDEX ix_attempts_job_id ON attempts (job_id);
+CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
 CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
-CREATE INDEX ix_job_events_job_id ON job_events (job_id);
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
+CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
 CREATE VIEW benchfleet_metrics AS 
         SELECT * FROM (
@@ -667,7 +668,7 @@ CREATE VIEW benchfleet_metrics AS
     r.submitter, r.device_labels AS device_labels, m.name AS metric,
                 CASE m.name WHEN 'median_ms' THEN r.median_ms WHEN 'p90_ms' THEN r.p90_ms WHEN 'p99_ms' THEN r.p99_ms WHEN 'load_ms' THEN r.load_ms WHEN 'first_run_ms' THEN r.first_run_ms WHEN 'peak_memory_mb' THEN r.peak_memory_mb WHEN 'peak_gpu_memory_mb' THEN r.peak_gpu_memory_mb WHEN 'items_per_s' THEN r.items_per_s ELSE (SELECT e.value FROM json_each(r.metrics) e WHERE e.key = m.name) END AS value, m.unit, m.better
             FROM results r JOIN series s ON s.id = r.series_id LEFT JOIN devices d ON d.id = s.device_id
-            CROSS JOIN (SELECT 'median_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'p90_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'p99_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'load_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'first_run_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'peak_memory_mb' AS name, 'MB' AS unit, 'lower' AS better UNION ALL SELECT 'peak_gpu_memory_mb' AS name, 'MB' AS unit, 'lower' AS better UNION ALL SELECT 'items_per_s' AS name, 'items/s' AS unit, 'higher' AS better UNION ALL SELECT 'model_size_mb' AS name, 'MB' AS unit, 'lower' AS better UNION ALL SELECT name, unit, better FROM metrics) m
+            CROSS JOIN (SELECT 'median_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'p90_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'p99_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'load_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'first_run_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'peak_memory_mb' AS name, 'MB' AS unit, 'lower' AS better UNION ALL SELECT 'peak_gpu_memory_mb' AS name, 'MB' AS unit, 'lower' AS better UNION ALL SELECT 'items_per_s' AS name, 'items/s' AS unit, 'higher' AS better UNION ALL SELECT 'model_size_mb' AS name, 'MB' AS unit, 'lower' AS better UNION ALL SELECT 'ttft_ms' AS name, 'ms' AS unit, 'lower' AS better UNION ALL SELECT 'prefill_tokens_per_s' AS name, 'tokens/s' AS unit, 'higher' AS better UNION ALL SELECT 'decode_tokens_per_s' AS name, 'tokens/s' AS unit, 'higher' AS better UNION ALL SELECT name, unit, better FROM metrics) m
             WHERE r.final AND r.purpose = 'user' AND NOT r.excluded
         ) every_metric WHERE value IS NOT NULL;
 CREATE VIEW benchfleet_results AS 
