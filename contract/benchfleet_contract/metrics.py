@@ -1,7 +1,7 @@
 """Metrics: the numbers that a result has, each with a unit and a direction."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, StringConstraints
@@ -91,9 +91,19 @@ FIELDS: Mapping[str, Metric] = {**FIELD_METRICS, **dict.fromkeys(("mean_ms", "mi
 """The fields that a query takes as a metric. Another tool's report may have no median."""
 MODEL_SIZE = "model_size_mb"
 TTFT, PREFILL_RATE, DECODE_RATE = "ttft_ms", "prefill_tokens_per_s", "decode_tokens_per_s"
-_TOKEN_RATE = Metric(unit="tokens/s", better="higher")
-LANGUAGE_METRICS: Mapping[str, Metric] = {TTFT: _MS, PREFILL_RATE: _TOKEN_RATE, DECODE_RATE: _TOKEN_RATE}
+COMBINED_RATE = "combined_tokens_per_s"
+"""A prompt's tokens and the new ones over the time of both, which is all that some reports give."""
+RATES = (DECODE_RATE, PREFILL_RATE, COMBINED_RATE)
+LANGUAGE_METRICS: Mapping[str, Metric] = {
+    **dict.fromkeys(RATES, Metric(unit="tokens/s", better="higher")),
+    TTFT: _MS,
+}
 BUILT_IN: Mapping[str, Metric] = {**FIELDS, MODEL_SIZE: _MB, **LANGUAGE_METRICS}
+
+
+def leading(names: Container[str]) -> list[str]:
+    """Those of a result's metrics that stand for it in place of its time. The first alone, where one must."""
+    return [name for name in RATES if name in names]
 
 
 def read_declaration(text: str) -> tuple[str, dict[str, str]]:

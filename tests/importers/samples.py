@@ -162,6 +162,25 @@ TRTEXEC_7 = """\
 [03/05/2021-10:00:09] [I] GPU Compute
 [03/05/2021-10:00:09] [I] mean: 2 ms
 """
+LLAMA_MARKDOWN = """\
+| model                          |       size |     params | backend    | threads | fa |            test |                  t/s |
+| ------------------------------ | ---------: | ---------: | ---------- | ------: | -: | --------------: | -------------------: |
+| wren 1B Q4_K - Medium          | 700.50 MiB |     1.10 B | CPU        |       4 |  1 |            pp64 |      1200.50 ± 12.25 |
+| wren 1B Q4_K - Medium          | 700.50 MiB |     1.10 B | CPU        |       4 |  1 |            tg16 |         40.25 ± 0.50 |
+| wren 1B Q4_K - Medium          | 700.50 MiB |     1.10 B | CPU        |       4 |  1 |      tg16 @ d64 |         32.00 ± 0.25 |
+| wren 1B Q4_K - Medium          | 700.50 MiB |     1.10 B | CPU        |       4 |  1 |       pp64+tg16 |        150.75 ± 1.00 |
+
+build: 0abc123 (5000)
+"""  # noqa: E501
+LLAMA_TEST = {
+    **{"build_commit": "0abc123", "build_number": 5000},
+    **{"cpu_info": "OpenBLAS, Zen CPU", "gpu_info": "Arc A1"},
+    **{"backends": "Vulkan,BLAS", "model_filename": "models/wren-q4.gguf", "model_type": "wren 1B Q4_0"},
+    **{"model_size": 2**30, "n_batch": 2048, "n_threads": 4, "type_k": "q8_0", "n_gpu_layers": 99},
+    **{"use_mmap": True, "n_prompt": 0, "n_gen": 10, "n_depth": 64, "test_time": "2025-03-05T10:00:00Z"},
+    **{"avg_ns": 225_000_000, "avg_ts": 45.0, "stddev_ts": 7.07, "samples_ns": [200_000_000, 250_000_000]},
+}
+LLAMA_JSON = json.dumps([LLAMA_TEST], indent=2) + "\n"
 REPORTS = {name: text for name, text in dict(vars()).items() if name.isupper() and isinstance(text, str)}
 
 

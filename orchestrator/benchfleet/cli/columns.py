@@ -1,12 +1,13 @@
 """What a table shows of each kind of row."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from operator import methodcaller
 
 from benchfleet.analysis.levels import shared_statistic
 from benchfleet.cells import with_unit
 from benchfleet.cli.output import Column, cell_text
-from benchfleet_contract.metrics import BUILT_IN
+from benchfleet_contract.metrics import BUILT_IN, LANGUAGE_METRICS, leading
 from benchfleet_contract.results import Figures, Result
 from benchfleet_contract.sweeps import Job, JobEvent, JobState
 
@@ -46,9 +47,18 @@ def _rate(result: Result) -> str | None:
     return cell_text(rate)
 
 
+def rate_columns() -> list[Column]:
+    """A language model's, which come before any time. A table leaves out those that are empty."""
+    return [
+        Column(name.replace("_per_", "/").replace("_", " "), methodcaller("value", name), numeric=True)
+        for name in LANGUAGE_METRICS
+    ]
+
+
 def metric_columns(rows: Sequence[Figures], chosen: str | None = None) -> list[Column]:
     """The one that was asked for, then the user's own. A narrow terminal keeps the first few."""
-    units = {chosen: BUILT_IN[chosen].unit if chosen in BUILT_IN else ""} if chosen else {}
+    is_apart = chosen and chosen not in LANGUAGE_METRICS
+    units = {chosen: BUILT_IN[chosen].unit if chosen in BUILT_IN else ""} if chosen and is_apart else {}
     units |= {name: each.unit for row in rows for name, each in row.metrics.items() if name not in BUILT_IN}
     return [
         Column(with_unit(name, unit), methodcaller("value", name), numeric=True, optional=index >= 3)
@@ -59,6 +69,8 @@ def metric_columns(rows: Sequence[Figures], chosen: str | None = None) -> list[C
 def of_results(rows: Sequence[Result], metric: str | None = None) -> list[Column]:
     times = {"median_ms": Column("median ms", "median_ms", numeric=True)}
     times |= {name: _stand_in(name) for name in ("mean_ms", "min_ms")}
+    if all(leading(row.metrics) for row in rows):
+        times = {name: replace(each, optional=True) for name, each in times.items()}
     details = {
         "p90_ms": Column("p90 ms", "p90_ms", numeric=True, optional=True),
         "stdev_ms": Column("stdev ms", "stdev_ms", numeric=True, optional=True),
@@ -72,6 +84,7 @@ def of_results(rows: Sequence[Result], metric: str | None = None) -> list[Column
         Column("params", telling_params),
         Column("device"),
         Column("backend"),
+        *(rate_columns() if rows else ()),
         *(each for field, each in times.items() if field != metric),
         *metric_columns(rows, metric),
         *(each for field, each in details.items() if field != metric),

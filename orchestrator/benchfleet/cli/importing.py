@@ -141,7 +141,7 @@ def _store(files: list[str], options: "ImportOptions", output_format: Format) ->
 
 
 def _preview(files: list[str], options: "ImportOptions", output_format: Format) -> bool:
-    from benchfleet.cli.columns import metric_columns
+    from benchfleet.cli.columns import metric_columns, rate_columns
     from benchfleet.cli.output import Column, print_rows
     from benchfleet.transfer.files import opened
     from benchfleet_contract.imports import Unread
@@ -163,6 +163,7 @@ def _preview(files: list[str], options: "ImportOptions", output_format: Format) 
     texts = ("measured_at", "name", "params", "device", "backend", "source", "labels")
     figures = ("iterations", "mean_ms", "median_ms", "min_ms", "max_ms")
     columns = [Column(each.replace("_", " "), each, each in figures) for each in texts + figures]
+    columns[len(texts) : len(texts)] = rate_columns() if entries else []
     print_rows(Entry, entries, [*columns, *metric_columns(entries)], output_format)
     return all_read
 

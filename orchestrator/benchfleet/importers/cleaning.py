@@ -43,6 +43,8 @@ class Line(NamedTuple):
     number: int
     text: str
     fenced: bool
+    tabbed: str = ""
+    """The file's line, if it has tabs, which may part the cells of a spreadsheet."""
 
 
 def clean(text: str) -> Iterator[Line]:
@@ -50,12 +52,13 @@ def clean(text: str) -> Iterator[Line]:
     fenced = False
     for number, line in enumerate(re.split(r"\r*+\n|\r", re.sub(r"\r{3,}", "\r", text)), 1):
         line = _HTML.sub(" ", _CONTROLS.sub(" ", _ESCAPES.sub("", line)))
+        tabbed = line if "\t" in line else ""
         line = " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line).split())
         for stamped in _STAMPS.split(line):
             for index, part in enumerate(_FENCE.split(_unmarked(stamped.strip()))):
                 fenced ^= index > 0
                 if words := _RULE.sub(" ", _ESCAPED.sub(r"\1", part)).split():
-                    yield Line(number, " ".join(words), fenced)
+                    yield Line(number, " ".join(words), fenced, tabbed)
 
 
 def _unmarked(line: str) -> str:

@@ -80,7 +80,8 @@ def read_results(case: Case, job_params: dict[str, Scalar], output: ProgramOutpu
                 *partial,
                 *missing,
             ],
-            "metrics": {name: case.metrics[name].of(value) for name, value in values.items()},
+            "metrics": reading.metrics
+            | {name: case.metrics[name].of(value) for name, value in values.items()},
             "model_source": case.model.source,
             "model_sha256": digest,
             "measured_at": None,
