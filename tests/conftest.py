@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from tests.support.parts import free_port
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 # No test may see, or start a server for, the phones on this desk.
 os.environ["ANDROID_ADB_SERVER_PORT"] = str(free_port())
 os.environ["ADBUTILS_ADB_PATH"] = "/no/adb/here"

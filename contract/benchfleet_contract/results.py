@@ -71,6 +71,8 @@ class Measurement(Message):
     """The batch size that really ran, where it is known."""
     items_per_run: float | None = Field(None, ge=0, le=1e30)
     """What `items_per_s` counts. For a model it is the batch size."""
+    requests_per_run: int = Field(1, ge=1, le=2**20)
+    """Where a run is several inferences at once, each with that many inputs and items."""
     metrics: dict[MetricName, Value] = Field({}, max_length=MAX_METRICS)
     """The values of those that its case declares."""
     metered: MetricValues = {}

@@ -50,7 +50,7 @@ def run_value(case: Case, run: Measurement, metric: str) -> float | None:
     time_ms = max(run_time_ms(run.samples_ms), SHORTEST_MS)
     if metric == "median_ms":
         return time_ms
-    items = (case.operation or run).items_per_run
+    items = ((case.operation or run).items_per_run or 0) * run.requests_per_run
     fields = dict(run, items_per_s=items * 1000 / time_ms if items else None)
     value: float | None = (fields | asdict(summarise(run.samples_ms)))[metric]
     return value

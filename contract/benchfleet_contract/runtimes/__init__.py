@@ -122,6 +122,10 @@ class RuntimeSpec:
     def check(self, case: "Case") -> None:
         """Raise ValueError for a case that it can't run on any device."""
 
+    def external_data(self, entry: str, file: Path) -> list[str]:
+        """The files that a model of its `file_types` can't do without, named as from the model's folder."""
+        return []
+
     def read_model(self, entry: str, files: Mapping[str, Path]) -> "Callable[[Case], Case]":
         """What gives a case the settings that its model decides. Either may raise ValueError to refuse it.
 

@@ -21,7 +21,7 @@ from benchfleet_contract.errors import InputError, NotFoundError, RefusedError, 
 from benchfleet_contract.files import make_private_home
 from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
 from benchfleet_contract.redaction import public_address
-from benchfleet_contract.runtimes import RUNTIMES
+from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.sweeps import SweepRequest
 
@@ -248,6 +248,9 @@ def _weights_of(network: Artifact) -> str:
 
 def _external_names(model: Artifact, entry: Path) -> list[str]:
     locations = external_locations(entry) if model.entry.lower().endswith(".onnx") else []
+    if runtime := runtime_of_file(model.entry):
+        with RUNTIMES.calling(runtime):
+            locations = [*locations, *RUNTIMES.load(runtime).external_data(model.entry, entry)]
     if len(locations) >= MAX_FILES_PER_ARTIFACT:
         raise InputError(f"{model.public().source} has more than {MAX_FILES_PER_ARTIFACT:,} files")
     for location in locations:

@@ -63,7 +63,7 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("runtime_library", "FILE", "Your own build: a wheel, .so, .aar or npm .tgz.", form="file"),
         Setting("weights", "FILE", "Where they are a file of their own. By default, the .bin beside the "
                 "model, or else zeros.", form="file"),
-        Setting("op_library", "FILE", "A library of ONNX Runtime custom operators.", form="file"),
+        Setting("op_library", "FILE", "A library of the runtime's custom operators.", form="file"),
         Setting("backend", "NAME", "By default, cuda or vulkan on a GPU, else cpu.", values.keyword),
         Setting("threads", "N", "Threads for one inference.", values.whole_number),
         Setting("batch_size", "N", "The size of the inputs' first dimension.", values.whole_number),

@@ -59,7 +59,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
         report = agent.report(times.first_run_ms, median_low(times.samples_ms))
         agent.meanwhile = None
         conditions = watch.finish()
-        metered = meters.read(times.last_block_calls)
+        metered = meters.read(times.last_block_calls * ready.requests_per_run)
         outputs = fetch_outputs(runner, agent)
     environment = environment | check_outputs(runner, folders, outputs, start_agent)
     if ready.loaded.can_batch is not None:
@@ -78,6 +78,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
         peak_gpu_memory_mb=report.peak_gpu_memory_mb or max(gpu_memory_mb, default=None),
         inputs_per_run=ready.inputs_per_run,
         items_per_run=ready.items_per_run,
+        requests_per_run=ready.requests_per_run,
         metrics=values,
         metered=metered,
         cooldown_s=watch.cooldown_s,

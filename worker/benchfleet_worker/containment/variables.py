@@ -23,6 +23,8 @@ _TUNING = (
     "NUMEXPR_* VECLIB_* MALLOC_* GLIBC_TUNABLES"
 )
 _ALWAYS = f"{_SYSTEM} {_CERTIFICATES} {_PYTHON} {_GPUS} {_TUNING}".split()
+NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
+"""For the runtimes that a command or a function brings along."""
 _SECRET_WORDS = {"TOKEN", "PASSWORD", "SECRET", "KEY", "CREDENTIALS"}
 
 

@@ -11,6 +11,7 @@ from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_worker.attempts.conditioning import cool_down
 from benchfleet_worker.attempts.context import AttemptContext
 from benchfleet_worker.attempts.measuring import timeout_for
+from benchfleet_worker.containment.variables import NO_TELEMETRY
 from benchfleet_worker.devices.base import Gpu, kept_awake
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.elf import check_program
@@ -73,7 +74,7 @@ def _program(case: Case, files: str | None, area: str) -> Program:
     return Program(
         path=case.model.on_device or f"./{case.model.entry}",
         args=[filled(arg, values) for arg in case.args],
-        env={name: filled(value, values) for name, value in case.env.items()},
+        env=NO_TELEMETRY | {name: filled(value, values) for name, value in case.env.items()},
         files=files,
         area=area,
         timeout_s=timeout_for(case),

@@ -47,6 +47,7 @@ class Ready:
     caveats: Sequence[Caveat] = ()
     inputs_per_run: int | None = None
     items_per_run: float | None = None
+    requests_per_run: int = 1
 
 
 class Runner(Protocol):

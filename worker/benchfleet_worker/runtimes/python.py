@@ -12,6 +12,7 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.functions import PYTHON
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.attempts.measuring import timeout_for
+from benchfleet_worker.containment.variables import NO_TELEMETRY
 from benchfleet_worker.devices.base import Gpu, LabDevice
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.runtimes.base import Ready, Runner, Runtime
@@ -44,7 +45,7 @@ class FunctionRunner:
     def launch(self, folders: Sequence[str]) -> Process:
         transport, package = self._device.transport, self.bundles[0]
         gpus = self._device.agent_env if isinstance(self._device, Gpu) else {"CUDA_VISIBLE_DEVICES": ""}
-        env = self._case.env | gpus | thread_variables(self._case.threads)
+        env = NO_TELEMETRY | self._case.env | gpus | thread_variables(self._case.threads)
         work = self._work_folder(folders[0])
         if not isinstance(transport, LocalTransport):
             return self._launcher.launch(folders[1:], env, work)
@@ -53,7 +54,7 @@ class FunctionRunner:
             env[AGENT_VARIABLE] = AGENT
             return transport.launch(Command(agent_argv(PYTHON, python), env, folder=area), python)
         start = start_variables({name: package.folder / name for name in package.files}, self._case)
-        return transport.fork_agent(PYTHON, gpus, python, start, area)
+        return transport.fork_agent(PYTHON, NO_TELEMETRY | gpus, python, start, area)
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
         case = self._case

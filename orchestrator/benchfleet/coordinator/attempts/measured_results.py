@@ -63,7 +63,8 @@ def _metrics(case: Case, measurement: Measurement, sampled: dict[str, list[float
 def result_of(attempt: Attempt, measurement: Measurement, now: datetime) -> Result:
     case, statistics = case_of(attempt, measurement.side), summarise(measurement.samples_ms)
     counts = case.operation or measurement
-    median_ms, inputs, items = statistics.median_ms, counts.inputs_per_run, counts.items_per_run
+    median_ms, requests = statistics.median_ms, measurement.requests_per_run
+    inputs, items = (counts.inputs_per_run or 0) * requests, (counts.items_per_run or 0) * requests
     caveats = with_faults(measurement.caveats, judge_measurement(measurement, case.threads))
     flags = {key: measurement.environment.get(key) is True for key in FOUND_FLAGS}
     found = {"sustained_phase": measurement.sustained_phase, **flags}
