@@ -17,6 +17,9 @@ from benchfleet_agents.runtimes import import_loader
 from benchfleet_agents.runtimes.base import AgentError, Inspectable, Model, Tensor, UsersCode, Workload
 from benchfleet_agents.timing import Ran, peak_memory_mb, run_block
 
+PROGRAMS = "programs"
+"""In place of a runtime, for an agent or a warm parent that imports none."""
+
 _RUNS_PER_WRITE = 1024
 
 
@@ -79,6 +82,8 @@ def run_agent(runtime: str) -> NoReturn:
     link = Link()
     model: Model | None = None
     try:
+        if runtime == PROGRAMS:
+            _serve_programs(link)
         load = import_loader(runtime)
         request = link.receive("load")
         if request["runtime"] != runtime:
@@ -121,6 +126,16 @@ def _serve(model: Model, workload: Workload, request: dict[str, Any], link: Link
             link.send("outputs", outputs=model.outputs(command.get("names"), command["max_bytes"]))
         else:
             link.send("profile", trace=base64.b64encode(model.profile(command["max_bytes"])).decode())
+
+
+def _serve_programs(link: Link) -> NoReturn:
+    from benchfleet_agents.execution import execute
+
+    while True:
+        command = link.receive("execute")
+        if command.get("affinity"):
+            _pin(command["affinity"])
+        link.send("exited", **execute(command, link.send))
 
 
 def _run_marked(workload: Workload, block: dict[str, Any], link: Link) -> Ran:

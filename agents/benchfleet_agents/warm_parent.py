@@ -21,12 +21,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from benchfleet_agents.containment import landlock, processes, shared_memory
-from benchfleet_agents.protocol import run_agent
+from benchfleet_agents.protocol import PROGRAMS, run_agent
 from benchfleet_agents.runtimes import import_loader
 from benchfleet_agents.runtimes.base import AgentError
-
-PROGRAMS = "programs"
-"""In place of a runtime, for a parent that imports none."""
 
 _VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 _WEIGH_EVERY_S, _WHILE_GROWING_S = 0.1, 0.01

@@ -1,4 +1,5 @@
 // The native agent: load, bind, run. docs/design/agents.md describes the protocol.
+#include "execute.h"
 #include "link.h"
 #include "measure.h"
 #include "process.h"
@@ -77,7 +78,11 @@ static void answer(const Runtime *runtime, const Json *request, const Json *comm
 // It ends in `_exit` once its input closes: GPU drivers can hang or crash in their exit handlers.
 int main(void) {
     link_open();
-    const Json *request = link_receive("load");
+    const Json *request = link_receive(NULL);
+    const char *first = json_required(request, "command", JSON_STRING)->string;
+    if (same(first, "execute"))
+        for (;; request = link_receive("execute")) execute(request);
+    if (!same(first, "load")) fail("expected the command load, not %s", first);
     const Runtime *runtime = load(request);
     bind(runtime, link_receive("bind"));
     for (;;) answer(runtime, request, link_receive(NULL));

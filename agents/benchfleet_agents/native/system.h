@@ -22,6 +22,24 @@ struct dirent {
     unsigned char kind;
     char name[256];
 };
+struct iovec {
+    void *bytes;
+    size_t size;
+};
+struct msghdr {
+    void *name;
+    unsigned name_size;
+    struct iovec *parts;
+    size_t part_count;
+    void *control;
+    size_t control_size;
+    int flags;
+};
+struct rusage {
+    long times[4], peak_kb, counts[13];
+};
+enum { AF_UNIX = 1, SOCK_SEQPACKET = 5, SOCK_CLOEXEC = 02000000, SOL_SOCKET = 1, SO_TIMESTAMPNS = 35 };
+enum { CLOCK_REALTIME = 0, PR_SET_PDEATHSIG = 1, SIGKILL = 9 };
 enum { STDIN, STDOUT, STDERR };
 enum { CLOCK_MONOTONIC = 1, O_RDONLY = 0, O_NONBLOCK = 04000, F_OK = 0, RTLD_NOW = 2, POLLRDHUP = 0x2000 };
 
@@ -32,6 +50,15 @@ int clock_gettime(int clock, struct timespec *now);
 int sched_getaffinity(int thread, size_t size, void *mask);
 int sched_setaffinity(int thread, size_t size, const void *mask);
 int pthread_create(unsigned long *thread, const void *attributes, void *(*body)(void *), void *argument);
+
+int fork(void);
+int execvp(const char *program, const char *const *argv);
+int wait4(int child, int *status, int options, struct rusage *usage);
+int kill(int process, int signal);
+int prctl(int option, ...);
+int socketpair(int domain, int kind, int protocol, int ends[2]);
+int setsockopt(int fd, int level, int name, const void *value, unsigned size);
+long recvmsg(int fd, struct msghdr *message, int flags);
 
 int access(const char *path, int mode);
 int open(const char *path, int flags, ...);

@@ -97,6 +97,37 @@ class _Profile(Message):
     trace: Base64Bytes
 
 
+@dataclass(frozen=True)
+class Marks:
+    """Texts that an upstream program prints just before and just after its timed runs, each in one write."""
+
+    began: str
+    ended: str
+    marked: bool = False
+    """Tell the meters."""
+    stop_after_s: float = 0
+    """End it at the first `ended` that comes this long after `began`."""
+
+
+class Exited(Message):
+    status: int
+    """Minus a signal's number, if one ended it."""
+    output: list[tuple[int, Base64Bytes]]
+    """Its writes to standard output and standard error, each with the nanoseconds since its start."""
+    peak_memory_mb: float | None = Field(None, ge=0)
+
+    @property
+    def text(self) -> str:
+        return b"".join(data for _, data in self.output).decode(errors="replace")
+
+    def failure(self, name: str, reason: str = "") -> JobFault:
+        """`reason` stands in for its last line."""
+        reason = reason or self.text.strip().rpartition("\n")[2]
+        if self.status < 0:
+            return JobFault(f"{name} {_crashed(-self.status, 'running')} {reason[-500:]}".strip())
+        return JobFault(f"{name} exited with status {self.status}: {reason[-500:] or 'it printed nothing'}")
+
+
 class _Event(Message):
     event: str
     message: str = ""
@@ -159,6 +190,13 @@ class Agent:
     def profile(self, max_bytes: int) -> bytes:
         command = {"command": "profile", "max_bytes": max_bytes}
         return self._ask("fetching the profile", command, "profile", _Profile).trace
+
+    def execute(self, argv: Sequence[str], marks: Marks | None = None, **settings: object) -> Exited:
+        chosen = {key: value for key, value in settings.items() if value is not None}
+        command = {"command": "execute", "argv": argv, **chosen, **(asdict(marks) if marks else {})}
+        exited = self._ask("measuring", command, "exited", Exited)
+        self._stray_output = (self._stray_output + exited.text)[-MAX_LOG_CHARS:]
+        return exited
 
     def restart(self) -> None:
         self.close()
@@ -249,6 +287,10 @@ class Agent:
         if status >= 0:
             last_words = self.process.stderr().strip().rpartition("\n")[2][-500:]
             return JobFault(f"The agent exited with status {status} while {doing}. {last_words}".strip())
-        name = next((known.name for known in signal.Signals if known == -status), f"signal {-status}")
-        hint = " The device may have run out of memory." if name == "SIGKILL" else ""
-        return JobFault(f"The runtime crashed with {name} while {doing}.{hint}")
+        return JobFault(f"The runtime {_crashed(-status, doing)}")
+
+
+def _crashed(number: int, doing: str) -> str:
+    name = next((known.name for known in signal.Signals if known == number), f"signal {number}")
+    hint = " The device may have run out of memory." if name == "SIGKILL" else ""
+    return f"crashed with {name} while {doing}.{hint}"

@@ -14,11 +14,11 @@ from benchfleet_contract.runtimes import RUNTIMES
 from benchfleet_worker.attempts.agent import ONE_RUN, Agent, Output
 from benchfleet_worker.attempts.conditioning import cool_down
 from benchfleet_worker.attempts.context import AttemptContext
-from benchfleet_worker.attempts.timing import Timer, Times, plan_for
+from benchfleet_worker.attempts.timing import Plan, Timer, plan_for
 from benchfleet_worker.devices.base import Gpu
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.meters import Meters
-from benchfleet_worker.runtimes.base import Inspectable, Runner
+from benchfleet_worker.runtimes.base import Inspectable, Runner, TimesItself
 
 _NEVER_FP16 = {"wasm", "webgl"}
 _UP_TO_THE_DEVICE = {"cpu", "xnnpack", "nnapi"}
@@ -47,16 +47,23 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
     environment = device.environment()
     with closing(start_agent()) as agent, closing(Meters()) as meters:
         ready = runner.prepare(agent, folders)
-        _require_pinned(case, ready.loaded.runtime_version)
+        if not isinstance(runner, TimesItself):
+            _require_pinned(case, ready.loaded.runtime_version)
         # The block of a sustained run is two results, and that of `setup_each_call` holds the set-ups.
         if not (case.sustained or case.setup_each_call):
             meters.open(context.held, agent.process)
         watch = cool_down(context, agent.process)
         context.announce("measuring")
         agent.meanwhile = meanwhile
-        times = _time(context, agent, ready.loaded.can_batch, meters)
-        ended = time.monotonic()
-        report = agent.report(times.first_run_ms, median_low(times.samples_ms))
+        plan = _plan(context, agent, meters)
+        if isinstance(runner, TimesItself):
+            ready, times, report = runner.time(agent, folders, plan)
+            ended = time.monotonic()
+            _require_pinned(case, ready.loaded.runtime_version)
+        else:
+            times = Timer(agent, plan, ready.loaded.can_batch).measure()
+            ended = time.monotonic()
+            report = agent.report(times.first_run_ms or 0, median_low(times.samples_ms))
         agent.meanwhile = None
         conditions = watch.finish()
         metered = meters.read(times.last_block_calls * ready.requests_per_run)
@@ -96,13 +103,13 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
     return measurement, ended
 
 
-def _time(context: AttemptContext, agent: Agent, can_batch: bool | None, meters: Meters) -> Times:
+def _plan(context: AttemptContext, agent: Agent, meters: Meters) -> Plan:
     """The meters bracket the block of samples alone. Without any, the agent is silent until it is over."""
     plan = plan_for(context.case, context.least_warmup_s, context.max_samples)
     if meters:
         plan = replace(plan, samples=replace(plan.samples, marked=True))
         agent.on_event = {"began": meters.start, "ended": meters.stop}
-    return Timer(agent, plan, can_batch).measure()
+    return plan
 
 
 def fetch_outputs(runner: Runner, agent: Agent) -> list[Output]:

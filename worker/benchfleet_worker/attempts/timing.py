@@ -31,7 +31,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Times:
-    first_run_ms: float
+    first_run_ms: float | None
     warmup_ms: list[float]
     samples_ms: list[float]
     calls_per_sample: int

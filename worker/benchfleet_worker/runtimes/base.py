@@ -19,7 +19,8 @@ from benchfleet_contract.errors import BenchfleetError
 from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.results import Caveat
 from benchfleet_contract.runtimes import RuntimeSpec
-from benchfleet_worker.attempts.agent import Agent, Loaded
+from benchfleet_worker.attempts.agent import Agent, Loaded, Report
+from benchfleet_worker.attempts.timing import Plan, Times
 from benchfleet_worker.config import WorkerConfig
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.environments.recipes import Recipe, wheel_recipe
@@ -60,6 +61,14 @@ class Runner(Protocol):
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
         """Load the model and bind its inputs."""
+
+
+@runtime_checkable
+class TimesItself(Protocol):
+    """What a Runner provides as well if an upstream program loads and times the model."""
+
+    def time(self, agent: Agent, folders: Sequence[str], plan: Plan) -> tuple[Ready, Times, Report]:
+        """Its Ready replaces that of `prepare`."""
 
 
 @runtime_checkable

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 import benchfleet_agents
+from benchfleet_agents.protocol import PROGRAMS
 from benchfleet_agents.runtimes import AGENT_VARIABLE
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
@@ -34,29 +35,34 @@ _REMOTE_BOOTSTRAP = (
 class AgentLauncher:
     """The Python agent where the device's Python has what the runtime needs, else the native one."""
 
-    def __init__(self, case: Case, device: LabDevice, home: Path) -> None:
+    def __init__(self, case: Case, device: LabDevice, home: Path, *, for_programs: bool = False) -> None:
+        """An agent `for_programs` loads no runtime, and only answers `execute`."""
         runtime = runtime_named(case.runtime)
         self._runtime, self._start = case.runtime, runtime.start_variables
         self._plugin = runtime.agent if isinstance(runtime.agent, Path) else None
         self._transport = device.transport
         self._env = {**runtime.variables, **(device.agent_env if isinstance(device, Gpu) else {})}
         self._library = case.runtime_library
-        self.recipe = recipe = recipe_for(case, device)
+        self.recipe = recipe = None if for_programs else recipe_for(case, device)
         self._environment_python = recipe.python(home) if recipe else None
-        if self._environment_python is None and case.backend in ("cuda", "tensorrt"):
+        if for_programs:
+            self._runtime, self._start, self._plugin = PROGRAMS, {}, None
+        elif self._environment_python is None and case.backend in ("cuda", "tensorrt"):
             # A build that bundles its CUDA plug-in starts CUDA when it is imported, which no fork survives.
             self._environment_python = sys.executable if isinstance(self._transport, LocalTransport) else None
         allow_reading(filter(None, [recipe.folder(home) if recipe else None, self._plugin]))
         obstacle = None
-        if runtime.agent is None and runtime.has_native_agent:
+        if for_programs:
+            obstacle = why_no_python(self._transport, ())
+        elif runtime.agent is None and runtime.has_native_agent:
             obstacle = f"only the native agent runs {case.runtime}"
         elif recipe is None:
             obstacle = "it brings a runtime library" if case.runtime_library else None
             obstacle = obstacle or why_no_python(self._transport, runtime.needs)
             obstacle = obstacle or _other_release(case, device, runtime.distribution)
-        if obstacle and case.backend in ("cuda", "tensorrt") and case.runtime_version:
+        if obstacle and case.backend in ("cuda", "tensorrt") and case.runtime_version and not for_programs:
             raise JobFault(f"Only the Python agent runs {case.backend}, and {obstacle}")
-        if obstacle and (case.agent == "python" or not runtime.has_native_agent):
+        if obstacle and (case.agent == "python" or not (runtime.has_native_agent or for_programs)):
             raise JobFault(f"The Python agent can't run this case: {obstacle}")
         self.native = case.agent == "native" or obstacle is not None
         self.bundles: list[Bundle] = []

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
-from benchfleet_agents.warm_parent import PROGRAMS
+from benchfleet_agents.protocol import PROGRAMS
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import DeviceKind, Offer

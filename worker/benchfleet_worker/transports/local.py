@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from benchfleet_agents.warm_parent import PROGRAMS, remove_folder
+from benchfleet_agents.protocol import PROGRAMS
+from benchfleet_agents.warm_parent import remove_folder
 from benchfleet_worker.config import GIGABYTE, WorkerConfig
 from benchfleet_worker.containment.confinement import allow_reading, current_confinement
 from benchfleet_worker.containment.memory import default_cap
