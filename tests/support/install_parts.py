@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from tests.rig import setup as phone_rig
-from tests.support import ncnn_library, web_runtime
+from tests.support import ncnn_library, pte_models, web_runtime
 from tests.support.parts import PARTS
 
 DEBIAN_PACKAGES = [
@@ -65,3 +65,4 @@ if __name__ == "__main__":
     phone_rig.main()
     ncnn_library.main()
     web_runtime.main()
+    pte_models.main()

@@ -72,6 +72,8 @@ def _build(recipe: Recipe, wheel: Path | None, folder: Path, stop: threading.Eve
         # Our own pip fills it, so ensurepip, which Debian leaves out, is not needed.
         venv.create(draft, symlinks=True, with_pip=False)
         arguments = ["--python", str(draft / "bin" / "python"), "install", "--ignore-installed", "--no-user"]
+        if recipe.base:
+            run_pip([*arguments, *recipe.base], f"install what {recipe.title} needs", stop)
         arguments += [] if recipe.with_dependencies else ["--no-deps"]
         run_pip([*arguments, *requirements], f"install {recipe.title}", stop)
         draft.rename(folder)

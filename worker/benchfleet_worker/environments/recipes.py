@@ -26,11 +26,13 @@ class Recipe:
     wheel_extras: str = ""
     module: str | None = None
     """What `wheel` must hold, if that is not named after the runtime."""
+    base: tuple[str, ...] = ()
+    """Installed first, and with their dependencies."""
 
     @property
     def key(self) -> str:
         # An environment links to the interpreter that made it.
-        parts = (sys.base_prefix, sys.version, self.requirements, self.wheel_extras)
+        parts = (sys.base_prefix, sys.version, self.requirements, self.wheel_extras, *self.base)
         content = repr((parts, self.wheel and self.wheel.digest))
         return f"{self.runtime}-{hashlib.sha256(content.encode()).hexdigest()[:24]}"
 

@@ -1,0 +1,85 @@
+"""ExecuTorch's spec, and what a .pte file says of its backend. The slots are those of program.fbs."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO
+
+from benchfleet_contract.cases import Case
+from benchfleet_contract.flatbuffer_files import Table
+from benchfleet_contract.onnx_files import CorruptError
+from benchfleet_contract.runtimes import BUILDS, INSPECTION, TENSORS, Option, RuntimeSpec
+
+PORTABLE = "portable"
+BACKEND_BY_DELEGATE = {"QnnBackend": "qnn", "VulkanBackend": "vulkan", "XnnpackBackend": "xnnpack"}
+"""A method with several goes by the first, since XNNPACK is given what an accelerator leaves."""
+
+_MOST_METHODS, _MOST_DELEGATES, _MOST_NAMED = 1000, 100_000, 12
+
+
+def find_method(file: BinaryIO, wanted: object) -> Table:
+    """Without a name: `forward`, or the only one. Raises CorruptError, or ValueError for the name."""
+    file.seek(4)
+    program = Table(file, 0) if file.read(4) == b"ET12" else None
+    if program is None or not 0 < program.count(1) <= _MOST_METHODS:
+        raise CorruptError
+    methods = {plan.text(0): plan for plan in program.tables(1)}
+    name = str(wanted) if wanted is not None else "forward" if len(methods) > 1 else next(iter(methods))
+    if name not in methods:
+        listed = ", ".join(repr(each[:100]) for each in list(methods)[:_MOST_NAMED])
+        raise ValueError(f"it has no method {name[:100]!r}. Choose among {listed} with --option method=NAME")
+    return methods[name]
+
+
+def delegates_of(method: Table) -> list[str]:
+    if method.count(7) > _MOST_DELEGATES:
+        raise CorruptError
+    return [delegate.text(0) for delegate in method.tables(7)]
+
+
+def backend_for(delegates: Collection[str], asked: str | None) -> str:
+    """Raises ValueError, rather than let a time stand under another backend's name."""
+    if foreign := sorted({*delegates} - BACKEND_BY_DELEGATE.keys()):
+        known = ", ".join(SPEC.backends)
+        raise ValueError(f"it was lowered for {foreign[0][:100]!r}, which is none of the backends {known}")
+    backend = next((name for each, name in BACKEND_BY_DELEGATE.items() if each in delegates), PORTABLE)
+    if asked not in (None, backend):
+        state = f"was lowered for {backend}" if delegates else f"has no delegate, so its backend is {backend}"
+        raise ValueError(f"it {state}, and can't run on {asked}. Leave out the backend, or export it again")
+    return backend
+
+
+class ExecuTorchSpec(RuntimeSpec):
+    def check(self, case: Case) -> None:
+        if case.runtime_version and case.runtime_version.split(".")[:2] < ["1", "1"]:
+            raise ValueError(f"executorch {case.runtime_version} is too old: its API is driven from 1.1 on")
+
+    def brings_code(self, case: Case) -> bool:
+        """A QNN binary is a program for the NPU, and a Vulkan graph may hold shaders."""
+        return case.backend in ("qnn", "vulkan")
+
+    def read_model(self, entry: str, files: Mapping[str, Path]) -> Callable[[Case], Case]:
+        @cache
+        def delegates(method: object) -> Sequence[str]:
+            with files[entry].open("rb") as file:
+                return delegates_of(find_method(file, method))
+
+        def settled(case: Case) -> Case:
+            with suppress(CorruptError):  # The runtime will say what is wrong with it.
+                backend = backend_for(delegates(case.options.get("method")), case.backend)
+                return case.model_copy(update={"backend": backend})
+            return case
+
+        return settled
+
+
+SPEC = ExecuTorchSpec(
+    name="executorch",
+    worker="benchfleet_worker.runtimes.executorch:ExecuTorch",
+    backends=("xnnpack", PORTABLE, "vulkan", "qnn"),
+    file_types=(".pte",),
+    # No `check`: a file holds one backend's program, so there is no CPU run to compare with.
+    settings=TENSORS | BUILDS | INSPECTION - {"check"} | {"threads", "cores", "weights"},
+    options=(Option("method", str, "The method to time. By default `forward`, or the only one."),),
+)

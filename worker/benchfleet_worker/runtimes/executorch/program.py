@@ -1,0 +1,165 @@
+"""A .pte file's method, and the profile of its runs. The slots are those of ExecuTorch's .fbs schemas."""
+
+import io
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from benchfleet_contract.cases import Case
+from benchfleet_contract.flatbuffer_files import Table
+from benchfleet_contract.onnx_files import CorruptError
+from benchfleet_contract.runtimes.executorch import (
+    BACKEND_BY_DELEGATE,
+    PORTABLE,
+    backend_for,
+    delegates_of,
+    find_method,
+)
+from benchfleet_worker.faults import JobFault
+
+_NONE, _INT, _BOOL, _DOUBLE, _TENSOR = range(1, 6)  # In KernelTypes.
+_KERNEL_CALL, _DELEGATE_CALL = 1, 2  # In InstructionArguments.
+_DTYPES = {
+    **dict(enumerate(["uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"])),
+    **{11: "bool", 15: "bfloat16", 27: "uint16", 28: "uint32", 29: "uint64"},
+}
+_BOOKKEEPING = ("executorch_prim::", "aten::sym_")  # Views, and arithmetic on sizes.
+_MOST_ITEMS = 10_000
+
+
+class TensorInput(NamedTuple):
+    dtype: str
+    shape: tuple[int, ...]
+    is_dynamic: bool
+    """Then `shape` is its upper bound. The file doesn't say which dimensions can be less."""
+    dim_order: tuple[int, ...]
+
+
+Argument = TensorInput | bool | int | float | None
+"""One that is no tensor was fixed at export, and the runtime takes no other value."""
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    delegates: list[str]
+    arguments: list[Argument]
+    outputs: int
+    delegated_nodes: int | None
+    """Those of the case's backend. None where its graph is opaque."""
+    other_nodes: int
+    has_external_data: bool
+
+    @property
+    def tensors(self) -> list[TensorInput]:
+        return [each for each in self.arguments if isinstance(each, TensorInput)]
+
+
+def read_method(path: Path, case: Case) -> Method | None:
+    """None for a damaged file, whose fault the runtime can tell."""
+    try:
+        with path.open("rb") as file:
+            return _method(file, case)
+    except (CorruptError, IndexError, struct.error):
+        return None
+    except ValueError as error:
+        raise JobFault(f"{path.name}: {error}") from None
+
+
+def _method(file: BinaryIO, case: Case) -> Method:
+    plan = find_method(file, case.options.get("method"))
+    program, values, delegates = Table(file, 0), plan.tables(2), delegates_of(plan)
+    backend = backend_for(delegates, case.backend)
+    graphs = [_delegated_graph(file, program, each) for each in plan.tables(7)]
+    operators = [each.text(0) for each in plan.tables(6)]
+    own: list[int | None] = []
+    others = 0
+    for instruction in (each for chain in plan.tables(5) for each in chain.tables(2)):
+        kind, index = instruction.number(0, "<B"), instruction.table(1).number(0, "<i")
+        if kind == _KERNEL_CALL:
+            others += not operators[index].startswith(_BOOKKEEPING)
+        elif kind == _DELEGATE_CALL:
+            nodes = graph.count(1) if (graph := graphs[index]) else None
+            if BACKEND_BY_DELEGATE[delegates[index]] == backend:
+                own.append(nodes)
+            else:
+                others += nodes or 1
+    keys = {
+        constant.text(2)
+        for name, graph in zip(delegates, graphs, strict=True)
+        if graph and name == "XnnpackBackend"
+        for constant in graph.tables(8)
+    }
+    tensors = (value.table(1) for value in values if value.number(0, "<B") == _TENSOR)
+    return Method(
+        name=plan.text(0),
+        delegates=sorted({*delegates}),
+        arguments=[_argument(values[at], n) for n, at in enumerate(plan.numbers(3, "<i", _MOST_ITEMS))],
+        outputs=plan.count(4),
+        delegated_nodes=None if None in own else sum(filter(None, own)),
+        other_nodes=others,
+        has_external_data=bool(keys - {"", *(each.text(0) for each in program.tables(7))})
+        or any(tensor.has(9) and tensor.table(9).number(2, "<b") for tensor in tensors),
+    )
+
+
+def _delegated_graph(file: BinaryIO, program: Table, delegate: Table) -> Table | None:
+    """XNNPACK's and Vulkan's are FlatBuffers behind a header, and both keep their nodes in slot 1."""
+    place = delegate.table(1)
+    if place.number(0, "<b"):
+        segment = program.tables(4)[place.number(1, "<I")]
+        file.seek(24)  # Where the extended header says that segments begin.
+        start = struct.unpack("<Q", file.read(8))[0] + segment.number(0, "<Q")
+    else:
+        start = program.tables(3)[place.number(1, "<I")].offset(0)
+    if start > file.seek(0, io.SEEK_END):
+        raise CorruptError
+    file.seek(start)
+    head = file.read(14)
+    return Table(file, start + struct.unpack("<10xI", head)[0]) if head[4:8] in (b"XH00", b"VH00") else None
+
+
+def _argument(value: Table, position: int) -> Argument:
+    kind, content = value.number(0, "<B"), value.table(1)
+    if kind == _TENSOR:
+        code = content.number(0, "<b")
+        shape, order = content.numbers(2, "<i", _MOST_ITEMS), content.numbers(3, "<B", _MOST_ITEMS)
+        dtype = _DTYPES.get(code, f"ScalarType {code}")
+        return TensorInput(dtype, tuple(shape), bool(content.number(8, "<b")), tuple(order))
+    if kind == _INT:
+        return content.number(0, "<q")
+    if kind == _BOOL:
+        return bool(content.number(0, "<B"))
+    if kind == _DOUBLE:
+        return float(struct.unpack("<d", struct.pack("<q", content.number(0, "<q")))[0])
+    if kind == _NONE:
+        return None
+    raise ValueError(f"its input {position} is a text or a list, and only tensors and numbers can be fed")
+
+
+def profiled_runs(etdump: bytes, backend: str) -> list[list[tuple[str, str, str, float]]]:
+    """For each run, each operator's name, type, provider and milliseconds. A tick is a nanosecond."""
+    try:
+        blocks = Table(io.BytesIO(etdump), 4).tables(1)  # Its size comes first.
+        return [list(_operators(block, backend)) for block in blocks if block.text(0) == "Execute"]
+    except CorruptError:
+        raise JobFault("the runtime's profile can't be read") from None
+
+
+def _operators(block: Table, backend: str) -> Iterator[tuple[str, str, str, float]]:
+    """An event is written when it ends, so a delegate's call follows the operators that it reports."""
+    is_itemised = False
+    for event in (each.table(0) for each in block.tables(3) if each.has(0)):
+        name, inner, step = event.text(0), event.text(4), event.number(2, "<i")
+        ms = max(event.number(7, "<Q") - event.number(6, "<Q"), 0) / 1e6
+        if inner:
+            is_itemised = True
+            yield f"{step}: {inner}", inner.partition(" (")[0].partition(" #")[0], backend, ms
+        elif name == "DELEGATE_CALL":
+            if not is_itemised:
+                yield f"{step}: delegate", "delegate", backend, ms
+            is_itemised = False
+        elif (operator := name.removeprefix("native_call_")) != name:
+            yield f"{step}: {operator}", operator.partition(".")[0], PORTABLE, ms
