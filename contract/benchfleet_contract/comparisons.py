@@ -6,7 +6,7 @@ from pydantic import Field
 
 from benchfleet_contract.base import Message, Scalar
 from benchfleet_contract.gates import Gate
-from benchfleet_contract.metrics import Better, Metric
+from benchfleet_contract.metrics import RATES, Better, Metric
 from benchfleet_contract.results import ResultQuery
 
 
@@ -157,13 +157,20 @@ class Comparison(_Row):
 
 
 def legend(rows: Sequence[Comparison]) -> str:
-    first = rows[0]
-    what = "time" if first.is_time else first.metric
-    side = "above" if first.better == "lower" else "below"
-    ratio = f"The ratio is HEAD's {what} over BASE's, so {side} 1 is {first.worse}."
-    difference = f"The difference is HEAD's {what} less BASE's, so {side} 0 is {first.worse}."
-    kinds = [ratio if row.difference is None else difference for row in rows if row.figure]
-    return " ".join(dict.fromkeys(kinds or [ratio]))
+    def sentence(row: Comparison) -> str:
+        what = "time" if row.is_time else "rate" if row.metric in RATES else row.metric
+        side = "above" if row.better == "lower" else "below"
+        if row.difference is None:
+            return f"The ratio is HEAD's {what} over BASE's, so {side} 1 is {row.worse}."
+        return f"The difference is HEAD's {what} less BASE's, so {side} 0 is {row.worse}."
+
+    return " ".join(dict.fromkeys(map(sentence, [row for row in rows if row.figure] or rows[:1])))
+
+
+def shared_unit(rows: Sequence[Change]) -> str:
+    """Empty where times stand beside rates."""
+    units = {row.unit for row in rows if row.metric} or {row.unit for row in rows}
+    return units.pop() if len(units) == 1 else ""
 
 
 class Standing(_Row):

@@ -24,6 +24,8 @@ class CpuCounters(Message):
 class Conditions(Message):
     """One reading."""
 
+    elapsed_s: float | None = None
+    """In a sustained run: how long after the cool-down it was taken."""
     temperature_c: float | None = None
     """The hottest live processor sensor."""
     battery_pct: float | None = None
@@ -49,6 +51,15 @@ class Conditions(Message):
     """As it began, where reading is itself work that must not count as a competitor's. Never stored."""
 
 
+class Stretch(Message):
+    """The medians of some consecutive samples."""
+
+    elapsed_s: float
+    """At their middle, by the clock of the readings."""
+    values: dict[str, float]
+    """By metric."""
+
+
 class RunConditions(Message):
     before: Conditions | None = None
     during: tuple[Conditions, ...] = ()
@@ -61,6 +72,8 @@ class RunConditions(Message):
     """Cores that everything but the agent kept busy, on average."""
     stolen_load: float | None = None
     """Cores that a hypervisor took away, on average."""
+    timeline: tuple[Stretch, ...] = ()
+    """The whole of a sustained run, of which a result has only one phase's samples."""
 
 
 def competing_load(before: Conditions, after: Conditions) -> float | None:

@@ -99,6 +99,8 @@ LANGUAGE_METRICS: Mapping[str, Metric] = {
     TTFT: _MS,
 }
 BUILT_IN: Mapping[str, Metric] = {**FIELDS, MODEL_SIZE: _MB, **LANGUAGE_METRICS}
+NOISY = frozenset({*FIELDS, *LANGUAGE_METRICS})
+"""Runs that agree on one of these do so by chance."""
 
 
 def leading(names: Container[str]) -> list[str]:

@@ -15,7 +15,7 @@ from statistics import fmean, median
 from benchfleet_contract.analysis.scale import Scale
 from benchfleet_contract.analysis.statistics import metric_samples, summarise
 from benchfleet_contract.cases import Case
-from benchfleet_contract.metrics import BUILT_IN, FIELDS, MODEL_SIZE, Metric
+from benchfleet_contract.metrics import BUILT_IN, FIELDS, MODEL_SIZE, NOISY, Metric
 from benchfleet_contract.pairs import PairedVerdict, Pairing, Verdict
 from benchfleet_contract.results import SHORTEST_MS, Measurement
 
@@ -63,7 +63,7 @@ def paired_metric(case: Case) -> Metric:
 
 def fewest_pairs(metric: str) -> int:
     """That can give a verdict: a size has no noise, and the user's own metric may show that it has none."""
-    return 1 if metric == MODEL_SIZE else _FEWEST_NOISY_PAIRS if metric in FIELDS else _FEWEST_EQUAL_PAIRS
+    return 1 if metric == MODEL_SIZE else _FEWEST_NOISY_PAIRS if metric in NOISY else _FEWEST_EQUAL_PAIRS
 
 
 class Pairs:
@@ -73,7 +73,7 @@ class Pairs:
         self._pairing, self._scale = pairing, Scale.of(metric, [*a, *b])
         self._a, self._b = median(a), median(b)
         self.steps = [self._scale.cost(new) - self._scale.cost(old) for old, new in zip(a, b, strict=True)]
-        is_constant = pairing.metric not in FIELDS and len({*a}) == len({*b}) == 1
+        is_constant = pairing.metric not in NOISY and len({*a}) == len({*b}) == 1
         self._is_exact = is_constant and len(a) >= fewest_pairs(pairing.metric)
 
     @property

@@ -1,12 +1,14 @@
 """A long run, as the two results that describe it."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from math import ceil
 from statistics import median
 
+from benchfleet_contract.conditions import RunConditions, Stretch
 from benchfleet_contract.results import Caveat, Measurement
 
-_MOST_KEPT = 100_000
+_MOST_KEPT, _MOST_STRETCHES = 100_000, 60
 _BURST_S, _BURST_SHARE, _STEADY_SHARE = 10.0, 0.1, 1 / 3
 _NOTABLE_SLOWDOWN = 1.05
 
@@ -16,13 +18,21 @@ def sample_gap_s(sustained_s: float) -> float:
     return sustained_s / _MOST_KEPT
 
 
-def burst_and_steady(run: Measurement, sustained_s: float) -> list[Measurement]:
-    """Its first tenth, up to 10 s, and its last third. Each has at least one sample."""
+def burst_and_steady(
+    run: Measurement, sustained_s: float, rates: Mapping[str, Sequence[float]] = {}
+) -> list[Measurement]:
+    """Its first tenth, up to 10 s, and its last third. Each has at least one sample.
+
+    `rates` are the samples of the metrics that it leads with, if not its time.
+    """
     samples = run.samples_ms
     starts = _starts_s(samples, sample_gap_s(sustained_s))
     length_s = starts[-1] + samples[-1] / 1000
     burst = slice(max(1, bisect_left(starts, min(_BURST_S, _BURST_SHARE * length_s))))
     steady = slice(min(len(samples) - 1, bisect_left(starts, (1 - _STEADY_SHARE) * length_s)), None)
+    if run.conditions:
+        timeline = _timeline(run.conditions, starts, samples, sustained_s, rates or {"median_ms": samples})
+        run = run.model_copy(update={"conditions": run.conditions.model_copy(update={"timeline": timeline})})
     first, last, caveats = median(samples[burst]), median(samples[steady]), list(run.caveats)
     if first and last > _NOTABLE_SLOWDOWN * first:
         message = (
@@ -37,6 +47,28 @@ def _phase(run: Measurement, name: str, kept: slice, caveats: list[Caveat]) -> M
     parts = {part: times[kept] for part, times in run.parts_ms.items()}
     own = {"samples_ms": run.samples_ms[kept], "parts_ms": parts, "sustained_phase": name, "caveats": caveats}
     return run.model_copy(update=own)
+
+
+def _timeline(
+    conditions: RunConditions,
+    starts_s: Sequence[float],
+    samples_ms: Sequence[float],
+    sustained_s: float,
+    values: Mapping[str, Sequence[float]],
+) -> tuple[Stretch, ...]:
+    """The samples end with the last reading. What is untimed between them is taken to be spread evenly."""
+    timed_s = starts_s[-1] + samples_ms[-1] / 1000
+    ended_s = conditions.after and conditions.after.elapsed_s
+    length_s = max(timed_s, min(sustained_s, ended_s or sustained_s))
+    began_s, size = max(0, (ended_s or 0) - length_s), ceil(len(samples_ms) / _MOST_STRETCHES)
+    stretches = []
+    for first in range(0, len(samples_ms), size):
+        last = min(first + size, len(samples_ms)) - 1
+        middle_s = (starts_s[first] + starts_s[last] + samples_ms[last] / 1000) / 2
+        medians = {name: float(f"{median(each[first : last + 1]):.5g}") for name, each in values.items()}
+        elapsed_s = began_s + middle_s * length_s / (timed_s or 1)
+        stretches.append(Stretch(elapsed_s=round(elapsed_s, 3), values=medians))
+    return tuple(stretches)
 
 
 def _starts_s(samples_ms: Sequence[float], gap_s: float) -> list[float]:

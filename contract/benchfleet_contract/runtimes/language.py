@@ -12,7 +12,7 @@ from pydantic import Field
 
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import DECODE_RATE, PREFILL_RATE, TTFT
-from benchfleet_contract.runtimes import Option, RuntimeSpec
+from benchfleet_contract.runtimes import Option, RuntimeSpec, installed
 
 PREFILL, DECODE = "prefill", "decode"
 
@@ -69,3 +69,10 @@ class LanguageSpec(RuntimeSpec):
             if count and part in parts_ms:
                 found[name] = [count * 1000 / ms for ms in parts_ms[part]]
         return found
+
+
+def metrics_to_come(case: Case) -> set[str]:
+    """Those that it declares, and those that its tokens will give."""
+    spec = installed(case.runtime)
+    of_parts = spec.metric_samples(case, {PREFILL: [], DECODE: []}) if isinstance(spec, LanguageSpec) else {}
+    return {*case.metrics, *of_parts}

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable
 
 from benchfleet_contract.alerts import TIME
-from benchfleet_contract.metrics import BUILT_IN, MODEL_SIZE
+from benchfleet_contract.metrics import BUILT_IN, MODEL_SIZE, RATES
 
 DEFAULT_MIN_CHANGE_PCT = 2.0
 _NOISELESS_PCT = 0.1
 # In percent, and in the metric's unit. An allocator's wobble can last for weeks.
 _LEAST_STEPS = {
-    TIME: (DEFAULT_MIN_CHANGE_PCT, 0),
+    **dict.fromkeys((TIME, *RATES), (DEFAULT_MIN_CHANGE_PCT, 0)),
     "peak_memory_mb": (5, 2),  # It includes the agent, which can gain a megabyte in an upgrade.
     "peak_gpu_memory_mb": (5, 1),
     MODEL_SIZE: (1, 1 / 1024),
@@ -19,7 +19,7 @@ _ZERO = 1e-30
 
 
 def by_default(metrics: Iterable[str]) -> set[str]:
-    """The other built-in ones only repeat the time, or are measured once in a run."""
+    """The other built-in ones only repeat the time or a rate, or are measured once in a run."""
     return {name for name in metrics if name in _LEAST_STEPS or name not in BUILT_IN}
 
 

@@ -23,7 +23,12 @@ def ab(
     targets: Annotated[
         list[str] | None, typer.Argument(metavar="MODEL_A [MODEL_B]", help="Paths, https:// or hf://.")
     ] = None,
-    metric: Annotated[str, typer.Option(metavar="NAME", help="What to compare.")] = "median_ms",
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="What to compare. By default, the time or a language model's decode rate."
+        ),
+    ] = None,
     margin: Annotated[
         str | None, typer.Option(metavar="PERCENT", help="A smaller difference is none. By default, 3%.")
     ] = None,
@@ -46,6 +51,7 @@ def ab(
     Examples:
       benchfleet ab old.onnx new.onnx --fail-above 5%
       benchfleet ab old.onnx new.onnx --metric peak_memory_mb
+      benchfleet ab q8_0.gguf q4_0.gguf --metric prefill_tokens_per_s
       benchfleet ab model.onnx --threads 1,4
       benchfleet ab model.onnx --runtime-version 1.30,1.32 --device 'pixel*'
     """
@@ -88,14 +94,18 @@ def read_pairing(
     max_pairs: int | None,
     max_time: str | None,
     threshold: float | None,
-    metric: str = "median_ms",
+    metric: str | None = None,
 ) -> "Pairing":
     from pydantic import ValidationError
 
     from benchfleet_contract.analysis.paired import fewest_pairs
     from benchfleet_contract.pairs import Pairing
 
-    if threshold is not None and max_pairs is not None and max_pairs < (fewest := fewest_pairs(metric)):
+    if (
+        threshold is not None
+        and max_pairs is not None
+        and max_pairs < (fewest := fewest_pairs(metric or Pairing().metric))
+    ):
         raise InputError(f"A verdict takes --max-pairs {fewest} or more, so --fail-above could never trip.")
     margin_pct = Pairing().margin_pct if margin is None else parse_percent(margin, "--margin")
     if threshold is not None and threshold < margin_pct:
@@ -108,7 +118,9 @@ def read_pairing(
         raise InputError(f"--max-time: {error}, not {max_time!r}") from None
     given = {"margin_pct": margin_pct, "gate_pct": threshold, "max_pairs": max_pairs, "max_time": seconds}
     try:
-        return Pairing.model_validate({k: v for k, v in given.items() if v is not None} | {"metric": metric})
+        return Pairing.model_validate(
+            {k: v for k, v in (given | {"metric": metric}).items() if v is not None}
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         option = str(problem["loc"][0]).removesuffix("_pct").replace("_", "-")

@@ -1,4 +1,4 @@
-"""A series over time, drawn in text."""
+"""A series over time, and a rate over the context's depth, drawn in text."""
 
 import shutil
 import sys
@@ -10,30 +10,54 @@ from string import ascii_uppercase
 
 from benchfleet.analysis.changes import changes_along
 from benchfleet.analysis.comparison.runs import by_series
-from benchfleet.analysis.levels import charted, heading, metrics_of
+from benchfleet.analysis.levels import all_charted, charted, heading, lines_along, metrics_of
 from benchfleet.cli.columns import telling_params
 from benchfleet.cli.output import cell_text
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
-from benchfleet_contract.metrics import BUILT_IN
+from benchfleet_contract.metrics import BUILT_IN, TTFT, KnownMetric
 from benchfleet_contract.results import Result
 
 _HEIGHT = 9
 _WIDEST_STEP = 6
 # The axis spans at least this share of the level, so that a flat series looks flat.
 _LEAST_SPAN = 0.1
-_IN_ASCII = str.maketrans("●│┤└─┊", "*|++-:")
+_IN_ASCII = str.maketrans("●│┤└─┊█", "*|++-:#")
+_DEPTH, _MOST_CURVES, _LONGEST_BAR = "context_depth", 12, 40
 
 
 def print_histories(results: Sequence[Result], metric: str | None = None) -> None:
     width = max(40, shutil.get_terminal_size().columns)
     charts = ("\n".join(draw(members, width, metric)) + "\n" for members in by_series(results).values())
-    text = "\n".join(charts)
+    _print("\n".join(charts))
+
+
+def print_depth_curves(results: Sequence[Result]) -> None:
+    """A bar for each depth, of the rate that the results lead with."""
+    for line in lines_along(results, _DEPTH)[:_MOST_CURVES]:
+        metric, first = charted(line), line[0]
+        points = [(each, value) for each in line if (value := each.value(metric.name))]
+        rest = {key: value for key, value in telling_params(first).items() if key != _DEPTH}
+        case = " ".join(filter(None, map(cell_text, (first.name, rest, first.device, first.backend))))
+        rows, highest = (
+            [f"\n{cell_text(metric.name)} against {_DEPTH}: {case}"],
+            max((v for _, v in points), default=1),
+        )
+        for each, value in points:
+            bar = "█" * round(_LONGEST_BAR * value / highest)
+            rows.append(
+                f"{each.params[_DEPTH]:>7} ┤{bar} {cell_text(value)}" + " (suspect)" * _is_suspect(each)
+            )
+        _print("\n".join(rows) + "\n")
+
+
+def _print(text: str) -> None:
     sys.stdout.write(text if sys.stdout.encoding.lower().startswith("utf") else text.translate(_IN_ASCII))
+    sys.stdout.flush()
 
 
 def draw(results: Sequence[Result], width: int, chosen: str | None) -> Iterator[str]:
     """One series, oldest first."""
-    last, metric = results[-1], charted(results, chosen)
+    last, metrics = results[-1], all_charted(results, chosen)
     branch = {"branch": last.labels["branch"]} if "branch" in last.labels else {}
     title: tuple[object, ...] = (
         last.name,
@@ -44,14 +68,19 @@ def draw(results: Sequence[Result], width: int, chosen: str | None) -> Iterator[
     )
     title += (last.project and f"in {last.project}",)
     yield from textwrap.wrap("  ".join(filter(None, map(cell_text, title))), width)
+    unnamed = {*BUILT_IN, metrics[0].name} - {TTFT}
+    if not chosen and (others := [name for name in metrics_of(results) if name not in unnamed]):
+        yield from textwrap.wrap(f"--metric also shows: {cell_text(', '.join(others))}", width)
+    for metric in metrics:
+        yield from _draw_metric(results, width, metric)
+
+
+def _draw_metric(results: Sequence[Result], width: int, metric: KnownMetric) -> Iterator[str]:
+    last = results[-1]
     points = {n: value for n, each in enumerate(results) if (value := each.value(metric.name)) is not None}
     if not points:
         yield f"{len(results)} without a time"
         return
-    if not chosen and (
-        others := [name for name in metrics_of(results) if name not in (*BUILT_IN, metric.name)]
-    ):
-        yield from textwrap.wrap(f"--metric also shows: {cell_text(', '.join(others))}", width)
     values = list(points.values())
     figures = {"first": values[0], "last": values[-1], "lowest": min(values), "highest": max(values)}
     summary = ", ".join(f"{word} {cell_text(value)}" for word, value in figures.items())

@@ -11,7 +11,7 @@ from benchfleet.analysis.levels import STATISTICS
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import Column, cell_text, markdown_text, print_rows
 from benchfleet.cli.terminal import say
-from benchfleet_contract.comparisons import Change, Comparison, Standing, legend
+from benchfleet_contract.comparisons import Change, Comparison, Standing, legend, shared_unit
 
 _MOST_PIVOT_COLUMNS = 6
 _MOST_NAMED = 5
@@ -46,12 +46,12 @@ def print_comparison(
         gates = Counter(row.gate for row in rows)
         verdicts += f"; {gates['fail']} failing the {threshold:g}% gate"
         verdicts += f", {gates['unsure']} that it can't tell" * bool(gates["unsure"])
-    first = rows[0]
-    subject = "" if first.metric in (None, *STATISTICS) else f", {first.metric}"
+    metrics, unit = {_subject(row) for row in rows if row.metric}, shared_unit(rows)
+    subject = f", {next(iter(metrics))}" if len(metrics) == 1 and metrics != {"time"} else ""
     _paragraph(f"{head} against {base}{subject}: {verdicts}", output_format, bold=True)
     if context := "; ".join(filter(None, (common_difference, cell_text(shared)))):
         _paragraph(context, output_format)
-    if grid := _grid([row for row in rows if row.figure], shared):
+    if grid := _grid([row for row in rows if row.figure], shared, len(metrics) > 1):
         _print_pivot(grid, output_format)
 
     def verdict(row: Comparison) -> str:
@@ -64,8 +64,9 @@ def print_comparison(
     columns = (
         Column("case", lambda row: _case(_axes(row), shared), names_row=True),
         Column("between", lambda row: None if common_difference else _differences(row)),
-        Column(f"base {first.unit}".rstrip(), lambda row: row.base_value, numeric=True),
-        Column(f"head {first.unit}".rstrip(), lambda row: row.head_value, numeric=True),
+        Column("metric", lambda row: row.metric if len(metrics) > 1 else None),
+        Column(f"base {unit}".rstrip(), lambda row: row.base_value, numeric=True),
+        Column(f"head {unit}".rstrip(), lambda row: row.head_value, numeric=True),
         Column("ratio", lambda row: row.figure if row.difference is None else None, numeric=True),
         Column("difference", lambda row: None if row.difference is None else row.figure, numeric=True),
         Column("95% interval", lambda row: row.interval, numeric=True),
@@ -86,17 +87,11 @@ def _gate_notes(rows: Sequence[Comparison], threshold: float | None) -> list[str
     for row in rows:
         if row.gate in ("fail", "unsure"):
             stopped[row.gate, row.remedy].append(str(row.name))
-    notes = []
+    notes, worse = [], next((row.worse for row in rows if row.gate == "fail" and row.figure), "")
     for (gate, remedy), names in stopped.items():
         shown = list(dict.fromkeys(names))
         cases = ", ".join(shown[:_MOST_NAMED]) + " and others" * (len(shown) > _MOST_NAMED)
-        what = (
-            "Can't tell"
-            if gate == "unsure"
-            else "Failed"
-            if remedy
-            else f"Over {threshold:g}% {rows[0].worse}"
-        )
+        what = "Can't tell" if gate == "unsure" else "Failed" if remedy else f"Over {threshold:g}% {worse}"
         notes.append(f"{what}: {len(names)} of {len(rows)} cases ({cases}). {remedy or ''}".rstrip())
     return notes
 
@@ -108,6 +103,7 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
     shared = {
         axis: value for axis, value in rows[0].case.items() if all(r.case.get(axis) == value for r in rows)
     }
+    is_mixed = len({_subject(row) for row in rows if row.metric}) > 1
     is_pooled = any(axis.startswith("device.") for axis in rows[0].variant)
     cells = []
     for row in rows:
@@ -119,8 +115,9 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
         )
         count = f" [{row.devices}]" * is_pooled
         case = _case(row.case, shared) or cell_text(row.name)
+        case = f"{_case(row.case, shared)} {row.metric}".strip() if is_mixed else case
         cells.append((case, heading, cell_text(row.value) + standing + doubt + count))
-    statistics = " or ".join(
+    statistics = (", " if is_mixed else " or ").join(
         dict.fromkeys(
             row.metric.replace("_", " ") if row.is_time else row.metric for row in rows if row.metric
         )
@@ -128,8 +125,12 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
     _paragraph(f"{statistics}  {cell_text(shared)}".strip(), output_format, bold=True)
     _print_pivot(cells, output_format)
     marks = ["* fastest", "(2.00x) twice the fastest's time"]
-    if not rows[0].is_time:
-        marks = [f"* best ({rows[0].better} is better)", "in brackets, the change from the best"]
+    if other := next((row for row in rows if not row.is_time), None):
+        direction = "a rate's highest, a time's lowest" if any(row.is_time for row in rows) else None
+        marks = [
+            f"* best ({direction or f'{other.better} is better'})",
+            "in brackets, the change from the best",
+        ]
     marks += [
         meaning for meaning in ("~ within noise of it", "? suspect") if any(meaning[0] in c[2] for c in cells)
     ]
@@ -144,9 +145,11 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
         _paragraph(f"No interval for {bare} of the ratios: {_NO_INTERVAL}", output_format)
 
 
-def _grid(rows: Sequence[Comparison], shared: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+def _grid(
+    rows: Sequence[Comparison], shared: Mapping[str, Any], is_mixed: bool
+) -> list[tuple[str, str, str]]:
     """The ratios, with the axis that saves the most rows across the top. Empty unless there is a grid."""
-    every = [_axes(row) for row in rows]
+    every = [_axes(row) | ({"metric": row.metric} if is_mixed else {}) for row in rows]
     best: list[tuple[str, str, str]] = []
     fewest = len(rows)
     for across in dict.fromkeys(axis for axes in every for axis in reversed(axes)):
@@ -184,6 +187,10 @@ def _paragraph(text: str, output_format: Format, *, bold: bool = False) -> None:
     if output_format is Format.MARKDOWN:
         line = f"**{markdown_text(line)}**" if bold else markdown_text(line)
     print(line, end="\n\n" if output_format is Format.MARKDOWN or bold else "\n")
+
+
+def _subject(row: Change) -> str | None:
+    return "time" if row.metric in STATISTICS else row.metric
 
 
 def _axes(row: Comparison) -> dict[str, Any]:

@@ -26,6 +26,7 @@ from benchfleet.lab.session import LabSession
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
 from benchfleet_contract.cases import OPTIONS_TO_ADD
 from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.metrics import leading
 from benchfleet_contract.results import Result
 from benchfleet_contract.sweeps import Job, SweepRequest
 
@@ -78,6 +79,10 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
     print_rows(Result, rows, columns.of_results(rows), output_format)
     if shared:
         print(f"In every row: {cell_text(shared)}", flush=True)
+    if output_format is Format.TABLE and any(leading(result.metrics) for result in results):
+        from benchfleet.cli.chart import print_depth_curves
+
+        print_depth_curves([result for result in results if leading(result.metrics)])
     print_profiles(results, output_format, _SLOWEST_OPERATORS)
 
     names_by_caveat: dict[str, dict[str, None]] = defaultdict(dict)

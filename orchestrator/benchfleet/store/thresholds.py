@@ -10,8 +10,9 @@ from benchfleet.store import stale_series
 from benchfleet.store.database import Transaction
 from benchfleet.store.series_queries import among, is_named
 from benchfleet.store.tables import alert_thresholds, alerts, results, series
-from benchfleet_contract.alerts import Threshold
+from benchfleet_contract.alerts import TIME, Threshold
 from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.metrics import RATES
 
 _NEWEST_SWEEP = (
     select(results.c.sweep)
@@ -28,9 +29,10 @@ def listing(tx: Transaction) -> list[Threshold]:
 
 
 def covering(thresholds: Sequence[Threshold], name: str) -> dict[str, float]:
-    """By metric. The benchmark's own name wins, and then the longest glob."""
+    """By metric. The benchmark's own name wins, and then the longest glob. The time's holds for rates too."""
     ranked = sorted(thresholds, key=lambda each: (each.name != name, -len(each.name)))
-    return {each.metric: each.min_change_pct for each in reversed(ranked) if is_named(name, each.name)}
+    least = {each.metric: each.min_change_pct for each in reversed(ranked) if is_named(name, each.name)}
+    return dict.fromkeys(RATES, least[TIME]) | least if TIME in least else least
 
 
 def admits(threshold: float | None, before: float, after: float, *, notable: bool) -> bool:
@@ -56,13 +58,15 @@ def remove(tx: Transaction, glob: str, metric: str, now: datetime) -> None:
 
 
 def _apply(tx: Transaction, metric: str, now: datetime) -> None:
-    query = select(*alerts.c["id", "before", "after", "notable", "supported"], series.c.name).join(series)
-    steps, every = tx.execute(query.where(alerts.c.found, alerts.c.metric == metric)).all(), listing(tx)
-    least = {name: covering(every, name).get(metric) for name in {step.name for step in steps}}
+    query = select(*alerts.c["id", "before", "after", "notable", "supported", "metric"], series.c.name)
+    affected = alerts.c.metric.in_([metric, *RATES] if metric == TIME else [metric])
+    steps, every = tx.execute(query.join(series).where(alerts.c.found, affected)).all(), listing(tx)
+    least = {name: covering(every, name) for name in {step.name for step in steps}}
     crossed = [
         step.id
         for step in steps
-        if admits(least[step.name], step.before, step.after, notable=step.notable) != step.supported
+        if admits(least[step.name].get(step.metric), step.before, step.after, notable=step.notable)
+        != step.supported
     ]
     these = update(alerts).where(among(tx, alerts.c.id, crossed))
     # Found today, so that they share the reruns that one sweep may have.

@@ -8,7 +8,9 @@ from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sweeps.request import build_request
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError
+from benchfleet_contract.metrics import leading
 from benchfleet_contract.pairs import Pairing
+from benchfleet_contract.runtimes.language import metrics_to_come
 from benchfleet_contract.sweeps import SweepRequest
 
 _USAGE = "Give two models, or one model and one option with two values, such as --threads 1,4."
@@ -30,6 +32,9 @@ def paired_request(
     a, b = cases
     if a.model_copy(update={"case": b.case}) != b:
         raise InputError("Both sides run in one job, so they need the same devices, priority and labels.")
+    rates = leading(metrics_to_come(a.case) & metrics_to_come(b.case))
+    if rates and "metric" not in pairing.model_fields_set:
+        pairing = pairing.model_copy(update={"metric": rates[0]})
     try:
         case = Case(**dict(a.case) | {"against": b.case, "pairing": pairing})
     except ValidationError as error:

@@ -1,6 +1,5 @@
 """Plotly figures as plain dicts. static/charts.js colours and draws them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from html import escape
 from importlib.util import find_spec
@@ -8,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from benchfleet.analysis.grouping import shared_params
-from benchfleet.analysis.levels import STATISTICS, charted, heading
-from benchfleet_contract.metrics import KnownMetric
+from benchfleet.analysis.levels import STATISTICS, all_charted, by_lead, heading, lines_along
+from benchfleet_contract.metrics import RATES, KnownMetric, leading
 from benchfleet_contract.results import Result
 
 Figure: TypeAlias = dict[str, Any]
@@ -55,17 +54,24 @@ def case_title(result: Result, without: Collection[str] = ()) -> str:
 
 def scaling_curves(results: Sequence[Result], chosen: str | None = None) -> list[tuple[str, Figure]]:
     """A label and a figure for each numeric parameter that varies while the rest of a case stays."""
-    metric = charted(results, chosen)
+    metrics = {each.name: each for group in by_lead(results, chosen) for each in all_charted(group, chosen)}
+    found = []
+    for metric in metrics.values():
+        # A language model's time is that of a whole request, which its rates say more about.
+        is_lead = chosen or metric.name in RATES
+        found += _curves([each for each in results if is_lead or not leading(each.metrics)], metric)
+    return found
+
+
+def _curves(results: Sequence[Result], metric: KnownMetric) -> list[tuple[str, Figure]]:
     what = f"{metric.name[:-3].capitalize()} time" if metric.name in STATISTICS else metric.name
     drawn = [result for result in results if result.value(metric.name) is not None]
     found, shared = [], shared_params([result.params for result in results])
     for key in sorted({key for result in drawn for key in result.params}):
-        lines: dict[str, list[Result]] = defaultdict(list)
-        for result in drawn:
-            if type(result.params.get(key)) in (int, float):
-                title = case_title(result, {key, *shared})
-                lines[f"{title} on {result.device or 'an unknown device'}"].append(result)
-        curves = [(name, line) for name, line in lines.items() if len({r.params[key] for r in line}) > 1]
+        curves = [
+            (f"{case_title(line[0], {key, *shared})} on {line[0].device or 'an unknown device'}", line)
+            for line in lines_along(drawn, key)
+        ]
         if curves:
             cut = f" (the first {MOST_CURVES} of {len(curves):,} lines)" if len(curves) > MOST_CURVES else ""
             doubted = any(r.validity == "suspect" for _, line in curves[:MOST_CURVES] for r in line)
@@ -76,8 +82,7 @@ def scaling_curves(results: Sequence[Result], chosen: str | None = None) -> list
 
 def _scaling(metric: KnownMetric, key: str, curves: Sequence[tuple[str, list[Result]]]) -> Figure:
     traces: list[Trace] = []
-    for name, unordered in curves:
-        line = sorted(unordered, key=lambda result: result.params[key])
+    for name, line in curves:
         traces.append(
             {
                 "name": text(name),

@@ -5,11 +5,12 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
+from benchfleet.analysis.levels import rates_of
 from benchfleet.client import Client
 from benchfleet.web.charts import case_title, plotly_script, scaling_curves
 from benchfleet.web.rendering import environment
-from benchfleet.web.result_charts import histogram, samples_in_order
-from benchfleet.web.speed_table import speed_table
+from benchfleet.web.result_charts import charts_of
+from benchfleet.web.speed_table import speed_tables
 from benchfleet_contract.sweeps import Sweep
 
 MOST_CHARTED = 24
@@ -21,7 +22,7 @@ def render_report(client: Client, sweep: Sweep, metric: str | None = None) -> st
     results = [result for result in every_result if not result.excluded]
     curves = scaling_curves(results, metric)
     sampled = [
-        (result, [samples_in_order(result.samples_ms, result.warmup_ms or ()), histogram(result.samples_ms)])
+        (result, charts_of(result))
         for result in client.results(sweep=sweep.id, samples=True, limit=MOST_CHARTED)
         if result.samples_ms
     ]
@@ -29,9 +30,10 @@ def render_report(client: Client, sweep: Sweep, metric: str | None = None) -> st
     return environment.get_template("report.html").render(
         sweep=sweep,
         results=results,
-        table=speed_table(every_result, chosen=metric),
+        tables=speed_tables(every_result, chosen=metric),
         curves=curves,
         sampled=sampled,
+        rates_of=rates_of,
         title_of=case_title,
         jobs={
             state: client.jobs(sweep=sweep.id, state=state, limit=_MOST_JOBS)

@@ -1,13 +1,59 @@
 """One result's samples."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil, isqrt
 
+from benchfleet.analysis.levels import rates_of
 from benchfleet.web.charts import Figure, Trace, axis, figure
+from benchfleet_contract.conditions import RunConditions
+from benchfleet_contract.metrics import BUILT_IN, leading
+from benchfleet_contract.results import Result
 
 MOST_POINTS = 2000
 _MOST_BINS = 60
+
+
+def charts_of(result: Result) -> list[tuple[str, Figure]]:
+    """A sustained run's course, then the samples of each rate or of the time."""
+    charts = list(_courses(result.conditions)) if result.conditions else []
+    sampled = result.metric_samples or {}
+    for rate in rates_of([result]):
+        if samples := sampled.get(rate.name):
+            trace, y_axis = _run("samples", "main", samples, first=1), axis(rate.unit, rangemode="tozero")
+            charts.append((f"{rate.name}, in order", figure([trace], axis("sample"), y_axis)))
+    if result.samples_ms and not leading(sampled):
+        charts += [samples_in_order(result.samples_ms, result.warmup_ms or ()), histogram(result.samples_ms)]
+    return charts
+
+
+def _courses(run: RunConditions) -> Iterator[tuple[str, Figure]]:
+    readings = [each for each in (run.before, *run.during, run.after) if each]
+    heat = [each for each in readings if each.temperature_c is not None]
+    temperature: Trace = {
+        "name": "temperature",
+        "meta": "alert",
+        "mode": "lines+markers",
+        "yaxis": "y2",
+        "line": {"dash": "dot"},
+        "marker": {"symbol": ["x" if each.throttled else "circle" for each in heat]},
+        "x": [each.elapsed_s or 0 for each in heat],
+        "y": [each.temperature_c for each in heat],
+    }
+    degrees = axis("°C", overlaying="y", side="right", showgrid=False, automargin=True)
+    note = "with the temperature" if heat else "on a device that gave no temperature"
+    note += "; a cross is a throttled reading" * any(each.throttled for each in heat)
+    for name in [each for each in BUILT_IN if run.timeline and each in run.timeline[0].values]:
+        course: Trace = {
+            "name": name,
+            "meta": "main",
+            "mode": "lines+markers",
+            "x": [each.elapsed_s for each in run.timeline],
+            "y": [each.values.get(name) for each in run.timeline],
+        }
+        axes = axis("seconds", rangemode="tozero"), axis(BUILT_IN[name].unit, rangemode="tozero")
+        traces = [course, temperature] if heat else [course]
+        yield f"{name} over the whole run, {note}", figure(traces, *axes, yaxis2=degrees)
 
 
 def samples_in_order(samples: Sequence[float], warmup: Sequence[float]) -> tuple[str, Figure]:

@@ -8,10 +8,17 @@ from math import inf
 
 from benchfleet.analysis.comparison.runs import judged_for
 from benchfleet.analysis.grouping import grouped, shared_params
-from benchfleet.analysis.levels import STATISTICS, charted, commonest_statistic, metrics_of, shared_statistic
+from benchfleet.analysis.levels import (
+    STATISTICS,
+    by_lead,
+    charted,
+    commonest_statistic,
+    metrics_of,
+    shared_statistic,
+)
 from benchfleet.analysis.work import content, settings, work_key, work_params
 from benchfleet_contract.base import Scalar
-from benchfleet_contract.metrics import BUILT_IN, KnownMetric
+from benchfleet_contract.metrics import BUILT_IN, LANGUAGE_METRICS, KnownMetric, leading
 from benchfleet_contract.results import Result
 
 # The most that a time may be over the fastest in each shade but the last.
@@ -34,12 +41,12 @@ class Timing:
 
     @property
     def own_metrics(self) -> list[tuple[KnownMetric, float | None]]:
-        """The user's, but for the one that is ranked."""
+        """The user's and a language model's, but for the one that is ranked."""
         found = metrics_of([self.result]).items()
         return [
             (each, self.result.value(name))
             for name, each in found
-            if name not in BUILT_IN and name != self.statistic
+            if (name not in BUILT_IN or name in LANGUAGE_METRICS) and name != self.statistic
         ]
 
     @property
@@ -95,7 +102,18 @@ class SpeedTable:
     metric: KnownMetric | None
     """What is ranked, if it is not the time."""
     choices: list[str]
+    lead: str | None
+    """What is ranked unless another is chosen, if it is not the time."""
     shade_limits: tuple[float, ...] = SHADE_LIMITS
+
+
+def speed_tables(
+    results: Sequence[Result], rest: Iterable[Result] = (), chosen: str | None = None
+) -> list[SpeedTable]:
+    """One for each metric that they lead with."""
+    groups = by_lead(results, chosen)
+    rest = list(rest) if groups[1:] else rest
+    return [speed_table(group, rest, chosen) for group in groups]
 
 
 def speed_table(
@@ -128,6 +146,7 @@ def speed_table(
         excluded=[_own(metric, result) for result in results if result.excluded],
         metric=metric,
         choices=list(metrics_of(kept)),
+        lead=next(iter(leading(metrics_of(kept))), None),
     )
 
 

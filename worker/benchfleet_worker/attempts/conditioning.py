@@ -9,7 +9,7 @@ from benchfleet_contract.results import Caveat
 from benchfleet_worker.attempts.context import AttemptContext
 from benchfleet_worker.cooling.idle import IdleTemperature
 from benchfleet_worker.cooling.limits import Limits
-from benchfleet_worker.cooling.watch import Watch
+from benchfleet_worker.cooling.watch import Watch, interval_for
 from benchfleet_worker.faults import Stopped
 from benchfleet_worker.transports.base import Process
 
@@ -44,7 +44,10 @@ def cool_down(context: AttemptContext, agent: Process | None = None) -> Watch:
             "temperature sensor. It may have been hot; a longer --cooldown is the only guard."
         )
         caveats.append(Caveat(code="temperature_unknown", message=message))
-    return Watch(read, held.device.reads_quietly, start, sleep_s + start.waited_s, caveats)
+    interval_s = interval_for(held.device.reads_quietly, held.report.kind, case.sustained)
+    return Watch(
+        read, interval_s, start, sleep_s + start.waited_s, caveats, is_sustained=bool(case.sustained)
+    )
 
 
 def _wait(

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from benchfleet_contract.analysis.statistics import metric_samples
 from benchfleet_contract.analysis.steadiness import recurring_slowdown
 from benchfleet_contract.analysis.sustained import burst_and_steady
 from benchfleet_contract.analysis.verdict import (
@@ -14,6 +15,7 @@ from benchfleet_contract.analysis.verdict import (
     with_faults,
 )
 from benchfleet_contract.cases import Case
+from benchfleet_contract.metrics import leading
 from benchfleet_contract.results import Caveat, Measurement
 from benchfleet_worker.attempts.context import AttemptContext
 from benchfleet_worker.faults import JobFault, LabFault, WrongAnswer
@@ -30,7 +32,10 @@ def measure_until_trusted(context: AttemptContext, measure: Callable[[AttemptCon
     case, began = context.case, time.monotonic()
     tries = [measure(context)]
     if case.sustained:
-        return [(phase, tries[0][1]) for phase in burst_and_steady(tries[0][0], case.sustained)]
+        run, ended = tries[0]
+        sampled = metric_samples(case, run)
+        rates = {name: sampled[name] for name in leading(sampled)}
+        return [(phase, ended) for phase in burst_and_steady(run, case.sustained, rates)]
     most = 1 + repeats_for(case)
     while len(tries) < most:
         last, ended = tries[-1]

@@ -7,6 +7,7 @@ from typing import Any
 from benchfleet.analysis.comparison.pairs import PLACE, axes, on_same_work, values
 from benchfleet.analysis.comparison.runs import Contrast, Estimate, Measure, Runs, gather, judged_for
 from benchfleet.analysis.grouping import grouped
+from benchfleet.analysis.levels import rates_of
 from benchfleet_contract.comparisons import Standing
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import KnownMetric
@@ -60,7 +61,9 @@ def rank(
         is_clear = "project" in by or len({runs.apart_from(["project"]) for runs in rivals}) == len(rivals)
         for case in [rivals] if is_clear else grouped(rivals, lambda runs: runs.newest.project).values():
             shown_without = ignored if len(values(case, "project")) == 1 else {*ignored, "project"}
-            standings += _standings(case, by, shown_without, builds, pooling, metric)
+            rates = [] if metric else rates_of(runs.newest for runs in case)
+            for each in rates or (metric,):
+                standings += _standings(case, by, shown_without, builds, pooling, each)
     if metric and not standings:
         raise InputError(f"None of these results has {metric.name}.")
     return standings

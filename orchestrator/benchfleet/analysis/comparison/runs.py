@@ -22,7 +22,7 @@ from benchfleet.analysis.levels import shared_statistic
 from benchfleet_contract.analysis.scale import Scale
 from benchfleet_contract.analysis.verdict import codes_that_spoil
 from benchfleet_contract.base import Scalar
-from benchfleet_contract.metrics import BUILT_IN, MODEL_SIZE, KnownMetric
+from benchfleet_contract.metrics import BUILT_IN, MODEL_SIZE, NOISY, KnownMetric
 from benchfleet_contract.metrics import FIELDS as MEASURED
 from benchfleet_contract.results import SHORTEST_MS, Result
 
@@ -251,7 +251,7 @@ class Measure:
 
     def _noise(self, sides: Sequence[Runs]) -> float:
         histories = self._histories(sides)
-        if self.name in MEASURED or not self.name:
+        if self.name in NOISY or not self.name:
             return noise(*histories)
         in_sweeps = {(r.sweep, r.value(self.name)) for side in sides for r in side.used if r.sweep}
         repeats_agree = len(in_sweeps) == len(dict(in_sweeps))

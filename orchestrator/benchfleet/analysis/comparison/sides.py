@@ -6,6 +6,7 @@ from benchfleet.analysis.changes import what_changed
 from benchfleet.analysis.comparison.gaps import Gaps
 from benchfleet.analysis.comparison.pairs import on_same_work, pairs_of, rival_projects
 from benchfleet.analysis.comparison.runs import Contrast, Measure, Runs, gather, judged_for
+from benchfleet.analysis.levels import rates_of
 from benchfleet_contract.comparisons import Comparison
 from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.results import Result
@@ -37,9 +38,12 @@ def compare(
     paired = {id(runs) for pair in pairs for runs in pair}
     rivals = rival_projects(pairs)
     gaps = Gaps(base, head, base_jobs, head_jobs, named)
-    rows = [gaps.of_pair(_paired(*pair, metric, named, rivals), *pair) for pair in pairs]
-    rows += [gaps.of_base(_alone("base", r, metric), r) for r in bases if id(r) not in paired]
-    rows += [gaps.of_head(_alone("head", r, metric), r) for r in heads if id(r) not in paired]
+    rows = []
+    for pair in pairs:
+        own = [gaps.of_pair(_paired(*pair, each, named, rivals), *pair) for each in _compared(metric, *pair)]
+        rows += own[:1] if own[0].job or own[0].missing else own
+    for side, every, marked in (("base", bases, gaps.of_base), ("head", heads, gaps.of_head)):
+        rows += [marked(_alone(side, r, _compared(metric, r, r)[0]), r) for r in every if id(r) not in paired]
     if metric is None:
         return rows + gaps.jobs_left()
     # A suite's other cases don't have the metric. They are shown only if nothing else could be compared.
@@ -50,6 +54,12 @@ def compare(
     ):
         rows = [row for row, own in zip(rows, has, strict=True) if own or row.job]
     return rows + [row.model_copy(update=Measure([], metric).fields()) for row in gaps.jobs_left()]
+
+
+def _compared(asked: KnownMetric | None, base: Runs, head: Runs) -> Sequence[KnownMetric | None]:
+    """A case gets a row for each of its rates, or a gate would pass a slower prompt. None is the time."""
+    rates = [] if asked else rates_of(base.used)
+    return [each for each in rates if each in rates_of(head.used)] or rates[:1] or [asked]
 
 
 def _paired(

@@ -29,7 +29,7 @@ from benchfleet.store.identifiers import content_key
 from benchfleet.store.stale_series import BEGINNING, CONTEXT_RESULTS, Counted, value_of
 from benchfleet.store.tables.alerts import AlertRow
 from benchfleet_contract.alerts import TIME, Confirmation
-from benchfleet_contract.metrics import BUILT_IN, FIELDS, MODEL_SIZE, Metric
+from benchfleet_contract.metrics import BUILT_IN, FIELDS, MODEL_SIZE, RATES, Metric, leading
 from benchfleet_contract.results import SHORTEST_MS, Result
 
 _NEARLY_ALL = 0.9
@@ -59,7 +59,7 @@ def examine(
 
     of_time = search(TIME)
     names = watched.by_default({*FIELDS, *(name for row in history for name in row.metrics or ())})
-    names |= {*thresholds, *(alert.metric for alert in alerts if alert.found)}
+    names |= {*(thresholds.keys() - RATES), *(alert.metric for alert in alerts if alert.found)}
     # A statistic that stands for the time is watched already.
     names -= {TIME, *(statistic for statistic, _ in _comparable(history))}
     return [of_time, *map(search, sorted(names))]
@@ -82,6 +82,9 @@ class Findings:
         self._start, self._sure_from = start, sure_from
         if metric != TIME:
             history = [row for row in history if value_of(row, metric) is not None]
+        else:
+            # The rates tell the same steps, and which part of a request made them.
+            history = [row for row in history if not leading(row.metrics or ())]
         self._doubts = meaning.follows_speed(metric)
         # A suspect result can still show a large step, but only a rerun can bear that out.
         self.history = [row for row in history if row.source == "measured" or self._trusts(row)]
@@ -224,7 +227,7 @@ class Findings:
             else:
                 found = find_steps(values, known_changes=known, min_change_pct=0)
             found = split_outgrown(values, found, seen, least)
-            while is_time and (jump := newest_jump(values, found, known)):
+            while (is_time or self.metric in RATES) and (jump := newest_jump(values, found, known)):
                 if not _worth_a_rerun(rows, jump.index, known):
                     break
                 found = split_outgrown(values, [*found, jump], seen, least)

@@ -11,7 +11,7 @@ from benchfleet.web.access import Viewer
 from benchfleet.web.exports import export
 from benchfleet.web.listings import Format, addresses
 from benchfleet.web.rendering import page
-from benchfleet_contract.comparisons import CompareQuery, Comparison, legend
+from benchfleet_contract.comparisons import CompareQuery, Comparison, legend, shared_unit
 from benchfleet_contract.errors import InputError
 
 MOST_CASES = 1000
@@ -61,6 +61,7 @@ def compare(
         problem=problem,
         paired=paired,
         unpaired=unpaired,
+        unit=shared_unit(rows),
         legend=rows and legend(rows),
         metrics=reports.list_metrics(lab),
         most=MOST_CASES,

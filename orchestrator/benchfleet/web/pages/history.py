@@ -1,13 +1,13 @@
 """Trends: a page of series, each over time."""
 
 from datetime import UTC, date, datetime, time
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from benchfleet.analysis.levels import STATISTICS, charted
+from benchfleet.analysis.levels import STATISTICS, all_charted
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab
 from benchfleet.coordinator.alerts import triage
 from benchfleet.coordinator.context import Coordinator
@@ -70,18 +70,14 @@ def history(request: Request, lab: Lab, _: Viewer, filters: Annotated[Filters, Q
     found = reports.list_trends(
         lab, query, PageRequest(SERIES_PER_PAGE, filters.cursor), POINTS_PER_SERIES + 1
     )
-    shown = [results[-POINTS_PER_SERIES:] for results in found.items]
-    metrics = [charted(results, query.metric) for results in shown]
-    # Another tool's mean stands for a series' time, as the median does.
-    watched = [
-        (each[0].name, TIME if m.name in STATISTICS else m.name)
-        for each, m in zip(shown, metrics, strict=True)
-    ]
-    alerts = {key: _alerts(lab, query, *key) for key in set(watched)}
-    trends = [
-        (Trend.of(results, metric, alerts[key]), len(fetched) > len(results))
-        for results, fetched, metric, key in zip(shown, found.items, metrics, watched, strict=True)
-    ]
+    alerts = cache(partial(_alerts, lab, query))
+    trends = []
+    for fetched in found.items:
+        shown = fetched[-POINTS_PER_SERIES:]
+        for metric in all_charted(shown, query.metric):
+            # Another tool's mean stands for a series' time, as the median does.
+            steps = alerts(shown[0].name, TIME if metric.name in STATISTICS else metric.name)
+            trends.append((Trend.of(shown, metric, steps), len(fetched) > len(shown)))
     links = addresses(request, found.next_cursor)
     return page(
         request,

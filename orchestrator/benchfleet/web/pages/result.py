@@ -1,5 +1,7 @@
 """One result, with everything that was recorded about it."""
 
+from itertools import count
+
 from fastapi import APIRouter, Request, Response
 
 from benchfleet.analysis.levels import metrics_of
@@ -10,8 +12,8 @@ from benchfleet.web.access import Viewer
 from benchfleet.web.exports import csv_reply, export
 from benchfleet.web.listings import history_address
 from benchfleet.web.rendering import page
-from benchfleet.web.result_charts import histogram, samples_in_order
-from benchfleet_contract.metrics import FIELDS
+from benchfleet.web.result_charts import charts_of
+from benchfleet_contract.metrics import FIELDS, LANGUAGE_METRICS
 from benchfleet_contract.results import Result
 
 router = APIRouter()
@@ -24,17 +26,19 @@ def one_result(
     request: Request, lab: Lab, _: Viewer, result_id: str, format: str = "", rows: str = ""
 ) -> Response:
     result, case = reports.one_result(lab, result_id)
-    samples = result.samples_ms
+    samples, found = result.samples_ms, metrics_of([result])
     if format == "csv":
         if samples and rows != "statistics":
-            return csv_reply("samples", ("sample", "ms"), enumerate(samples, 1))
+            columns = {"ms": samples, **(result.metric_samples or {})}
+            return csv_reply("samples", ("sample", *columns), zip(count(1), *columns.values()))
         return export("result", Result, [result], _STATISTICS, metrics=result.metrics)
     return page(
         request,
         "result.html",
         result=result,
-        metrics=[each for name, each in metrics_of([result]).items() if name not in FIELDS],
-        charts=[samples_in_order(samples, result.warmup_ms or ()), histogram(samples)] if samples else [],
+        rates=[found[name] for name in LANGUAGE_METRICS if name in found],
+        metrics=[each for name, each in found.items() if name not in (*FIELDS, *LANGUAGE_METRICS)],
+        charts=charts_of(result),
         command=case and repeat_command(case, result.device, result.labels.get("branch"), result.project),
         history=history_address(result, result.labels.get("branch")),
     )

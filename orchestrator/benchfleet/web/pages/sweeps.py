@@ -15,7 +15,7 @@ from benchfleet.web.charts import scaling_curves
 from benchfleet.web.exports import Every, csv_reply, export
 from benchfleet.web.listings import Format, addresses, see
 from benchfleet.web.rendering import page
-from benchfleet.web.speed_table import speed_table
+from benchfleet.web.speed_table import speed_tables
 from benchfleet_contract.http import MAX_PAGE_ROWS
 from benchfleet_contract.results import Result, ResultQuery
 from benchfleet_contract.sweeps import Job, JobState, Sweep
@@ -72,7 +72,7 @@ def show_sweep(
         sweep=sweep,
         waiting_for=progress.waiting_for,
         may_change=viewer.role == "admin" or viewer.name == sweep.submitter,
-        table=speed_table(final, (result for result in rest if result.final), metric or None),
+        tables=speed_tables(final, (result for result in rest if result.final), metric or None),
         curves=scaling_curves([result for result in final if not result.excluded], metric or None)
         if sweep.done
         else [],
