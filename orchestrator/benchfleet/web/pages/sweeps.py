@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging
 from benchfleet.coordinator.queue import submissions
-from benchfleet.coordinator.results import SAMPLE_FIELDS, reports
+from benchfleet.coordinator.results import reports
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Submitter, Viewer
 from benchfleet.web.charts import scaling_curves
@@ -17,7 +17,7 @@ from benchfleet.web.listings import Format, addresses, see
 from benchfleet.web.rendering import page
 from benchfleet.web.speed_table import speed_tables
 from benchfleet_contract.http import MAX_PAGE_ROWS
-from benchfleet_contract.results import Result, ResultQuery
+from benchfleet_contract.results import SAMPLE_FIELDS, Result, ResultQuery
 from benchfleet_contract.sweeps import Job, JobState, Sweep
 
 MOST_RESULTS = MAX_PAGE_ROWS
