@@ -48,19 +48,21 @@ def narrowest(types: set[str]) -> str | None:
     return next((name for name in _BITS if name in types), None)
 
 
-def layer_precisions(compiled: ov.CompiledModel) -> Counter[str]:
-    """By the activations that each is fed. Its own `runtimePrecision` may be that of its stored weights."""
+def layer_precisions(compiled: ov.CompiledModel, has_f16: bool) -> Counter[str]:
+    """Of a CPU's convolutions and matrix products, or where there are none, of its other layers.
+
+    It goes by the activations that each is fed. Its own `runtimePrecision` may be that of its stored weights.
+    """
     nodes = varying_nodes(compiled.get_runtime_model())
     names = {node.get_name() for node in nodes}
+    products = [node for node in nodes if _kind(node) in _PRODUCTS]
     found: Counter[str] = Counter()
-    for node in nodes:
-        kind = _kind(node)
+    for node in products or [node for node in nodes if _kind(node) not in _MOVING]:
         fed = (each for each in node.input_values() if each.get_node().get_name() in names)
         types = {each.get_element_type().get_type_name().replace("u8", "i8") for each in fed}
-        # Elsewhere, bytes are masks and pixels.
-        precision = narrowest(types if kind in _PRODUCTS else types - {"i8"})
-        if precision and kind not in _MOVING:
-            found[precision] += 1
+        # In other layers, bytes are masks and pixels.
+        if precision := narrowest(types if products else types - {"i8"}):
+            found["f32" if precision == "f16" and not has_f16 else precision] += 1
     return found
 
 

@@ -88,7 +88,8 @@ class OpenVinoModel:
         ran_on = [ran_on] if isinstance(ran_on, str) else list(ran_on)
         if not any(each.startswith(request["backend"].upper()) for each in ran_on):
             on_cpu = len(nodes)
-        layers = graphs.layer_precisions(compiled) if target == "CPU" else Counter()
+        has_f16 = "FP16" in core.get_property(self._device, "OPTIMIZATION_CAPABILITIES")
+        layers = graphs.layer_precisions(compiled, has_f16) if target == "CPU" else Counter()
         # For latency, some devices would still like a second request to be waiting.
         is_concurrent = self._options.get("performance_hint") == "throughput" or "streams" in self._options
         optimal = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS") if is_concurrent else 1
