@@ -103,6 +103,7 @@ const Json *json_as(const Json *value, JsonKind kind) {
 
 const Json *json_optional(const Json *object, const char *key, JsonKind kind) {
     static const Json empty;
+    if (object == &empty) return &empty;
     for (size_t index = 0; index < json_as(object, JSON_OBJECT)->count; index++) {
         const Json *member = &object->items[index];
         if (same(member->key, key) && member->kind != JSON_NULL) return json_as(member, kind);

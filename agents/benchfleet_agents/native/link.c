@@ -69,3 +69,36 @@ void fail(const char *format, ...) {
     link_send("error", &members);
     _exit(1);
 }
+
+static int log_fd, heard_fd;
+
+void start_listening(void) {
+    int ends[2];
+    // More than the pipe holds is dropped, so that the runtime never waits.
+    if (pipe2(ends, O_NONBLOCK) != 0) fail("can't make a pipe");
+    heard_fd = ends[0];
+    log_fd = dup(STDERR);
+    dup2(ends[1], STDERR);
+    close(ends[1]);
+}
+
+const char *stop_listening(Gist *gist) {
+    enum { MAX_QUOTED = 600 };
+    dup2(log_fd, STDERR);
+    close(log_fd);
+    Text heard = {0}, quoted = {0};
+    char chunk[4096];
+    for (long count; (count = read(heard_fd, chunk, sizeof chunk)) > 0;) text_add(&heard, chunk, count);
+    close(heard_fd);
+    text_add(&heard, "\n", 1);
+    if (heard.length > 1) dprintf(STDERR, "%.*s", (int)heard.length - 1, heard.data);
+    for (char *line = heard.data, *end; quoted.length < MAX_QUOTED; line = end + 1) {
+        if (!(end = strchr(line, '\n'))) break;
+        *end = 0;
+        line += strspn(line, " ");
+        const char *kept = gist ? gist(line) : line;
+        if (*kept && !(quoted.length && strstr(quoted.data, kept)))
+            text_format(&quoted, "%s%s", quoted.length ? "; " : "", kept);
+    }
+    return quoted.length ? quoted.data : NO_REASON;
+}

@@ -13,3 +13,10 @@ void link_flush(Text *piece);
 void link_send(const char *event, const Text *members);
 // Sends an error event and exits 1.
 _Noreturn void fail(const char *format, ...) PRINTF_LIKE(1);
+
+// For a runtime that says why it failed only on standard error. What it prints between these two is logged,
+// and returned as one line. `gist`, which may be NULL, picks the part of each line that is worth quoting.
+#define NO_REASON "the runtime gave no reason"
+typedef const char *Gist(const char *line);
+void start_listening(void);
+const char *stop_listening(Gist *gist);

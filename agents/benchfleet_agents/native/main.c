@@ -5,8 +5,8 @@
 #include "process.h"
 #include "tensors.h"
 
-extern const Runtime onnxruntime, ncnn_runtime;
-static const Runtime *const runtimes[] = {&onnxruntime, &ncnn_runtime};
+extern const Runtime onnxruntime, ncnn_runtime, litert_runtime;
+static const Runtime *const runtimes[] = {&onnxruntime, &ncnn_runtime, &litert_runtime};
 
 static const Runtime *runtime_named(const char *name) {
     for (size_t index = 0; index < COUNT_OF(runtimes); index++)
@@ -31,8 +31,10 @@ static const Runtime *load(const Json *command) {
 
     Text members = {0};
     text_format(&members, "\"load_ms\":%ld.%06ld", loaded.load_ns / 1000000, loaded.load_ns % 1000000);
-    json_add_key(&members, "runtime_version");
-    json_add_string(&members, loaded.version);
+    if (loaded.version) {
+        json_add_key(&members, "runtime_version");
+        json_add_string(&members, loaded.version);
+    }
     add_count(&members, "nodes", loaded.nodes);
     add_count(&members, "cpu_fallback_nodes", loaded.cpu_fallback_nodes);
     if (loaded.operators.data) text_format(&members, ",\"operators\":[%s]", loaded.operators.data);

@@ -87,11 +87,15 @@ void require_still_pinned(void) {
             fail("the system undid the affinity, so the run may have used other cores than those chosen");
 }
 
-// Not getrusage, whose peak includes that of the program that launched this one.
-long peak_memory_kb(void) {
-    const char *line = strstr(read_whole("/proc/self/status"), "VmHWM:");
-    return line ? strtol(line + strlen("VmHWM:"), NULL, 10) : -1;
+static long status_number(const char *key) {
+    const char *line = strstr(read_whole("/proc/self/status"), key);
+    return line ? strtol(line + strlen(key), NULL, 10) : -1;
 }
+
+// Not getrusage, whose peak includes that of the program that launched this one.
+long peak_memory_kb(void) { return status_number("VmHWM:"); }
+
+long thread_count(void) { return status_number("Threads:"); }
 
 // In pieces, so that the file doesn't count towards the peak memory.
 bool file_has_string(const char *path, const char *string) {

@@ -9,5 +9,6 @@ void require_still_pinned(void);
 int usable_core_count(void);
 // Negative where the kernel doesn't say.
 long peak_memory_kb(void);
+long thread_count(void);
 // Whether a binary file has this string, with the zero byte that ends it.
 bool file_has_string(const char *path, const char *string);

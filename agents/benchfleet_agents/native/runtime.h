@@ -11,7 +11,7 @@ typedef struct {
 } Tensor;
 
 typedef struct {
-    const char *version;
+    const char *version;  // NULL where the library doesn't say
     int64_t load_ns;
     long nodes, cpu_fallback_nodes;  // negative where the runtime can't tell
     Text inputs;                     // the inside of a JSON array

@@ -83,3 +83,35 @@ Tensor receive_tensor(const Json *description) {
     repeat_to_fill(&tensor, is_text ? receive_strings(&tensor, sent) : receive_numbers(&tensor, sent));
     return tensor;
 }
+
+bool is_wanted(const Json *command, const char *output) {
+    const Json *names = json_optional(command, "names", JSON_ARRAY);
+    for (size_t index = 0; index < names->count; index++)
+        if (same(json_as(&names->items[index], JSON_STRING)->string, output)) return true;
+    return !names->count;
+}
+
+void add_output(Outputs *outputs, const Tensor *tensor, const Text *data, const char *more) {
+    double max_bytes = json_required(outputs->command, "max_bytes", JSON_NUMBER)->number;
+    Text *text = &outputs->items;
+    text_format(text, "%s{\"name\":", text->length ? "," : "\"outputs\":[");
+    json_add_string(text, tensor->name);
+    if (tensor->dtype) {
+        if ((outputs->bytes += data->length) > max_bytes)
+            fail("the outputs are too large to check: %s takes them past the limit of %g MB. "
+                 "Use smaller inputs, or --expect with only the small outputs",
+                 tensor->name, max_bytes / 0x1p20);
+        text_format(text, ",\"dtype\":\"%s\",\"shape\":[", tensor->dtype);
+        for (size_t axis = 0; axis < tensor->rank; axis++)
+            text_format(text, "%s%ld", axis ? "," : "", tensor->shape[axis]);
+        text_format(text, "]%s,\"data\":", more);
+        json_add_base64(text, data);
+    }
+    text_format(text, "}");
+}
+
+Text outputs_event(const Outputs *outputs) {
+    Text members = outputs->items;
+    text_format(&members, members.length ? "]" : "\"outputs\":[]");
+    return members;
+}

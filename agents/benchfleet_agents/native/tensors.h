@@ -1,4 +1,4 @@
-// Element types, and the input tensors that follow a `bind` command.
+// Element types, the input tensors that follow a `bind` command, and the `outputs` event.
 #pragma once
 #include "runtime.h"
 
@@ -13,3 +13,14 @@ const Dtype *dtype_with_onnx_code(int code);
 const Dtype *dtype_named(const char *name);
 
 Tensor receive_tensor(const Json *description);
+
+typedef struct {
+    const Json *command;
+    Text items;
+    double bytes;
+} Outputs;
+
+bool is_wanted(const Json *command, const char *output);
+// One without a `dtype` gets only its name. `more` is further members, each after a comma.
+void add_output(Outputs *outputs, const Tensor *tensor, const Text *data, const char *more);
+Text outputs_event(const Outputs *outputs);

@@ -90,6 +90,11 @@ def _compare_one(output: Output, expected: Array, rtol: float | None, atol: floa
         _refuse_any(differs, differs, actual, expected, "differ")
         return {"max_abs_error": 0.0}
 
+    if steps := output.quantization:
+        leeway = 1.0  # Kernels differ in how they round.
+        if expected.dtype.kind == "f":
+            actual, leeway = steps.scale * (actual.astype(np.float64) - steps.zero_point), 1.5 * steps.scale
+        atol = leeway if atol is None else atol
     is_nan = np.isnan(actual)
     _refuse_any(is_nan, is_nan, actual, expected, "are NaN")
     size = np.abs(expected.astype(np.float64))

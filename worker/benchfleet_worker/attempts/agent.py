@@ -20,11 +20,19 @@ from benchfleet_worker.transports.base import Process
 _POLL_S = 0.1
 
 
+class Quantization(Message):
+    """An integer `q` stands for `scale * (q - zero_point)`."""
+
+    scale: float = Field(gt=0)
+    zero_point: int
+
+
 class InputSpec(Message):
     name: str
     dtype: str
     shape: tuple[int | str | None, ...] | None
     sequence: bool = False
+    quantization: Quantization | None = None
 
 
 class Loaded(Message):
@@ -87,6 +95,7 @@ class Output(Message):
     """None if it wasn't asked for or is no tensor."""
     shape: tuple[int, ...] = ()
     data: Base64Bytes = b""
+    quantization: Quantization | None = None
 
 
 class _Outputs(Message):

@@ -68,14 +68,14 @@ def wheel_recipe(
     if version is None:
         if library or not on_demand:
             return None
-        return Recipe(runtime, package, (_as_our_extra(package), "numpy", *also), with_dependencies)
+        return Recipe(runtime, package, (as_our_extra(package), "numpy", *also), with_dependencies)
     version = RUNTIMES.load(runtime).release(version)
     numpy = "numpy<2" if Version(version) < Version(numpy_2_since) else "numpy"
     requirements = (f"{package}{extras}=={version}", numpy, *also)
     return Recipe(runtime, f"{package} {version}", requirements, with_dependencies)
 
 
-def _as_our_extra(package: str) -> str:
+def as_our_extra(package: str) -> str:
     """With the releases that benchfleet's own extra for it allows."""
     wanted = (each for each in map(Requirement, requires("benchfleet") or ()) if each.name == package)
     return next((f"{package}{each.specifier}" for each in wanted), package)

@@ -7,11 +7,12 @@ libraries with the right names. That needs no NDK, and spares zig building glibc
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from importlib.metadata import version
+from importlib.metadata import distribution, distributions
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import benchfleet_agents
 from benchfleet_contract.errors import missing_extra
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.cache import cached_bundle, file_digest
@@ -36,34 +37,45 @@ _LINK = ("-pie", "--unresolved-symbols=ignore-all", "--hash-style=both", "-znow"
 
 def why_no_agent(platform: Platform) -> str | None:
     """What stops this worker building the agent for a platform, if anything."""
-    if platform not in _LOADERS:
-        return (
-            "the native agent runs on 64-bit Android and Linux (aarch64 or x86_64), "
-            f"and this is {platform.system} on {platform.arch}"
-        )
-    if find_spec("ziglang") is None:
-        return missing_extra("Building the native agent", "android")
-    return None
+    if reason := why_never(platform):
+        return reason
+    return None if find_spec("ziglang") else missing_extra("Building the native agent", "android")
 
 
-def agent_bundle(platform: Platform, home: Path) -> Bundle:
-    """The agent for a platform, built on first use. The program is AGENT_FILE."""
-    if reason := why_no_agent(platform):
+def why_never(platform: Platform) -> str | None:
+    if platform in _LOADERS:
+        return None
+    return (
+        "the native agent runs on 64-bit Android and Linux (aarch64 or x86_64), "
+        f"and this is {platform.system} on {platform.arch}"
+    )
+
+
+def agent_bundle(platform: Platform, home: Path, packages: Path | None = None) -> Bundle:
+    """The agent for a platform, built on first use. The program is AGENT_FILE.
+
+    `packages` are those of a job's environment, whose ziglang serves a worker that has none.
+    """
+    borrowed = distributions(name="ziglang", path=[str(packages)]) if packages else ()
+    compiler = next(iter(borrowed), None)
+    if reason := why_never(platform) if compiler else why_no_agent(platform):
         raise JobFault(reason)
-    sources = _package_folder("benchfleet_agents") / "native"
+    compiler = compiler or distribution("ziglang")
+    zig = Path(str(compiler.locate_file("ziglang/zig")))
+    sources = Path(benchfleet_agents.__file__).with_name("native")
     ingredients = [Path(__file__), *sorted(sources.rglob("*.[ch]"))]
-    recipe = ["agent", platform.system, platform.arch, version("ziglang"), *map(file_digest, ingredients)]
-    return cached_bundle(home, recipe, lambda folder: _build(platform, sources, folder), executable=True)
+    recipe = ["agent", platform.system, platform.arch, compiler.version, *map(file_digest, ingredients)]
+    return cached_bundle(home, recipe, lambda folder: _build(zig, platform, sources, folder), executable=True)
 
 
-def _build(platform: Platform, sources: Path, folder: Path) -> None:
+def _build(zig: Path, platform: Platform, sources: Path, folder: Path) -> None:
     target = f"{platform.arch}-linux-{_ABIS[platform.system]}"
     with TemporaryDirectory(dir=folder) as scratch_name, ThreadPoolExecutor(os.cpu_count()) as pool:
         scratch = Path(scratch_name)
 
         def compile_file(source: Path) -> str:
             output = f"{source.parent.name}-{source.stem}.o"
-            _zig(scratch, "cc", "-target", target, *_COMPILE, f"-I{sources}", str(source), "-o", output)
+            _zig(zig, scratch, "cc", "-target", target, *_COMPILE, f"-I{sources}", str(source), "-o", output)
             return output
 
         (scratch / "empty.c").touch()
@@ -72,23 +84,16 @@ def _build(platform: Platform, sources: Path, folder: Path) -> None:
         )
         libraries = _LIBRARIES[platform.system]
         for library in libraries:
-            _zig(scratch, "ld.lld", "-shared", f"--soname={library}", empty, "-o", library)
+            _zig(zig, scratch, "ld.lld", "-shared", f"--soname={library}", empty, "-o", library)
         loader = f"--dynamic-linker={_LOADERS[platform]}"
-        _zig(scratch, "ld.lld", *_LINK, loader, *objects, *libraries, "-o", AGENT_FILE)
+        _zig(zig, scratch, "ld.lld", *_LINK, loader, *objects, *libraries, "-o", AGENT_FILE)
         (scratch / AGENT_FILE).replace(folder / AGENT_FILE)
 
 
-def _zig(scratch: Path, *arguments: str) -> None:
+def _zig(zig: Path, scratch: Path, *arguments: str) -> None:
     caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(scratch.absolute() / "cache"))
-    zig = _package_folder("ziglang") / "zig"
     done = subprocess.run(
         [zig, *arguments], cwd=scratch, env=os.environ | caches, capture_output=True, text=True, check=False
     )
     if done.returncode:
         raise JobFault(f"can't build the native agent: zig exited {done.returncode}: {done.stderr.strip()}")
-
-
-def _package_folder(package: str) -> Path:
-    spec = find_spec(package)
-    assert spec is not None and spec.origin is not None
-    return Path(spec.origin).parent

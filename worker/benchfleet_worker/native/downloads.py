@@ -84,11 +84,11 @@ def download_aar(version: str, folder: Path, *, exact: bool = False) -> None:
         raise InputError("the Maven repository has no such release with a checksum")
 
 
-def download_wheel(version: str, arch: str, folder: Path) -> None:
+def download_wheel(version: str, arch: str, folder: Path, package: str = "onnxruntime") -> None:
     """Write the Linux wheel into the folder."""
-    arguments = ["download", f"onnxruntime=={version}", "--dest", str(folder), "--no-deps"]
+    arguments = ["download", f"{package}=={version}", "--dest", str(folder), "--no-deps"]
     arguments += [f"--platform=manylinux_2_{minor}_{arch}" for minor in (17, 27, 28, 34)]
-    run_pip(arguments, f"download ONNX Runtime {version} for Linux on {arch}", threading.Event())
+    run_pip(arguments, f"download {package} {version} for Linux on {arch}", threading.Event())
 
 
 def _releases_up_to(version: str, maven_metadata: str) -> list[str]:

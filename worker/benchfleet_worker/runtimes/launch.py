@@ -70,7 +70,8 @@ class AgentLauncher:
         if self.native:
             from benchfleet_worker.native.build import agent_bundle
 
-            self.bundles = [agent_bundle(self._transport.platform, home)]
+            packages = recipe.site_packages(home) if recipe else None
+            self.bundles = [agent_bundle(self._transport.platform, home, packages)]
         elif not isinstance(self._transport, LocalTransport):
             self.bundles = [_package_bundle(home, self._plugin)]
 

@@ -58,7 +58,3 @@ extern Api ncnn;
 void open_ncnn(const char *path);
 // A function that the library must have. Where the C API has a gap, the name is that of a C++ function.
 void *ncnn_function(const char *symbol);
-
-// ncnn says why it failed only on standard error. These two keep what it prints between them, and log it too.
-void start_listening(void);
-const char *stop_listening(void);

@@ -44,7 +44,7 @@ static void load(const Json *command, Loaded *loaded) {
     int64_t start = now_ns();
     start_listening();
     int status = ncnn.net_load_param(net, model);
-    const char *said = stop_listening();
+    const char *said = stop_listening(NULL);
     if (status != 0) fail("can't load the network: %s", said);
     load_weights(net, json_optional(command, "weights", JSON_STRING)->string);
     loaded->load_ns = now_ns() - start;
@@ -113,7 +113,7 @@ static void run(void) {
     if (status == 0) return;
     start_listening();  // Listening takes time, so it waits for a second failure.
     infer(&again);
-    fail("the network failed to compute %s, with status %d: %s", blob, status, stop_listening());
+    fail("the network failed to compute %s, with status %d: %s", blob, status, stop_listening(NULL));
 }
 
 static void reset(void) {}

@@ -28,7 +28,7 @@ void load_weights(Wrapper *net, const char *path) {
     reader->read = path ? read_file : read_zeros;
     start_listening();
     int status = ncnn.net_load_model_datareader(net, reader);
-    const char *said = stop_listening();
+    const char *said = stop_listening(NULL);
     if (status != 0) fail("can't load the network's weights: %s", said);
     char extra;
     if (path && read(weights_fd, &extra, 1) > 0)

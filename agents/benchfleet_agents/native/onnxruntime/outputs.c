@@ -3,12 +3,6 @@
 #include "session.h"
 #include "tensors.h"
 
-static bool is_wanted(const Json *names, const char *name) {
-    for (size_t index = 0; index < names->count; index++)
-        if (same(json_as(&names->items[index], JSON_STRING)->string, name)) return true;
-    return !names->count;
-}
-
 static Text strings_of(Handle value, size_t elements) {
     Text array = {0};
     text_format(&array, "[");
@@ -63,29 +57,15 @@ static Tensor layout_of(Handle value) {
 }
 
 Text describe_outputs(const Json *command, Handle env, Names names, Handle *values, size_t count) {
-    const Json *wanted = json_optional(command, "names", JSON_ARRAY);
-    double max_bytes = json_required(command, "max_bytes", JSON_NUMBER)->number, total = 0;
-    Text text = {0};
-    text_format(&text, "\"outputs\":[");
+    Outputs outputs = {.command = command};
     for (size_t index = 0; index < count; index++) {
-        text_format(&text, "%s{\"name\":", index ? "," : "");
-        json_add_string(&text, names[index]);
-        Tensor tensor = is_wanted(wanted, names[index]) ? layout_of(values[index]) : (Tensor){0};
-        if (tensor.dtype) {
-            Text data = same(tensor.dtype, "string") ? strings_of(values[index], tensor.elements)
-                                                     : numbers_of(env, values[index], &tensor);
-            if ((total += data.length) > max_bytes)
-                fail("the outputs are too large to check: %s takes them past the limit of %g MB. "
-                     "Use smaller inputs, or --expect with only the small outputs",
-                     names[index], max_bytes / 0x1p20);
-            text_format(&text, ",\"dtype\":\"%s\",\"shape\":[", tensor.dtype);
-            for (size_t axis = 0; axis < tensor.rank; axis++)
-                text_format(&text, "%s%ld", axis ? "," : "", tensor.shape[axis]);
-            text_format(&text, "],\"data\":");
-            json_add_base64(&text, &data);
-        }
-        text_format(&text, "}");
+        Tensor tensor = is_wanted(command, names[index]) ? layout_of(values[index]) : (Tensor){0};
+        tensor.name = names[index];
+        Text data = {0};
+        if (tensor.dtype)
+            data = same(tensor.dtype, "string") ? strings_of(values[index], tensor.elements)
+                                                : numbers_of(env, values[index], &tensor);
+        add_output(&outputs, &tensor, &data, "");
     }
-    text_format(&text, "]");
-    return text;
+    return outputs_event(&outputs);
 }
