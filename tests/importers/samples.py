@@ -22,6 +22,40 @@ powersave = 0
 gpu_device = 0
              tinynet  min =    1.50  max =    2.50  avg =    2.00
 """
+BENCHMARK_APP = """\
+$ benchmark_app -m models/tiny.xml -d AUTO -b 2
+[Step 1/11] Parsing and validating input arguments
+[ INFO ] OpenVINO:
+[ INFO ] Build ................................. 2025.1.0-100-abcdef
+[ INFO ] Device info:
+[ INFO ] AUTO
+[ INFO ] Read model took 2.25 ms
+[ INFO ]     x (node: x) : f32 / [...] / [?,3,8,8]
+[ INFO ] Model batch size: 2
+[Step 6/11] Configuring input of the model
+[ INFO ] Model inputs:
+[ INFO ]     x (node: x) : u8 / [N,C,H,W] / [2,3,8,8]
+[ INFO ] Model outputs:
+[ INFO ]     y (node: y) : f32 / [...] / [2,10]
+[ INFO ] Compile model took 40.25 ms
+[ INFO ]   PERFORMANCE_HINT: PerformanceMode.THROUGHPUT
+[ INFO ]     NUM_STREAMS: 4
+[ INFO ]     INFERENCE_NUM_THREADS: 8
+[ INFO ]     INFERENCE_PRECISION_HINT: <Type: 'bfloat16'>
+[ INFO ]     PERFORMANCE_HINT: THROUGHPUT
+[Step 10/11] Measuring performance (Start inference asynchronously, 4 inference requests)
+[ INFO ] First inference took 3.25 ms
+[Step 11/11] Dumping statistics report
+[ INFO ] Execution Devices:['CPU']
+[ INFO ] Count:            400 iterations
+[ INFO ] Duration:         81.63 ms
+[ INFO ] Latency:
+[ INFO ]    Median:        800.50 us
+[ INFO ]    Average:       810.00 us
+[ INFO ]    Min:           700.00 us
+[ INFO ]    Max:           1250.00 us
+[ INFO ] Throughput:   9800.50 FPS
+"""
 CONSOLE = """\
 2024-03-05T10:00:00+01:00
 Running ./kernels

@@ -32,7 +32,7 @@ def convolutions(path, size=8, channels=16, depth=1, batch=1, **options):
 
 
 def product(path, dtype):
-    x = ops.parameter([4, 64], dtype, name="x")
+    x = ops.parameter([4, 64], np.dtype(dtype), name="x")
     return save(path, ops.matmul(x, ops.constant(weights(64, 64).astype(dtype)), False, False), x)
 
 

@@ -41,6 +41,10 @@ class OpenVinoSpec(RuntimeSpec):
     def external_data(self, entry: str, file: Path) -> list[str]:
         return [weights_name(entry)] if weights_size(file) else []
 
+    def check(self, case: Case) -> None:
+        if case.runtime_library and not case.runtime_library.entry.lower().endswith(".whl"):
+            raise ValueError("openvino runs in Python, so its runtime_library must be a wheel")
+
     def brings_code(self, case: Case) -> bool:
         return False
 

@@ -25,9 +25,11 @@ _SETTINGS = {
     "profiled": r"PERF_COUNT ?[:,] (?:YES|True)",
     "precision": r"INFERENCE_PRECISION_HINT ?[:,] (?:<Type: ')?(b?f(?:loat)?\d\d)",
     "hint": r"PERFORMANCE_HINT ?[:,] (?:PerformanceMode\.)?(LATENCY|THROUGHPUT|CUMULATIVE_THROUGHPUT)",
+    "groups": rf"Defined {COUNT} tensor groups:((?: {_INFO}\S{{1,200}}: ?\[[\d,]{{1,100}}\]){{1,50}})",
     "mode": rf"Start inference (a?sync)h?ronously(?:, ({COUNT}) inference requests)?",
     "filling": r"Benchmarking in full mode",
     "first": rf"First inference took ({NUMBER}) ms",
+    "dumped": r"\[Step 11/11\]",
 }
 _PROPERTIES = ("threads", "streams", "profiled", "precision", "hint")  # AUTO lists them for each device.
 _RESULTS = {
@@ -37,7 +39,7 @@ _RESULTS = {
     "duration": rf"Duration: ?{NUMBER} ?ms(?: {_INFO}Latency: ?({NUMBER}) ?ms)?",
     "latency": rf"Latency:((?: {_INFO}{_FIGURE}){{1,4}})",
     "rate": rf"Throughput: ?({NUMBER}) ?FPS",
-    "error": r"\[ ERROR \] ([^\n]{0,200})",
+    "error": r"\[ ERROR \] (?:Exception from \S{1,200} ){0,9}([^\n]{0,200})",
 }
 _INPUT = r"(\S{1,200}) \(node: \S{1,200}\) : (\w{1,10}) / \[[^\]]{0,60}\] / [\[{]([^\]}]{0,200})[\]}]"
 _FIELDS = {"median": "median_ms", "average": "mean_ms", "avg": "mean_ms", "min": "min_ms", "max": "max_ms"}
@@ -87,18 +89,24 @@ def _inputs(report: Report, run: Run) -> list[re.Match[str]]:
     return report.find(_INPUT, start, ends[0].start()) if ends else []
 
 
+def _data_shapes(run: Run) -> str | None:
+    """What a model with open shapes was fed in turn."""
+    printed = re.findall(r"(\S+):\s?(\[[\d,]+\])", run.text("groups") or "")
+    return " ".join(map("".join, printed)) or option(run.text("command"), "-data_shape")
+
+
 def _reading(report: Report, run: Run) -> Found:
     command, devices, inputs = run.text("command"), _devices(run), _inputs(report, run)
     path = re.search(r"(?<!\S)(?:-m|--path_to_model)[= ](\"[^\"]+\"|'[^']+'|\S+)", command or "")
     # A notebook shows the variable, not its value.
     model = path[1].strip("'\"") if path and not re.search(r"[${][^/\\]*$", path[1]) else None
-    settings = {field: {each[0].split()[-1] for each in run.get(field, ())} for field in _PROPERTIES}
-    known = Run({field: run[field] for field, values in settings.items() if len(values) == 1})
+    agreed = (field for field in _PROPERTIES if len({each.groups() for each in run.get(field, ())}) == 1)
+    known = Run({field: run[field] for field in agreed})
     precision = (known.text("precision") or "").replace("float", "f")
     requests = int(run["mode"][0][2] or 1) if "mode" in run else 1
     batch, streams = run.integer("batch"), known.integer("streams") or 1
     params = given(
-        performance_hint=(known.text("hint") or "").lower(),
+        performance_hint=run["hint"][0][1].lower() if "hint" in run else None,
         precision=precision,
         threads=known.integer("threads") or None,
         streams=streams if streams > 1 else None,
@@ -107,10 +115,10 @@ def _reading(report: Report, run: Run) -> Found:
         device_id=int(devices[0].partition(".")[2] or 0) or None if len(devices) == 1 else None,
         op_profiling="profiled" in known or None,
         host_copies="filling" in run or None,
-        data_shape=option(command, "-data_shape"),
+        data_shape=_data_shapes(run),
     )
     sizes = {each[1]: "".join(each[3].split()) for each in inputs}
-    params |= {f"shape.{k}": v.replace(",", "x") for k, v in sizes.items() if re.fullmatch(r"[\d,]+", v)}
+    params |= {f"shape.{k}": v.replace(",", "x") for k, v in sizes.items() if re.fullmatch(r"[\d,?.]+", v)}
     latencies = _latencies(run)
     return report.reading(
         run.offset("latency", "duration"),

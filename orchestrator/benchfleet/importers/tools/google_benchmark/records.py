@@ -93,6 +93,8 @@ def read_csv(report: Report) -> Iterator[Found]:
             cells = _cells(row[0], separator)
             if len(cells) < 2 or not (cells[1].isdigit() or (len(cells) > 3 and _is_row(row[0], cells))):
                 continue
+            if cells[0].count("[") > cells[0].count("]"):  # Another tool's shape, such as [1,3,224,224].
+                continue
             record = dict(zip(columns, cells, strict=False))
             if "time_unit" in columns:
                 record.setdefault("time_unit", "")
