@@ -96,7 +96,10 @@ class RuntimeSpec:
     backends: tuple[str, ...] = ("cpu",)
     """The first is the default, except on a GPU."""
     file_types: tuple[str, ...] = ()
-    """How the names of the models end that it is the default for."""
+    """How the names of the models end that it is the default for. A whole name, with no
+    leading dot, is that of the file which makes a folder one of its models."""
+    optional_files: tuple[str, ...] = ()
+    """Those that belong to such a model, if they lie beside it."""
     also_runs: tuple[str, ...] = ()
     """Other runtimes' file types."""
     settings: frozenset[str] = frozenset({"threads"})
@@ -160,6 +163,11 @@ class RuntimeSpec:
         return frozenset(_OPTIONAL - self.settings | (set() if self.backends else {"backend"}))
 
     @property
+    def folder_file(self) -> str | None:
+        """The file that stands for a model which is a folder."""
+        return next((name for name in self.file_types if not name.startswith(".")), None)
+
+    @property
     def runs_onnx(self) -> bool:
         """Then it runs an `op`, and its `files` are a model's external data."""
         return ".onnx" in (*self.file_types, *self.also_runs)
@@ -215,6 +223,10 @@ def checked(case: "Case") -> "Case":
 def runtime_of_file(name: str) -> str | None:
     specs = RUNTIMES.working().items()
     return next((runtime for runtime, spec in specs if name.lower().endswith(spec.file_types)), None)
+
+
+def files_of_folder_models() -> list[str]:
+    return [spec.folder_file for spec in RUNTIMES.working().values() if spec.folder_file]
 
 
 def default_backend(runtime: str, device_kind: str) -> str | None:

@@ -30,7 +30,7 @@ def provider_options(case: Case) -> dict[str, str]:
     return {k.removeprefix(PROVIDER): str(v) for k, v in case.options.items() if k.startswith(PROVIDER)}
 
 
-def _reaches_into_worker(option: str, value: str) -> bool:
+def reaches_into_worker(option: str, value: str) -> bool:
     """Whether a provider's option names a file, a folder or a place in memory."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W", "_", option.strip()).lower()
     if _PATH_OPTION.search(words) or _POINTER_OPTION.search(words):
@@ -41,7 +41,7 @@ def _reaches_into_worker(option: str, value: str) -> bool:
 
 class OnnxSpec(RuntimeSpec):
     def brings_code(self, case: Case) -> bool:
-        return any(_reaches_into_worker(*option) for option in provider_options(case).items())
+        return any(reaches_into_worker(*option) for option in provider_options(case).items())
 
 
 _tuning = partial(Option, same_work=True)

@@ -11,10 +11,10 @@ from urllib.parse import unquote, urlsplit
 from benchfleet_contract.artifacts import ON_DEVICE, Artifact, is_relative_name
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.redaction import public_address
+from benchfleet_contract.runtimes import files_of_folder_models
 
-_HUB = re.compile(
-    r"hf://(?:(model|dataset|space)s/)?+([\w.-]+/[\w.-]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?/(.+)"
-)
+_REPOSITORY = r"hf://(?:(model|dataset|space)s/)?+([\w.-]+/[\w.-]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?"
+_HUB, _WHOLE_REPOSITORY = re.compile(f"{_REPOSITORY}/(.+)"), re.compile(_REPOSITORY)
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,35 @@ def plain_path(path: Path) -> Path:
 def is_under(path: Path, folders: Sequence[str]) -> bool:
     """By its spelling: a link in it may lead elsewhere."""
     return any(plain_path(path).is_relative_to(folder) for folder in folders)
+
+
+def locate_model(text: str, folder: Path, live_folders: Sequence[str] = ()) -> Artifact:
+    """As `locate`, where a model that is a folder is known by the file that stands for it."""
+    names = files_of_folder_models()
+    if not (names and text) or text.startswith(ON_DEVICE):
+        return locate(text, folder, live_folders)
+    is_folder = bool(_WHOLE_REPOSITORY.fullmatch(text)) or (text.endswith("/") and "?" not in text)
+    if "://" not in text:
+        path = plain_path((folder / Path(os.path.expanduser(text))).absolute())  # noqa: PTH111
+        is_here = os.path.isdir(path)  # noqa: PTH112  (pathlib raises for a name that is too long)
+        if is_under(path, live_folders):
+            is_folder |= is_here
+        elif is_here:
+            if not (name := next((name for name in names if os.path.isfile(path / name)), None)):  # noqa: PTH113
+                raise InputError(f"{path} is a folder without {' or '.join(names)}, so it is no model")
+            # The folder names the benchmark, so a link such as latest/ keeps its own name.
+            source = str(path.parent.resolve() / path.name / name)
+            return locate(source, folder).model_copy(update={"source": source})
+    return locate(f"{text.rstrip('/')}/{names[0]}" if is_folder else text, folder, live_folders)
+
+
+def as_folder_model(model: Artifact) -> Artifact:
+    """For one that can't be looked at, and whose name has no file type: Phi-3.5-mini has none."""
+    names, source = files_of_folder_models(), model.source
+    is_unseen = source.startswith("hf://") or (source.startswith("/") and not os.path.lexists(source))
+    if not (names and is_unseen) or re.search(r"\.[A-Za-z]\w*$", model.entry):
+        return model
+    return Artifact(source=f"{source}/{names[0]}", entry=names[0])
 
 
 def locate(text: str, folder: Path, live_folders: Sequence[str] = ()) -> Artifact:

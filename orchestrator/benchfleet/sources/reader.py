@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -159,14 +159,24 @@ class SourceReader:
         paths = {artifact.entry: entry}
         names, shown = _external_names(artifact, entry), artifact.public().source
         elsewhere = _given_as(names, given)
-        for name in (name for name in names if name not in elsewhere):
+        for name in (name for name in names if name not in elsewhere and name not in paths):
             try:
                 paths[name] = side_file(name)
             except (NotFoundError, RefusedError) as error:
-                cause = f". {error}. Give its address with --file." if "://" in shown else ""
+                cause = f". {error}." if "://" in shown else ""
+                cause += " Give its address with --file." if cause and _is_onnx(artifact.entry) else ""
                 raise NotFoundError(
                     f"{shown} needs its external data {name}, which is missing{cause}"
                 ) from None
+            if _is_onnx(name) and not _is_onnx(artifact.entry):  # A folder's graph has data of its own.
+                graph = artifact.model_copy(update={"entry": name})
+                for data in _external_names(graph, paths[name]):
+                    names.append(posixpath.join(posixpath.dirname(name), data))
+        if runtime := runtime_of_file(artifact.entry):
+            absent = [UnavailableError] if Settings().offline and not self._fresh else []
+            for name in RUNTIMES.load(runtime).optional_files:
+                with suppress(NotFoundError, RefusedError, *absent):
+                    paths[name] = side_file(name)
         if artifact.entry.lower().endswith(".param") and (weights := _weights_of(artifact)) not in given:
             try:
                 paths[weights] = side_file(weights)
@@ -242,12 +252,16 @@ def _reading(artifact: Artifact) -> Iterator[None]:
         raise InputError(f"Can't read {artifact.public().source}: {error}") from None
 
 
+def _is_onnx(name: str) -> bool:
+    return name.lower().endswith(".onnx")
+
+
 def _weights_of(network: Artifact) -> str:
     return f"{posixpath.splitext(network.entry)[0]}.bin"
 
 
 def _external_names(model: Artifact, entry: Path) -> list[str]:
-    locations = external_locations(entry) if model.entry.lower().endswith(".onnx") else []
+    locations = external_locations(entry) if _is_onnx(model.entry) else []
     if runtime := runtime_of_file(model.entry):
         with RUNTIMES.calling(runtime):
             locations = [*locations, *RUNTIMES.load(runtime).external_data(model.entry, entry)]

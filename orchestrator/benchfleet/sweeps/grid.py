@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from benchfleet.notation.written import refuse, suggestion
+from benchfleet.sources.addresses import as_folder_model
 from benchfleet.sweeps import operators
 from benchfleet.sweeps.axes import Axes, Choice
 from benchfleet.sweeps.functions import given_name, one_for_each_function
@@ -20,7 +21,7 @@ from benchfleet_contract.artifacts import OPERATOR, Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, placeholders
 from benchfleet_contract.functions import PYTHON
-from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
+from benchfleet_contract.runtimes import RUNTIMES, installed, runtime_of_file
 from benchfleet_contract.sweeps import PlacedCase
 
 _MODEL = ("model", None)
@@ -32,7 +33,7 @@ Point = dict[tuple[str, str | None], Choice]
 
 def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
     """Every combination once, in the order written, with the last axis varying fastest."""
-    benchmarks = list(one_for_each_function(within_limits(written)))
+    benchmarks = list(one_for_each_function([*map(_with_folder_models, within_limits(written))]))
     # Files are told apart only from those that they would share a name with.
     models_by_name = defaultdict(set)
     for axes in benchmarks:
@@ -67,6 +68,18 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
             cases.setdefault(placed.model_dump_json(), placed)
     operators.check_total_weights(placed.case for placed in cases.values())
     return _told_apart_by_files(list(cases.values()))
+
+
+def _with_folder_models(axes: Axes) -> Axes:
+    """A program's name may have no file type either."""
+    chosen = [installed(choice.value) for choice in axes.get(("runtime", None), []) if choice.value]
+    if _MODEL not in axes or not all(spec and spec.folder_file for spec in chosen):
+        return axes
+    models = [
+        c if c.command is not None or not c.value else c._replace(value=as_folder_model(c.value))
+        for c in axes[_MODEL]
+    ]
+    return axes | {_MODEL: models}
 
 
 def _told_apart_by_files(cases: list[PlacedCase]) -> tuple[PlacedCase, ...]:

@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 from benchfleet.sources.addresses import hub_address
 from benchfleet_contract.artifacts import ON_DEVICE, OPERATOR
 from benchfleet_contract.redaction import distinct_address, public_address, short_hash
+from benchfleet_contract.runtimes import files_of_folder_models
 
 _MAX_NAME_CHARS = 200
 
@@ -40,6 +41,10 @@ def _candidates(source: str) -> list[str]:
     else:
         path = PurePosixPath(source.removeprefix(ON_DEVICE).removeprefix(OPERATOR).lstrip("/"))
     parts = [*path.parent.parts, path.stem]
+    if path.name in files_of_folder_models() and (prefix or parts[1:]):
+        parts.pop()
+        if not parts:
+            prefix, parts = "", [prefix.rstrip("/")]
     stems = []
     for count in range(1, len(parts) + 1):
         stems.append(prefix + "/".join(parts[-count:]))

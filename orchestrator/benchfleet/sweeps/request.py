@@ -19,7 +19,7 @@ from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
-from benchfleet_contract.runtimes import RUNTIMES
+from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
 from benchfleet_contract.sweeps import SweepRequest
 
 CASES = "cases"
@@ -64,7 +64,7 @@ def build_uploaded_request(target: str, options: Mapping[str, Sequence[str]], up
 
 
 def is_sweep_file(name: str) -> bool:
-    return name.lower().endswith(_SWEEP_SUFFIXES)
+    return name.lower().endswith(_SWEEP_SUFFIXES) and not runtime_of_file(name)
 
 
 def _option_axes(options: Mapping[str, Sequence[str]], folder: Folder) -> Axes:
