@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from statistics import quantiles
+from typing import TypeVar
+
+Taken = TypeVar("Taken")
 
 
-def take_turns(timers: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
-    times: dict[str, list[float]] = {name: [] for name in timers}
+def take_turns(timers: Mapping[str, Callable[[], Taken]], rounds: int) -> dict[str, list[Taken]]:
+    times: dict[str, list[Taken]] = {name: [] for name in timers}
     order = list(timers)
     for _ in range(rounds):
         for name in order:

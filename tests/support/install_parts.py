@@ -7,6 +7,7 @@ import sys
 
 from tests.rig import setup as phone_rig
 from tests.support import ncnn_library, pte_models, web_runtime
+from tests.support import genai, ncnn_library, web_runtime
 from tests.support.parts import PARTS
 
 DEBIAN_PACKAGES = [
@@ -63,6 +64,7 @@ if __name__ == "__main__":
     install_debian_packages()
     install_conda_packages()
     phone_rig.main()
+    genai.main()
     ncnn_library.main()
     web_runtime.main()
     pte_models.main()

@@ -96,10 +96,11 @@ class RuntimeSpec:
     backends: tuple[str, ...] = ("cpu",)
     """The first is the default, except on a GPU."""
     file_types: tuple[str, ...] = ()
-    """How the names of the models end that it is the default for. A whole name, with no
-    leading dot, is that of the file which makes a folder one of its models."""
+    """How the names of the models end that it is the default for."""
+    folder_file: str | None = None
+    """Where a model is a folder, the name of the file in it that stands for it. It is a file type too."""
     optional_files: tuple[str, ...] = ()
-    """Those that belong to such a model, if they lie beside it."""
+    """Those that belong to a model, if they lie beside it."""
     also_runs: tuple[str, ...] = ()
     """Other runtimes' file types."""
     settings: frozenset[str] = frozenset({"threads"})
@@ -161,11 +162,6 @@ class RuntimeSpec:
     @cached_property
     def foreign_settings(self) -> frozenset[str]:
         return frozenset(_OPTIONAL - self.settings | (set() if self.backends else {"backend"}))
-
-    @property
-    def folder_file(self) -> str | None:
-        """The file that stands for a model which is a folder."""
-        return next((name for name in self.file_types if not name.startswith(".")), None)
 
     @property
     def runs_onnx(self) -> bool:

@@ -143,6 +143,7 @@ SPEC = GenAiSpec(
     worker="benchfleet_worker.runtimes.genai:GenAi",
     backends=("cpu", "cuda"),
     file_types=(CONFIG_FILE,),
+    folder_file=CONFIG_FILE,
     optional_files=("tokenizer.json", "tokenizer_config.json"),
     settings=BUILDS | {"threads", "cores", "seed"},
     releases=r"0\.\d+.*",
