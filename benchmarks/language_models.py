@@ -1,7 +1,7 @@
 """The token rates that benchfleet reports, and a case's wall time, over those of the runtime used by hand.
 
-Run `python -m benchmarks.language_models --genai FOLDER` from the checkout, on an idle Linux machine. It exits
-1 on a miss. Each side warms up with one request and times five, in a fresh process every round.
+Run `python -m benchmarks.language_models --genai FOLDER` from the checkout, on an idle Linux machine.
+It exits 1 on a miss. Each side warms up with one request and times five, in a fresh process every round.
 """
 
 import argparse

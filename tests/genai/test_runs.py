@@ -91,5 +91,5 @@ def test_a_board_runs_it_in_its_own_python(shell, tmp_path):
         (user.folder / "home/worker.yaml").write_text(
             f"kinds: [ssh]\nssh: {{hosts: [pi], config_file: {sshd.config}}}"
         )
-        [result] = user.json(f"run {shell.folder}/float/ --prompt-tokens 8 --new-tokens 4 --iterations 3")
+        [result] = user.json(f"run {shell.folder}/float/ --device pi --prompt-tokens 8 --new-tokens 4")
     assert (result["name"], result["device"]) == ("float", "pi") and set(RATES) <= result["metrics"].keys()

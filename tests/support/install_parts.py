@@ -6,8 +6,7 @@ import subprocess
 import sys
 
 from tests.rig import setup as phone_rig
-from tests.support import ncnn_library, pte_models, web_runtime
-from tests.support import genai, ncnn_library, web_runtime
+from tests.support import genai, ncnn_library, pte_models, web_runtime
 from tests.support.parts import PARTS
 
 DEBIAN_PACKAGES = [
