@@ -115,6 +115,7 @@ def test_prompts_follow_the_seed_and_hold_no_special_token(folder):
     assert first == again != other and first.shape == (520,) and max(first.data) == 1
 
 
+@pytest.mark.parametrize("database_url", [None])
 def test_the_form_takes_a_folders_files(bench, folder):
     offers = [{"runtime": "genai", "backend": "cpu"}]
     bench.beat(device("host", "cpu") | {"offers": offers})

@@ -1,8 +1,8 @@
 """GenAI through the installed command."""
 
-import shlex
 import shutil
-import sys
+import sysconfig
+import venv
 from pathlib import Path
 from statistics import median
 
@@ -83,9 +83,11 @@ def test_burst_and_steady_each_have_their_own_rates(results):
 
 
 def test_a_board_runs_it_in_its_own_python(shell, tmp_path):
+    venv.create(tmp_path / "venv", symlinks=True)
+    [packages] = tmp_path.glob("venv/lib/*/site-packages")
+    (packages / "more.pth").write_text(f"{genai_variables()['PYTHONPATH']}\n{sysconfig.get_path('platlib')}")
     with Sshd(tmp_path / "board") as sshd:
-        python = shlex.join([f"PYTHONPATH={genai_variables()['PYTHONPATH']}", sys.executable])
-        sshd.install("python3", f'exec env {python} "$@"')
+        sshd.install("python3", f'exec {tmp_path}/venv/bin/python "$@"')
         user = Shell(tmp_path / "user", PATH=f"{Path(shutil.which('ssh')).parent}")
         (user.folder / "home").mkdir()
         (user.folder / "home/worker.yaml").write_text(

@@ -20,7 +20,8 @@ def full(bench, client, saved):
     client.label_device("desk", {"rack": "2"})
     bench.submit(case("=a", devices=["desk"], labels={"branch": "é"}, threads=2), case("b", devices=["desk"]))
     (first,) = bench.start_all()
-    bench.succeed(first, final=False, warmup_ms=[9.5], environment={"os": "x", "a": [1, None]})
+    parts = {"samples_ms": [3, 4], "parts_ms": {"resize": [1, 1.5]}}
+    bench.succeed(first, final=False, warmup_ms=[9.5], environment={"os": "x", "a": [1, None]}, **parts)
     bench.run_all(samples_ms=[0.1 + 0.2, 1e-9, 3.0], caveats=[{"code": "hot", "message": "It was."}])
     steps = "".join(
         f"m,Old Phone,2026-01-{day:02},{10 + 5 * (day > 15) + day % 3 / 20}\n" for day in range(1, 31)

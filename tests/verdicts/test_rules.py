@@ -18,6 +18,12 @@ def codes(*arguments, **more):
     return [caveat.code for caveat in judge(*arguments, **more)]
 
 
+def test_a_short_part_that_is_unsteady_spoils_a_steady_run():
+    whole, parts = samples(30), {"prefill": samples(30, lambda at: 0.02 + at / 50), "decode": samples(30)}
+    [fault] = judge(whole, parts_ms=parts)
+    assert fault.code == "drift" and "prefill" in fault.message and not judge(whole)
+
+
 def loaded(rivals, cores, used=1.0, stolen=0.0):
     before, after = (
         Conditions(cpu=CpuCounters(at_s=at, cores=cores, busy_s=at * (rivals + used), agent_s=at * used))

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from benchfleet_contract.artifacts import ON_DEVICE, Artifact, is_relative_name
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.redaction import public_address
-from benchfleet_contract.runtimes import files_of_folder_models
+from benchfleet_contract.runtimes import files_of_folder_models, runtime_of_file
 
 _REPOSITORY = r"hf://(?:(model|dataset|space)s/)?+([\w.-]+/[\w.-]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?"
 _HUB, _WHOLE_REPOSITORY = re.compile(f"{_REPOSITORY}/(.+)"), re.compile(_REPOSITORY)
@@ -92,7 +92,8 @@ def locate_model(text: str, folder: Path, live_folders: Sequence[str] = ()) -> A
     names = files_of_folder_models()
     if not (names and text) or text.startswith(ON_DEVICE):
         return locate(text, folder, live_folders)
-    is_folder = bool(_WHOLE_REPOSITORY.fullmatch(text)) or (text.endswith("/") and "?" not in text)
+    is_repository = bool(_WHOLE_REPOSITORY.fullmatch(text)) and not runtime_of_file(text)
+    is_folder = is_repository or (text.endswith("/") and "?" not in text)
     if "://" not in text:
         path = plain_path((folder / Path(os.path.expanduser(text))).absolute())  # noqa: PTH111
         is_here = os.path.isdir(path)  # noqa: PTH112  (pathlib raises for a name that is too long)
