@@ -29,6 +29,7 @@ RULES = {
     "runtime-builds.md": "runtime_version runtime_library",
     "ncnn.md#weights": "weights",
     "onnxruntime.md#custom-operators": "op_library",
+    "onnxruntime.md#qnn": "backend_libraries",
     "onnxruntime.md#settings": "threads cores agent iterations min_time timeout",
     "onnxruntime.md#shapes": "batch_size dims shape",
     "onnxruntime.md#input-values": "inputs input_values seed",

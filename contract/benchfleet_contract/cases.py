@@ -83,6 +83,8 @@ class Case(Request):
     inputs: Artifact | None = None
     op_library: Artifact | None = None
     runtime_library: Artifact | None = None
+    backend_libraries: tuple[Artifact, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT)
+    """A vendor's libraries that the backend runs on: files, folders and archives."""
     runtime_version: str | None = Field(None, pattern=RELEASE_PATTERN)
     files: tuple[Artifact, ...] = Field((), max_length=MAX_FILES_PER_ARTIFACT)
     """Files and folders that travel beside the model, each from a source of its own."""
@@ -172,8 +174,8 @@ class Case(Request):
     @model_validator(mode="after")
     def _files_and_arguments_fit(self) -> Self:
         artifacts = self.artifacts
-        if any(part.is_folder and part not in self.files for part in artifacts):
-            raise ValueError("only files may name a folder")
+        if any(part.is_folder and part not in (*self.files, *self.backend_libraries) for part in artifacts):
+            raise ValueError("only files and backend_libraries may name a folder")
         if any(part.on_device for part in artifacts) or (self.model.on_device and self.runtime != COMMAND):
             raise ValueError("only a command's program may be on the device")
         if self.files:
@@ -213,7 +215,7 @@ class Case(Request):
         """Those that must be read and uploaded."""
         model = None if self.model.on_device else self.model
         named = (model, self.weights, self.inputs, self.expect, self.runtime_library, self.op_library)
-        return [artifact for artifact in (*named, *self.files) if artifact]
+        return [artifact for artifact in (*named, *self.files, *self.backend_libraries) if artifact]
 
     @property
     def model_size_mb(self) -> float | None:
@@ -232,14 +234,16 @@ class Case(Request):
         if self.against and self.against.runs_submitted_code:
             return True
         spec = installed(self.runtime)
-        return not spec or spec.brings_code(self) or bool(self.runtime_library or self.op_library)
+        libraries = self.runtime_library or self.op_library or self.backend_libraries
+        return not spec or spec.brings_code(self) or bool(libraries)
 
     def public(self) -> "Case":
         """As a job keeps it. Its files have been read, so their addresses' secrets are of no more use."""
         if all(part.public() is part for part in self.all_artifacts):
             return self
         parts = {field: value.public() for field, value in self if isinstance(value, Artifact | Case)}
-        return self.model_copy(update=parts | {"files": tuple(part.public() for part in self.files)})
+        lists = {"files": self.files, "backend_libraries": self.backend_libraries}
+        return self.model_copy(update=parts | {k: tuple(map(Artifact.public, v)) for k, v in lists.items()})
 
     def series_params(self) -> dict[str, Scalar]:
         """Every chosen setting that changes the work, flat. It is part of a series' identity."""

@@ -118,3 +118,38 @@ def test_an_unplugged_phone_runs_its_job_again_and_ctrl_c_ends_it(phone, run, tm
     process.send_signal(signal.SIGINT)
     process.communicate(timeout=60)
     assert_left_clean(phone)
+
+
+# It starts only where the NPU's loader would find the skel. Its stub is found by name, as the real one's is.
+QNN_BACKEND = """
+char *getenv(const char *); int chdir(const char *); int access(const char *, int);
+static const struct { unsigned backend; const char *name; unsigned api[6]; } own = {ID, NAME}, *all = &own;
+long QnnInterface_getProviders(const void **list, unsigned *count) {
+    *list = &all, *count = 1;
+    return chdir(getenv("ADSP_LIBRARY_PATH")) || access("libQnnHtpV75Skel.so", 0);
+}
+"""
+
+
+def test_qnn_gets_the_users_libraries_and_gives_no_number_without_an_npu(phone, run, tmp_path):
+    def zig(line):
+        subprocess.run([sys.executable, "-m", "ziglang", *line.split()], cwd=tmp_path, check=True)
+
+    (tmp_path / "qnn.c").write_text(QNN_BACKEND)
+    for kind, number in (("HTP", 6), ("CPU", 3)):
+        (tmp_path / kind).mkdir()
+        (tmp_path / kind / "libQnnHtpV75Skel.so").write_text("for Hexagon")
+        zig(f'cc -ffreestanding -nostdlib -O1 -fPIC -DID={number} -DNAME="{kind}_QTI" -c qnn.c -o qnn.o')
+        link, stub = "ld.lld -shared qnn.o", f"{kind}/libQnnHtpV75Stub.so"
+        zig(f"{link} --soname=libc.so.6 -o libc.so.6")
+        zig(f"{link} libc.so.6 --soname=libQnnHtpV75Stub.so -o {stub}")
+        zig(f"{link} libc.so.6 {stub} -o {kind}/libQnnHtp.so")
+    models.tiny(tmp_path / "m.onnx")
+    (tmp_path / "s.yaml").write_text(
+        "model: m.onnx\nbackend: qnn\ncases: [{backend_libraries: HTP}, {backend_libraries: CPU}]"
+    )
+    results, progress = finish(run("s.yaml"), 1)
+    assert results == []
+    real, renamed = (line for line in progress.splitlines() if line.startswith("Job "))
+    assert "libonnxruntime_providers_qnn.so" in real
+    assert "CPU_QTI" in renamed

@@ -68,7 +68,7 @@ def test_without_ziglang_the_install_command_is_given(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("platform", "available"),
     [
-        (PHONE, {"cpu", "xnnpack", "nnapi", "webgpu"}),
+        (PHONE, {"cpu", "xnnpack", "nnapi", "webgpu", "qnn"}),
         (Platform("android", "armv7l"), set()),
         (Platform("darwin", "aarch64"), set()),
     ],

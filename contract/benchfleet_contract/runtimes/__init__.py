@@ -110,6 +110,8 @@ class RuntimeSpec:
     """The default, or that of each backend, where the runtime's own benchmark tool has set a custom."""
     sample_runs: int | None = None
     """The default count of samples, in place of a second's worth."""
+    library_backends: tuple[str, ...] = ()
+    """Those that run on a vendor's libraries, which the case brings as `backend_libraries`."""
     releases: str | None = None
     """A pattern that tells its versions from other runtimes', where a sweep pins several."""
 
@@ -161,7 +163,8 @@ class RuntimeSpec:
 
     @cached_property
     def foreign_settings(self) -> frozenset[str]:
-        return frozenset(_OPTIONAL - self.settings | (set() if self.backends else {"backend"}))
+        implied = {"backend": self.backends, "backend_libraries": self.library_backends}
+        return frozenset(_OPTIONAL - self.settings | {name for name, has in implied.items() if not has})
 
     @property
     def runs_onnx(self) -> bool:
@@ -180,6 +183,12 @@ class RuntimeSpec:
         for name in sorted(self.foreign_settings & case.model_fields_set):
             if getattr(case, name) != type(case).model_fields[name].default:
                 raise ValueError(f"{self.name} has no setting {name}")
+        if case.backend in self.library_backends and not case.backend_libraries:
+            raise ValueError(
+                f"{case.backend} runs on its vendor's libraries; give them with --backend-library"
+            )
+        if case.backend_libraries and case.backend not in self.library_backends:
+            raise ValueError(f"backend_libraries needs the backend {' or '.join(self.library_backends)}")
         options = {}
         defaults = {each.name: each.default for each in self.options if each.default is not None}
         for name, given in sorted((defaults | case.options).items()):

@@ -12,6 +12,22 @@ from benchfleet_contract.runtimes import BUILDS, INSPECTION, TENSORS, Option, Ru
 CPU_BACKENDS = ("cpu", "xnnpack")
 """Those whose profile times an operator's work, and not just the queueing of it."""
 PROVIDER = "provider."
+QNN = "qnn"
+QNN_BACKENDS = {"htp": "libQnnHtp.so", "gpu": "libQnnGpu.so"}
+"""By `backend_type`, with the default first. QNN's others compute on the CPU, or not at all."""
+
+# The provider ignores a key or a value that it doesn't know, and a typo would name a series. Some of the
+# options that are left out, such as backend_path and qnn_saver_path, put another backend in the NPU's place.
+_QNN_OPTIONS = {
+    "backend_type": "|".join(QNN_BACKENDS),
+    "htp_performance_mode": "default|burst|sustained_high_performance|high_performance|balanced|low_balanced"
+    "|high_power_saver|power_saver|low_power_saver|extreme_power_saver",
+    "htp_graph_finalization_optimization_mode": "0|1|2|3",
+    "qnn_context_priority": "low|normal|normal_high|high",
+    **dict.fromkeys(["rpc_control_latency", "vtcm_mb", "soc_model", "htp_arch", "device_id"], "[0-9]{1,9}"),
+    **dict.fromkeys(["enable_htp_fp16_precision", "htp_bf16_enable", "offload_graph_io_quantization"], "0|1"),
+    **dict.fromkeys(["enable_htp_spill_fill_buffer", "enable_vtcm_backup_buffer_sharing"], "0|1"),
+}
 
 # By the words of a name, so that a provider's next option of the same kind counts too.
 _PATH_OPTION = re.compile(
@@ -40,6 +56,19 @@ def reaches_into_worker(option: str, value: str) -> bool:
 
 
 class OnnxSpec(RuntimeSpec):
+    def check(self, case: Case) -> None:
+        if case.backend != QNN:
+            return
+        if case.agent == "python":
+            raise ValueError("only the native agent runs qnn")
+        for name, value in provider_options(case).items():
+            if name not in _QNN_OPTIONS:
+                raise ValueError(
+                    f"qnn has no provider option {name[:100]!r}; it has {', '.join(_QNN_OPTIONS)}"
+                )
+            if not re.fullmatch(_QNN_OPTIONS[name], value):
+                raise ValueError(f"qnn's {name} takes {_QNN_OPTIONS[name]}, not {value[:100]!r}")
+
     def brings_code(self, case: Case) -> bool:
         return any(reaches_into_worker(*option) for option in provider_options(case).items())
 
@@ -65,7 +94,8 @@ CONFIG_ENTRIES = (
 SPEC = OnnxSpec(
     name="onnxruntime",
     worker="benchfleet_worker.runtimes.onnxruntime:OnnxRuntime",
-    backends=("cpu", "cuda", "tensorrt", "xnnpack", "nnapi", "webgpu"),
+    backends=("cpu", "cuda", "tensorrt", "xnnpack", "nnapi", "webgpu", QNN),
+    library_backends=(QNN,),
     file_types=(".onnx", ".ort"),
     settings=TENSORS | BUILDS | INSPECTION | {"threads", "cores", "agent", "op_library", "files"},
     releases=r"1\.[1-9].*",

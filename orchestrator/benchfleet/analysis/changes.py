@@ -16,6 +16,7 @@ _HASHES = {
     "op_library": "op_library_sha256",
     "inputs": "inputs_sha256",
     "library": "runtime_library_sha256",
+    "backend_libraries": "backend_libraries_sha256",
 }
 INSTALLED_BY_HAND = ("torch", "onnxruntime", "browser")
 """What a runtime runs on, whose version a job records but can't pin."""
@@ -34,6 +35,7 @@ _CAUSES = {
     "shapes": "shapes",
     "runtime": "runtime",
     "library": "runtime",
+    "backend_libraries": "runtime",
     **dict.fromkeys(INSTALLED_BY_HAND, "runtime"),
     "device": "device",
     "driver": "device",

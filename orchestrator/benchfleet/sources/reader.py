@@ -84,6 +84,8 @@ class SourceReader:
             for field, value in case
             if isinstance(value, Artifact) and not value.on_device and field != "model"
         }
+        if case.backend_libraries:
+            read["backend_libraries"] = tuple(map(self.read, case.backend_libraries))
         files = tuple(map(self.read, case.files))
         is_external_data = files and RUNTIMES.load(case.runtime).runs_onnx
         if is_external_data:

@@ -83,7 +83,9 @@ def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
         lists = commands.argument_lists(written)
         return {(setting.key, None): [Choice(_checked(setting, each, written), written) for each in lists]}
     if setting.form == "files":
-        found = [each for item in as_list(written) for each in _companions(as_word(item, "files"), folder)]
+        found = [
+            each for item in as_list(written) for each in _companions(as_word(item, setting.key), folder)
+        ]
         return {(setting.key, None): [Choice(tuple(dict.fromkeys(found)), written)]}
     if setting.form == "name":
         word = as_word(as_list(written)[-1] if written.where == setting.option else written, setting.key)

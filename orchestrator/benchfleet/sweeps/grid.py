@@ -66,6 +66,12 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
                 params["model"] = model_name
             placed = _placed_case(point, name, params)
             cases.setdefault(placed.model_dump_json(), placed)
+    if not any(placed.case.backend_libraries for placed in cases.values()):
+        for axes in benchmarks:
+            if (libraries := axes.get(("backend_libraries", None))) and libraries[0].value:
+                refuse(
+                    libraries[0].written, "backend_libraries needs a backend that runs on them, such as qnn"
+                )
     operators.check_total_weights(placed.case for placed in cases.values())
     return _told_apart_by_files(list(cases.values()))
 
@@ -86,16 +92,18 @@ def _told_apart_by_files(cases: list[PlacedCase]) -> tuple[PlacedCase, ...]:
     """A series doesn't know its files, so cases that differ in nothing else get a param that names them."""
     alike = defaultdict(list)
     for index, placed in enumerate(cases):
-        if placed.case.runtime == COMMAND:
-            alike[placed.case.name, repr(placed.case.series_params())].append(index)
-    for indexes in alike.values():
-        sources = {index: {part.source for part in cases[index].case.files} for index in indexes}
+        case = placed.case
+        if case.runtime == COMMAND or case.backend_libraries:
+            key = "files" if case.runtime == COMMAND else "backend_libraries"
+            alike[key, case.name, repr(case.series_params())].append(index)
+    for (key, *_), indexes in alike.items():
+        sources = {index: {part.source for part in getattr(cases[index].case, key)} for index in indexes}
         common = set.intersection(*sources.values())
         names = distinct_names(set.union(*sources.values()))
         for index in indexes:
             if own := ",".join(sorted(names[source] for source in sources[index] - common)):
                 case = cases[index].case
-                case = case.model_copy(update={"params": case.params | {"files": own[:2000]}})
+                case = case.model_copy(update={"params": case.params | {key: own[:2000]}})
                 cases[index] = cases[index].model_copy(update={"case": case})
     return tuple(cases)
 
@@ -114,6 +122,9 @@ def _own_settings(point: Point) -> Point:
     if runtime == COMMAND:
         used = placeholders([*_arguments(point), *(c.value for (key, _), c in point.items() if key == "env")])
         unused = {key for (key, _), c in point.items() if c.shared and key in {*PASSED_SETTINGS} - used}
+    backend = point.get(("backend", None))
+    if not backend or backend.value not in RUNTIMES.load(runtime).library_backends:
+        unused.add("backend_libraries")
     return {
         slot: choice for slot, choice in point.items() if slot[0] not in unused and _takes(runtime, *slot)
     }
@@ -202,7 +213,7 @@ def _naming_params(point: Point) -> dict[str, str]:
         if key != "params" or entry is None or not isinstance(choice.value, str):
             continue
         own = point.get((entry.removesuffix("_from"), None))
-        if own and (entry in ("model", "files") or entry.endswith("_from")):
+        if own and (entry in ("model", "files", "backend_libraries") or entry.endswith("_from")):
             files = own.value if isinstance(own.value, tuple) else [own.value]
             if could_name(choice.value, (file.source for file in files if isinstance(file, Artifact))):
                 found[entry] = choice.value

@@ -65,6 +65,8 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
                 "model, or else zeros.", form="file"),
         Setting("op_library", "FILE", "A library of the runtime's custom operators.", form="file"),
         Setting("backend", "NAME", "By default, cuda or vulkan on a GPU, else cpu.", values.keyword),
+        Setting("backend_libraries", "PATH", "For qnn, Qualcomm's libraries: a folder, .so, .aar or wheel. "
+                "Repeatable.", form="files", flag="--backend-library"),
         Setting("threads", "N", "Threads for one inference.", values.whole_number),
         Setting("batch_size", "N", "The size of the inputs' first dimension.", values.whole_number),
         Setting("dims", "NAME=SIZE", "The size of a named dimension. Repeatable.", values.whole_number,

@@ -36,7 +36,8 @@ def native_lacks(platform: Platform) -> dict[str | None, str | None]:
         elif not _installed("onnxruntime_ep_webgpu", _WEBGPU_PLUGIN):
             lacking["webgpu"] = missing_extra("WebGPU", "webgpu")
     no_agent = why_no_agent(platform)
-    return {backend: no_agent or lacking.get(backend) for backend in ("cpu", "xnnpack", "nnapi", "webgpu")}
+    backends = ("cpu", "xnnpack", "nnapi", "webgpu", "qnn")
+    return {backend: no_agent or lacking.get(backend) for backend in backends}
 
 
 def library_bundle(platform: Platform, home: Path, given: Path | None, version: str | None = None) -> Bundle:

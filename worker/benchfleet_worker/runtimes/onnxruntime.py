@@ -10,7 +10,7 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import DeviceKind
 from benchfleet_contract.errors import missing_extra
 from benchfleet_contract.profiles import OperatorTime
-from benchfleet_contract.runtimes.onnxruntime import CONFIG_ENTRIES, provider_options
+from benchfleet_contract.runtimes.onnxruntime import CONFIG_ENTRIES, QNN, QNN_BACKENDS, provider_options
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.config import WorkerConfig
 from benchfleet_worker.devices.base import LabDevice
@@ -23,7 +23,8 @@ from benchfleet_worker.transports.base import Bundle, Platform, Process
 from benchfleet_worker.transports.local import LocalTransport
 
 RUNTIME = "onnxruntime"
-_NEED_STATIC_SHAPES = {"nnapi", "xnnpack"}
+_NEED_STATIC_SHAPES = {"nnapi", "xnnpack", QNN}
+_NO_SNAPDRAGON = "it needs a phone or a board with a Snapdragon"
 _UNKNOWN_OPERATOR = "is not a registered function/op"
 _PLAIN_CPU = {
     "backend": "cpu",
@@ -53,12 +54,15 @@ class OnnxRuntime(Runtime):
             "tensorrt": None,
             "xnnpack": "only ONNX Runtime's Android build has it",
             "nnapi": "it needs an Android phone",
+            QNN: _NO_SNAPDRAGON,
         }
 
     def on_remote(self, kind: DeviceKind, platform: Platform, packages: Mapping[str, str] | None) -> Lacks:
         from benchfleet_worker.native.onnxruntime_library import native_lacks
 
         lacks = native_lacks(platform)
+        if kind != "android" and platform.arch != "aarch64":
+            lacks[QNN] = _NO_SNAPDRAGON
         packages = packages or {}
         in_python = packages.keys() >= {*self.needs}
         if in_python:
@@ -85,7 +89,7 @@ class OnnxRuntime(Runtime):
         return wheel_recipe(case, package, version, extras=extras, also=also, numpy_2_since="1.19")
 
     def runner(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> Runner:
-        return OnnxRunner(case, device, bundles, home)
+        return (QnnRunner if case.backend == QNN else OnnxRunner)(case, device, bundles, home)
 
 
 class OnnxRunner(ModelRunner):
@@ -148,3 +152,37 @@ class OnnxRunner(ModelRunner):
 
             settings["library"] = f"{folders[2]}/{LIBRARY_FILE}"
         return settings
+
+
+class QnnRunner(OnnxRunner):
+    """Qualcomm's libraries lie in a folder of their own, after the runtime's."""
+
+    def __init__(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> None:
+        from benchfleet_worker.native.qnn_libraries import qnn_bundle
+
+        self._options = provider_options(case)
+        self._type = self._options.pop("backend_type", next(iter(QNN_BACKENDS)))
+        given = [bundles[each] for each in case.backend_libraries]
+        self._libraries = qnn_bundle(device.transport.platform, home, given, self._type)
+        super().__init__(case.model_copy(update={"agent": "native"}), device, bundles, home)
+        self.bundles.insert(3, self._libraries)
+
+    def launch(self, folders: Sequence[str]) -> Process:
+        # The backend opens its stub by name, and the NPU's own loader looks for the skel.
+        paths = dict.fromkeys(["LD_LIBRARY_PATH", "ADSP_LIBRARY_PATH"], folders[3])
+        return self.launcher.launch(folders[1:], paths)
+
+    def request(self, folders: Sequence[str]) -> dict[str, object]:
+        from benchfleet_worker.native.qnn_libraries import PLUGIN_FILE
+
+        return super().request(folders) | {
+            "provider_options": self._options or None,
+            "backend_library": f"{folders[3]}/{QNN_BACKENDS[self._type]}",
+            "provider_library": f"{folders[3]}/{PLUGIN_FILE}"
+            if PLUGIN_FILE in self._libraries.files
+            else None,
+        }
+
+    def recorded(self, ready: Ready) -> Ready:
+        ready.environment["backend_libraries_sha256"] = self._libraries.key
+        return super().recorded(ready)

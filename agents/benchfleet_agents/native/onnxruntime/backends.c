@@ -3,6 +3,7 @@
 #include "process.h"
 #include "session.h"
 
+#define QNN_PROVIDER "QNNExecutionProvider"
 #define WEBGPU_PROVIDER "WebGpuExecutionProvider"
 #define WEBGPU_PLUGIN "libonnxruntime_providers_webgpu.so"
 
@@ -75,14 +76,15 @@ static void check_webgpu_options(Session *session) {
     }
 }
 
-static Handle webgpu_plugin_device(Session *session) {
-    check_that(ort.register_plugin(session->env, "webgpu", webgpu_library()), "can't load the webgpu plugin");
+// NULL if the plugin offers none.
+static Handle plugin_device(Session *session, const char *provider, const char *path) {
+    check_that(ort.register_plugin(session->env, provider, path), "can't load the backend's plugin");
     Handle *devices;
     size_t count;
     check(ort.provider_devices(session->env, &devices, &count));
     for (size_t index = 0; index < count; index++)
-        if (same(ort.device_provider(devices[index]), WEBGPU_PROVIDER)) return devices[index];
-    fail("the webgpu backend found no GPU on this device. For an emulated one, add --allow-software-gpu");
+        if (same(ort.device_provider(devices[index]), provider)) return devices[index];
+    return NULL;
 }
 
 static void enable_webgpu(Session *session) {
@@ -92,11 +94,39 @@ static void enable_webgpu(Session *session) {
     if (is_built_in(WEBGPU_PROVIDER)) {
         fault = ort.add_provider(session->options, "WebGPU", options.keys, options.values, options.count);
     } else {
-        Handle device = webgpu_plugin_device(session);
+        Handle device = plugin_device(session, WEBGPU_PROVIDER, webgpu_library());
+        if (!device)
+            fail("the webgpu backend found no GPU on this device. For an emulated one, add --allow-software-gpu");
         fault = ort.add_provider_device(session->options, session->env, &device, 1, options.keys,
                                         options.values, options.count);
     }
     check_that(fault, "the webgpu backend can't start");
+}
+
+// The provider is a plugin that any modern build takes, or is inside the builds that were made with it.
+static void enable_qnn(Session *session) {
+    const char *backend = json_required(session->command, "backend_library", JSON_STRING)->string;
+    const char *plugin = json_optional(session->command, "provider_library", JSON_STRING)->string;
+    require_qnn_accelerator(session, backend);
+    Options options = provider_options(session);
+    options.keys[options.count] = "backend_path";
+    options.values[options.count++] = backend;
+    Fault fault;
+    if (is_built_in(QNN_PROVIDER)) {
+        fault = ort.add_provider(session->options, "QNN", options.keys, options.values, options.count);
+    } else if (!plugin) {
+        fail("this build of ONNX Runtime %s has no qnn backend. Add libonnxruntime_providers_qnn.so to the backend "
+             "libraries, or give onnxruntime-android-qnn's .aar as --runtime-library", ort.version);
+    } else if (!ort.modern) {
+        fail("the qnn plugin needs ONNX Runtime 1.%d or later, not %s", MODERN_RELEASE, ort.version);
+    } else {
+        // Any of its devices will do, since `backend_path` decides what runs the graph.
+        Handle device = plugin_device(session, QNN_PROVIDER, plugin);
+        if (!device) fail("the qnn backend found no Qualcomm NPU or GPU on this device");
+        fault = ort.add_provider_device(session->options, session->env, &device, 1, options.keys,
+                                        options.values, options.count);
+    }
+    check_that(fault, "the qnn backend can't start");
 }
 
 const Backend *backend_named(const char *name) {
@@ -105,8 +135,9 @@ const Backend *backend_named(const char *name) {
         {"xnnpack", "XnnpackExecutionProvider", enable_xnnpack, .hidden_from_partitions = true},
         {"nnapi", "NnapiExecutionProvider", enable_nnapi, .compiles_partitions = true},
         {"webgpu", WEBGPU_PROVIDER, enable_webgpu, .on_vulkan = true},
+        {"qnn", QNN_PROVIDER, enable_qnn, .compiles_partitions = true},
     };
     for (size_t index = 0; index < COUNT_OF(backends); index++)
         if (same(backends[index].name, name)) return &backends[index];
-    fail("the native agent has no %s backend; it has cpu, xnnpack, nnapi and webgpu", name);
+    fail("the native agent has no %s backend; it has cpu, xnnpack, nnapi, webgpu and qnn", name);
 }

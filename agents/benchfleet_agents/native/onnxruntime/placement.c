@@ -11,6 +11,7 @@ typedef struct {
 static const Backend *wanted;
 static bool is_ort_format, lists_partitions;
 static Tally logged;
+static Text first_error;  // A provider that can't reach its hardware logs why, and takes no node.
 
 static void count(Tally *tally, const char *provider, long nodes) {
     tally->all += nodes;
@@ -24,6 +25,8 @@ void log_sink(void *context, int severity, const char *category, const char *log
     if (strstr(location, "VerifyOutputSizes")) return;  // A stale output shape, in every timed run.
     if (severity >= LOG_WARNING) {
         dprintf(STDERR, "[onnxruntime %s] %s\n", location, message);
+        if (severity >= LOG_ERROR && !first_error.length)
+            text_format(&first_error, ". It said: %.*s", (int)strcspn(message, "\n"), message);
         return;
     }
     static const char before_provider[] = " placed on [", before_count[] = "]. Number of nodes: ";
@@ -73,8 +76,8 @@ void check_placement(Session *session, const Backend *backend) {
         fail("ONNX Runtime %s names no node that the %s backend takes, as when a model is folded to a constant",
              ort.version, backend->name);
     if (backend->enable && !tally.on_backend)
-        fail("the %s backend takes no node of this model: all %ld would run on the CPU", backend->name,
-             tally.all);
+        fail("the %s backend takes no node of this model: all %ld would run on the CPU%s", backend->name,
+             tally.all, first_error.length ? first_error.data : "");
     // The runtime adds no copies between devices to such a model, so nothing would wait for the GPU.
     if (backend->on_vulkan && is_ort_format && tally.on_cpu)
         fail("the %s backend can't share an .ort model with the CPU; give the .onnx model", backend->name);

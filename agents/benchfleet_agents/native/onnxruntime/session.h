@@ -28,6 +28,9 @@ const Backend *backend_named(const char *name);
 // nnapi.c
 void enable_nnapi(Session *session);
 
+// qnn.c
+void require_qnn_accelerator(Session *session, const char *path);
+
 // placement.c
 LogSink log_sink;
 void record_placement(Session *session, const Backend *backend);

@@ -112,13 +112,15 @@ def _hashes(*parts: Artifact | None) -> set[str]:
     return {file.sha256 for part in parts if part for file in part.files}
 
 
-def _build(case: Case, origin: Origin) -> str | None:
-    return case.runtime_library.digest if case.runtime_library else origin.runtime_version
+def _build(case: Case, origin: Origin) -> tuple[str | None, set[str]]:
+    runtime = case.runtime_library.digest if case.runtime_library else origin.runtime_version
+    return runtime, _hashes(*case.backend_libraries)
 
 
 def _pin(case: Case, origin: Origin) -> dict[str, Any]:
     version = None if case.runtime_library else origin.runtime_version or "unknown"
-    return {"runtime_library": case.runtime_library, "runtime_version": version}
+    libraries = {"runtime_library": case.runtime_library, "backend_libraries": case.backend_libraries}
+    return {**libraries, "runtime_version": version}
 
 
 def _paired(before: Case, after: Case, pairing: Pairing) -> Case:
