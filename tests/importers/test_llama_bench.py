@@ -99,6 +99,7 @@ def test_old_and_pasted_tables_read_alike(text):
         (json.dumps(LLAMA_TEST | {"gpu_info": ""}), "cpu", "Zen CPU", "cpu_fallback"),
         (json.dumps(LLAMA_TEST | {"devices": "none"}), "cpu", "Zen CPU", None),
         (ARC + HEADER + row(layers=0), "cpu", None, None),
+        ("llama-bench -ngl 0\n" + ARC + row("Vulkan,BLAS", 4), "cpu", None, None),
         (ARC + HEADER + row(layers=0, test="pp64"), "cpu", None, "gpu_assisted"),
         (ARC.replace("Arc A1", "llvmpipe") + HEADER + row(), "vulkan", "llvmpipe", "software_gpu"),
         (HEADER + row(), "vulkan", None, "backend_unconfirmed"),
@@ -132,6 +133,7 @@ def test_files_of_one_type_get_a_series_each_and_a_later_run_joins_them(tmp_path
     "text",
     [
         HEADER + row(rate="40.2"),
+        HEADER + row(rate="1,234 ± 5"),
         HEADER + row(rate="0.00 ± 0.00"),
         HEADER + row(rate="nan ± nan"),
         HEADER + row(rate="40.25 ± 0.50 | 50.25 ± 0.50"),

@@ -1,9 +1,10 @@
 """llama.cpp's llama-bench: Markdown, CSV, JSON and JSONL. Each test is a result with one rate."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from benchfleet.analysis.grouping import grouped
 from benchfleet.importers.report import Found, Report, given, moment
 from benchfleet.importers.tools.llama_bench.hardware import hardware_of
 from benchfleet.importers.tools.llama_bench.printed import Test, in_csv, in_json, in_markdown
@@ -27,11 +28,13 @@ _DEFAULTS: dict[str, tuple[Scalar, ...]] = {
     **dict.fromkeys(("use_mmap", "repack", "mul_mat_q", "f16_kv"), (1,)),
     "devices": ("auto",),
 }
-_UNSET = (0, "", "0x0", "0.00", "0,00", "none", "auto", "null")
-_MODEL_OPTION = r"(?<!\S)(?:-m|--model) (\"[^\"\n]+\"|'[^'\n]+'|\S+)"
+_UNSET = (0, "", "0x0", "none", "auto", "null")
+_FLAGS = {"model_filename": "-m|--model", "n_gpu_layers": "-ngl|--n-gpu-layers"}
+_VALUE = r"(\"[^\"\n]+\"|'[^'\n]+'|\S+)"
 _FILE_END = re.compile(r"(?:-\d{5}-of-\d{5})?\.(?:gguf|bin)$", re.IGNORECASE)
 # The mean of the repetitions' rates is never below the rate of their mean time, and seldom far above it.
 _LEAST_SHARE, _MOST_SHARE = 0.9, 9
+_LONGEST_FOOTER = 20_000
 
 
 def read(report: Report) -> Iterator[Found]:
@@ -40,15 +43,21 @@ def read(report: Report) -> Iterator[Found]:
     found = [*in_markdown(report), *in_json(report), *in_csv(report)]
     tests = [each for each in found if isinstance(each, Test)]
     yield from (each for each in found if isinstance(each, Found))
-    is_one_run = len({test.above[0] for test in tests}) == 1
-    for test in tests:
-        try:
-            yield _reading(report, test, is_one_run)
-        except ValueError as error:
-            yield report.unread(test.offset, str(error))
+    runs = grouped(tests, lambda test: test.run)
+    for start, run in runs.items():
+        log = report.text[: report.stderr_end] + report.text[start : run[0].offset]
+        commanded = _commanded(log, run)
+        if len(runs) == 1:
+            # Standard error may have been saved apart, and put below the results.
+            log += report.text[run[-1].offset :][:_LONGEST_FOOTER]
+        for test in run:
+            try:
+                yield _reading(report, test._replace(fields=commanded | test.fields), log)
+            except ValueError as error:
+                yield report.unread(test.offset, str(error))
 
 
-def _reading(report: Report, test: Test, is_one_run: bool) -> Found:
+def _reading(report: Report, test: Test, log: str) -> Found:
     fields = test.fields
     if not (fields.get("avg_ts") and (fields.get("model_type") or fields.get("model_filename"))):
         raise ValueError("this llama-bench test is cut off: it needs its model and avg_ts")
@@ -66,17 +75,18 @@ def _reading(report: Report, test: Test, is_one_run: bool) -> Found:
     if size := _number(fields.get("model_size") or "0"):
         metrics[MODEL_SIZE] = BUILT_IN[MODEL_SIZE].of(size / 2**20)
 
-    # Standard error may have been saved apart, and put below the table.
-    spans = [(0, len(report.text))] if is_one_run else [(0, report.stderr_end), test.above]
-    hardware = hardware_of(fields, "".join(report.text[start:end] for start, end in spans), bool(prompt))
+    hardware = hardware_of(fields, log, bool(prompt))
     params: dict[str, Scalar] = {"prompt_tokens": prompt, "new_tokens": new, "context_depth": depth}
     # It has the tokens of a measured request, and neither of its rates.
     params |= {"test": "pp+tg"} if prompt and new else {}
     params |= _settings(fields) | hardware.params
     if not hardware.has_gpu:
         params.pop("gpu_layers", None)
-    path = fields.get("model_filename") or _model_option(report, test)
-    kind, number = fields.get("model_type"), _count(fields, "build_number")
+    path, kind, number = (
+        fields.get("model_filename"),
+        fields.get("model_type"),
+        _count(fields, "build_number"),
+    )
     return report.reading(
         test.offset,
         TOOL,
@@ -131,19 +141,24 @@ def _settings(fields: dict[str, str]) -> dict[str, Scalar]:
     settings = {}
     for field, text in fields.items():
         value: Scalar = {"true": 1, "false": 0}.get(text.lower(), text)
-        if re.fullmatch(r"-?\d{1,18}", text):
-            value = int(text)
+        if whole := re.fullmatch(r"(-?\d{1,18})(?:[.,]0+)?", text):
+            value = int(whole[1])
         if text and not _NOT_SETTINGS.fullmatch(field) and value not in _DEFAULTS.get(field, _UNSET):
             settings[_OUR_NAMES.get(field, field)] = bool(value) if field == "flash_attn" else value
     return settings
 
 
-def _model_option(report: Report, test: Test) -> str | None:
-    """Markdown names only a model's type, but the command above the table may name its one file."""
-    commands = report.find(r"llama-bench(?:\.exe)? (?:[^\n]*\\\n)*[^\n]*", *test.above)
-    paths = re.findall(_MODEL_OPTION, commands[-1][0]) if commands else []
-    is_one_file = len(paths) == 1 and not re.search(r"[,$*%]", paths[0])
-    return paths[0].strip("'\"") if is_one_file else None
+def _commanded(log: str, run: Sequence[Test]) -> dict[str, str]:
+    """What the command above a table adds: Markdown names no file, and beside BLAS no layers."""
+    commands = re.findall(r"llama-bench(?:\.exe)? (?:[^\n]*\\\n)*[^\n]*", log)
+    if not commands or len({test.fields.get("model_type") for test in run}) > 1:
+        return {}
+    found = {field: re.findall(rf"\s(?:{flags}) {_VALUE}", commands[-1]) for field, flags in _FLAGS.items()}
+    return {
+        field: values[0].strip("'\"")
+        for field, values in found.items()
+        if len(values) == 1 and not re.search(r"[,$*%]", values[0])
+    }
 
 
 def _name(path: str | None, kind: str | None) -> str:

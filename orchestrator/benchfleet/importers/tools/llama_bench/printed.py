@@ -1,6 +1,7 @@
 """Finds llama-bench's tests in each form that it prints. Their fields are named as in its JSON."""
 
 import csv
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -48,14 +49,14 @@ _PAIR = re.compile(
     r'([{]\s?)?"(\w{1,40})" ?: ?(?:"((?:[^"\\]|\\.){0,2000}+)"|\[([^\[\]"]*+)\]|([^\s"{}\[]++))'
 )
 _WORD = re.compile(r"\w")
-_ESCAPE = re.compile(r'\\([\\"/])')
+_ESCAPE = re.compile(r'\\[\\"/]|(?:\\u[\da-f]{4})+')
 
 
 class Test(NamedTuple):
     offset: int
     fields: dict[str, str]
-    above: tuple[int, int]
-    """Where the lines are that its run printed before it, such as the devices that it found."""
+    run: int = 0
+    """Where its run's output starts, with lines such as the devices that it found."""
     twin: int = 0
     """How many rows above it in its table look the same, as those of two files of one type do."""
 
@@ -87,7 +88,7 @@ def in_markdown(report: Report) -> Iterator[Test | Found]:
                 yield row
             else:
                 case = repr([value for field, value in row.fields.items() if not field.endswith("_ts")])
-                rows.append(row._replace(above=(start, row.offset), twin=seen[case]))
+                rows.append(row._replace(run=start, twin=seen[case]))
                 seen[case] += 1
         edge = mark.end()
     yield from rows
@@ -120,7 +121,9 @@ def _row(report: Report, result: re.Match[str], edge: int, titles: list[str] | N
         is_row = titles is not None and result["stddev_ts"]
         return report.unread(offset, "a llama-bench row needs its model and backend") if is_row else None
     is_whole = result["stddev_ts"] or (result.end() == line_end and re.search(r"[.,]\d\d$", result[0]))
-    if not is_whole or _SECOND_RATE.match(report.flat, result.end(), max(line_end, result.end())):
+    # With two decimals printed, 1,234 can only be someone's grouping of digits, or their comma.
+    is_clear = is_whole and not re.fullmatch(r"\d+,\d{3}", result["avg_ts"])
+    if not is_clear or _SECOND_RATE.match(report.flat, result.end(), max(line_end, result.end())):
         return report.unread(offset, "a llama-bench row needs one rate, such as 12.34 ± 0.56")
     fields = {name: value for name, value in (cells.groupdict() | result.groupdict()).items() if value}
     settings = fields.pop("settings", "").split()
@@ -130,7 +133,7 @@ def _row(report: Report, result: re.Match[str], edge: int, titles: list[str] | N
         titles = ["n_threads" if re.search(r"CPU|(?<!GPU )BLAS", fields["backends"]) else "n_gpu_layers"]
     if "then" in fields:
         fields["n_gen"] = fields.pop("then")
-    return Test(offset, fields | dict(zip(titles, settings, strict=True)), (0, 0))
+    return Test(offset, fields | dict(zip(titles, settings, strict=True)))
 
 
 def in_json(report: Report) -> Iterator[Test]:
@@ -144,11 +147,15 @@ def in_json(report: Report) -> Iterator[Test]:
             # Records with only brackets and commas between them are one run's.
             start = edge if _WORD.search(report.flat, edge, pair.start()) else start
             records.append((start, pair.start(), {}))
-        value = _ESCAPE.sub(r"\1", pair[3]) if pair[3] else (pair[4] or pair[5] or "").strip(", ")
+        value = (
+            _ESCAPE.sub(lambda each: json.loads(f'"{each[0]}"'), pair[3])
+            if pair[3]
+            else (pair[4] or pair[5] or "").strip(", ")
+        )
         records[-1][2][pair[2]], edge = value, pair.end()
-    for above, offset, fields in records:
+    for run, offset, fields in records:
         if fields.keys() >= {"avg_ts", "n_gen"} or fields.keys() >= {"build_commit", "model_filename"}:
-            yield Test(offset, fields, (above, offset))
+            yield Test(offset, fields, run)
 
 
 def in_csv(report: Report) -> Iterator[Test | Found]:
@@ -164,7 +171,7 @@ def in_csv(report: Report) -> Iterator[Test | Found]:
             # The lines of standard error may lie between the rows.
             if len(cells) == len(titles) or (len(cells) > len(titles) and not any(cells[len(titles) :])):
                 fields = {title: cell for title, cell in zip(titles, cells, strict=False) if title}
-                yield Test(offset, fields, (start, offset))
+                yield Test(offset, fields, start)
                 last_row = offset + len(line.text)
             elif len(cells) > len(titles) / 2 or (len(cells) > 1 and line.text.startswith('"')):
                 yield report.unread(offset, f"this row has {len(cells)} cells, and its header {len(titles)}")
