@@ -82,7 +82,7 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
     if output_format is Format.TABLE and any(leading(result.metrics) for result in results):
         from benchfleet.cli.chart import print_depth_curves
 
-        print_depth_curves([result for result in results if leading(result.metrics)])
+        print_depth_curves([result for result in rows if leading(result.metrics)])
     print_profiles(results, output_format, _SLOWEST_OPERATORS)
 
     names_by_caveat: dict[str, dict[str, None]] = defaultdict(dict)

@@ -16,7 +16,7 @@ _NOT_SETTINGS = re.compile(
     r"build_\w+|\w+_info|backends?|model_\w+|n_(?:prompt|gen|depth)|test\w*|(?:avg|stddev|samples)_\w+|size|params"
     r"|cuda|opencl|vulkan|kompute|metal|sycl|rpc|gpu_blas|blas"
 )
-_OUR_NAMES = {"n_threads": "threads", "n_gpu_layers": "gpu_layers"}
+_OUR_NAMES = {"n_threads": "threads", "n_gpu_layers": "gpu_layers", "use_mmap": "mmap"}
 _DEFAULTS: dict[str, tuple[Scalar, ...]] = {
     "n_batch": (2048,),
     "n_ubatch": (512,),
@@ -144,7 +144,9 @@ def _settings(fields: dict[str, str]) -> dict[str, Scalar]:
         if whole := re.fullmatch(r"(-?\d{1,18})(?:[.,]0+)?", text):
             value = int(whole[1])
         if text and not _NOT_SETTINGS.fullmatch(field) and value not in _DEFAULTS.get(field, _UNSET):
-            settings[_OUR_NAMES.get(field, field)] = bool(value) if field == "flash_attn" else value
+            settings[_OUR_NAMES.get(field, field)] = (
+                bool(value) if field in ("flash_attn", "use_mmap") else value
+            )
     return settings
 
 
