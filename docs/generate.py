@@ -41,6 +41,7 @@ RULES = {
     "verdicts.md#repeats": "max_repeats",
     "functions.md#a-call-that-uses-up-its-input": "setup_each_call",
     "cooling.md": "cooldown max_temperature max_wait lock_clocks",
+    "energy.md": "energy",
     "metrics.md#your-own": "metrics",
 }
 

@@ -123,6 +123,7 @@ class Case(Request):
     max_wait: Seconds | None = None
     """The bound on the wait for a device that is hot, throttled or short of charge."""
     lock_clocks: bool = False
+    energy: bool = False
     timeout: float | None = Field(None, gt=0, le=MAX_SECONDS)
 
     against: "Case | None" = None

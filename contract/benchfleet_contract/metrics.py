@@ -98,14 +98,25 @@ LANGUAGE_METRICS: Mapping[str, Metric] = {
     **dict.fromkeys(RATES, Metric(unit="tokens/s", better="higher")),
     TTFT: _MS,
 }
-BUILT_IN: Mapping[str, Metric] = {**FIELDS, MODEL_SIZE: _MB, **LANGUAGE_METRICS}
-NOISY = frozenset({*FIELDS, *LANGUAGE_METRICS})
+ENERGY, POWER, IDLE_POWER, TOKEN_ENERGY = "energy_mj", "power_w", "idle_power_w", "energy_per_token_mj"
+_MJ, _W = Metric(unit="mJ"), Metric(unit="W")
+ENERGY_METRICS: Mapping[str, Metric] = {ENERGY: _MJ, TOKEN_ENERGY: _MJ, POWER: _W, IDLE_POWER: _W}
+ENERGY_SOURCE, ENERGY_COVERS = "energy_source", "energy_covers"
+"""The keys of a result's environment that name its meter, and what that reads."""
+BUILT_IN: Mapping[str, Metric] = {**FIELDS, MODEL_SIZE: _MB, **LANGUAGE_METRICS, **ENERGY_METRICS}
+NOISY = frozenset({*FIELDS, *LANGUAGE_METRICS, *ENERGY_METRICS})
 """Runs that agree on one of these do so by chance."""
 
 
 def leading(names: Container[str]) -> list[str]:
     """Those of a result's metrics that stand for it in place of its time. The first alone, where one must."""
     return [name for name in RATES if name in names]
+
+
+def meter_of(environment: Mapping[str, object]) -> str | None:
+    """Energy and power are comparable only where this agrees."""
+    source, covers = environment.get(ENERGY_SOURCE), environment.get(ENERGY_COVERS)
+    return f"{source}{f' ({covers})' if covers else ''}" if source else None
 
 
 def read_declaration(text: str) -> tuple[str, dict[str, str]]:

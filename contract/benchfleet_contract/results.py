@@ -34,6 +34,13 @@ class Caveat(Message):
     message: str
 
 
+NO_ENERGY = "energy_missing"
+
+
+def no_energy(reason: str) -> Caveat:
+    return Caveat(code=NO_ENERGY, message=f"No energy was measured. {reason}")
+
+
 def read_values(
     names: Iterable[str], given: Mapping[str, JsonValue] | str
 ) -> tuple[dict[str, float], list[Caveat]]:

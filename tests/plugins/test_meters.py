@@ -54,7 +54,7 @@ def run(tmp_path):
     (tmp_path / "home").mkdir()
 
     def run(line, meters):
-        (tmp_path / "home/worker.yaml").write_text(f"devices: {{cpu: {{meters: {meters}}}}}")
+        (tmp_path / "home/worker.yaml").write_text(f"devices: {{cpu: {{meter: {meters}}}}}")
         [result] = shell.json(f"run {line}")
         return result, {name: each["value"] for name, each in result["metrics"].items()}
 

@@ -27,6 +27,9 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(long gpu, unsigned long long *mask
 /* The second GPU answers NVML_ERROR_NOT_SUPPORTED. */
 int nvmlDeviceGetPowerUsage(long gpu, unsigned *milliwatts) { return *milliwatts = 61500, gpu == 2 ? 3 : 0; }
 
+unsigned long long energy_mj; /* At 0, it has no counter. */
+int nvmlDeviceGetTotalEnergyConsumption(long gpu, unsigned long long *mj) { return *mj = energy_mj, energy_mj ? 0 : 3; }
+
 int nvmlDeviceGetComputeRunningProcesses_v3(long gpu, unsigned *count, Process *processes) {
     *count = 2;
     if (!processes) return 7; /* NVML_ERROR_INSUFFICIENT_SIZE */

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, ValidationError
 
 from benchfleet_contract.attempts import CodePolicy
 from benchfleet_contract.base import Labels, Name, Request
@@ -34,6 +34,11 @@ def _installed_kind(kind: str) -> str:
     return kind
 
 
+def _by_name(given: object) -> object:
+    """A meter without options may be given as its name alone."""
+    return {given: {}} if isinstance(given, str) else given
+
+
 class CacheLimits(Request):
     host_gb: Gigabytes = 20
     phone_gb: Gigabytes = 4
@@ -49,7 +54,7 @@ class DeviceSettings(Request):
     allow_lock_clocks: bool | None = None
     claims: dict[Name, Literal["exclusive", "shared", "none"]] = {}
     """Resources of this host that a job here occupies. `host` is the one that CPUs and GPUs claim."""
-    meters: dict[Name, dict[str, JsonValue]] = {}
+    meter: Annotated[dict[Name, JsonValue], BeforeValidator(_by_name)] = {}
     """Each one's options, by its name."""
 
 
@@ -103,9 +108,8 @@ class WorkerConfig(Request):
         merged = DeviceSettings()
         for glob, entry in self.devices.items():
             if any(fnmatchcase(name, glob) for name in names):
-                joined = {
-                    key: getattr(merged, key) | getattr(entry, key) for key in ("labels", "claims", "meters")
-                }
+                joined = {key: getattr(merged, key) | getattr(entry, key) for key in ("labels", "claims")}
+                joined["meter"] = entry.meter or merged.meter
                 merged = merged.model_copy(update=entry.model_dump(exclude_none=True) | joined)
         return merged
 

@@ -45,6 +45,8 @@ def run_value(case: Case, run: Measurement, metric: str) -> float | None:
     """What one process of a side counts for, if it has the metric."""
     if samples := metric_samples(case, run).get(metric):
         return median(samples)
+    if metric in run.metered and metric not in case.metrics:
+        return run.metered[metric].value
     if metric not in FIELDS:
         return run.metrics.get(metric, case.model_size_mb if metric == MODEL_SIZE else None)
     time_ms = max(run_time_ms(run.samples_ms), SHORTEST_MS)

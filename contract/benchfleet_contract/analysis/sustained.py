@@ -4,9 +4,11 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from math import ceil
 from statistics import median
+from typing import NamedTuple
 
 from benchfleet_contract.conditions import RunConditions, Stretch
-from benchfleet_contract.results import Caveat, Measurement
+from benchfleet_contract.metrics import ENERGY
+from benchfleet_contract.results import NO_ENERGY, Caveat, Measurement
 
 _MOST_KEPT, _MOST_STRETCHES = 100_000, 60
 _BURST_S, _BURST_SHARE, _STEADY_SHARE = 10.0, 0.1, 1 / 3
@@ -18,19 +20,32 @@ def sample_gap_s(sustained_s: float) -> float:
     return sustained_s / _MOST_KEPT
 
 
-def burst_and_steady(
-    run: Measurement, sustained_s: float, rates: Mapping[str, Sequence[float]] = {}
-) -> list[Measurement]:
-    """Its first tenth, up to 10 s, and its last third. Each has at least one sample.
+class Phase(NamedTuple):
+    kept: slice
+    from_s: float
+    to_s: float
 
-    `rates` are the samples of the metrics that it leads with, if not its time.
-    """
-    samples = run.samples_ms
+
+def phases_of(samples: Sequence[float], sustained_s: float) -> dict[str, Phase]:
+    """A run's first tenth, up to 10 s, and its last third. Each has at least one sample."""
     starts = _starts_s(samples, sample_gap_s(sustained_s))
     length_s = starts[-1] + samples[-1] / 1000
     burst = slice(max(1, bisect_left(starts, min(_BURST_S, _BURST_SHARE * length_s))))
     steady = slice(min(len(samples) - 1, bisect_left(starts, (1 - _STEADY_SHARE) * length_s)), None)
+    return {
+        "burst": Phase(burst, 0, [*starts, length_s][burst.stop]),
+        "steady": Phase(steady, starts[steady.start], length_s),
+    }
+
+
+def burst_and_steady(
+    run: Measurement, sustained_s: float, rates: Mapping[str, Sequence[float]] = {}
+) -> list[Measurement]:
+    """`rates` are the samples of the metrics that it leads with, if not its time."""
+    samples = run.samples_ms
+    burst, steady = (phase.kept for phase in phases_of(samples, sustained_s).values())
     if run.conditions:
+        starts = _starts_s(samples, sample_gap_s(sustained_s))
         timeline = _timeline(run.conditions, starts, samples, sustained_s, rates or {"median_ms": samples})
         run = run.model_copy(update={"conditions": run.conditions.model_copy(update={"timeline": timeline})})
     first, last, caveats = median(samples[burst]), median(samples[steady]), list(run.caveats)
@@ -44,9 +59,12 @@ def burst_and_steady(
 
 
 def _phase(run: Measurement, name: str, kept: slice, caveats: list[Caveat]) -> Measurement:
+    if f"{name}.{ENERGY}" in run.metered:  # A reason why there is none is the other phase's.
+        caveats = [each for each in caveats if each.code != NO_ENERGY]
     parts = {part: times[kept] for part, times in run.parts_ms.items()}
     own = {"samples_ms": run.samples_ms[kept], "parts_ms": parts, "sustained_phase": name, "caveats": caveats}
-    return run.model_copy(update=own)
+    metered = {key.partition(".")[2]: each for key, each in run.metered.items() if key.startswith(f"{name}.")}
+    return run.model_copy(update=own | {"metered": metered})
 
 
 def _timeline(

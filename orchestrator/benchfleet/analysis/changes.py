@@ -6,6 +6,7 @@ from pydantic import JsonValue
 
 from benchfleet.cells import first_few
 from benchfleet_contract.alerts import Difference
+from benchfleet_contract.metrics import ENERGY_COVERS, ENERGY_SOURCE, meter_of
 from benchfleet_contract.results import Result
 
 _SHORT_HASH = 12
@@ -22,7 +23,7 @@ INSTALLED_BY_HAND = ("torch", "onnxruntime", "browser")
 """What a runtime runs on, whose version a job records but can't pin."""
 _VERSIONS = (*INSTALLED_BY_HAND, "driver", "os")
 _OF_REPLACED = ("replaced_device", "replaced_by", "replaced_at")
-ENVIRONMENT_KEYS = (*_HASHES.values(), "shapes", *_VERSIONS, *_OF_REPLACED)
+ENVIRONMENT_KEYS = (*_HASHES.values(), "shapes", *_VERSIONS, *_OF_REPLACED, ENERGY_SOURCE, ENERGY_COVERS)
 """All that `what_changed` reads of a result's environment."""
 
 # By the `what` of every `Difference` that is found here.
@@ -40,6 +41,7 @@ _CAUSES = {
     "device": "device",
     "driver": "device",
     "os": "device",
+    "meter": "device",
 }
 
 
@@ -57,6 +59,7 @@ def conditions(result: Result) -> dict[str, str]:
         **{what: str(environment.get(key) or "")[:_SHORT_HASH] for what, key in _HASHES.items()},
         "shapes": _shapes(environment.get("shapes")),
         **{what: environment.get(what) for what in _VERSIONS},
+        "meter": meter_of(environment),
     }
     return {what: str(value) for what, value in recorded.items() if value}
 

@@ -26,7 +26,7 @@ from benchfleet.lab.session import LabSession
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
 from benchfleet_contract.cases import OPTIONS_TO_ADD
 from benchfleet_contract.errors import NotFoundError
-from benchfleet_contract.metrics import leading
+from benchfleet_contract.metrics import leading, meter_of
 from benchfleet_contract.results import Result
 from benchfleet_contract.sweeps import Job, SweepRequest
 
@@ -90,6 +90,8 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
         for caveat in result.caveats:
             if caveat.code not in SUSPECT_CODES:
                 names_by_caveat[caveat.message][result.name] = None
+        if meter := meter_of(result.environment):
+            names_by_caveat[f"Energy is from the meter {meter}."][result.name] = None
     for message, names in names_by_caveat.items():
         say(f"Note on {first_few(list(names), _MAX_NAMED)}: {message}")
     for line in explain_suspects(results):

@@ -8,7 +8,7 @@ from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sweeps.request import build_request
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import leading
+from benchfleet_contract.metrics import ENERGY_METRICS, leading
 from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.runtimes.language import metrics_to_come
 from benchfleet_contract.sweeps import SweepRequest
@@ -35,8 +35,11 @@ def paired_request(
     rates = leading(metrics_to_come(a.case) & metrics_to_come(b.case))
     if rates and "metric" not in pairing.model_fields_set:
         pairing = pairing.model_copy(update={"metric": rates[0]})
+    sides = [each.case for each in cases]
+    if pairing.metric in ENERGY_METRICS:
+        sides = [case.model_copy(update={"energy": pairing.metric not in case.metrics}) for case in sides]
     try:
-        case = Case(**dict(a.case) | {"against": b.case, "pairing": pairing})
+        case = Case(**dict(sides[0]) | {"against": sides[1], "pairing": pairing})
     except ValidationError as error:
         raise InputError(f"ab: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
     return SweepRequest(name=request.name, cases=(a.model_copy(update={"case": case, "any": True}),))

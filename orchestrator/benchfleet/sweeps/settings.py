@@ -112,6 +112,7 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("max_temperature", "CELSIUS", "Wait until the device is this cool.", values.celsius),
         Setting("max_wait", "SECONDS", "Wait at most this long for that; by default, 180.", values.seconds),
         Setting("lock_clocks", "", "Fix the device's clocks, if its worker allows.", values.switch, "flag"),
+        Setting("energy", "", "Measure energy and power with the device's meter.", values.switch, "flag"),
         Setting("timeout", "SECONDS", "Fail a job that takes longer.", values.seconds),
     ),
     "How it is recorded": (

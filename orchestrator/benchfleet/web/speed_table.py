@@ -18,7 +18,16 @@ from benchfleet.analysis.levels import (
 )
 from benchfleet.analysis.work import content, settings, work_key, work_params
 from benchfleet_contract.base import Scalar
-from benchfleet_contract.metrics import BUILT_IN, LANGUAGE_METRICS, KnownMetric, leading
+from benchfleet_contract.metrics import (
+    BUILT_IN,
+    ENERGY,
+    ENERGY_METRICS,
+    LANGUAGE_METRICS,
+    TOKEN_ENERGY,
+    KnownMetric,
+    leading,
+    meter_of,
+)
 from benchfleet_contract.results import Result
 
 # The most that a time may be over the fastest in each shade but the last.
@@ -41,12 +50,13 @@ class Timing:
 
     @property
     def own_metrics(self) -> list[tuple[KnownMetric, float | None]]:
-        """The user's and a language model's, but for the one that is ranked."""
+        """The user's, a language model's and energy, but for the one that is ranked."""
         found = metrics_of([self.result]).items()
         return [
             (each, self.result.value(name))
             for name, each in found
-            if (name not in BUILT_IN or name in LANGUAGE_METRICS) and name != self.statistic
+            if (name not in BUILT_IN or name in (*LANGUAGE_METRICS, ENERGY, TOKEN_ENERGY))
+            and name != self.statistic
         ]
 
     @property
@@ -125,10 +135,10 @@ def speed_table(
     metric = shown if chosen or shown.name not in STATISTICS else None
     every_device = sorted({_device(result) for result in kept})
     devices = every_device[:MOST_DEVICES]
-    by_work = grouped((judged_for(metric, result) for result in kept), work_key)
+    by_work = grouped((judged_for(metric, result) for result in kept), partial(_contest, metric))
     unshown: dict[Hashable, list[Result]] = {key: [] for key in by_work}
     for result in rest:
-        if not result.excluded and (key := work_key(result)) in unshown:
+        if not result.excluded and (key := _contest(metric, result)) in unshown:
             unshown[key] = sorted([*unshown[key], judged_for(metric, result)], key=partial(_merit, metric))[
                 :2
             ]
@@ -180,8 +190,8 @@ def _work(
         rows.append(Row(case[0], settings(case[0]), [[*map(timing, by_device.get(d, []))] for d in devices]))
     telling = {
         what: value
-        for what, value in content(runs[0]).items()
-        if any(content(other).get(what) != value for other in namesakes)
+        for what, value in _content(metric, runs[0]).items()
+        if any(_content(metric, other).get(what) != value for other in namesakes)
     }
     return Work(
         names=list(dict.fromkeys(run.name for run in runs + unshown)),
@@ -190,6 +200,16 @@ def _work(
         ranked=[timing(run) for run in trusted],
         lowest_suspect=timing(ordered[0]) if ordered and _is_suspect(ordered[0]) else None,
     )
+
+
+def _content(metric: KnownMetric | None, result: Result) -> dict[str, str]:
+    """Energy is ranked only among the results of one meter."""
+    meter = meter_of(result.environment) if metric and metric.name in ENERGY_METRICS else None
+    return content(result) | ({"meter": meter} if meter else {})
+
+
+def _contest(metric: KnownMetric | None, result: Result) -> Hashable:
+    return work_key(result), _content(metric, result).get("meter")
 
 
 def _own(metric: KnownMetric | None, result: Result) -> Timing:

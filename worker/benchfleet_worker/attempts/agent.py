@@ -207,6 +207,10 @@ class Agent:
         self._stray_output = (self._stray_output + exited.text)[-MAX_LOG_CHARS:]
         return exited
 
+    def allow(self, seconds: float) -> None:
+        """Add to the timeout, for time that the case didn't ask for."""
+        self._left_s += seconds
+
     def restart(self) -> None:
         self.close()
         self.process = self._launch()

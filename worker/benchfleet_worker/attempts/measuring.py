@@ -17,7 +17,7 @@ from benchfleet_worker.attempts.context import AttemptContext
 from benchfleet_worker.attempts.timing import Plan, Timer, plan_for
 from benchfleet_worker.devices.base import Gpu
 from benchfleet_worker.faults import JobFault
-from benchfleet_worker.meters import Meters
+from benchfleet_worker.meters.metering import Meters
 from benchfleet_worker.runtimes.base import Inspectable, Runner, TimesItself
 
 _NEVER_FP16 = {"wasm", "webgl"}
@@ -45,13 +45,12 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
     context.announce("loading")
     # Before the cool-down, because asking a phone about itself is work for it.
     environment = device.environment()
-    with closing(start_agent()) as agent, closing(Meters()) as meters:
+    with closing(start_agent()) as agent, closing(Meters(case, context.held, context.stop)) as meters:
+        meters.before_loading()
         ready = runner.prepare(agent, folders)
         if not isinstance(runner, TimesItself):
             _require_pinned(case, ready.loaded.runtime_version)
-        # The block of a sustained run is two results, and that of `setup_each_call` holds the set-ups.
-        if not (case.sustained or case.setup_each_call):
-            meters.open(context.held, agent.process)
+        meters.after_loading(agent.process, loads_again=isinstance(runner, TimesItself))
         watch = cool_down(context, agent.process)
         context.announce("measuring")
         agent.meanwhile = meanwhile
@@ -66,9 +65,9 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
             report = agent.report(times.first_run_ms or 0, median_low(times.samples_ms))
         agent.meanwhile = None
         conditions = watch.finish()
-        metered = meters.read(times.last_block_calls * ready.requests_per_run)
+        metered = meters.read(times.last_block_calls, times.samples_ms, ready.requests_per_run)
         outputs = fetch_outputs(runner, agent)
-    environment = environment | check_outputs(runner, folders, outputs, start_agent)
+    environment = environment | meters.environment | check_outputs(runner, folders, outputs, start_agent)
     if ready.loaded.can_batch is not None:
         environment["calls_per_sample"] = times.calls_per_sample
     assert case.backend is not None
@@ -107,7 +106,9 @@ def _plan(context: AttemptContext, agent: Agent, meters: Meters) -> Plan:
     """The meters bracket the block of samples alone. Without any, the agent is silent until it is over."""
     plan = plan_for(context.case, context.least_warmup_s, context.max_samples)
     if meters:
-        plan = replace(plan, samples=replace(plan.samples, marked=True))
+        samples = meters.fitted(plan.samples, context.max_samples)
+        agent.allow(samples.min_time_s - plan.samples.min_time_s)
+        plan = replace(plan, samples=samples)
         agent.on_event = {"began": meters.start, "ended": meters.stop}
     return plan
 

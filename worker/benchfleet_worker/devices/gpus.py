@@ -81,7 +81,7 @@ class GpuDevice:
         self.transport = transport
         self._handle = handle
         # A MIG instance has its own processes, but no sensors.
-        self._whole: Any = pynvml.nvmlDeviceGetHandleByIndex(gpu.index)
+        self.whole: Any = pynvml.nvmlDeviceGetHandleByIndex(gpu.index)
         self._remedy = NO_INSTANCES if gpu.instance is None and _is_divided(handle) else None
         self.agent_env = {"CUDA_VISIBLE_DEVICES": gpu.uuid}
         self._report = DeviceReport(
@@ -97,7 +97,7 @@ class GpuDevice:
     def refresh(self) -> None:
         remedy, celsius = self._remedy, None
         try:
-            celsius = float(pynvml.nvmlDeviceGetTemperature(self._whole, pynvml.NVML_TEMPERATURE_GPU))
+            celsius = float(pynvml.nvmlDeviceGetTemperature(self.whole, pynvml.NVML_TEMPERATURE_GPU))
         except pynvml.NVMLError as error:
             if error.value == pynvml.NVML_ERROR_GPU_IS_LOST:
                 remedy = "The GPU has fallen off the bus. Reboot its host."
@@ -105,7 +105,7 @@ class GpuDevice:
         self._report = self._report.model_copy(update=reading)
 
     def conditions(self, agent: Process | None = None) -> Conditions:
-        gpu, clocks = self._whole, {"sm": pynvml.NVML_CLOCK_SM, "memory": pynvml.NVML_CLOCK_MEM}
+        gpu, clocks = self.whole, {"sm": pynvml.NVML_CLOCK_SM, "memory": pynvml.NVML_CLOCK_MEM}
         found = nvidia.gpu_conditions(
             _ask(pynvml.nvmlDeviceGetTemperature, gpu, pynvml.NVML_TEMPERATURE_GPU),
             {name: _ask(pynvml.nvmlDeviceGetClockInfo, gpu, clock) for name, clock in clocks.items()},
@@ -123,7 +123,7 @@ class GpuDevice:
         return found.model_copy(update=company | {"cpu": local.cpu_counters(agent)})
 
     def _watts(self, query: Callable[..., Any]) -> float | None:
-        milliwatts: int | None = _ask(query, self._whole)
+        milliwatts: int | None = _ask(query, self.whole)
         return None if milliwatts is None else milliwatts / 1000
 
     def _others_computing(self, on_gpu: list[int], own: list[int]) -> bool | None:

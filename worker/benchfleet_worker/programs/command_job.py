@@ -8,6 +8,7 @@ from contextlib import closing
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import MAX_OUTPUT_BYTES, ProgramOutput, filled
 from benchfleet_contract.limits import MAX_LOG_CHARS
+from benchfleet_contract.results import no_energy
 from benchfleet_worker.attempts.conditioning import cool_down
 from benchfleet_worker.attempts.context import AttemptContext
 from benchfleet_worker.attempts.measuring import timeout_for
@@ -21,6 +22,7 @@ from benchfleet_worker.transports.forks import ForkedProcess
 from benchfleet_worker.transports.local import LocalTransport
 
 _SIGNAL_BASE = 128
+_UNMETERED = "A command does its own timing, so its loop can't be told from its loading."
 _CANNOT_START = ("126", "127")
 
 
@@ -63,7 +65,7 @@ def run_program(context: AttemptContext, bundle: Bundle | None) -> tuple[Program
         device_kind=context.held.report.kind,
         cooldown_s=watch.cooldown_s,
         conditions=conditions,
-        caveats=watch.caveats,
+        caveats=[*watch.caveats, *([no_energy(_UNMETERED)] if case.energy else [])],
         environment=environment,
     )
     return output, ended

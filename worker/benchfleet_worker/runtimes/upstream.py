@@ -101,7 +101,9 @@ class UpstreamRunner(ABC):
         warmup = self.warmup_runs if plan.warmup_runs is None else plan.warmup_runs
         rounds: list[Timed] = []
         runs_ns: list[int] = []
-        while runs := _runs_left(block, runs_ns):
+        # Loading lies between two rounds, so a meter reads only the last, which must fill the time.
+        is_metered = self.case.energy and block.marked and not self.case.sustained
+        while runs := _runs_left(block, runs_ns, rounds[-1].runs_ns if rounds and is_metered else None):
             left_s = max(0, block.min_time_s - sum(runs_ns) / 1e9) if self.case.sustained else 0
             rounds.append(self.take(agent, folders, Round(warmup, runs, left_s, block.marked)))
             runs_ns += rounds[-1].runs_ns
@@ -123,12 +125,17 @@ class UpstreamRunner(ABC):
         return replace(first.ready, environment=environment), times, Report(peak_memory_mb=peak_mb)
 
 
-def _runs_left(block: Block, done_ns: Sequence[int]) -> int:
+def _runs_left(block: Block, done_ns: Sequence[int], last_ns: Sequence[int] | None = None) -> int:
+    """Given the last round's runs, the time must be filled by one round."""
     lacking, spent_ns = block.min_runs - len(done_ns), sum(done_ns)
     left_ns = block.min_time_s * 1e9 - spent_ns
+    if last_ns and sum(last_ns) < block.min_time_s * 1e9:
+        left_ns = block.min_time_s * 1e9
     if spent_ns and left_ns > 0:
         # A tenth more, since falling short would cost another load.
         lacking = max(lacking, math.ceil(1.1 * left_ns * len(done_ns) / spent_ns))
+    if last_ns and block.gap_s:
+        return max(0, lacking)
     # A sustained run is thinned afterwards, so it isn't over at `max_runs`.
     return max(0, min(lacking, block.max_runs - (0 if block.gap_s else len(done_ns))))
 

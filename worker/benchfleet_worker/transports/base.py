@@ -82,6 +82,25 @@ class HasPython(Protocol):
     def python(self) -> RemotePython | None: ...
 
 
+class Conversation(Protocol):
+    """A script that runs beside a job's program. As `Process`, but it must end when its input does."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read_line(self, timeout_s: float) -> bytes | None: ...
+
+    def stderr(self) -> str: ...
+
+    def close(self) -> None: ...
+
+
+@runtime_checkable
+class Converses(Protocol):
+    """What a transport provides as well when its device has a POSIX shell."""
+
+    def converse(self, script: str) -> Conversation: ...
+
+
 class Transport(Protocol):
     @property
     def platform(self) -> Platform: ...

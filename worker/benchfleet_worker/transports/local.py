@@ -17,8 +17,9 @@ from benchfleet_worker.containment.memory import default_cap
 from benchfleet_worker.containment.variables import job_variables
 from benchfleet_worker.faults import LabFault, Stopped
 from benchfleet_worker.storage.leftovers import MARK, MARK_VARIABLE
-from benchfleet_worker.transports.base import Bundle, Command, Platform
+from benchfleet_worker.transports.base import Bundle, Command, Conversation, Platform
 from benchfleet_worker.transports.forks import ForkedProcess, ParentFailed, Request, WarmParent
+from benchfleet_worker.transports.pipes import spawn
 
 MAX_WARM_PARENTS = 6
 
@@ -54,6 +55,9 @@ class LocalTransport:
     def launch(self, command: Command, python: str = sys.executable) -> ForkedProcess:
         """`python` is the interpreter that a confined program may use."""
         return self._fork(command, PROGRAMS, python, {})
+
+    def converse(self, script: str) -> Conversation:
+        return spawn(Command(["/bin/sh", "-c", script]))
 
     def warm_up(self, runtime: str, python: str = sys.executable, start: Mapping[str, str] = {}) -> None:
         """Start importing the runtime in the background, so that the first job needn't wait for it."""

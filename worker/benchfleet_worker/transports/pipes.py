@@ -31,9 +31,9 @@ class Child(Protocol):
 class Pipes:
     """Both ends of a future process's standard streams. Leaving the block closes the process's ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_terminal: bool = False) -> None:
         stdin, self.stdin = os.pipe()
-        self.stdout, stdout = os.pipe()
+        self.stdout, stdout = os.openpty() if on_terminal else os.pipe()
         self.stderr, stderr = os.pipe()
         self.child_ends = [stdin, stdout, stderr]
 
@@ -100,12 +100,16 @@ class LocalProcess:
             self._await_end()
             self._log_reader.join(1)
 
+    def close(self) -> None:
+        self.kill()
+
     def _await_end(self) -> None:
         self.exit_status()
 
     def _gather_lines(self, descriptor: int) -> None:
-        while chunk := os.read(descriptor, 65536):
-            self._lines.feed(chunk)
+        with contextlib.suppress(OSError):  # How Linux ends a terminal.
+            while chunk := os.read(descriptor, 65536):
+                self._lines.feed(chunk)
         os.close(descriptor)
         self._lines.end()
 
@@ -115,10 +119,10 @@ class LocalProcess:
         os.close(descriptor)
 
 
-def spawn(command: Command, pass_fds: Sequence[int] = ()) -> LocalProcess:
+def spawn(command: Command, pass_fds: Sequence[int] = (), *, on_terminal: bool = False) -> LocalProcess:
     """One of the worker's own tools. A job's program goes through a warm parent, which contains it."""
     try:
-        with Pipes() as pipes:
+        with Pipes(on_terminal) as pipes:
             stdin, stdout, stderr = pipes.child_ends
             child = subprocess.Popen(
                 command.argv,

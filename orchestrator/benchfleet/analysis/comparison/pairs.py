@@ -9,6 +9,7 @@ from typing import TypeAlias
 from benchfleet.analysis.comparison.runs import FIELDS, Runs
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.work import content, work_params
+from benchfleet_contract.metrics import ENERGY_METRICS, KnownMetric, meter_of
 from benchfleet_contract.results import Result
 
 Pair: TypeAlias = tuple[Runs, Runs]
@@ -71,6 +72,31 @@ def on_same_work(rivals: Sequence[Runs], builds: Collection[str]) -> tuple[list[
                     kept[index] = _only(kept[index], what, common)
                 elif own:
                     strangers[index] = f"other {what}: {own[0]}, not {common}"
+    return kept, strangers
+
+
+def on_same_meter(rivals: Sequence[Runs], metric: KnownMetric | None) -> tuple[list[Runs], dict[int, str]]:
+    """As `on_same_work`, for energy and power. A package's joules are not a whole board's."""
+    kept, strangers = list(rivals), dict[int, str]()
+    if not metric or metric.name not in ENERGY_METRICS:
+        return kept, strangers
+
+    def meters(results: Iterable[Result]) -> list[str]:
+        found = (each for each in results if metric.name in each.metrics)
+        return [meter_of(each.environment) or "no named meter" for each in found]
+
+    # Only a side's newest meter counts, or an older run would stand in for it.
+    newest = {index: used[0] for index, runs in enumerate(rivals) if (used := meters(runs.results))}
+    for common, _ in Counter(newest.values()).most_common(1):
+        for index, own in newest.items():
+            runs = rivals[index]
+            alike = [each for each in runs.results if meters([each]) in ([], [own])]
+            others = len(runs.results) - len(alike)
+            remarks = [*runs.remarks, *([f"left out {others} with another meter"] if others else [])]
+            history = [each for each in runs.history if meters([each]) == [own]]
+            kept[index] = replace(runs, results=alike, history=history, remarks=remarks)
+            if own != common:
+                strangers[index] = f"another meter: {own}, not {common}"
     return kept, strangers
 
 

@@ -9,9 +9,9 @@ from benchfleet_contract.analysis.paired import Pairs, paired_metric, run_value
 from benchfleet_contract.analysis.verdict import codes_that_spoil
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import NotFoundError
-from benchfleet_contract.metrics import BUILT_IN
+from benchfleet_contract.metrics import BUILT_IN, ENERGY_METRICS, meter_of
 from benchfleet_contract.pairs import PairedVerdict
-from benchfleet_contract.results import Caveat, Measurement, Result
+from benchfleet_contract.results import NO_ENERGY, Caveat, Measurement, Result
 from benchfleet_contract.sides import side_titles, sides_of
 
 _ALLOWED_FOR = {"drift", "noisy"}
@@ -30,6 +30,9 @@ def fault_in(case: Case, measurements: Sequence[Measurement]) -> str | None:
             return f"side {each.side} is too quick for the timer"
         if run_value(sides[str(each.side)], each, case.pairing.metric) is None:
             return _why_no_value(sides[str(each.side)], each, case.pairing.metric)
+    meters = {meter_of(each.environment) for each in measurements}
+    if case.pairing.metric in ENERGY_METRICS and len(meters) > 1:
+        return f"its runs were read by different meters: {' and '.join(sorted(map(str, meters)))}"
     return None
 
 
@@ -37,6 +40,8 @@ def _why_no_value(side: Case, run: Measurement, metric: str) -> str:
     causes = []
     if metric in side.metrics:
         causes = [caveat.message for caveat in run.caveats if caveat.code == "metric_missing"]
+    elif metric in ENERGY_METRICS:
+        causes = [caveat.message for caveat in run.caveats if caveat.code in (NO_ENERGY, "metric_missing")]
     elif side.function and metric not in BUILT_IN:
         causes = [f"If its function returns it, declare it: --metrics {metric}[:lower|higher]"]
     return ". ".join([f"a run of side {run.side} has no {metric}", *causes])

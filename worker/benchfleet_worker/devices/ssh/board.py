@@ -78,6 +78,7 @@ class BoardGpu(_BoardDevice):
         sensing = gpu_script(cuda.gpu_uuid, is_whole=cuda.instance is None) if cuda else BOARD
         super().__init__(board, report, sensing)
         self._uuid = cuda.uuid if cuda else None
+        self.gpu_uuid = cuda.gpu_uuid if cuda else None
         self.agent_env = {"CUDA_VISIBLE_DEVICES": self._uuid or "0"}
 
     def environment(self) -> dict[str, JsonValue]:

@@ -12,7 +12,7 @@ from typing import Literal
 from benchfleet_worker.faults import LabFault
 from benchfleet_worker.transports.adb.link import AdbLink
 from benchfleet_worker.transports.adb.shell import ShellStream
-from benchfleet_worker.transports.base import Bundle, Command, Platform, Process
+from benchfleet_worker.transports.base import Bundle, Command, Conversation, Platform, Process
 from benchfleet_worker.transports.lines import read_to_end
 from benchfleet_worker.transports.remote_cache import RemoteCache
 from benchfleet_worker.transports.turns import Guard, Turn, current_turn
@@ -77,6 +77,9 @@ class AdbTransport:
     def launch(self, command: Command) -> Process:
         """Start a program, after ending the one launched before it, by whichever worker."""
         return _AdbProcess(self._shell.link, command)
+
+    def converse(self, script: str) -> Conversation:
+        return ShellStream(self._shell.link, script)
 
 
 class GuardedStream(ShellStream):

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from benchfleet_worker.faults import Stopped
-from benchfleet_worker.transports.base import Bundle, Command, Platform, Process, RemotePython
+from benchfleet_worker.transports.base import Bundle, Command, Conversation, Platform, Process, RemotePython
 from benchfleet_worker.transports.remote_cache import RemoteCache
 from benchfleet_worker.transports.ssh.process import SshProcess
-from benchfleet_worker.transports.ssh.shell import POLL_S, SshShell
+from benchfleet_worker.transports.ssh.shell import POLL_S, Script, SshShell
 from benchfleet_worker.transports.turns import Guard, current_turn
 
 
@@ -71,6 +71,9 @@ class SshTransport:
         process = SshProcess(self.shell.link, command, self._ended, self._guard())
         self.running = True
         return process
+
+    def converse(self, script: str) -> Conversation:
+        return Script(self.shell.link, script)
 
     def _guard(self) -> Guard | None:
         """Its folder is above each worker's and each alias's own, and no worker's name starts with a dot."""
