@@ -27,6 +27,7 @@ _api = import_module(f"{_BINDINGS}._C" if find_spec(f"{_BINDINGS}._C") else f"{_
 VERSION = import_module("executorch.version").__version__.partition("+")[0]
 
 _LOGGED = re.compile(r"^\[(?!cpuinfo|threadpool)[\w.]+:\d+\] (.+)", re.MULTILINE)
+_FOLDER = re.compile(r"(?<= )/\S+/")
 
 
 class _Log(io.TextIOBase):
@@ -34,7 +35,7 @@ class _Log(io.TextIOBase):
 
     def __init__(self) -> None:
         self._stream = sys.stderr
-        self.latest: deque[str] = deque(maxlen=8)
+        self.latest: deque[str] = deque(maxlen=256)
 
     def write(self, text: str) -> int:
         self.latest.append(text)
@@ -45,7 +46,7 @@ class _Log(io.TextIOBase):
 
     def reason(self, error: Exception) -> str:
         logged = "; ".join(line.strip().rstrip(".") for line in _LOGGED.findall("".join(self.latest))[-4:])
-        return " ".join((logged or str(error)).split())[:1000]
+        return _FOLDER.sub("", " ".join((logged or str(error)).split()))[:1000]
 
 
 def load(request: dict[str, Any]) -> Method:

@@ -50,10 +50,17 @@ def backend_for(delegates: Collection[str], asked: str | None) -> str:
     return backend
 
 
+def brings_runner(case: Case) -> bool:
+    """Its `runtime_library` is a wheel, or else a build of executor_runner."""
+    return bool(case.runtime_library and not case.runtime_library.entry.lower().endswith(".whl"))
+
+
 class ExecuTorchSpec(RuntimeSpec):
     def check(self, case: Case) -> None:
         if case.runtime_version and case.runtime_version.split(".")[:2] < ["1", "1"]:
             raise ValueError(f"executorch {case.runtime_version} is too old: its API is driven from 1.1 on")
+        if case.files and not brings_runner(case):
+            raise ValueError("files are the libraries of an executor_runner. Give a .ptd file as weights")
 
     def brings_code(self, case: Case) -> bool:
         """A QNN binary is a program for the NPU, and a Vulkan graph may hold shaders."""
@@ -80,6 +87,6 @@ SPEC = ExecuTorchSpec(
     backends=("xnnpack", PORTABLE, "vulkan", "qnn"),
     file_types=(".pte",),
     # No `check`: a file holds one backend's program, so there is no CPU run to compare with.
-    settings=TENSORS | BUILDS | INSPECTION - {"check"} | {"threads", "cores", "weights"},
+    settings=TENSORS | BUILDS | INSPECTION - {"check"} | {"threads", "cores", "weights", "files"},
     options=(Option("method", str, "The method to time. By default `forward`, or the only one."),),
 )

@@ -15,12 +15,20 @@ MAX_OUTPUT_BYTES = 64 * 2**20
 
 
 class Checker:
-    def __init__(self, case: Case, bundles: Mapping[Artifact, Bundle]) -> None:
-        self._case = case
+    def __init__(
+        self,
+        case: Case,
+        bundles: Mapping[Artifact, Bundle],
+        from_program: Callable[[Agent], list[Output]] | None = None,
+    ) -> None:
+        """`from_program` gives the outputs where the agent only starts an upstream program."""
+        self._case, self._from_program = case, from_program
         self._expected = read_arrays(bundles[case.expect].folder / case.expect.entry) if case.expect else {}
         self._from_cpu: dict[str, Array] | None = None
 
     def fetch(self, agent: Agent) -> list[Output]:
+        if self._from_program:
+            return self._from_program(agent)
         everything = self._case.check or is_positional(self._expected)
         return agent.outputs(None if everything else list(self._expected), MAX_OUTPUT_BYTES)
 

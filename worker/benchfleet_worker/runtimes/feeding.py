@@ -58,14 +58,16 @@ class Feeder:
         self._generated = [spec.name for spec in specs if spec.name not in given]
         return shapes
 
-    def bind(self, agent: Agent, loaded: Loaded, shapes: Shapes) -> Ready:
+    def bind(self, agent: Agent | None, loaded: Loaded, shapes: Shapes) -> Ready:
+        """Without an agent, `tensors` are only made, for a program that reads them from files."""
         refuse_folded(self._flow().graph, loaded, self._case)
         tensors = tensors_for(self._spread.specs, shapes.inputs, self._arrays, self._case.seed or 0)
         self.tensors = [replace(each, name=self._spread.owners.get(each.name, each.name)) for each in tensors]
         generated = ", ".join(self._generated[:_MOST_NAMED]) + (
             ", ..." if self._generated[_MOST_NAMED:] else ""
         )
-        agent.bind(self.tensors, _IF_IT_FAILS.format(generated) if generated else "")
+        if agent:
+            agent.bind(self.tensors, _IF_IT_FAILS.format(generated) if generated else "")
         caveats = [*shapes.caveats, *backend_caveats(self._case, loaded)]
         if self._given and generated:
             message = f"The inputs file lacks {generated}, so values were generated."

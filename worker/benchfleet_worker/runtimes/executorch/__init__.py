@@ -10,6 +10,7 @@ from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import DeviceKind
 from benchfleet_contract.errors import missing_extra
+from benchfleet_contract.runtimes.executorch import brings_runner
 from benchfleet_worker.config import WorkerConfig
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.environments.recipes import Recipe
@@ -59,6 +60,7 @@ class ExecuTorch(Runtime):
         return replace(recipe, base=base, with_dependencies=False)
 
     def runner(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> Runner:
-        from benchfleet_worker.runtimes.executorch.method_runner import MethodRunner
+        from benchfleet_worker.runtimes.executorch.executor_runner import ExecutorRunner
+        from benchfleet_worker.runtimes.executorch.wheel_runner import WheelRunner
 
-        return MethodRunner(case, device, bundles, home)
+        return (ExecutorRunner if brings_runner(case) else WheelRunner)(case, device, bundles, home)

@@ -21,7 +21,7 @@ from benchfleet_worker.faults import JobFault
 
 _NONE, _INT, _BOOL, _DOUBLE, _TENSOR = range(1, 6)  # In KernelTypes.
 _KERNEL_CALL, _DELEGATE_CALL = 1, 2  # In InstructionArguments.
-_DTYPES = {
+DTYPES = {
     **dict(enumerate(["uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"])),
     **{11: "bool", 15: "bfloat16", 27: "uint16", 28: "uint32", 29: "uint64"},
 }
@@ -29,7 +29,7 @@ _BOOKKEEPING = ("executorch_prim::", "aten::sym_")  # Views, and arithmetic on s
 _MOST_ITEMS = 10_000
 
 
-class TensorInput(NamedTuple):
+class TensorSpec(NamedTuple):
     dtype: str
     shape: tuple[int, ...]
     is_dynamic: bool
@@ -37,7 +37,7 @@ class TensorInput(NamedTuple):
     dim_order: tuple[int, ...]
 
 
-Argument = TensorInput | bool | int | float | None
+Argument = TensorSpec | bool | int | float | None
 """One that is no tensor was fixed at export, and the runtime takes no other value."""
 
 
@@ -46,19 +46,19 @@ class Method:
     name: str
     delegates: list[str]
     arguments: list[Argument]
-    outputs: int
+    outputs: list[TensorSpec | None]
     delegated_nodes: int | None
     """Those of the case's backend. None where its graph is opaque."""
     other_nodes: int
     has_external_data: bool
 
     @property
-    def tensors(self) -> list[TensorInput]:
-        return [each for each in self.arguments if isinstance(each, TensorInput)]
+    def tensors(self) -> list[TensorSpec]:
+        return [each for each in self.arguments if isinstance(each, TensorSpec)]
 
 
 def read_method(path: Path, case: Case) -> Method | None:
-    """None for a damaged file, whose fault the runtime can tell."""
+    """None for a damaged file."""
     try:
         with path.open("rb") as file:
             return _method(file, case)
@@ -97,7 +97,7 @@ def _method(file: BinaryIO, case: Case) -> Method:
         name=plan.text(0),
         delegates=sorted({*delegates}),
         arguments=[_argument(values[at], n) for n, at in enumerate(plan.numbers(3, "<i", _MOST_ITEMS))],
-        outputs=plan.count(4),
+        outputs=[_tensor(values[at]) for at in plan.numbers(4, "<i", _MOST_ITEMS)],
         delegated_nodes=None if None in own else sum(filter(None, own)),
         other_nodes=others,
         has_external_data=bool(keys - {"", *(each.text(0) for each in program.tables(7))})
@@ -121,13 +121,22 @@ def _delegated_graph(file: BinaryIO, program: Table, delegate: Table) -> Table |
     return Table(file, start + struct.unpack("<10xI", head)[0]) if head[4:8] in (b"XH00", b"VH00") else None
 
 
+def _tensor(value: Table) -> TensorSpec | None:
+    if value.number(0, "<B") != _TENSOR:
+        return None
+    tensor = value.table(1)
+    code = tensor.number(0, "<b")
+    shape, order = tensor.numbers(2, "<i", _MOST_ITEMS), tensor.numbers(3, "<B", _MOST_ITEMS)
+    if sorted(order) != [*range(len(shape))] or min(shape, default=0) < 0:
+        raise CorruptError
+    dtype = DTYPES.get(code, f"ScalarType {code}")
+    return TensorSpec(dtype, tuple(shape), bool(tensor.number(8, "<b")), tuple(order))
+
+
 def _argument(value: Table, position: int) -> Argument:
     kind, content = value.number(0, "<B"), value.table(1)
     if kind == _TENSOR:
-        code = content.number(0, "<b")
-        shape, order = content.numbers(2, "<i", _MOST_ITEMS), content.numbers(3, "<B", _MOST_ITEMS)
-        dtype = _DTYPES.get(code, f"ScalarType {code}")
-        return TensorInput(dtype, tuple(shape), bool(content.number(8, "<b")), tuple(order))
+        return _tensor(value)
     if kind == _INT:
         return content.number(0, "<q")
     if kind == _BOOL:
