@@ -63,6 +63,7 @@ def export(into):
         "plain": lowered(net, x, xnnpack=False),
         "partly": lowered(nn.Sequential(linear, Sums()), rows),
         "dynamic": lowered(linear, rows, dynamic=batch),
+        "images": lowered(net, x, dynamic=({2: torch.export.Dim("height", min=8, max=32)},)),
         "scalars": lowered(scaled, rows, 3, 0.5, True, xnnpack=False),
         "methods": lowered({"encode": (net, x), "decode": (linear, rows)}),
         "outside": lowered(net, x, xnnpack=False, external_constants=True),

@@ -53,6 +53,10 @@ packages = {name: "" for name in sys.argv[1:] if getattr(importlib.util.find_spe
 for found in reversed(list(importlib.metadata.distributions())):
     about = found.metadata or {}
     name = re.sub("[-_.]+", "-", about.get("Name") or "").lower()
+    if name in sys.argv[1:] and name not in packages and importlib.util.find_spec(name):
+        # A bare folder is what an uninstall has left, unless the wheel is a namespace package.
+        if "\\n%s/__init__.py" % name not in "\\n" + (found.read_text("RECORD") or name + "/__init__.py"):
+            packages[name] = ""
     if name and (name in packages or name not in sys.argv[1:]):
         packages[name] = about.get("Version") or ""
 print("\\n" + json.dumps([sys.executable, "%d.%d.%d" % sys.version_info[:3], packages]))

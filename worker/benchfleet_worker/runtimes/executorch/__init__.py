@@ -39,7 +39,7 @@ class ExecuTorch(Runtime):
 
     def on_remote(self, kind: DeviceKind, platform: Platform, packages: Mapping[str, str] | None) -> Lacks:
         """Whatever is installed, a case can bring the runner."""
-        lacks = {} if platform.system == "android" else _PHONES_ONLY
+        lacks = {} if kind == "android" else _PHONES_ONLY
         return {backend: lacks.get(backend) for backend in self.spec.backends}
 
     def examine(self, config: WorkerConfig) -> str | None:

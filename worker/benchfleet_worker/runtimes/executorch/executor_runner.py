@@ -37,7 +37,8 @@ _THREADS = re.compile(r"\bResetting threadpool with num threads = (\d+)")
 _ERROR = re.compile(r"^(?:[EF] \S+ executorch:\S+\] |ERROR: )(.+)", re.MULTILINE)
 _OUTPUT = re.compile(r"^output: \S*-(\d+)\.bin\n([^.]*)\.", re.MULTILINE)
 _PRINT_OUTPUTS = """
-folder=$(mktemp -d) && trap 'rm -rf "$folder"' EXIT && cd "$folder" && "$@" --output_file=o || exit
+folder=$(mktemp -d 2>/dev/null || mktemp -d /data/local/tmp/outputs.XXXXXX) || exit
+trap 'rm -rf "$folder"' EXIT && cd "$folder" && "$@" --output_file=o || exit
 for file in o-*.bin; do echo "output: $file" && base64 <"$file" && echo . || exit; done
 """
 _HOW_TO_BUILD = (
@@ -73,7 +74,7 @@ class ExecutorRunner(UpstreamRunner):
         if self._signature is None:
             raise unreadable(self.case)
         load, pool = _LOADED.search(exited.text), _THREADS.search(exited.text)
-        threads = int(pool[1]) if pool else None
+        threads = (int(pool[1]) or None) if pool else None  # 0 leaves the pool as it is.
         if self.threads not in (None, threads):
             raise JobFault(f"This {_NAME} was built without a thread pool, so it can't apply --threads.")
         ready = replace(

@@ -25,7 +25,10 @@ DTYPES = {
     **dict(enumerate(["uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"])),
     **{11: "bool", 15: "bfloat16", 27: "uint16", 28: "uint32", 29: "uint64"},
 }
+_XNNPACK = "XnnpackBackend"
 _BOOKKEEPING = ("executorch_prim::", "aten::sym_")  # Views, and arithmetic on sizes.
+# In XNodeUnion, with the slot of the node's input.
+_TRANSPOSE, _CONVERT, _INPUT_SLOTS = 5, 18, {2: 0, 5: 2, 7: 15, 13: 15, 18: 0, 38: 15}
 _MOST_ITEMS = 10_000
 
 
@@ -35,6 +38,8 @@ class TensorSpec(NamedTuple):
     is_dynamic: bool
     """Then `shape` is its upper bound. The file doesn't say which dimensions can be less."""
     dim_order: tuple[int, ...]
+    fixed_axes: frozenset[int] = frozenset()
+    """Those of a dynamic input that its first layer shows not to vary."""
 
 
 Argument = TensorSpec | bool | int | float | None
@@ -74,6 +79,14 @@ def _method(file: BinaryIO, case: Case) -> Method:
     backend = backend_for(delegates, case.backend)
     graphs = [_delegated_graph(file, program, each) for each in plan.tables(7)]
     operators = [each.text(0) for each in plan.tables(6)]
+    inputs = plan.numbers(3, "<i", _MOST_ITEMS)
+    arguments = [_argument(values[at], position) for position, at in enumerate(inputs)]
+    axes = {
+        at: [(position, axis) for axis in each.dim_order]
+        for position, (at, each) in enumerate(zip(inputs, arguments, strict=True))
+        if isinstance(each, TensorSpec) and each.is_dynamic
+    }
+    fixed_axes: set[tuple[int, int]] = set()
     own: list[int | None] = []
     others = 0
     for instruction in (each for chain in plan.tables(5) for each in chain.tables(2)):
@@ -86,23 +99,49 @@ def _method(file: BinaryIO, case: Case) -> Method:
                 own.append(nodes)
             else:
                 others += nodes or 1
+            if axes and graph and delegates[index] == _XNNPACK:
+                passed = instruction.table(1).numbers(1, "<i", _MOST_ITEMS)
+                fixed_axes.update(_channels(graph, [axes.get(at, []) for at in passed]))
     keys = {
         constant.text(2)
         for name, graph in zip(delegates, graphs, strict=True)
-        if graph and name == "XnnpackBackend"
+        if graph and name == _XNNPACK
         for constant in graph.tables(8)
     }
     tensors = (value.table(1) for value in values if value.number(0, "<B") == _TENSOR)
     return Method(
         name=plan.text(0),
         delegates=sorted({*delegates}),
-        arguments=[_argument(values[at], n) for n, at in enumerate(plan.numbers(3, "<i", _MOST_ITEMS))],
+        arguments=[
+            each._replace(fixed_axes=frozenset(axis for at, axis in fixed_axes if at == position))
+            if isinstance(each, TensorSpec)
+            else each
+            for position, each in enumerate(arguments)
+        ],
         outputs=[_tensor(values[at]) for at in plan.numbers(4, "<i", _MOST_ITEMS)],
         delegated_nodes=None if None in own else sum(filter(None, own)),
         other_nodes=others,
         has_external_data=bool(keys - {"", *(each.text(0) for each in program.tables(7))})
         or any(tensor.has(9) and tensor.table(9).number(2, "<b") for tensor in tensors),
     )
+
+
+def _channels(graph: Table, passed: list[list[tuple[int, int]]]) -> Iterator[tuple[int, int]]:
+    """The input axes that a linear or convolution layer sums over. XNNPACK would run with too few."""
+    values = [
+        each.table(1) if each.number(0, "<B") == 1 else each.table(1).table(0) for each in graph.tables(2)
+    ]
+    inputs = graph.numbers(4, "<I", _MOST_ITEMS)
+    axes = {at: passed[each.number(4, "<I")] for each in values if (at := each.number(6, "<I")) in inputs}
+    for kind, node in ((each.number(0, "<B"), each.table(1)) for each in graph.tables(1)):
+        if kind not in _INPUT_SLOTS or not (given := axes.get(node.number(_INPUT_SLOTS[kind], "<I"))):
+            continue
+        if kind == _TRANSPOSE:
+            axes[node.number(3, "<I")] = [given[at] for at in node.numbers(1, "<I", _MOST_ITEMS)]
+        elif kind == _CONVERT:
+            axes[node.number(1, "<I")] = given
+        else:
+            yield given[-1]
 
 
 def _delegated_graph(file: BinaryIO, program: Table, delegate: Table) -> Table | None:

@@ -55,7 +55,8 @@ class Signature:
         shape: tuple[int | str | None, ...] = tensor.shape
         batch = next(filter(names_a_batch, self._case.dims), "batch" if self._case.batch_size else None)
         if tensor.is_dynamic and shape and name in self._shaped:
-            shape = (batch, *[None] * (len(shape) - 1))
+            free = (batch, *[None] * (len(shape) - 1))
+            shape = tuple(shape[at] if at in tensor.fixed_axes else dim for at, dim in enumerate(free))
         elif tensor.is_dynamic and shape and batch:
             shape = (batch, *shape[1:])
         return InputSpec(name=name, dtype=tensor.dtype, shape=shape)
