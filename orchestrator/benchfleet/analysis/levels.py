@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from benchfleet.analysis.grouping import grouped
 from benchfleet.cells import with_unit
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import BUILT_IN, KnownMetric, leading
+from benchfleet_contract.metrics import BUILT_IN, LANGUAGE_METRICS, KnownMetric, leading
 from benchfleet_contract.results import Result
 
 STATISTICS = ("median_ms", "mean_ms", "min_ms", "p90_ms", "p99_ms", "max_ms")
@@ -23,11 +23,13 @@ def commonest_statistic(results: Sequence[Result]) -> str:
 
 
 def metrics_of(results: Sequence[Result]) -> dict[str, KnownMetric]:
-    """Those that any of them has, with the user's own first."""
+    """Those that any of them has, with the user's own and a language model's first."""
     found = {name: value for each in results for name, value in each.metrics.items()}
     return {
         name: KnownMetric(name=name, unit=value.unit, better=value.better)
-        for name, value in sorted(found.items(), key=lambda item: item[0] in BUILT_IN)
+        for name, value in sorted(
+            found.items(), key=lambda item: item[0] in BUILT_IN.keys() - LANGUAGE_METRICS
+        )
     }
 
 
@@ -65,7 +67,7 @@ def all_charted(results: Sequence[Result], chosen: str | None = None) -> list[Kn
 def by_lead(results: Sequence[Result], chosen: str | None = None) -> list[list[Result]]:
     """Groups that one metric can stand for, since a sweep may hold language models beside others."""
     groups = grouped(results, lambda each: chosen or tuple(leading(each.metrics)[:1]))
-    return list(groups.values()) or [[]]
+    return [groups[key] for key in sorted(groups)] or [[]]
 
 
 def lines_along(results: Iterable[Result], key: str) -> list[list[Result]]:

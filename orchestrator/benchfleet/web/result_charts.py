@@ -40,7 +40,7 @@ def _courses(run: RunConditions) -> Iterator[tuple[str, Figure]]:
         "x": [each.elapsed_s or 0 for each in heat],
         "y": [each.temperature_c for each in heat],
     }
-    degrees = axis("°C", overlaying="y", side="right", showgrid=False, automargin=True)
+    degrees = axis("°C", overlaying="y", side="right", tickmode="auto", showgrid=False, automargin=True)
     note = "with the temperature" if heat else "on a device that gave no temperature"
     note += "; a cross is a throttled reading" * any(each.throttled for each in heat)
     for name in [each for each in BUILT_IN if run.timeline and each in run.timeline[0].values]:
