@@ -36,9 +36,8 @@ class OpenVino(Runtime):
     def on_host(self, kind: DeviceKind, config: WorkerConfig) -> Lacks:
         """Its GPU and NPU are part of the host, so they run on the device that has the host to itself."""
         lacks = dict(super().on_host(kind, config))
-        for backend in lacks.keys() & _DEVICE_FILES:
-            patterns = _DEVICE_FILES[backend]
-            if not any(any(Path("/dev").glob(pattern)) for pattern in patterns):
+        for backend, patterns in _DEVICE_FILES.items():
+            if backend in lacks and not any(any(Path("/dev").glob(pattern)) for pattern in patterns):
                 lacks[backend] = f"this host has no {backend.upper()} (no /dev/{patterns[0]})"
         return lacks
 
@@ -65,6 +64,7 @@ class OpenVinoRunner(ModelRunner):
         library = self.case.op_library
         return super().request(folders) | {
             "shapes": self._shapes,
+            "input_names": list(self._declared),
             "op_library": library and f"{folders[-1]}/{library.entry}",
         }
 

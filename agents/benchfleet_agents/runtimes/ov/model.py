@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -47,11 +48,11 @@ class OpenVinoModel:
 
         started = time.perf_counter()
         model = _read(core, request["model"])
-        self._input_names = [_name(port, port.get_node().get_friendly_name()) for port in model.inputs]
-        self._output_names = [
-            _name(port, port.get_node().get_friendly_name().partition("/sink_port")[0], f"output_{index}")
-            for index, port in enumerate(model.outputs)
+        declared = request.get("input_names", ())
+        self._input_names = [
+            _name(port, declared, port.get_node().get_friendly_name()) for port in model.inputs
         ]
+        self._output_names = [_name(port, (), f"output_{at}") for at, port in enumerate(model.outputs)]
         is_open = any(port.get_partial_shape().is_dynamic for port in model.inputs)
         shapes = request.get("shapes")
         if is_open and shapes and not self._options.get("dynamic_shapes"):
@@ -181,12 +182,11 @@ def _read(core: ov.Core, path: str) -> ov.Model:
         raise AgentError(f"can't load the model: OpenVINO doesn't recognise it as {kind}") from error
 
 
-def _name(port: Any, declared: str, otherwise: str | None = None) -> str:
-    """A tensor may have many names, or none."""
+def _name(port: Any, declared: Sequence[str], otherwise: str) -> str:
+    """A tensor may have no name, or several where nodes were merged."""
     names = port.get_names()
-    if declared in names:
-        return declared
-    return str(port.get_any_name()) if names else otherwise or declared
+    likely = [*declared, port.get_node().get_friendly_name().partition("/sink_port")[0], *sorted(names)]
+    return next((name for name in likely if name in names), otherwise)
 
 
 def _describe(name: str, port: Any) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def runtime(name: str, config: WorkerConfig) -> Iterator[Finding]:
     if worked:
         yield ok(name, worked + _options(name))
     elif found.on_demand:
-        later = f"not installed, so its first job gets {found.distribution} from the package index"
+        later = f"not installed, so jobs get an environment with {found.distribution}, downloaded once"
         yield note(name, later, f"To do without the index: {found.remedy}")
     else:
         yield note(name, "not installed", found.remedy)
