@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from benchfleet_worker.native.build import AGENT_FILE
-from tests.support import models
+from tests.support import models, tflite
 from tests.support.parts import eventually
 
 
@@ -153,3 +153,12 @@ def test_qnn_gets_the_users_libraries_and_gives_no_number_without_an_npu(phone, 
     real, renamed = (line for line in progress.splitlines() if line.startswith("Job "))
     assert "libonnxruntime_providers_qnn.so" in real
     assert "CPU_QTI" in renamed
+
+
+def test_a_float_and_an_int8_tflite_model_run_on_a_phone(phone, run, tmp_path):
+    floats = tflite.save(tmp_path / "float.tflite", tflite.dense())
+    integers = tflite.save(tmp_path / "int8.tflite", tflite.quantised_dense())
+    results, _ = finish(run(floats, integers, "--iterations", "5", "--cooldown", "0", "--check", "cpu"), 0)
+    found = {(each["name"], each["runtime"], each["environment"]["quantized"]) for each in results}
+    assert found == {("float", "litert", False), ("int8", "litert", True)}
+    assert_left_clean(phone)

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from tests.support import models
+from tests.support import models, tflite
 from tests.support.lab import Lab
 from tests.support.parts import eventually
 from tests.support.shell import Shell
@@ -40,6 +40,8 @@ def test_the_built_in_worker_brings_the_native_agent_to_a_bare_board(sshd, tmp_p
     (shell.folder / "home/worker.yaml").write_text(
         f"kinds: [ssh]\nssh: {{hosts: [pi], config_file: {sshd.config}}}"
     )
-    [result] = shell.json(f"run {models.tiny(tmp_path / 'm.onnx')} --device kind=ssh --iterations 5")
-    assert (result["device"], result["environment"]["agent"]) == ("pi", "native")
+    files = f"{models.tiny(tmp_path / 'm.onnx')} {tflite.save(tmp_path / 'n.tflite', tflite.dense())}"
+    results = shell.json(f"run {files} --device kind=ssh --iterations 5")
+    found = {(result["runtime"], result["device"], result["environment"]["agent"]) for result in results}
+    assert found == {("onnxruntime", "pi", "native"), ("litert", "pi", "native")}
     assert list(sshd.home.glob(".cache/benchfleet/*/pi/bundles/*/files/m.onnx"))

@@ -57,8 +57,9 @@ class Graph:
         return self
 
 
-def save(path, *graphs):
+def save(path, *graphs, **fields):
     model = schema.ModelT()
+    vars(model).update(fields)
     model.version, model.buffers = 3, [schema.BufferT()]
     model.operatorCodes, model.subgraphs, model.signatureDefs = [], [], []
     for graph in graphs:
@@ -130,14 +131,15 @@ def convolutions(size, channels, depth):
     return graph
 
 
+def reversal(graph):
+    """Adds an operator that neither XNNPACK nor the GPU takes, on the graph's output if it has one."""
+    before = graph.outputs.pop() if graph.outputs else graph.input("x", [1, 3])
+    inputs, outputs = [before, graph.tensor("lengths", [1], "int32", [2])], [graph.output("z", [1, 3])]
+    return graph.apply("REVERSE_SEQUENCE", inputs, outputs, "ReverseSequenceOptions", seqDim=1)
+
+
 def partly_delegated():
-    """XNNPACK and the GPU take the product, but not the reversal after it."""
-    graph = dense()
-    (y,), graph.outputs = graph.outputs, []
-    axis = graph.tensor("axis", [1], "int32", [1])
-    return graph.apply(
-        "REVERSE_SEQUENCE", [y, axis], [graph.output("z", [1, 3])], "ReverseSequenceOptions", seqDim=1
-    )
+    return reversal(dense())
 
 
 def counter():

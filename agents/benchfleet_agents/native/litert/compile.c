@@ -108,10 +108,11 @@ static void choose_options(const Json *command, int threads, bool with_xnnpack, 
 
 static void require_share(const char *backend, const char *said, Loaded *loaded) {
     int taken = count_nodes(model.hardware, loaded);
-    bool is_silent = same(said, NO_REASON);
+    if (same(said, NO_REASON) && model.hardware == ON_NPU)
+        said = "it needs its vendor's libraries, in a zip with libLiteRt.so, as --runtime-library";
     if (taken <= 0)
-        fail("the %s backend is absent or takes none of the model's %ld nodes, so the time would be the "
-             "CPU's%s%s", backend, loaded->nodes, is_silent ? "" : ": ", is_silent ? "" : said);
+        fail("the %s backend is absent or takes none of the model's %ld nodes: %s", backend, loaded->nodes,
+             said);
     loaded->cpu_fallback_nodes = loaded->nodes - taken;
 }
 

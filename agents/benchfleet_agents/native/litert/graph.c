@@ -2,7 +2,9 @@
 #include "link.h"
 #include "model.h"
 
-enum { MODEL_SUBGRAPHS = 2, SUBGRAPH_TENSORS = 0, SUBGRAPH_INPUTS = 1, TENSOR_SHAPE_SIGNATURE = 7 };
+// Fields of the file's schema.
+enum { MODEL_SUBGRAPHS = 2, MODEL_EXTERNAL_BUFFERS = 9 };
+enum { SUBGRAPH_TENSORS = 0, SUBGRAPH_INPUTS = 1, TENSOR_SHAPE_SIGNATURE = 7 };
 
 // The caller unmaps it, or its pages would count twice towards the peak memory.
 static Text map_file(void) {
@@ -15,15 +17,6 @@ static Text map_file(void) {
     return (Text){.data = content, .length = size};
 }
 
-// LiteRT checks the offsets of a model in memory, but follows those of a file wherever they lead.
-void verify_file(void) {
-    Text file = map_file();
-    Handle checked;
-    TRY("can't load the model", CreateModelFromBuffer, model.environment, file.data, file.length, &checked);
-    litert.DestroyModel(checked);
-    munmap(file.data, file.length);
-}
-
 static const int32_t *follow(const int32_t *offset) { return (void *)((char *)offset + (uint32_t)*offset); }
 
 // A vector in a flatbuffer's table: its length, then its items. NULL if it is absent.
@@ -31,6 +24,19 @@ static const int32_t *vector_in(const int32_t *table, int field) {
     const uint16_t *slots = (void *)((char *)table - *table);
     bool is_there = 2 * (2 + field) < slots[0] && slots[2 + field];
     return is_there ? follow((void *)((char *)table + slots[2 + field])) : NULL;
+}
+
+// LiteRT checks the offsets of a model in memory, but follows those of a file wherever they lead.
+void verify_file(void) {
+    Text file = map_file();
+    Handle checked;
+    TRY("can't load the model", CreateModelFromBuffer, model.environment, file.data, file.length, &checked);
+    litert.DestroyModel(checked);
+    // Such a model names a file on the device for LiteRT to read.
+    const int32_t *elsewhere = vector_in(follow((void *)file.data), MODEL_EXTERNAL_BUFFERS);
+    if (elsewhere && *elsewhere)
+        fail("can't load the model: its weights are in another file; export it with its weights inside");
+    munmap(file.data, file.length);
 }
 
 static int subgraph_of_signature(void) {

@@ -62,7 +62,9 @@ void end_profiled_run(void) {
             if (!node && event + 1 < end && is_delegated(event + 1)) continue;
             const char *result = "";
             if (node && litert.GetOpOutput(node, 0, &output) == 0) MUST(GetTensorName, output, &result);
-            text_format(&name, "node %lu.%lu%s%s", event->subgraph, event->node, *result ? " " : "", result);
+            int length = strcspn(result, ";");  // The converter lists every operator that it fused.
+            text_format(&name, "node %lu.%lu%s%.*s", event->subgraph, event->node, length ? " " : "", length,
+                        result);
             add_row(&rows, name.data, event->tag, node ? "builtin" : event->tag, own_us(event, end));
         }
     }
