@@ -37,6 +37,9 @@ RELEASE_PATTERN = r"^[0-9]{1,12}(\.[0-9]{1,12}){0,3}((a|b|rc)[0-9]{1,4})?(\.(pos
 SOLE_INPUT = ""
 """The key in `Case.shapes` of a shape given without an input's name."""
 
+MODEL_FORMAT = "model_format"
+"""The param that tells apart two formats of one network, where one runtime runs both."""
+
 FOUND_FLAGS = ("software_gpu", "real_weights")
 """Where one is true in a measurement's environment, the work is another, so it becomes a param."""
 

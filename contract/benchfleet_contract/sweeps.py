@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from benchfleet_contract.base import Labels, Message, Name, Request, Scalar, Text
 from benchfleet_contract.cases import Case
@@ -32,7 +32,9 @@ def sweep_status(counts: Mapping[JobState, int]) -> SweepStatus:
 class PlacedCase(Request):
     """A case, and where and how urgently to run it."""
 
-    case: Annotated[Case, AfterValidator(checked)]
+    skip_reason: Text | None = None
+    """For a point of a grid that its runtime can't run. Its job is skipped, so that the sweep says so."""
+    case: Case
     devices: tuple[Text, ...] = Field((), max_length=1000)
     """Selectors. With none, any one host that has the backend runs the case."""
     any: bool = False
@@ -41,6 +43,11 @@ class PlacedCase(Request):
     queue_timeout: float | None = Field(None, gt=0, le=365 * 24 * 3600)
     """The seconds that it may wait for a device."""
     labels: Labels = {}
+
+    @field_validator("case")
+    @classmethod
+    def _is_held_to_its_spec(cls, case: Case, known: ValidationInfo) -> Case:
+        return case if known.data.get("skip_reason") else checked(case)
 
 
 class SweepRequest(Request):

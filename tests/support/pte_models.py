@@ -75,6 +75,7 @@ def export(into):
     next(into.glob("*.ptd")).rename(into / "outside.ptd")
     np.savez(into / "inputs.npz", x.numpy())
     np.savez(into / "outputs.npz", net(x).numpy())
+    np.savez(into / "weights.npz", **{name: each.numpy() for name, each in net.state_dict().items()})
 
 
 def main():

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from benchfleet.analysis.changes import INSTALLED_BY_HAND, conditions
 from benchfleet_contract.base import Scalar
+from benchfleet_contract.cases import MODEL_FORMAT
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.results import Result
@@ -12,7 +13,7 @@ from benchfleet_contract.runtimes import RUNTIMES
 
 _OF_FUNCTIONS = {"threads", "lock_clocks"}
 _OF_MODELS = {*_OF_FUNCTIONS, "cores", "agent", "runtime_version", "runtime_library", "runtime_library_from"}
-_OF_MODELS |= {"backend_libraries"}
+_OF_MODELS |= {"backend_libraries", MODEL_FORMAT}
 _OF_TOOLS = {"gpu_device", "precision", "cuda_graph", "dla_core", *INSTALLED_BY_HAND}
 _CONTENT = ("model", "weights", "inputs", "shapes")
 
@@ -50,9 +51,12 @@ def content(result: Result) -> dict[str, str]:
     return {what: value for what, value in conditions(result).items() if what in _CONTENT}
 
 
+def is_model(result: Result) -> bool:
+    return result.source == "measured" and result.runtime != PYTHON and bool(result.model_sha256)
+
+
 def work_key(result: Result) -> Hashable:
     """A model is known by its content under any name. A function's file, or a tool, may hold many."""
-    is_model = result.source == "measured" and result.runtime != PYTHON and result.model_sha256
     # As text, since True == 1 == 1.0.
     params = repr(sorted(work_params(result).items()))
-    return None if is_model else result.name, result.source, params, *content(result).items()
+    return None if is_model(result) else result.name, result.source, params, *content(result).items()

@@ -86,6 +86,7 @@ def of_results(rows: Sequence[Result], metric: str | None = None) -> list[Column
         Column("name"),
         Column("params", telling_params),
         Column("device"),
+        *([Column("runtime")] if len({row.runtime for row in rows}) > 1 else []),
         Column("backend"),
         *(rate_columns() if rows else ()),
         *(each for field, each in times.items() if field != metric),

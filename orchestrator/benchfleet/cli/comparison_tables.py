@@ -105,6 +105,7 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
     }
     is_mixed = len({_subject(row) for row in rows if row.metric}) > 1
     is_pooled = any(axis.startswith("device.") for axis in rows[0].variant)
+    names_backends = "runtime" in rows[0].variant and len({row.backend for row in rows} - {None}) > 1
     cells = []
     for row in rows:
         standing = " *" if row.winner else f" ({_times(row, 2)})" if row.figure else ""
@@ -114,9 +115,12 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
             for axis, value in row.variant.items()
         )
         count = f" [{row.devices}]" * is_pooled
+        backend = f" {cell_text(row.backend)}" * (
+            names_backends and "backend" not in {*row.case, *row.variant}
+        )
         case = _case(row.case, shared) or cell_text(row.name)
         case = f"{_case(row.case, shared)} {row.metric}".strip() if is_mixed else case
-        cells.append((case, heading, cell_text(row.value) + standing + doubt + count))
+        cells.append((case, heading, cell_text(row.value) + standing + doubt + count + backend))
     statistics = (", " if is_mixed else " or ").join(
         dict.fromkeys(
             row.metric.replace("_", " ") if row.is_time else row.metric for row in rows if row.metric

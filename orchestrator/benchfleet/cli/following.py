@@ -11,6 +11,7 @@ from typing import TypeVar
 import typer
 
 from benchfleet.analysis.grouping import shared_params
+from benchfleet.analysis.networks import in_races
 from benchfleet.cells import first_few
 from benchfleet.cli import columns
 from benchfleet.cli.columns import telling_params
@@ -83,13 +84,21 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
         from benchfleet.cli.chart import print_depth_curves
 
         print_depth_curves([result for result in rows if leading(result.metrics)])
+    raced = in_races(results)
+    if raced and output_format in (Format.TABLE, Format.MARKDOWN):
+        from benchfleet.analysis.comparison.ranking import rank
+        from benchfleet.cli.comparison_tables import print_standings
+
+        print()
+        print_standings(rank(raced, ["runtime"]), output_format)
     print_profiles(results, output_format, _SLOWEST_OPERATORS)
 
     names_by_caveat: dict[str, dict[str, None]] = defaultdict(dict)
     for result in results:
         for caveat in result.caveats:
             if caveat.code not in SUSPECT_CODES:
-                names_by_caveat[caveat.message][result.name] = None
+                under = f" under {result.runtime}" if raced else ""
+                names_by_caveat[caveat.message][result.name + under] = None
         if meter := meter_of(result.environment):
             names_by_caveat[f"Energy is from the meter {meter}."][result.name] = None
     for message, names in names_by_caveat.items():
@@ -109,8 +118,10 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
     for reason, jobs in jobs_by_reason.items():
         say(skipped_text(jobs, reason))
     failed = list(client.jobs(sweep=sweep, state="failed")) if counts["failed"] else []
+    runtimes = {each.runtime for each in results} | {job.runtime for job in failed}
     for job in failed:
-        say(f"Job {job.id} failed ({job_title(job)}): {job.error}\n  Its log: benchfleet logs {job.id}")
+        title = job_title(job, job.runtime if len(runtimes) > 1 else None)
+        say(f"Job {job.id} failed ({title}): {job.error}\n  Its log: benchfleet logs {job.id}")
     if command := completed_command(failed):
         say(f"Run: {command}")
     if counts["cancelled"]:
@@ -137,7 +148,7 @@ def completed_command(jobs: list[Job]) -> str | None:
 
 def skipped_text(jobs: list[Job], reason: str | None) -> str:
     shared, distinct = split_shared(jobs)
-    titles = [job_title(job) for job in distinct]
+    titles = list(dict.fromkeys(map(job_title, distinct)))
     if not shared and len(first_few(titles, _MAX_NAMED)) <= _MAX_TITLES_WIDTH:
         return f"Skipped {first_few(titles, _MAX_NAMED)}: {reason}"
     lines = [f"Skipped {len(jobs)} {'job' if len(jobs) == 1 else 'jobs'}: {reason}"]
@@ -164,8 +175,10 @@ def split_shared(rows: Sequence[Row]) -> tuple[dict[str, object], list[Row]]:
 
 def explain_suspects(results: Sequence[Result]) -> Iterator[str]:
     suspects = [result for result in results if result.validity == "suspect"]
+    is_mixed = len({result.runtime for result in results}) > 1
     for result in suspects[:_MOST_EXPLAINED]:
-        title = " ".join(filter(None, map(cell_text, (result.name, telling_params(result), result.backend))))
+        parts = (result.name, telling_params(result), result.runtime if is_mixed else None, result.backend)
+        title = " ".join(filter(None, map(cell_text, parts)))
         tries = f", after {result.environment['try']} tries" if "try" in result.environment else ""
         yield f"Suspect: {title} on {cell_text(result.device)}{tries}"
         for caveat in result.caveats:

@@ -17,8 +17,8 @@ _NOT_RUNNING = ("queued", "succeeded", "failed", "skipped", "cancelled")
 _MAX_LIVE_JOBS = 20
 
 
-def job_title(job: Job | JobEvent) -> str:
-    parts = [job.name, cell_text(telling_params(job)), job.device and f"on {job.device}"]
+def job_title(job: Job | JobEvent, runtime: str | None = None) -> str:
+    parts = [job.name, runtime, cell_text(telling_params(job)), job.device and f"on {job.device}"]
     return " ".join(part for part in parts if part)
 
 

@@ -44,7 +44,8 @@ def run(
     from benchfleet.cli.following import report, run_to_end
     from benchfleet.cli.submitting import print_plan
 
-    with lab_session(None if dry_run else request.cases[0].case) as lab:
+    first = next((each.case for each in request.cases if not each.skip_reason), None)
+    with lab_session(None if dry_run else first) as lab:
         if dry_run:
             print_plan(lab, request, output_format)
             return

@@ -12,7 +12,8 @@ from benchfleet_contract.cases import SOLE_INPUT, Case, UsualSize
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.onnx_files import DeclaredShape, declared_inputs
-from benchfleet_contract.runtimes import RUNTIMES
+from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
+from benchfleet_contract.runtimes.onnxruntime import SPEC as ONNX
 from benchfleet_contract.sweeps import PlacedCase, SweepRequest
 
 Inputs = Mapping[str, DeclaredShape | None]
@@ -64,8 +65,35 @@ def fitted_to_models(
         name for model in {s.model for s in sides if s.input_values} for name in inputs_of(model) or ()
     }
 
+    def other_backends(case: Case) -> str | None:
+        """Why the model can't run on the backend that was asked for, if it can on another."""
+        try:
+            settled(case)
+        except InputError as error:
+            settled(case.model_copy(update={"backend": None}))
+            return str(error)
+        return None
+
+    sole_inputs = {
+        (side.name, *inputs)
+        for side in sides
+        if side.shapes and len(inputs := dynamic_inputs(side.model)) == 1
+    }
+
+    def in_its_own_words(case: Case) -> Case:
+        """Only ONNX keeps the names of dimensions, and each format names its inputs in its own way."""
+        dims = {name: size for name, size in case.dims.items() if name not in known_dims}
+        batch = next((case.dims[name] for name in case.dims.keys() - dims if "batch" in name.lower()), None)
+        update: dict[str, object] = {"dims": dims, "batch_size": case.batch_size or batch or None}
+        if (case.name, *case.shapes) in sole_inputs:
+            update["shapes"] = {SOLE_INPUT: next(iter(case.shapes.values()))}
+        return case.model_copy(update=update)
+
     def fitted(case: Case) -> Case:
         case = settled(case)
+        is_onnx = runtime_of_file(case.model.entry) in (None, ONNX.name)
+        if (case.dims or case.shapes) and not is_onnx and "dims" in RUNTIMES.load(case.runtime).settings:
+            case = in_its_own_words(case)
         update: dict[str, object] = {"against": fitted(case.against)} if case.against else {}
         takes_dims = RUNTIMES.load(case.runtime).runs_onnx and not case.operation
         if takes_dims and (inputs := inputs_of(case.model)) is not None:
@@ -78,8 +106,19 @@ def fitted_to_models(
         return case.model_copy(update=update) if update else case
 
     cases: list[PlacedCase] = []
+    reasons = [
+        each.skip_reason
+        or (other_backends(each.case) if each.case.backend and not each.case.against else None)
+        for each in request.cases
+    ]
+    in_use = {each.case.backend for each, reason in zip(request.cases, reasons, strict=True) if not reason}
     is_changed = False
-    for placed in request.cases:
+    for placed, reason in zip(request.cases, reasons, strict=True):
+        # A backend that no model of the sweep can run on is refused.
+        if reason and (placed.skip_reason or placed.case.backend in in_use):
+            is_changed |= not placed.skip_reason
+            cases.append(placed.model_copy(update={"skip_reason": reason}))
+            continue
         case = fitted(placed.case)
         inputs = inputs_of(case.model) if case.input_values and not case.against else None
         for each in _one_value_each(case, inputs or {}, MAX_JOBS_PER_SWEEP - len(cases)):

@@ -9,16 +9,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from benchfleet.notation.written import refuse, suggestion
+from benchfleet.notation.written import Written, refuse, suggestion
 from benchfleet.sources.addresses import as_folder_model
 from benchfleet.sweeps import operators
 from benchfleet.sweeps.axes import Axes, Choice
 from benchfleet.sweeps.functions import given_name, one_for_each_function
-from benchfleet.sweeps.names import could_name, distinct_names
+from benchfleet.sweeps.names import are_formats, could_name, distinct_names
 from benchfleet.sweeps.settings import settings
 from benchfleet.sweeps.size import within_limits
 from benchfleet_contract.artifacts import OPERATOR, Artifact
-from benchfleet_contract.cases import Case
+from benchfleet_contract.cases import MODEL_FORMAT, Case
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, placeholders
 from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.runtimes import RUNTIMES, installed, runtime_of_file
@@ -38,7 +38,7 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
     models_by_name = defaultdict(set)
     for axes in benchmarks:
         models_by_name[given_name(axes)].update(_sources(axes, "model"))
-    model_names = {name: distinct_names(sources) for name, sources in models_by_name.items()}
+    model_names = {name: distinct_names(sources, by_format=True) for name, sources in models_by_name.items()}
     side_files: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for axes in benchmarks:
         given = given_name(axes)
@@ -53,10 +53,11 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
     runtimes = [set(map(_runtime, _points(axes))) for axes in benchmarks]
     everywhere = set().union(*runtimes)
     _refuse_unused_settings(benchmarks, runtimes)
+    _refuse_the_impossible(benchmarks)
     cases: dict[str, PlacedCase] = {}
     for axes, own in zip(benchmarks, runtimes, strict=True):
         given = given_name(axes)
-        several_models = len(models_by_name[given]) > 1
+        several_models = len(models_by_name[given]) > 1 and not are_formats(models_by_name[given])
         for point in map(_own_settings, _points(axes)):
             point = _with_own_builds(point, axes, _runtime(point), own, everywhere)
             model_name = model_names[given][point[_MODEL].value.source]
@@ -73,7 +74,29 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
                     libraries[0].written, "backend_libraries needs a backend that runs on them, such as qnn"
                 )
     operators.check_total_weights(placed.case for placed in cases.values())
-    return _told_apart_by_files(list(cases.values()))
+    return _told_apart_by_files(_told_apart_by_format(list(cases.values())))
+
+
+def _told_apart_by_format(cases: list[PlacedCase]) -> list[PlacedCase]:
+    """Where a runtime runs one network in two formats, those that are not its own get a param."""
+
+    def network(case: Case) -> object:
+        return case.name, case.runtime, case.params.get("model")
+
+    def file_type(case: Case) -> str:
+        return PurePosixPath(case.model.entry).suffix.lower()
+
+    types = defaultdict(set)
+    for placed in cases:
+        if not placed.skip_reason and placed.case.runtime not in (COMMAND, PYTHON):
+            types[network(placed.case)].add(file_type(placed.case))
+    for index, placed in enumerate(cases):
+        case, spec = placed.case, RUNTIMES.load(placed.case.runtime)
+        own = (*spec.file_types, *spec.also_runs)[:1]
+        if len(found := types[network(case)]) > 1 and file_type(case) in found - {*own}:
+            case = case.model_copy(update={"params": case.params | {MODEL_FORMAT: file_type(case)[1:]}})
+            cases[index] = placed.model_copy(update={"case": case})
+    return cases
 
 
 def _with_folder_models(axes: Axes) -> Axes:
@@ -159,6 +182,36 @@ def _refuse_unused_settings(benchmarks: list[Axes], runtimes: list[set[str]]) ->
             refuse(choice.written, f"{str(entry)[:100]} is not a setting of {' or '.join(reached)}{hint}")
 
 
+def _misfit(point: Point) -> tuple[str, str] | None:
+    """The setting that makes no sense for this model, and why."""
+    spec, entry = RUNTIMES.load(_runtime(point)), point[_MODEL].value.entry
+    types = (*spec.file_types, *spec.also_runs)
+    if types and runtime_of_file(entry) and not entry.lower().endswith(types):
+        return "runtime", f"{spec.name} runs {' and '.join(types)} files, not {entry}"
+    if (backend := point.get(("backend", None))) and spec.backends and backend.value not in spec.backends:
+        return "backend", f"{spec.name} has no backend {backend.value!r}; it has {', '.join(spec.backends)}"
+    return None
+
+
+def _refuse_the_impossible(benchmarks: list[Axes]) -> None:
+    """A runtime or a backend passes over the models that it makes no sense for, but must suit one."""
+    slots = (("runtime", None), ("backend", None))
+    refusals: dict[object, tuple[Written, str]] = {}
+    used: set[object] = set()
+    for axes in benchmarks:
+        for point in _points({slot: axes[slot] for slot in (_MODEL, *slots) if slot in axes}):
+            chosen = {key: point[key, None] for key, _ in slots if (key, None) in point}
+            marks = {key: (id(choice.written), choice.value) for key, choice in chosen.items()}
+            if misfit := _misfit(point):
+                key, reason = misfit
+                refusals.setdefault(marks[key], (chosen[key].written, reason))
+                marks = {"runtime": marks["runtime"]} if key == "backend" and "runtime" in marks else {}
+            used.update(marks.values())
+    for mark, (written, reason) in refusals.items():
+        if mark not in used:
+            refuse(written, reason)
+
+
 def _side_file_params(point: Point, file_names: dict[str, dict[str, str]]) -> dict[str, str]:
     """A series knows inputs and libraries by file name alone, so namesakes need telling apart."""
     params = {}
@@ -173,7 +226,7 @@ def _side_file_params(point: Point, file_names: dict[str, dict[str, str]]) -> di
 def _operator_fields(point: Point) -> tuple[Point, dict[str, Any]]:
     """The settings that remain once an operator has taken its parameters, and the fields that it fills."""
     model = point[_MODEL]
-    if not RUNTIMES.load(runtime := _runtime(point)).runs_onnx:
+    if not RUNTIMES.load(runtime := _runtime(point)).runs_onnx and not _misfit(point):
         able = " or ".join(name for name, spec in RUNTIMES.working().items() if spec.runs_onnx)
         refuse(model.written, f"an op is an ONNX model, so it runs on {able}, not {runtime}")
     given, rest = {}, {}
@@ -225,6 +278,7 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
         params = params | {key: value for key, value in naming.items() if (key, value) != ("model", name)}
         point = {slot: each for slot, each in point.items() if slot[0] != "params" or slot[1] not in naming}
     fields: dict[str, Any] = {"params": params}
+    misfit = _misfit(point)
     if point[_MODEL].value.source.startswith(OPERATOR):
         point, fields = _operator_fields(point)
         fields["params"] = params | fields["params"]
@@ -240,6 +294,8 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
     if _MODEL in point and point[_MODEL].function:
         fields["function"] = point[_MODEL].function
     _read_options(point, fields)
+    if misfit:
+        fields["skip_reason"] = misfit[1]
     placement = {field: fields.pop(field) for field in PlacedCase.model_fields if field in fields}
     try:
         return PlacedCase(case=Case(**fields), **placement)
@@ -271,7 +327,7 @@ def _read_options(point: Point, fields: dict[str, Any]) -> None:
 
 def _runtime(point: Point) -> str:
     model = point[_MODEL]
-    chosen, backend = point.get(("runtime", None)), point.get(("backend", None))
+    chosen = point.get(("runtime", None))
     if model.command is not None:
         if chosen and chosen.value != COMMAND and not chosen.shared:
             refuse(chosen.written, f"a command's runtime is {COMMAND}, not {chosen.value}")
@@ -282,9 +338,6 @@ def _runtime(point: Point) -> str:
         refuse(model.written, f"{model.value.entry} is not a known type of model ({known}); name its runtime")
     if chosen and runtime not in RUNTIMES.names():
         refuse(chosen.written, f"unknown runtime {runtime!r}. {suggestion(runtime, RUNTIMES.names())}")
-    backends = RUNTIMES.load(runtime).backends
-    if backend and backends and backend.value not in backends:
-        refuse(backend.written, f"{runtime} has no backend {backend.value!r}; it has {', '.join(backends)}")
     return str(runtime)
 
 

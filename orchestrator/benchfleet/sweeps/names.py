@@ -1,27 +1,43 @@
 """Default names for files, as short as they can be while telling the files apart."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from benchfleet.sources.addresses import hub_address
 from benchfleet_contract.artifacts import ON_DEVICE, OPERATOR
+from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.redaction import distinct_address, public_address, short_hash
-from benchfleet_contract.runtimes import files_of_folder_models
+from benchfleet_contract.runtimes import files_of_folder_models, runtime_of_file
 
 _MAX_NAME_CHARS = 200
 
 
-def distinct_names(sources: Iterable[str]) -> dict[str, str]:
+def distinct_names(sources: Iterable[str], *, by_format: bool = False) -> dict[str, str]:
+    """With `by_format`, models share a name if no two are of one format: they are the same network."""
     candidates = {source: _candidates(source) for source in sources}
     while True:
-        uses = Counter(names[0] for names in candidates.values())
-        clashing = [names for names in candidates.values() if uses[names[0]] > 1 and len(names) > 1]
+        namesakes = defaultdict(list)
+        for source, names in candidates.items():
+            namesakes[names[0]].append(source)
+        clashing = [
+            candidates[source]
+            for own in namesakes.values()
+            if own[1:] and not (by_format and are_formats(own))
+            for source in own
+            if len(candidates[source]) > 1
+        ]
         if not clashing:
             return {source: names[0][-_MAX_NAME_CHARS:] for source, names in candidates.items()}
         for names in clashing:
             del names[0]
+
+
+def are_formats(sources: Collection[str]) -> bool:
+    """Whether each is a model of a file type of its own."""
+    types = {PurePosixPath(urlsplit(each).path if "://" in each else each).suffix.lower() for each in sources}
+    return len(types) == len(sources) and not {None, PYTHON} & set(map(runtime_of_file, types))
 
 
 def could_name(text: str, sources: Iterable[str]) -> bool:

@@ -23,6 +23,8 @@ def paired_request(
         raise InputError(_USAGE)
     request = build_request(targets, options)
     cases = request.cases
+    if reason := next((each.skip_reason for each in cases if each.skip_reason), None):
+        raise InputError(f"ab: {reason}")
     if len(cases) == 1 and len(targets) == 1 and cases[0].case.input_values:
         cases = fitted_to_models(request, local_files).cases  # Only the model tells an axis from one list.
     if len(cases) == 1 and len(targets) == 2:

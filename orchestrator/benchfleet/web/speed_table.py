@@ -1,11 +1,12 @@
 """A sweep's results as cases by devices, ranked within each piece of work. See templates/speed_table.html."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import inf
 
+from benchfleet.analysis.comparison.ranking import rank
 from benchfleet.analysis.comparison.runs import judged_for
 from benchfleet.analysis.grouping import grouped, shared_params
 from benchfleet.analysis.levels import (
@@ -16,8 +17,10 @@ from benchfleet.analysis.levels import (
     metrics_of,
     shared_statistic,
 )
-from benchfleet.analysis.work import content, settings, work_key, work_params
+from benchfleet.analysis.networks import in_races, work_keys
+from benchfleet.analysis.work import content, settings, work_params
 from benchfleet_contract.base import Scalar
+from benchfleet_contract.comparisons import Standing
 from benchfleet_contract.metrics import (
     BUILT_IN,
     ENERGY,
@@ -114,6 +117,8 @@ class SpeedTable:
     choices: list[str]
     lead: str | None
     """What is ranked unless another is chosen, if it is not the time."""
+    races: list[list[Standing]]
+    """For each network on each device, its runtimes, best first."""
     shade_limits: tuple[float, ...] = SHADE_LIMITS
 
 
@@ -135,10 +140,11 @@ def speed_table(
     metric = shown if chosen or shown.name not in STATISTICS else None
     every_device = sorted({_device(result) for result in kept})
     devices = every_device[:MOST_DEVICES]
-    by_work = grouped((judged_for(metric, result) for result in kept), partial(_contest, metric))
+    contest = partial(_contest, metric, work_keys(kept))
+    by_work = grouped((judged_for(metric, result) for result in kept), contest)
     unshown: dict[Hashable, list[Result]] = {key: [] for key in by_work}
     for result in rest:
-        if not result.excluded and (key := _contest(metric, result)) in unshown:
+        if not result.excluded and (key := contest(result)) in unshown:
             unshown[key] = sorted([*unshown[key], judged_for(metric, result)], key=partial(_merit, metric))[
                 :2
             ]
@@ -156,8 +162,21 @@ def speed_table(
         excluded=[_own(metric, result) for result in results if result.excluded],
         metric=metric,
         choices=list(metrics_of(kept)),
+        races=_races(kept, metric),
         lead=next(iter(leading(metrics_of(kept))), None),
     )
+
+
+def _races(results: Sequence[Result], metric: KnownMetric | None) -> list[list[Standing]]:
+    raced = in_races([each for each in results if not metric or each.value(metric.name) is not None])
+    standings = rank(raced, ["runtime"], metric=metric) if raced else []
+    cases = grouped(standings, lambda each: (each.device, each.metric, repr(sorted(each.case.items()))))
+    sign = -1 if standings and standings[0].better == "higher" else 1
+    return [
+        sorted(own, key=lambda each: sign * each.value if each.figure and each.value is not None else inf)
+        for own in cases.values()
+        if own[1:]
+    ]
 
 
 def _work(
@@ -185,9 +204,11 @@ def _work(
         return Timing(run, name, value, value / best if has_ratio else None, value == best)
 
     rows = []
+    common = {k: v for k, v in work_params(runs[0]).items() if all(k in run.params for run in runs)}
     for case in grouped(runs, _setting).values():
         by_device = grouped(case, _device)
-        rows.append(Row(case[0], settings(case[0]), [[*map(timing, by_device.get(d, []))] for d in devices]))
+        own = {key: value for key, value in case[0].params.items() if key not in common}
+        rows.append(Row(case[0], own, [[*map(timing, by_device.get(d, []))] for d in devices]))
     telling = {
         what: value
         for what, value in _content(metric, runs[0]).items()
@@ -195,7 +216,7 @@ def _work(
     }
     return Work(
         names=list(dict.fromkeys(run.name for run in runs + unshown)),
-        params=work_params(runs[0]) | telling,
+        params=common | telling,
         rows=rows,
         ranked=[timing(run) for run in trusted],
         lowest_suspect=timing(ordered[0]) if ordered and _is_suspect(ordered[0]) else None,
@@ -208,7 +229,7 @@ def _content(metric: KnownMetric | None, result: Result) -> dict[str, str]:
     return content(result) | ({"meter": meter} if meter else {})
 
 
-def _contest(metric: KnownMetric | None, result: Result) -> Hashable:
+def _contest(metric: KnownMetric | None, work_key: Callable[[Result], Hashable], result: Result) -> Hashable:
     return work_key(result), _content(metric, result).get("meter")
 
 

@@ -6,9 +6,9 @@ from pydantic import JsonValue
 
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
-from benchfleet_worker.answers.comparison import by_output_name, compare, is_positional, to_array
+from benchfleet_worker.answers.comparison import by_output_name, compare, to_array
 from benchfleet_worker.attempts.agent import Agent, Output
-from benchfleet_worker.inputs.given import Array, read_arrays
+from benchfleet_worker.inputs.given import Array, is_positional, read_arrays
 from benchfleet_worker.transports.base import Bundle
 
 MAX_OUTPUT_BYTES = 64 * 2**20
@@ -30,7 +30,10 @@ class Checker:
         if self._from_program:
             return self._from_program(agent)
         everything = self._case.check or is_positional(self._expected)
-        return agent.outputs(None if everything else list(self._expected), MAX_OUTPUT_BYTES)
+        outputs = agent.outputs(None if everything else list(self._expected), MAX_OUTPUT_BYTES)
+        if everything or any(output.name in self._expected for output in outputs):
+            return outputs
+        return agent.outputs(None, MAX_OUTPUT_BYTES)  # The file has another format's names.
 
     def check(self, outputs: Sequence[Output], run_on_cpu: Callable[[], list[Output]]) -> list[JsonValue]:
         """A record of each check, or a JobFault. However many runs are checked, the CPU's is made once."""

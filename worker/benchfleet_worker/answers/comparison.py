@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from benchfleet_worker.attempts.agent import Output
 from benchfleet_worker.faults import JobFault, WrongAnswer
-from benchfleet_worker.inputs.given import Array
+from benchfleet_worker.inputs.given import Array, counterparts
 
 DEFAULT_RTOL = {"float64": 1e-6, "float32": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
 _MASKED = 1e30  # Models write the lowest float for "never", which says nothing of an output's scale.
@@ -25,15 +25,11 @@ def to_array(output: Output) -> Array:
     return values.reshape(output.shape)
 
 
-def is_positional(expected: Mapping[str, Array]) -> bool:
-    """Whether it was saved as numpy.savez(path, *outputs)."""
-    return list(expected) == [f"arr_{index}" for index in range(len(expected))]
-
-
 def by_output_name(expected: Mapping[str, Array], outputs: Sequence[Output], file: str) -> dict[str, Array]:
     dtypes = {output.name: output.dtype for output in outputs}
-    if is_positional(expected) and len(expected) == len(outputs) and not expected.keys() & dtypes.keys():
-        expected = dict(zip(dtypes, expected.values(), strict=True))
+    # A wrong guess at the order can only fail the check.
+    names = counterparts(expected, {output.name: output.shape for output in outputs}, in_order=True)
+    expected = {names.get(name, name): array for name, array in expected.items()}
     for name in expected:
         if name not in dtypes:
             raise JobFault(

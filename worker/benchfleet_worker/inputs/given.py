@@ -48,14 +48,45 @@ def read_arrays(path: Path) -> dict[str, Array]:
     return arrays
 
 
+def is_positional(arrays: Mapping[str, Array]) -> bool:
+    """Whether it was saved as numpy.savez(path, *arrays)."""
+    return list(arrays) == [f"arr_{index}" for index in range(len(arrays))]
+
+
+def counterparts(
+    arrays: Mapping[str, Array], shapes: Mapping[str, Sequence[int | str | None] | None], *, in_order: bool
+) -> dict[str, str]:
+    """The model's name for each array of a file that was saved for another format, or else nothing.
+
+    Each must have the shape of just one of the model's tensors. Failing that, `in_order` takes a whole set
+    by position. A file that has any of the model's own names means them all as they stand.
+    """
+
+    def fits(array: Array, shape: Sequence[int | str | None] | None) -> bool:
+        sizes = zip(np.shape(array), shape or (), strict=False)
+        is_alike = all(size == wanted or not isinstance(wanted, int) for size, wanted in sizes)
+        return shape is None or (np.ndim(array) == len(shape) and is_alike)
+
+    if arrays.keys() & shapes.keys():
+        return {}
+    by_position = dict(zip(arrays, shapes, strict=True)) if len(arrays) == len(shapes) else {}
+    found = {name: [own for own in shapes if fits(array, shapes[own])] for name, array in arrays.items()}
+    if all(len(own) == 1 for own in found.values()) and len({own[0] for own in found.values()}) == len(found):
+        return {name: own for name, (own,) in found.items()}
+    return by_position if in_order or is_positional(arrays) else {}
+
+
 def match_arrays(arrays: Mapping[str, Array], specs: Sequence[InputSpec]) -> dict[str, Array]:
     """Each array under its input's name, with its type checked."""
-    if len(specs) == 1 and list(arrays) == ["arr_0"]:  # As numpy.savez(path, array) names it.
-        arrays = {specs[0].name: arrays["arr_0"]}
+    names = counterparts(arrays, {spec.name: spec.shape for spec in specs}, in_order=False)
+    arrays = {names.get(name, name): array for name, array in arrays.items()}
     dtypes = {spec.name: spec.dtype for spec in specs}
     for name, array in arrays.items():
         if name not in dtypes:
-            raise input_fault(f"The inputs file holds {name!r}, which the model doesn't take", specs)
+            problem = f"The inputs file holds {name!r}, which the model doesn't take"
+            raise input_fault(
+                f"{problem}. Name its inputs, or save all in order, as savez(path, a, b)", specs
+            )
         saved = "string" if array.dtype.kind == "U" else array.dtype.name
         # NumPy has no bfloat16, so it is saved as float32.
         wanted = "float32" if dtypes[name] == "bfloat16" else dtypes[name]

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-import zlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -26,12 +26,17 @@ def tensors_for(
     specs: Sequence[InputSpec], shapes: Mapping[str, Shape], arrays: Mapping[str, Array], seed: int
 ) -> list[Tensor]:
     tensors = []
+    seen: Counter[tuple[str, int]] = Counter()
     for spec in specs:
+        # Not by name or position, which differ between the formats of one network.
+        kind = spec.dtype, math.prod(shapes[spec.name])
+        random = np.random.default_rng([seed, kind[1], seen[kind]])
+        seen[kind] += 1
         if spec.dtype not in {*_FLOATS, *_INTEGERS, "bool", "string"}:
             raise input_fault(f"benchfleet can't feed {spec.name}, which is of type {spec.dtype}", specs)
         values = arrays.get(spec.name)
         if values is None:
-            values = _generate(spec, shapes[spec.name], _sequence_length(specs, shapes), seed)
+            values = _generate(spec, shapes[spec.name], _sequence_length(specs, shapes), random)
         tensors.append(Tensor(spec.name, spec.dtype, shapes[spec.name], _encode(values, spec.dtype)))
     return tensors
 
@@ -45,10 +50,9 @@ def has_customary_values(spec: InputSpec) -> bool:
     return "mask" in name or (spec.dtype in _INTEGERS and is_ordinal)
 
 
-def _generate(spec: InputSpec, shape: Shape, sequence_length: int, seed: int) -> Array:
+def _generate(spec: InputSpec, shape: Shape, sequence_length: int, random: np.random.Generator) -> Array:
     item_bytes = {"string": 16, "bfloat16": 2}.get(spec.dtype) or np.dtype(spec.dtype).itemsize
     count = min(math.prod(shape), MAX_GENERATED_BYTES // item_bytes)
-    random = np.random.default_rng([seed, zlib.crc32(spec.name.encode())])
     name = spec.name.lower()
     words = set(re.findall(r"[a-z]+", name))
     if spec.dtype == "string":

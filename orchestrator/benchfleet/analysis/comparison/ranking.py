@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import methodcaller
 from typing import Any
 
+from benchfleet.analysis.changes import conditions
 from benchfleet.analysis.comparison.pairs import PLACE, axes, on_same_meter, on_same_work, values
 from benchfleet.analysis.comparison.runs import Contrast, Estimate, Measure, Runs, gather, judged_for
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import rates_of
+from benchfleet.analysis.networks import is_race, load, own_settings, own_spellings
+from benchfleet_contract.cases import MODEL_FORMAT
 from benchfleet_contract.comparisons import Standing
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import KnownMetric
@@ -54,19 +58,61 @@ def rank(
         if all(len(values(members, axis)) == 1 for members in variants) and len(values(every, axis)) > 1
     }
     ignored = {*by, *implied, *(["device"] if pooling else [])}
-    builds = ["branch", *labels, *(["project"] if "project" in by else [])]
+    builds = ["branch", MODEL_FORMAT, *labels, *(["project"] if "project" in by else [])]
     standings: list[Standing] = []
-    for rivals in grouped(every, lambda runs: runs.apart_from({*ignored, "project"})).values():
+    for rivals, own in _rivals(every, by, ignored):
         # Two projects' series of one variant may be of different things.
         is_clear = "project" in by or len({runs.apart_from(["project"]) for runs in rivals}) == len(rivals)
         for case in [rivals] if is_clear else grouped(rivals, lambda runs: runs.newest.project).values():
-            shown_without = ignored if len(values(case, "project")) == 1 else {*ignored, "project"}
+            shown_without = {*ignored, *own, *(["project"] if len(values(case, "project")) > 1 else [])}
             rates = [] if metric else rates_of(runs.newest for runs in case)
             for each in rates or (metric,):
-                standings += _standings(case, by, shown_without, builds, pooling, each)
+                entered = _each_at_its_best(case, own, each) if own else case
+                standings += _standings(entered, by, shown_without, builds, pooling, each)
     if metric and not standings:
         raise InputError(f"None of these results has {metric.name}.")
     return standings
+
+
+def _rivals(
+    every: Sequence[Runs], by: Sequence[str], ignored: set[str]
+) -> Iterator[tuple[list[Runs], set[str]]]:
+    """The series of each case, and the axes on which each of its runtimes may go its own way."""
+    by_runtime = "runtime" in by and "name" not in by
+    for named in grouped(every, lambda runs: by_runtime and runs.newest.name).values():
+        newest, own = [runs.newest for runs in named], set[str]()
+        is_one_network = by_runtime and is_race(newest)
+        if is_one_network:
+            own = {"backend", *own_settings(newest), *own_spellings(newest)} - {*by}
+        for rivals in grouped(named, methodcaller("apart_from", {*ignored, *own, "project"})).values():
+            loads = list(grouped(rivals, lambda runs: load(runs.newest)).values()) if is_one_network else []
+            if len(loads) < 2:
+                yield rivals, own
+                continue
+            for alike in loads:
+                yield [replace(runs, labels={**runs.labels, **_fed(alike[0].newest)}) for runs in alike], own
+
+
+def _fed(result: Result) -> dict[str, str]:
+    found = conditions(result) | {"requests": str(result.environment.get("requests", 1))}
+    return {what: found[what] for what in ("shapes", "inputs", "requests") if found.get(what, "1") != "1"}
+
+
+def _each_at_its_best(rivals: Sequence[Runs], own: set[str], metric: KnownMetric | None) -> list[Runs]:
+    """A runtime that ran with several backends or options is ranked by the best that is not suspect."""
+    measure = Measure(rivals, metric)
+
+    def merit(runs: Runs) -> tuple[bool, bool, float]:
+        value = measure.estimate(runs).value
+        return value is None, runs.only_suspect, 0 if value is None else measure.scale.cost(value)
+
+    entered = []
+    for tried in grouped(rivals, lambda runs: runs.apart_from(own)).values():
+        best = min(tried, key=merit)
+        chosen = [f"{axis}={value}" for axis, value in best.newest.params.items() if axis in own]
+        remark = [f"the best of {len(tried)}"] * (len(tried) > 1) + ["with", *chosen] * bool(chosen)
+        entered.append(replace(best, remarks=[*best.remarks, " ".join(remark)]) if remark else best)
+    return entered
 
 
 def _standings(

@@ -95,7 +95,11 @@ def place(
             selectors=placed.devices,
             against=(against.runtime, against.backend) if against else None,
         )
-        if (found := known.get((target, placed.any))) is None:
+        if placed.skip_reason:
+            found = [Placement(target, None, target.backend, placed.skip_reason)]
+        elif (target, placed.any) in known:
+            found = known[target, placed.any]
+        else:
             found = known[target, placed.any] = placements(target, placed.any)
         jobs += [(placed, placement) for placement in found]
         if len(jobs) > MAX_JOBS_PER_SWEEP:

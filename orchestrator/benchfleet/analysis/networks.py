@@ -1,0 +1,69 @@
+"""Tells when models in several formats, or under several runtimes, are one network doing the same work."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from benchfleet.analysis.grouping import grouped
+from benchfleet.analysis.work import is_model, is_setting, work_key, work_params
+from benchfleet_contract.cases import MODEL_FORMAT
+from benchfleet_contract.results import Result
+
+# Every runtime has these, so a fair race gives each the same.
+_FOR_ALL = {"threads", "cores", "lock_clocks", "sustained", "sustained_phase", "model"}
+
+
+def is_race(results: Sequence[Result]) -> bool:
+    """Whether results of one name come from several runtimes or formats."""
+    return all(map(is_model, results)) and len(set(map(entrant, results))) > 1
+
+
+def entrant(result: Result) -> Hashable:
+    return result.runtime, result.params.get(MODEL_FORMAT)
+
+
+def in_races(results: Sequence[Result]) -> list[Result]:
+    """Those of the models that several runtimes ran under one name."""
+    named = grouped(filter(is_model, results), lambda each: each.name).values()
+    return [each for own in named if len({each.runtime for each in own}) > 1 for each in own]
+
+
+def load(result: Result) -> Hashable:
+    """What a sample was fed. Formats differ in their inputs' names, order and layout; ncnn has no batch."""
+    environment = result.environment
+    shapes = found.values() if isinstance(found := environment.get("shapes"), dict) else ()
+    sizes = (sorted(str(size) for size in shape if size != 1) for shape in shapes if isinstance(shape, list))
+    return repr((sorted(sizes), environment.get("inputs_sha256"), environment.get("requests", 1)))
+
+
+def work_keys(results: Sequence[Result]) -> Callable[[Result], Hashable]:
+    """As `work_key`, but the formats of a network do one piece of work."""
+    spellings = {}
+    for name, own in grouped(filter(is_model, results), lambda each: each.name).items():
+        files = {(entrant(each), each.params.get("model"), each.model_sha256) for each in own}
+        # Two versions of one file are two networks.
+        if is_race(own) and len(files) == len({file[:2] for file in files}):
+            spellings[name] = own_spellings(own)
+
+    def key(result: Result) -> Hashable:
+        if result.name not in spellings or not is_model(result):
+            return work_key(result)
+        params = {k: v for k, v in work_params(result).items() if k not in spellings[result.name]}
+        return result.name, repr(sorted(params.items())), load(result)
+
+    return key
+
+
+def own_settings(results: Sequence[Result]) -> set[str]:
+    """The params that tune one runtime or another."""
+    return {key for each in results for key in each.params if key not in _FOR_ALL and is_setting(each, key)}
+
+
+def own_spellings(results: Sequence[Result]) -> set[str]:
+    """The params with which only some formats ask for the work that all did, such as a dimension's name."""
+    entrants = grouped(results, entrant).values()
+    keys = [{key for each in own for key in work_params(each)} for own in entrants]
+    alike = grouped(results, lambda each: (entrant(each), load(each))).values()
+    return {
+        key
+        for key in set.union(*keys) - set.intersection(*keys) - _FOR_ALL
+        if all(len({repr(each.params.get(key)) for each in own}) == 1 for own in alike)
+    }
