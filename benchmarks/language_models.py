@@ -1,10 +1,11 @@
 """The token rates that benchfleet reports, and a case's wall time, over those of the runtime used by hand.
 
-Run `python -m benchmarks.language_models --genai FOLDER` from the checkout, on an idle Linux machine.
-It exits 1 on a miss. Each side warms up with one request and times five, in a fresh process every round.
+Run `python -m benchmarks.language_models --genai FOLDER --gguf FILE` from the checkout, on an idle Linux
+machine. It exits 1 on a miss. Each side warms up once and times five requests, in fresh processes.
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -57,7 +58,18 @@ def by_genai_loop(shell: Shell, model: Path, work: Work) -> Figures:
     return Figures(prefill, decode, time.monotonic() - began)
 
 
-BY_HAND: dict[str, Callable[[Shell, Path, Work], Figures]] = {"genai": by_genai_loop}
+def by_llama_bench(shell: Shell, model: Path, work: Work) -> Figures:
+    """The one on the PATH, as benchfleet's worker finds it."""
+    prompt, new, threads = work
+    began, rates = time.monotonic(), []
+    for test in (f"-p {prompt} -n 0", f"-p 0 -n {new} -d {prompt}"):
+        argv = ["llama-bench", "-m", model, *f"{test} -t {threads} -ngl 0 -dev none -o jsonl".split()]
+        printed = subprocess.check_output(argv, stderr=subprocess.DEVNULL)
+        rates.append(median(json.loads(printed)["samples_ts"]))
+    return Figures(*rates, time.monotonic() - began)
+
+
+BY_HAND: dict[str, Callable[[Shell, Path, Work], Figures]] = {"genai": by_genai_loop, "gguf": by_llama_bench}
 """By the option that gives the model."""
 
 

@@ -31,7 +31,9 @@ Seconds = Annotated[float, Field(ge=0, le=MAX_SECONDS)]
 Cooldown = Seconds | Literal["auto"]
 Celsius = Annotated[float, Field(gt=0, le=150)]
 
-RELEASE_PATTERN = r"^[0-9]{1,12}(\.[0-9]{1,12}){0,3}((a|b|rc)[0-9]{1,4})?(\.(post|dev)[0-9]{1,14})?$"
+RELEASE_PATTERN = (
+    r"^[0-9]{1,12}(\.[0-9]{1,12}){0,3}((a|b|rc)[0-9]{1,4})?(\.(post|dev)[0-9]{1,14})?$|^b[0-9]{1,12}$"
+)
 """A version and nothing else, because it goes into a requirement for pip and into a URL."""
 
 SOLE_INPUT = ""

@@ -100,7 +100,7 @@ def test_a_full_disk_evicts_and_then_says_so(rig, tmp_path):
         pushed(transport, big)
     assert pushed(transport, b) == []
     with pytest.raises(LabFault, match="No space left"):
-        shell_of(phone).upload(big.folder / "m", "/data/local/tmp/m", threading.Event())
+        shell_of(phone).upload(big.folder / "m", "/data/local/tmp/m", threading.Event(), [].append)
 
 
 def test_a_wrong_hash_is_never_put_in_place(phone, tmp_path):

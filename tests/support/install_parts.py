@@ -25,7 +25,7 @@ DEBIAN_PACKAGES = [
     "redis-server",
     "systemd",
 ]
-CONDA_PACKAGES = {"compose": "docker-compose"}
+CONDA_PACKAGES = {"llamacpp": "llama.cpp=*=cpu*", "compose": "docker-compose"}
 
 
 def is_installed(package):

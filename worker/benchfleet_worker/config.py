@@ -41,8 +41,8 @@ def _by_name(given: object) -> object:
 
 class CacheLimits(Request):
     host_gb: Gigabytes = 20
-    phone_gb: Gigabytes = 4
-    board_gb: Gigabytes = 10
+    phone_gb: Gigabytes = 16
+    board_gb: Gigabytes = 32
 
 
 class DeviceSettings(Request):

@@ -1,5 +1,6 @@
 """What a runtime declares, for the client, the coordinator and the worker alike. See its modules here."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -114,6 +115,10 @@ class RuntimeSpec:
     """Those that run on a vendor's libraries, which the case brings as `backend_libraries`."""
     releases: str | None = None
     """A pattern that tells its versions from other runtimes', where a sweep pins several."""
+    program: str | None = None
+    """The upstream program that its `runtime_library` is or holds, which travels with its libraries."""
+    plug_ins: str | None = None
+    """A glob of the libraries that `program` looks for without naming them."""
 
     def __post_init__(self) -> None:
         from benchfleet_contract.cases import Case
@@ -189,6 +194,9 @@ class RuntimeSpec:
             )
         if case.backend_libraries and case.backend not in self.library_backends:
             raise ValueError(f"backend_libraries needs the backend {' or '.join(self.library_backends)}")
+        pinned = case.runtime_version or ""
+        if pinned.startswith("b") and not re.fullmatch(self.releases or "", pinned):
+            raise ValueError(f"{self.name} has no release {pinned}")
         options = {}
         defaults = {each.name: each.default for each in self.options if each.default is not None}
         for name, given in sorted((defaults | case.options).items()):

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from benchfleet_contract.artifacts import ON_DEVICE, Artifact, is_relative_name
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.redaction import public_address
-from benchfleet_contract.runtimes import files_of_folder_models, runtime_of_file
+from benchfleet_contract.runtimes import RUNTIMES, files_of_folder_models, runtime_of_file
 
 _REPOSITORY = r"hf://(?:(model|dataset|space)s/)?+([\w.-]+/[\w.-]+)(?:@(refs/(?:pr|convert)/[^/]+|[^/]+))?"
 _HUB, _WHOLE_REPOSITORY = re.compile(f"{_REPOSITORY}/(.+)"), re.compile(_REPOSITORY)
@@ -115,6 +115,18 @@ def as_folder_model(model: Artifact) -> Artifact:
     if not (names and is_unseen) or re.search(r"\.[A-Za-z]\w*$", model.entry):
         return model
     return Artifact(source=f"{source}/{names[0]}", entry=names[0])
+
+
+def locate_build(text: str, folder: Path, live_folders: Sequence[str] = ()) -> Artifact:
+    """As `locate`, where a folder stands for the runtime's program in it."""
+    path = folder / Path(os.path.expanduser(text))  # noqa: PTH111
+    if not (text and os.path.isdir(path)):  # noqa: PTH112
+        return locate(text, folder, live_folders)
+    programs = [spec.program for spec in RUNTIMES.working().values() if spec.program]
+    for inside in (f"{within}{name}" for within in ("", "bin/", "build/bin/") for name in programs):
+        if (path / inside).is_file():
+            return locate(f"{text}/{inside}", folder, live_folders)
+    raise InputError(f"{path} is a folder, and has no {' or '.join(programs)} in itself, bin or build/bin")
 
 
 def locate(text: str, folder: Path, live_folders: Sequence[str] = ()) -> Artifact:

@@ -23,6 +23,7 @@ from benchfleet_contract.limits import MAX_FILES_PER_ARTIFACT
 from benchfleet_contract.redaction import public_address
 from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
 from benchfleet_contract.settings import Settings
+from benchfleet_contract.shared_libraries import ARCHIVE, libraries_of
 from benchfleet_contract.sweeps import SweepRequest
 
 SideFile = Callable[[str], Path]
@@ -51,9 +52,10 @@ class SourceReader:
     ) -> None:
         self._downloads = home / "downloads"
         self._guard = guard
-        self._announce = announce
+        self.announce = announce
         self._watch, self._fresh = watch, fresh
         self._artifacts: dict[tuple[str, frozenset[str]], Artifact] = {}
+        self._programs: dict[Artifact, Artifact] = {}
         self._files_used: dict[str, bool] = {}
         self._paths: dict[str, Path] = {}
         self._operators: dict[str, str] = {}
@@ -86,6 +88,8 @@ class SourceReader:
         }
         if case.backend_libraries:
             read["backend_libraries"] = tuple(map(self.read, case.backend_libraries))
+        if case.runtime_library and (spec := RUNTIMES.load(case.runtime)).program:
+            read["runtime_library"] = self._with_libraries(self.read(case.runtime_library), spec.plug_ins)
         files = tuple(map(self.read, case.files))
         is_external_data = files and RUNTIMES.load(case.runtime).runs_onnx
         if is_external_data:
@@ -105,6 +109,19 @@ class SourceReader:
         if reason := collision(sorted(file.name for file in sent)):
             raise InputError(f"{case.name}: {reason}")
         return case
+
+    def _with_libraries(self, program: Artifact, plug_ins: str | None) -> Artifact:
+        """An archive holds its own, and so does whatever has an address."""
+        if not program.files or "://" in program.source or ARCHIVE.search(program.entry):
+            return program
+        if program not in self._programs:
+            with _reading(program):
+                found = libraries_of(Path(program.source), plug_ins).items()
+                sides = [
+                    self._hash(name, self._guarded(path)) for name, path in found if name != program.entry
+                ]
+            self._programs[program] = program.model_copy(update={"files": (*program.files, *sides)})
+        return self._programs[program]
 
     def _with_external_data(self, model: Artifact, parts: tuple[Artifact, ...]) -> Artifact:
         """The model, with these in place of the files beside it."""
@@ -184,7 +201,7 @@ class SourceReader:
                 paths[weights] = side_file(weights)
             except NotFoundError as error:  # It then runs with zero weights, and its result says so.
                 if "://" in shown:
-                    self._announce(f"{error}. The weights will be zeros, unless --weights gives them.")
+                    self.announce(f"{error}. The weights will be zeros, unless --weights gives them.")
             except RefusedError as error:
                 raise InputError(
                     f"{error}. The weights may exist, so zeros don't stand in. Give their address with "
@@ -197,7 +214,7 @@ class SourceReader:
             return Path(source), lambda name: self._guarded(_local_side_file(Path(source), name))
         offline = not self._fresh and Settings().offline
         shown = public_address(source)
-        self._announce(f"offline: taking {shown} from the cache" if offline else f"fetching {shown}")
+        self.announce(f"offline: taking {shown} from the cache" if offline else f"fetching {shown}")
         try:
             return self._download(source, offline=offline)
         except UnavailableError as error:

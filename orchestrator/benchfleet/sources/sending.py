@@ -1,9 +1,14 @@
 """Sends a coordinator the files of a sweep that it lacks."""
 
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
 from benchfleet.connection import Connection
 from benchfleet.sources.reader import SourceReader
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import UPLOAD_LIMIT_HEADER
+from benchfleet_contract.sizes import MEGABYTE, Progress
 from benchfleet_contract.sweeps import SweepRequest
 
 
@@ -21,4 +26,14 @@ def send_missing_files(connection: Connection, reader: SourceReader, request: Sw
         )
     for file in missing:
         with reader.open(file.sha256) as content:
-            connection.send("PUT", f"/artifacts/{file.sha256}", content=content)
+            chunks = _chunks(content, Progress(f"uploading {file.name}", file.size, reader.announce))
+            # As it is now: one that has changed since it was hashed is refused for its hash.
+            size = {"Content-Length": str(content.seek(0, os.SEEK_END))}
+            content.seek(0)
+            connection.send("PUT", f"/artifacts/{file.sha256}", content=chunks, headers=size)
+
+
+def _chunks(content: BinaryIO, progress: Progress) -> Iterator[bytes]:
+    while chunk := content.read(MEGABYTE):
+        yield chunk
+        progress(content.tell())

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from benchfleet.notation import values
 from benchfleet.notation.written import Entries, Items, Word, Written, as_list, as_word, refuse, suggestion
-from benchfleet.sources.addresses import locate, locate_model
+from benchfleet.sources.addresses import locate, locate_build, locate_model
 from benchfleet.sources.companions import locate_companions
 from benchfleet.sweeps import commands, operators
 from benchfleet.sweeps.settings import Setting, settings
@@ -272,7 +272,7 @@ def _input_lists(written: Written, what: str) -> list[list[Word]]:
 def _value(setting: Setting, name: str | None, word: Word, folder: Folder, what: str) -> object:
     if word.is_null and setting.form != "labels":
         return None
-    find = locate_model if what == "model" else locate
+    find = locate_model if what == "model" else locate_build if setting.key == "runtime_library" else locate
     try:
         value = (
             find(folder.checked(word.text), folder.path, folder.live)

@@ -59,8 +59,8 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("runtime", "NAME", "By default, picked by the file's type.", values.keyword),
         Setting("options", "KEY=VALUE", "One of the runtime's own, which `benchfleet runtimes` lists. "
                 "Repeatable.", form="named", flag="--option"),
-        Setting("runtime_version", "VERSION", "An official release, such as 1.30.0.", values.release),
-        Setting("runtime_library", "FILE", "Your own build: a wheel, .so, .aar or npm .tgz.", form="file"),
+        Setting("runtime_version", "VERSION", "An official release: 1.30.0, b9222.", values.release),
+        Setting("runtime_library", "FILE", "Your own build: a wheel, .so, program or archive.", form="file"),
         Setting("weights", "FILE", "Where they are a file of their own. By default, the .bin beside the "
                 "model, or else zeros.", form="file"),
         Setting("op_library", "FILE", "A library of the runtime's custom operators.", form="file"),

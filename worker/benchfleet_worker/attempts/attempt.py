@@ -23,6 +23,7 @@ from benchfleet_worker.clocks.locking import clocks_as_asked
 from benchfleet_worker.containment.confinement import CodeRules, confined
 from benchfleet_worker.devices.base import kept_awake
 from benchfleet_worker.devices.inventory import HeldDevice
+from benchfleet_worker.devices.memory import require_memory
 from benchfleet_worker.environments.cache import holding_environment
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.link.coordinator import CoordinatorClient
@@ -82,6 +83,8 @@ class Attempt:
         self._rules.require_trust(assignment)
         if held is None or held.report.state != "online":
             return self._ended("returned", f"{assignment.device_key} is no longer online on this worker")
+        for side in filter(None, [case, case.against]):
+            require_memory(side, held.device)
         on_host = isinstance(held.device.transport, LocalTransport)
         confinement = self._rules.confinement(assignment) if on_host else None
         claims: dict[str, Claim] = {**held.report.claims, held.report.key: "exclusive"}

@@ -84,6 +84,7 @@ class GpuDevice:
         self.whole: Any = pynvml.nvmlDeviceGetHandleByIndex(gpu.index)
         self._remedy = NO_INSTANCES if gpu.instance is None and _is_divided(handle) else None
         self.agent_env = {"CUDA_VISIBLE_DEVICES": gpu.uuid}
+        memory = _ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
         self._report = DeviceReport(
             key=f"gpu:{gpu.uuid}",
             suggested_name=f"{worker}-{gpu.suffix}",
@@ -91,7 +92,9 @@ class GpuDevice:
             model=pynvml.nvmlDeviceGetName(handle),
             offers=tuple(offers),
             claims={host_resource(): "shared", **gpu.claims},
-            facts=host_facts() | gpu_facts(gpu),
+            facts=host_facts()
+            | gpu_facts(gpu)
+            | ({"gpu_memory_mb": str(memory.total >> 20)} if memory else {}),
         )
 
     def refresh(self) -> None:
@@ -161,9 +164,9 @@ class GpuDevice:
 
     def memory_mb(self, process: Process) -> float | None:
         """None in most containers, where NVML gives the host's process ids."""
-        pid = getattr(process, "pid", None)
+        pids = local.family(process)
         processes = _ask(pynvml.nvmlDeviceGetComputeRunningProcesses, self._handle) or ()
-        used = [user.usedGpuMemory for user in processes if user.pid == pid]
+        used = [user.usedGpuMemory for user in processes if user.pid in pids]
         return used[0] / 2**20 if len(used) == 1 and used[0] else None
 
 

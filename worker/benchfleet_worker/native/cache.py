@@ -41,12 +41,14 @@ def cached_bundle(
     return Bundle(_digest(files), cache / _digest(files), files, executable)
 
 
-def downloaded_bundle(home: Path, recipe: Sequence[str], download: Callable[[Path], None]) -> Bundle:
+def downloaded_bundle(
+    home: Path, recipe: Sequence[str], download: Callable[[Path], None], *, executable: bool = False
+) -> Bundle:
     """As `cached_bundle`. Unless `may_download`, only what an earlier job has fetched will do."""
     cache = home / "native"
     if not may_download.get() and not _kept_files(cache, _manifest(cache, recipe)):
         raise JobFault("no job has downloaded its runtime to this worker yet")
-    return cached_bundle(home, recipe, download)
+    return cached_bundle(home, recipe, download, executable=executable)
 
 
 def file_identity(path: Path) -> str:

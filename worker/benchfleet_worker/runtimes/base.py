@@ -177,8 +177,8 @@ class Runtime:
         return ModelRunner(case, device, bundles, home)
 
 
-def try_program(argv: Sequence[str], variables: Mapping[str, str] = {}) -> str:
-    """The last line printed. Its own process, because a bad driver or library crashes whoever loads it."""
+def try_program(argv: Sequence[str], variables: Mapping[str, str] = {}, *, whole: bool = False) -> str:
+    """Unless `whole`, the last line printed. Its own process, as a bad driver crashes whoever loads it."""
     try:
         ran = subprocess.run(
             argv, capture_output=True, text=True, timeout=TRIAL_S, env={**os.environ, **variables}
@@ -188,7 +188,7 @@ def try_program(argv: Sequence[str], variables: Mapping[str, str] = {}) -> str:
     if ran.returncode:
         last_words = ran.stderr.strip().rpartition("\n")[2]
         raise BenchfleetError(last_words or f"{argv[0]} ended with status {ran.returncode}")
-    return ran.stdout.strip().rpartition("\n")[2]
+    return ran.stdout if whole else ran.stdout.strip().rpartition("\n")[2]
 
 
 def backend_caveats(case: Case, loaded: Loaded) -> list[Caveat]:

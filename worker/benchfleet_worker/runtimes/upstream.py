@@ -1,6 +1,7 @@
 """Runtimes whose timing is done by an upstream program (docs/design/agents.md#upstream-programs)."""
 
 import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -102,11 +103,16 @@ class UpstreamRunner(ABC):
         rounds: list[Timed] = []
         runs_ns: list[int] = []
         # Loading lies between two rounds, so a meter reads only the last, which must fill the time.
-        is_metered = self.case.energy and block.marked and not self.case.sustained
-        while runs := _runs_left(block, runs_ns, rounds[-1].runs_ns if rounds and is_metered else None):
-            left_s = max(0, block.min_time_s - sum(runs_ns) / 1e9) if self.case.sustained else 0
-            rounds.append(self.take(agent, folders, Round(warmup, runs, left_s, block.marked)))
+        is_metered = bool(self.case.energy and block.marked and not self.case.sustained)
+        began, left_s = time.monotonic(), block.min_time_s
+        while runs := _runs_left(block, runs_ns, left_s, is_metered):
+            sustained_s = max(0, left_s) if self.case.sustained else 0
+            rounds.append(self.take(agent, folders, Round(warmup, runs, sustained_s, block.marked)))
             runs_ns += rounds[-1].runs_ns
+            spent_s = time.monotonic() - began if self.case.sustained else sum(runs_ns) / 1e9
+            left_s = block.min_time_s - spent_s
+            if is_metered and sum(rounds[-1].runs_ns) < block.min_time_s * 1e9:
+                left_s = block.min_time_s
         first, kept = rounds[0], _kept(block, runs_ns)
         parts_ns = {part: [ns for each in rounds for ns in each.parts_ns[part]] for part in first.parts_ns}
         from_start_ns = first.warmup_ns if warmup else runs_ns
@@ -125,16 +131,12 @@ class UpstreamRunner(ABC):
         return replace(first.ready, environment=environment), times, Report(peak_memory_mb=peak_mb)
 
 
-def _runs_left(block: Block, done_ns: Sequence[int], last_ns: Sequence[int] | None = None) -> int:
-    """Given the last round's runs, the time must be filled by one round."""
+def _runs_left(block: Block, done_ns: Sequence[int], left_s: float, is_metered: bool) -> int:
     lacking, spent_ns = block.min_runs - len(done_ns), sum(done_ns)
-    left_ns = block.min_time_s * 1e9 - spent_ns
-    if last_ns and sum(last_ns) < block.min_time_s * 1e9:
-        left_ns = block.min_time_s * 1e9
-    if spent_ns and left_ns > 0:
+    if spent_ns and left_s > 0:
         # A tenth more, since falling short would cost another load.
-        lacking = max(lacking, math.ceil(1.1 * left_ns * len(done_ns) / spent_ns))
-    if last_ns and block.gap_s:
+        lacking = max(lacking, math.ceil(1.1 * left_s * 1e9 * len(done_ns) / spent_ns))
+    if is_metered and done_ns and block.gap_s:
         return max(0, lacking)
     # A sustained run is thinned afterwards, so it isn't over at `max_runs`.
     return max(0, min(lacking, block.max_runs - (0 if block.gap_s else len(done_ns))))

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from benchfleet_contract.artifacts import Artifact, ArtifactFile
 from benchfleet_contract.errors import UnavailableError
+from benchfleet_contract.sizes import Progress, describe_size
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
-from benchfleet_worker.sizes import describe_size
 from benchfleet_worker.storage.locks import locked, try_lock
-from benchfleet_worker.storage.room import naming_a_full_disk
+from benchfleet_worker.storage.room import DiskFull, naming_a_full_disk
 from benchfleet_worker.transports.base import Bundle
 
 Download = Callable[[str], Generator[bytes, None, None]]
@@ -59,7 +59,7 @@ class ArtifactCache:
                 with locked(self._lock("fetch", file.sha256), "exclusive", stop):
                     if not self._link(file, folder):
                         announce(f"fetching {file.name} ({describe_size(file.size)})")
-                        self._fetch_patiently(file, folder, stop)
+                        self._fetch_patiently(file, folder, stop, announce)
             yield bundles
 
     def _bundle_of(self, artifact: Artifact) -> Bundle:
@@ -80,12 +80,14 @@ class ArtifactCache:
                 target.hardlink_to(source / file.sha256)
         return target.exists()
 
-    def _fetch_patiently(self, file: ArtifactFile, folder: Path, stop: threading.Event) -> None:
+    def _fetch_patiently(
+        self, file: ArtifactFile, folder: Path, stop: threading.Event, announce: Callable[[str], None]
+    ) -> None:
         """A coordinator that restarts meanwhile must not cost the job a try."""
         give_up_at = None
         while True:
             try:
-                return self._fetch(file, folder, stop)
+                return self._fetch(file, folder, stop, Progress(f"fetching {file.name}", file.size, announce))
             except UnavailableError:
                 give_up_at = give_up_at or time.monotonic() + _OUTAGE_S
                 if time.monotonic() >= give_up_at:
@@ -93,7 +95,7 @@ class ArtifactCache:
             if stop.wait(_RETRY_S):
                 raise Stopped
 
-    def _fetch(self, file: ArtifactFile, folder: Path, stop: threading.Event) -> None:
+    def _fetch(self, file: ArtifactFile, folder: Path, stop: threading.Event, progress: Progress) -> None:
         partial, digest = folder / f".{file.sha256}.part", hashlib.sha256()
         try:
             with partial.open("wb") as output, closing(self._download(file.sha256)) as chunks:
@@ -102,6 +104,7 @@ class ArtifactCache:
                         raise Stopped
                     digest.update(chunk)
                     output.write(chunk)
+                    progress(output.tell())
                 output.flush()
                 os.fsync(output.fileno())
             if digest.hexdigest() != file.sha256:
@@ -128,6 +131,11 @@ class ArtifactCache:
                         shutil.rmtree(folder)
                         del kept[folder]
                         self._drop_unused_blobs()
+            if incoming_bytes > (free_bytes := shutil.disk_usage(self._bundles).free):
+                raise DiskFull(
+                    f"The worker's disk is full: this job needs {describe_size(incoming_bytes)} in "
+                    f"{self._bundles}, and emptying the cache left only {describe_size(free_bytes)} free."
+                )
 
     def _drop_unused_blobs(self) -> None:
         for blob in self._blobs.glob("*"):

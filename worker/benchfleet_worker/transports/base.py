@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+Sent = Callable[[int], None]
+"""Is told how many bytes of a file have gone."""
+
 
 @dataclass(frozen=True)
 class Bundle:

@@ -29,7 +29,7 @@ class LocalTransport:
         self, function_python: str | None = None, pass_env: Sequence[str] = (), memory_gb: float | None = None
     ) -> None:
         self._pass_env = pass_env
-        self._memory_bytes = int(min(memory_gb, 2**20) * GIGABYTE) if memory_gb else default_cap()
+        self.memory_bytes = int(min(memory_gb, 2**20) * GIGABYTE) if memory_gb else default_cap()
         self.function_python = function_python or sys.executable
         self._parents: dict[object, WarmParent] = {}  # The least recently used comes first.
         self._lock = threading.Lock()
@@ -109,7 +109,7 @@ class LocalTransport:
         # An agent has the parent's variables already, and some were set on purpose before the import.
         env = {**(inherited if command.argv else {}), **places, **command.env, MARK_VARIABLE: MARK}
         paths = confinement.paths(inherited, folders) if confinement else None
-        return Request(command.argv, env, self._memory_bytes, folders, paths)
+        return Request(command.argv, env, self.memory_bytes, folders, paths)
 
     def _parent(
         self, runtime: str, python: str, start: Mapping[str, str], failed: WarmParent | None = None

@@ -21,9 +21,9 @@ from typing import Protocol
 
 from pydantic import BaseModel
 
+from benchfleet_contract.sizes import MEGABYTE, Progress, describe_size
 from benchfleet_worker.faults import JobFault, LabFault
-from benchfleet_worker.sizes import MEGABYTE, describe_size
-from benchfleet_worker.transports.base import Bundle
+from benchfleet_worker.transports.base import Bundle, Sent
 
 _SPARE_BYTES = MEGABYTE
 _FUNCTIONS = """
@@ -39,7 +39,7 @@ class RemoteShell(Protocol):
     def run(self, script: str, stop: threading.Event, timeout_s: float = 600) -> str:
         """The standard output of a POSIX shell script, which must exit 0."""
 
-    def upload(self, source: Path, destination: str, stop: threading.Event) -> None: ...
+    def upload(self, source: Path, destination: str, stop: threading.Event, sent: Sent) -> None: ...
 
 
 class _Manifest(BaseModel):
@@ -185,8 +185,9 @@ class RemoteCache:
             sources = held.setdefault(sha256, [])
             if not (sources and self._reuse(sources, sha256, incoming, target, stop)):
                 source = bundle.folder / name
-                announce(f"{posixpath.basename(name)}, {describe_size(source.stat().st_size)}")
-                self._shell.upload(source, f"{self._root}/{incoming}", stop)
+                shown, size = posixpath.basename(name), source.stat().st_size
+                announce(f"{shown}, {describe_size(size)}")
+                self._shell.upload(source, f"{self._root}/{incoming}", stop, Progress(shown, size, announce))
                 complaint = quote(f"{name} does not match its SHA-256 after the push")
                 self._run(
                     f"holds {incoming} {quote(sha256)} ||"

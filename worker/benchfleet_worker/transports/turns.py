@@ -25,6 +25,7 @@ from typing import Literal
 
 from benchfleet_contract.devices import Claim
 from benchfleet_worker.faults import LabFault
+from benchfleet_worker.transports.base import Sent
 from benchfleet_worker.transports.remote_cache import RemoteShell
 from benchfleet_worker.transports.strays import STRAY_FUNCTIONS, TURN_BASE
 
@@ -173,8 +174,8 @@ class Guard:
         self.turn.await_lease()  # The worker may have been frozen just before the script was sent.
         return output
 
-    def upload(self, source: Path, destination: str, stop: threading.Event) -> None:
-        self._shell.upload(source, destination, stop)
+    def upload(self, source: Path, destination: str, stop: threading.Event, sent: Sent) -> None:
+        self._shell.upload(source, destination, stop, sent)
 
     def entry(self, kind: Literal["program", "app"] = "program") -> str:
         """What the leader of a process group runs first, after `prelude`. `$entered` is then its record."""

@@ -14,6 +14,7 @@ say kernel "$(uname -r)"
 say instance "$(cat /proc/sys/kernel/random/boot_id && stat -c %d:%i /data)"
 say board "$(cat /proc/device-tree/model)"
 say distribution "$(. /etc/os-release && echo "$PRETTY_NAME")"
+read -r _ total_kb _ </proc/meminfo && say memory_mb $((total_kb / 1024))
 for linker in linker64 linker; do [ ! -e /system/bin/$linker ] || say $linker 1; done
 """
 
@@ -69,6 +70,7 @@ def parse_description(text: str) -> Description:
         "arch": platform.arch,
         "soc": first(*_SOC_PROPERTIES),
         "manufacturer": first("ro.product.manufacturer"),
+        "memory_mb": first("benchfleet.memory_mb"),
     }
     return Description(
         serial=first("ro.serialno", "ro.boot.serialno"),

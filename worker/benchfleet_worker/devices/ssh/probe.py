@@ -29,6 +29,7 @@ say boot "$(cat /proc/sys/kernel/random/boot_id)"
 say distribution "$(. /etc/os-release && printf %s "$PRETTY_NAME")"
 say board "$(tr -d '\0' </proc/device-tree/model)"
 say cpu "$(sed -n -E 's/^(model name|Model|Hardware)[[:space:]]*: //p' /proc/cpuinfo | head -n 1)"
+read -r _ total_kb _ </proc/meminfo && say memory_mb $((total_kb / 1024))
 say tegra "$(head -n 1 /etc/nv_tegra_release)"
 for file in /sys/devices/system/cpu/cpu[0-9]*/cpufreq/cpuinfo_max_freq; do
   read -r khz <"$file" && core=${file%/cpufreq/*} && say khz "${core##*cpu} $khz"
@@ -109,6 +110,7 @@ def parse_description(answer: str) -> Description:
         "host": one["host"],
         "cpu": one["cpu"],
         "libc": one["libc"],
+        "memory_mb": one["memory_mb"],
         "sensors": ", ".join(sorted(set(said["sensor"]))),
     }
     clocks = [entry.partition(" ")[::2] for entry in said["khz"]]

@@ -13,6 +13,7 @@ from adbutils import AdbClient, AdbConnection, AdbError, AdbTimeout
 from benchfleet_worker.faults import LabFault, Stopped
 from benchfleet_worker.transports.adb.listing import Listing, parse_listings
 from benchfleet_worker.transports.adb.server import AdbServer
+from benchfleet_worker.transports.base import Sent
 
 ANSWER_TIMEOUT_S = 10.0
 _LIST_TIMEOUT_S = 4.0
@@ -124,7 +125,7 @@ class AdbLink:
         with self._faults(), self.open(f"reverse:{request}") as connection:
             return None if connection.read_exact(4) == b"OKAY" else str(connection.read_string_block())
 
-    def upload(self, source: Path, destination: str, stop: threading.Event) -> None:
+    def upload(self, source: Path, destination: str, stop: threading.Event, sent: Sent) -> None:
         # adbutils' own push can't be stopped, ignores short writes and drops the reason for a failure.
         with source.open("rb") as file:
             connection = self.open("sync:")
@@ -136,6 +137,7 @@ class AdbLink:
                         raise Stopped("stopped while pushing files")
                     stream.sendall(_SYNC_HEADER.pack(b"DATA", len(chunk)) + chunk)
                     self.note_answer()
+                    sent(file.tell())
                 stream.sendall(_SYNC_HEADER.pack(b"DONE", int(time.time())))
                 verdict, length = _SYNC_HEADER.unpack(connection.read_exact(_SYNC_HEADER.size))
                 if verdict != b"OKAY":

@@ -12,7 +12,7 @@ from typing import Literal
 from benchfleet_worker.faults import LabFault
 from benchfleet_worker.transports.adb.link import AdbLink
 from benchfleet_worker.transports.adb.shell import ShellStream
-from benchfleet_worker.transports.base import Bundle, Command, Conversation, Platform, Process
+from benchfleet_worker.transports.base import Bundle, Command, Conversation, Platform, Process, Sent
 from benchfleet_worker.transports.lines import read_to_end
 from benchfleet_worker.transports.remote_cache import RemoteCache
 from benchfleet_worker.transports.turns import Guard, Turn, current_turn
@@ -53,8 +53,8 @@ class AdbShell:
             raise _failure(self.link, stream)
         return b"".join(lines).decode(errors="replace")
 
-    def upload(self, source: Path, destination: str, stop: threading.Event) -> None:
-        self.link.upload(source, destination, stop)
+    def upload(self, source: Path, destination: str, stop: threading.Event, sent: Sent) -> None:
+        self.link.upload(source, destination, stop, sent)
 
 
 def guard_for(link: AdbLink) -> Guard:

@@ -13,7 +13,7 @@ import paramiko
 
 from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_worker.faults import LabFault, Stopped
-from benchfleet_worker.transports.base import shell_status
+from benchfleet_worker.transports.base import Sent, shell_status
 from benchfleet_worker.transports.lines import Lines, read_to_end
 from benchfleet_worker.transports.ssh.connection import LINK_ERRORS, SshLink
 
@@ -105,8 +105,8 @@ class SshShell:
         stop = stop or threading.Event()
         return _unless_stopped(lambda: self._run(script, stop, timeout_s), stop)
 
-    def upload(self, source: Path, destination: str, stop: threading.Event) -> None:
-        _unless_stopped(lambda: self._upload(source, destination, stop), stop)
+    def upload(self, source: Path, destination: str, stop: threading.Event, sent: Sent) -> None:
+        _unless_stopped(lambda: self._upload(source, destination, stop, sent), stop)
 
     def _run(self, script: str, stop: threading.Event, timeout_s: float) -> str:
         deadline = time.monotonic() + timeout_s
@@ -120,13 +120,17 @@ class SshShell:
             raise running.failure()
         return b"".join(lines).decode(errors="replace")
 
-    def _upload(self, source: Path, destination: str, stop: threading.Event) -> None:
+    def _upload(self, source: Path, destination: str, stop: threading.Event, sent: Sent) -> None:
+        def after_chunk(done: int, _size: int) -> None:
+            _check(stop)
+            sent(done)
+
         try:
             with self.link.open(None) as channel:
                 channel.settimeout(8 * self.link.silence_s)  # A hung disk, behind a link that still answers.
                 sftp = paramiko.SFTPClient(_PastGreetings(channel))  # type: ignore[arg-type]
                 try:
-                    sftp.put(str(source), destination, callback=lambda *_: _check(stop))
+                    sftp.put(str(source), destination, callback=after_chunk)
                 except OSError:  # A full disk, say.
                     with suppress(*LINK_ERRORS):
                         sftp.remove(destination)
