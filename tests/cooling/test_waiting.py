@@ -150,6 +150,17 @@ def test_a_long_run_keeps_few_readings_and_its_worst(device):
     check()
 
 
+def test_a_phone_in_a_sustained_run_is_read_now_and_then_after_its_burst(device):
+    device.reads_quietly = False
+    ready = device.cool_down(lambda t: 30 + t, cooldown=0, sustained=25)
+    for _ in range(25):
+        device.wait(1)
+        ready.meanwhile()
+    found = ready.finish()
+    readings = [(each.elapsed_s, each.temperature_c) for each in (*found.during, found.after)]
+    assert readings == [(10, 40), (20, 50), (25, 55)]
+
+
 def test_a_phone_is_left_alone_during_its_run_and_may_vanish_after_it(device):
     device.reads_quietly = False
     ready = device.cool_down(lambda _: 30, cooldown=0)

@@ -5,8 +5,10 @@ import pytest
 from benchfleet.analysis.comparison.ranking import rank
 from benchfleet.analysis.comparison.sides import compare
 from benchfleet.cli import chart, columns, comparison_tables
+from benchfleet.cli.ab import read_pairing
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import print_rows
+from benchfleet.sweeps.pairs import paired_request
 from benchfleet.web.charts import scaling_curves
 from benchfleet.web.result_charts import charts_of
 from benchfleet.web.speed_table import speed_tables
@@ -48,6 +50,17 @@ def test_a_gate_trips_on_either_rate_when_it_falls(decode, prefill, gates, capsy
 def test_a_prompts_rate_is_never_set_against_a_decodings():
     (row,) = compare([model(None, params={"new_tokens": 0})], [model(40, None, params={"new_tokens": 8})])
     assert (row.verdict, row.ratio) == ("incomparable", None)
+
+
+@pytest.mark.parametrize(
+    ("asked", "new_tokens", "metric"),
+    [(None, "8", DECODE_RATE), (None, "0", PREFILL_RATE), (TTFT, "8", TTFT), ("median_ms", "8", "median_ms")],
+)
+def test_ab_decides_on_the_leading_rate_unless_asked(asked, new_tokens, metric, tmp_path):
+    (tmp_path / "genai_config.json").write_text("{}")
+    options = {"threads": ["1,2"], "new_tokens": [new_tokens]}
+    (placed,) = paired_request([str(tmp_path)], options, read_pairing(None, None, None, 5, asked)).cases
+    assert placed.case.pairing.metric == metric
 
 
 def test_each_rate_has_its_own_winner():

@@ -67,7 +67,7 @@ def all_charted(results: Sequence[Result], chosen: str | None = None) -> list[Kn
 def by_lead(results: Sequence[Result], chosen: str | None = None) -> list[list[Result]]:
     """Groups that one metric can stand for, since a sweep may hold language models beside others."""
     groups = grouped(results, lambda each: chosen or tuple(leading(each.metrics)[:1]))
-    return [groups[key] for key in sorted(groups)] or [[]]
+    return [groups[key] for key in sorted(groups, key=lambda key: (not key, key))] or [[]]
 
 
 def lines_along(results: Iterable[Result], key: str) -> list[list[Result]]:
