@@ -43,7 +43,8 @@ def fitted_to_models(
                 return read_model(case.runtime, case.model)(case)
             except (ValueError, OSError) as error:
                 reason = str(error)
-        raise InputError(f"{case.model.entry}: {reason}")
+        is_folder = case.model.entry == RUNTIMES.load(case.runtime).folder_file
+        raise InputError(f"{f'{case.name}/' if is_folder else ''}{case.model.entry}: {reason}")
 
     @cache
     def inputs_of(model: Artifact) -> Inputs | None:
