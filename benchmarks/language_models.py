@@ -42,7 +42,7 @@ def by_benchfleet(shell: Shell, model: Path, work: Work) -> Figures:
     """The wall time is the job's, from its submission to its end."""
     options = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in work._asdict().items())
     [result] = shell.json(f"run '{model}' {options} --device kind=cpu --max-repeats 0")
-    [job] = shell.json(f"status {result['sweep']}")
+    [job] = shell.json(f"jobs --sweep {result['sweep']}")
     wall = datetime.fromisoformat(job["finished_at"]) - datetime.fromisoformat(job["created_at"])
     prefill, decode = (result["metrics"][name]["value"] for name in (PREFILL_RATE, DECODE_RATE))
     return Figures(prefill, decode, wall.total_seconds())

@@ -10,11 +10,14 @@ from benchfleet_contract.errors import InputError
 from benchfleet_contract.runtimes.genai import ModelConfig
 from benchfleet_worker.runtimes.genai import seeded_tokens
 from benchfleet_worker.runtimes.registry import runtime_named
+from tests.schedules.nights import add, measured
 from tests.support.bench import device
 from tests.support.dashboard import sign_in, visitor
 from tests.support.genai import genai_folder
 
 FILES = {"genai_config.json", "model.onnx", "model.onnx.data"}
+HOST = device("host", "cpu") | {"offers": [{"runtime": "genai", "backend": "cpu"}]}
+ON_SQLITE = pytest.mark.parametrize("database_url", [None])
 
 
 @pytest.fixture
@@ -115,10 +118,20 @@ def test_prompts_follow_the_seed_and_hold_no_special_token(folder):
     assert first == again != other and first.shape == (520,) and max(first.data) == 1
 
 
-@pytest.mark.parametrize("database_url", [None])
+@ON_SQLITE
+def test_a_schedule_reads_the_folder_that_is_there_at_night(bench, folder, tmp_path):
+    bench.beat(HOST)
+    (latest := tmp_path / "latest").symlink_to(folder)
+    [placed] = build_request(str(latest), {}, [str(tmp_path)]).cases
+    add(bench, placed.model_dump(mode="json"))
+    latest.unlink()
+    latest.symlink_to(genai_folder(tmp_path / "tonight", context=700))
+    assert json.loads(measured(bench, 2))["model"]["context_length"] == 700
+
+
+@ON_SQLITE
 def test_the_form_takes_a_folders_files(bench, folder):
-    offers = [{"runtime": "genai", "backend": "cpu"}]
-    bench.beat(device("host", "cpu") | {"offers": offers})
+    bench.beat(HOST)
     files = [
         ("file" if "config" in name else "files", (name, (folder / name).read_bytes())) for name in FILES
     ]

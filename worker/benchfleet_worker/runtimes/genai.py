@@ -54,6 +54,12 @@ class GenAi(Runtime):
     needs = (_MODULE, "numpy")
     distribution = "onnxruntime-genai"
 
+    @property
+    def remedy(self) -> str:
+        return (
+            f"pip install --no-deps {self.distribution} in the worker's Python, which keeps its ONNX Runtime"
+        )
+
     def on_remote(self, kind: DeviceKind, platform: Platform, packages: Mapping[str, str] | None) -> Lacks:
         lacks = dict(super().on_remote(kind, platform, packages))
         if _CUDA_BUILD not in (packages or {}):
