@@ -3,6 +3,18 @@
 import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
+
+
+def executorch(model: str) -> Callable[[], object]:
+    """What `executorch.runtime` calls, without the seconds that it takes to import the exporter."""
+    import torch
+
+    api = import_module("executorch.extension.pybindings._portable_lib")
+    api._unsafe_reset_threadpool(1)
+    method = api._load_program(model).load_method("forward")
+    inputs = [torch.ones(method.method_meta().input_tensor_meta(0).sizes())]
+    return lambda: method(inputs)
 
 
 def openvino(model: str) -> Callable[[], object]:
@@ -15,7 +27,7 @@ def openvino(model: str) -> Callable[[], object]:
     return lambda: request.infer(share_outputs=True)
 
 
-LOADERS = {"openvino": openvino}
+LOADERS = {"executorch": executorch, "openvino": openvino}
 """Each loads a model through the runtime's own API, fills its input with ones, and gives one inference."""
 
 

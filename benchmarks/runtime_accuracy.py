@@ -19,15 +19,18 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchfleet.importers.registry import read_report
+from benchfleet.sources.addresses import locate
+from benchfleet_contract.cases import Case
 from benchfleet_contract.imports import Reading
 from benchfleet_worker.containment.variables import NO_TELEMETRY
 from benchfleet_worker.runtimes.base import IDLE_BLAS
+from benchfleet_worker.runtimes.executorch.program import read_method
 from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.local import LocalTransport
 from benchmarks._rounds import report_ratio, take_turns
 from benchmarks.accuracy import WARMUP_S
-from tests.agents.driver import Agent
-from tests.support import ir_models
+from tests.agents.driver import Agent, ones
+from tests.support import ir_models, pte_models
 
 TOLERANCE = 0.03
 _VARIABLES = os.environ | IDLE_BLAS | NO_TELEMETRY
@@ -40,6 +43,7 @@ class Subject(NamedTuple):
     """Each writes a model into a folder. The smallest takes about 0.5 ms."""
     tool: Callable[[Path, int], list[str]] | None = None
     """The command with which the runtime's own tool times a model so many times. It has an importer."""
+    prepare: Callable[..., object] = Agent.prepare
 
 
 def benchmark_app(model: Path, runs: int) -> list[str]:
@@ -49,7 +53,29 @@ def benchmark_app(model: Path, runs: int) -> list[str]:
     return [str(program), "-m", str(model), "-niter", str(runs), *settings.split()]
 
 
+def prepare_method(agent: Agent, model: Path, backend: str, **settings: object) -> None:
+    """ExecuTorch's agent is told the signature."""
+    method = read_method(model, Case(name="m", runtime="executorch", model=locate(str(model), Path())))
+    assert method
+    [tensor] = method.tensors
+    told = {
+        "name": method.name,
+        "delegates": method.delegates,
+        "arguments": [{"dim_order": tensor.dim_order}],
+    }
+    agent.load(model, backend, method=told, **settings)
+    agent.bind(ones({"name": "x", "dtype": tensor.dtype, "shape": tensor.shape}))
+
+
 SUBJECTS = {
+    "executorch": Subject(
+        "xnnpack",
+        {
+            "small": lambda folder: pte_models.convolutions(folder / "small.pte", 32, 32, 4),
+            "large": lambda folder: pte_models.convolutions(folder / "large.pte", 56, 64, 6),
+        },
+        prepare=prepare_method,
+    ),
     "openvino": Subject(
         "cpu",
         {
@@ -71,7 +97,7 @@ def time_agent(transport: LocalTransport, runtime: str, model: Path, seconds: fl
     process = transport.fork_agent(runtime, {}, start=runtime_named(runtime).start_variables)
     try:
         agent = Agent(process, runtime=runtime, options={})
-        agent.prepare(model, SUBJECTS[runtime].backend, threads=1)
+        SUBJECTS[runtime].prepare(agent, model, SUBJECTS[runtime].backend, threads=1)
         return median(agent.samples(warmup_s=WARMUP_S, min_time_s=seconds, max_runs=10**6))
     finally:
         process.kill()

@@ -23,6 +23,7 @@ ON_A_HOST = f"""{QUICK}
   - {{model: partly.pte, profile: true}}
   - {{model: dynamic.pte, batch_size: 5}}
   - {{name: wrong, model: net.pte, expect: outputs.npz}}
+  - {{name: board, model: net.pte, devices: kind=ssh}}
   - {{model: cut.pte}}
   - {{model: unknown.pte}}
 """
@@ -49,7 +50,12 @@ def host(tmp_path_factory):
     folder = shutil.copytree(pte_models.folder(), tmp_path_factory.mktemp("host"), dirs_exist_ok=True)
     (folder / "cut.pte").write_bytes((folder / "net.pte").read_bytes()[:600])
     (folder / "unknown.pte").write_bytes((folder / "plain.pte").read_bytes().replace(b"::relu", b"::relx"))
-    return run(folder, ON_A_HOST)
+    (folder / "home").mkdir()
+    with Sshd(folder / "board") as sshd:
+        sshd.install_runtimes()
+        settings = f"kinds: [cpu, ssh]\nssh: {{hosts: [pi], config_file: {sshd.config}}}"
+        (folder / "home/worker.yaml").write_text(settings)
+        return run(folder, ON_A_HOST, PATH=str(Path(shutil.which("ssh")).parent))
 
 
 def test_a_result_has_the_files_backend_and_the_share_that_was_delegated(host):
@@ -57,7 +63,7 @@ def test_a_result_has_the_files_backend_and_the_share_that_was_delegated(host):
     assert {
         name: (each["backend"], each["environment"]["delegated_share"]) for name, each in results.items()
     } == {
-        **dict.fromkeys(["net", "dynamic"], ("xnnpack", 1)),
+        **dict.fromkeys(["net", "dynamic", "board"], ("xnnpack", 1)),
         **dict.fromkeys(["channels_last", "outside", "scalars"], ("portable", 0)),
         "partly": ("xnnpack", 0.5),
     }
@@ -89,20 +95,9 @@ def test_a_file_that_cannot_load_gets_the_runtimes_reason_in_one_line(host):
     assert "\n" not in errors["cut"] + errors["unknown"]
 
 
-def test_a_board_uses_its_own_wheel(tmp_path):
-    shell = Shell(tmp_path / "user", PATH=str(Path(shutil.which("ssh") or "").parent))
-    (shell.folder / "home").mkdir()
-    with Sshd(tmp_path / "board") as sshd:
-        sshd.install_runtimes()
-        settings = f"kinds: [ssh]\nssh: {{hosts: [pi], config_file: {sshd.config}}}"
-        (shell.folder / "home/worker.yaml").write_text(settings)
-        model = pte_models.folder() / "net.pte"
-        [result] = shell.json(f"run {model} --device kind=ssh --iterations 3 --cooldown 0 --max-repeats 0")
-    assert (result["device"], result["backend"], result["environment"]["agent"]) == (
-        "pi",
-        "xnnpack",
-        "python",
-    )
+def test_a_board_uses_its_own_wheel(host):
+    result = host[0]["board"]
+    assert (result["device"], result["environment"]["agent"]) == ("pi", "python")
 
 
 @pytest.fixture(scope="module")

@@ -35,6 +35,16 @@ def lowered(module, *inputs, xnnpack=True, dynamic=None, **config):
     return edge.to_executorch(ExecutorchBackendConfig(**config))
 
 
+def convolutions(path, size, channels, layers):
+    import torch
+    from torch import nn
+
+    body = [each for _ in range(layers) for each in (nn.Conv2d(channels, channels, 3, padding=1), nn.ReLU())]
+    net = nn.Sequential(*body, nn.AdaptiveAvgPool2d(1))
+    path.write_bytes(lowered(net, torch.ones(1, channels, size, size)).buffer)
+    return path
+
+
 def export(into):
     import numpy as np
     import torch

@@ -62,6 +62,8 @@ class ExecutorRunner(UpstreamRunner):
         self.bundles += [bundles[case.weights]] if case.weights else []
 
     def take(self, agent: Agent, folders: Sequence[str], round: Round) -> Timed:
+        if self.case.energy and round.runs > _MOST_RUNS:
+            raise JobFault(f"A meter needs {round.runs:,} runs in a row, more than {_NAME}'s log can hold.")
         runs = round.warmup + min(round.runs, _MOST_RUNS)
         began = f"Iteration {round.warmup} of" if round.warmup else "Model loaded in"
         marks = Marks(began, "Model executed successfully", round.marked)
@@ -80,7 +82,8 @@ class ExecutorRunner(UpstreamRunner):
         ready = replace(
             self._ready,
             loaded=self._ready.loaded.model_copy(update={"load_ms": float(load[1]) if load else None}),
-            environment=self._ready.environment | {"threads": threads},
+            environment=self._ready.environment
+            | {"threads": threads, "runner_sha256": self.bundles[self._program_at].key},
         )
         return Timed(ready, runs_ns[round.warmup :], exited.peak_memory_mb, warmup_ns=runs_ns[: round.warmup])
 
