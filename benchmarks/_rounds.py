@@ -1,10 +1,18 @@
 """Paired timings, taken in rotating order so that a drift of the machine's speed falls on both sides."""
 
+import argparse
 from collections.abc import Callable, Mapping, Sequence
 from statistics import quantiles
 from typing import TypeVar
 
 Taken = TypeVar("Taken")
+
+
+def round_options(about: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("--rounds", type=int, default=41, help="at least 2")
+    parser.add_argument("--seconds", type=float, default=0.15, help="how long each process measures")
+    return parser.parse_args()
 
 
 def take_turns(timers: Mapping[str, Callable[[], Taken]], rounds: int) -> dict[str, list[Taken]]:

@@ -5,7 +5,6 @@ Run `python -m benchmarks.litert_accuracy` from the checkout, on an idle Linux m
 All run on one thread of one core, each in a fresh process. The rounds are as in accuracy.py.
 """
 
-import argparse
 import contextlib
 import json
 import os
@@ -21,7 +20,7 @@ from benchfleet_worker.native.litert_library import LIBRARY_FILE, from_installed
 from benchfleet_worker.runtimes.base import IDLE_BLAS
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
-from benchmarks._rounds import report_ratio, take_turns
+from benchmarks._rounds import report_ratio, round_options, take_turns
 from benchmarks.accuracy import WARMUP_S
 from tests.agents.driver import Agent
 from tests.support import tflite
@@ -55,10 +54,7 @@ def time_tool(model: Path, runs: int) -> float:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=41, help="at least 2")
-    parser.add_argument("--seconds", type=float, default=0.15, help="how long each process measures")
-    options = parser.parse_args()
+    options = round_options(__doc__)
     met = []
     with TemporaryDirectory() as folder, contextlib.closing(LocalTransport()) as transport:
         scratch, wheel = Path(folder), installed_wheel()

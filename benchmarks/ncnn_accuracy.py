@@ -6,7 +6,6 @@ The Python agent is paired with a Python loop on the wheel, and the native agent
 libncnn.so. The rounds are as in accuracy.py.
 """
 
-import argparse
 import contextlib
 import os
 import struct
@@ -21,7 +20,7 @@ from benchfleet_worker.native.build import AGENT_FILE, agent_bundle
 from benchfleet_worker.runtimes.registry import runtime_named
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
-from benchmarks._rounds import report_ratio, take_turns
+from benchmarks._rounds import report_ratio, round_options, take_turns
 from benchmarks.accuracy import WARMUP_S
 from tests.agents.driver import Agent
 from tests.support.ncnn_library import ncnn_library
@@ -67,10 +66,7 @@ def compile_loop(program: Path) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=41, help="at least 2")
-    parser.add_argument("--seconds", type=float, default=0.15, help="how long each process measures")
-    options = parser.parse_args()
+    options = round_options(__doc__)
     met = []
     with TemporaryDirectory() as folder, contextlib.closing(LocalTransport()) as transport:
         scratch = Path(folder)
