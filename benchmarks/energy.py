@@ -67,6 +67,7 @@ def energy_ratio(folder: Path, line: str) -> float:
     env = {name: value for name, value in os.environ.items() if not name.startswith("BENCHFLEET_")}
     env["BENCHFLEET_HOME"] = str(folder)
     [result] = json.loads(subprocess.run(command, env=env, capture_output=True, check=True).stdout)
+    assert "energy_mj" in result["metrics"], result["caveats"]
     return result["metrics"]["energy_mj"]["value"] / (LOOP_W * result["mean_ms"])
 
 

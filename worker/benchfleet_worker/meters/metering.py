@@ -181,8 +181,8 @@ class Meters:
         case, asked = self._case, self._asked
         is_given = case.iterations or case.sustained or case.min_time is not None
         if is_given and asked.min_time_s < least_s and samples > asked.min_runs:
-            was = f"{asked.min_runs} iterations" if case.iterations else f"{asked.min_time_s:g} s"
-            message = f"The run was lengthened from {was} to {least_s:.3g} s, which its meter needs."
+            was = f" from {asked.min_runs} iterations" if case.iterations else ""
+            message = f"The run was lengthened{was} to {least_s:.3g} s, which its meter needs."
             self.caveats.append(Caveat(code="run_lengthened", message=message))
 
     def _close_power(self) -> None:
