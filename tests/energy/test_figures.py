@@ -64,6 +64,7 @@ def measure(monkeypatch):
         wake_s=0,
         warm_s=0.1,
         loads_again=False,
+        untimed_s=0,
         **settings,
     ):
         class Supply(PowerMeter):
@@ -102,6 +103,7 @@ def measure(monkeypatch):
             began, runs = bench.now, max(block.min_runs, round(block.min_time_s * 1000 / run_ms))
             for watts in loop:
                 bench.draw(watts, runs * run_ms / 1000 / len(loop))
+            bench.draw(LOOP_W, untimed_s)
             meters.stop()
             metered = meters.read(runs, [run_ms] * runs)
         fields = {"backend": "cpu", "runtime_version": None, "cooldown_s": 0, "samples_ms": [run_ms] * runs}
@@ -172,6 +174,7 @@ def test_loading_between_an_upstream_programs_rounds_does_not_count(measure):
 def test_a_language_model_has_energy_per_token(measure, monkeypatch):
     monkeypatch.setattr(metering, "installed", lambda _: LanguageSpec(name="talk", worker=""))
     assert values(measure(options={"new_tokens": 20}))["energy_per_token_mj"] == pytest.approx(2.5)
+    assert codes(measure(untimed_s=1)) == ["energy_missing"]
 
 
 def test_cancelling_is_not_the_meters_failure(measure):

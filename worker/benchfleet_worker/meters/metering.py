@@ -148,8 +148,10 @@ class Meters:
         if self._case.sustained and began != self._starts[0]:
             raise MeterError("the model was loaded again in the middle of the sustained run")
         timed_share = calls * fmean(samples_ms) / 1000 / (self._ended - began)
-        if self._tokens and self._tokens.depth and timed_share < _LEAST_TIMED_SHARE:
-            raise MeterError(f"{1 - timed_share:.0%} of the loop went to filling the context, off the clock")
+        if self._tokens and timed_share < _LEAST_TIMED_SHARE:
+            raise MeterError(
+                f"{1 - timed_share:.0%} of the loop went to preparing requests. Give it more tokens"
+            )
         recording.finish(self._woke, began, self._ended)
         if not self._case.sustained:
             return self._figures(recording, samples_ms, requests)
