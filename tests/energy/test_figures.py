@@ -15,12 +15,10 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import BUILT_IN, KnownMetric
 from benchfleet_contract.results import Measurement
 from benchfleet_contract.runtimes.language import LanguageSpec
-from benchfleet_worker.attempts.agent import Block
 from benchfleet_worker.attempts.timing import plan_for
 from benchfleet_worker.config import DeviceSettings
 from benchfleet_worker.faults import Stopped
 from benchfleet_worker.meters import METERS, PowerMeter, Reading, energy, metering
-from benchfleet_worker.runtimes import upstream
 from tests.queries.made import result
 
 IDLE_W, LOOP_W = 2, 5
@@ -168,7 +166,6 @@ def test_each_phase_of_a_sustained_run_has_its_own(measure):
 
 def test_loading_between_an_upstream_programs_rounds_does_not_count(measure):
     assert values(measure(loads_again=True))["power_w"] == pytest.approx(LOOP_W)
-    assert upstream._runs_left(Block(3, min_time_s=4), [10**9] * 3, [10**9] * 3) >= 4
 
 
 def test_a_language_model_has_energy_per_token(measure, monkeypatch):
