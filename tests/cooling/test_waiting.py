@@ -150,7 +150,7 @@ def test_a_long_run_keeps_few_readings_and_its_worst(device):
     check()
 
 
-def test_a_phone_in_a_sustained_run_is_read_now_and_then_after_its_burst(device):
+def test_a_phone_in_a_sustained_run_is_read_now_and_then(device):
     device.reads_quietly = False
     ready = device.cool_down(lambda t: 30 + t, cooldown=0, sustained=25)
     for _ in range(25):

@@ -14,7 +14,7 @@ MAX_READINGS = 32
 
 
 def interval_for(reads_quietly: bool, kind: DeviceKind, sustained_s: float | None) -> float | None:
-    """A reading is work for a phone or a board, so only a sustained run gets any, and none in its burst.
+    """A reading is work for a phone or a board, so only a sustained run gets any, and then few.
 
     A remote GPU gets none: its reading would take the agent's work for a rival's.
     """
