@@ -76,9 +76,7 @@ def fitted_to_models(
         return None
 
     sole_inputs = {
-        (side.name, *inputs)
-        for side in sides
-        if side.shapes and len(inputs := dynamic_inputs(side.model)) == 1
+        (side.name, *sole) for side in sides if side.shapes and len(sole := dynamic_inputs(side.model)) == 1
     }
 
     def in_its_own_words(case: Case) -> Case:

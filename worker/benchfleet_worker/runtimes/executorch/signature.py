@@ -1,6 +1,6 @@
 """A method's inputs and outputs as a case names and sizes them. ExecuTorch's API tells only part of this."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from benchfleet_contract.artifacts import Artifact
@@ -9,7 +9,7 @@ from benchfleet_contract.results import Caveat
 from benchfleet_worker.attempts.agent import Agent, InputSpec, Loaded
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.inputs.dimensions import names_a_batch
-from benchfleet_worker.inputs.given import read_arrays
+from benchfleet_worker.inputs.given import counterparts, read_arrays
 from benchfleet_worker.inputs.shapes import Shape, input_fault
 from benchfleet_worker.runtimes.base import Ready
 from benchfleet_worker.runtimes.executorch.program import Method, TensorSpec, read_method
@@ -24,17 +24,21 @@ _UNDELEGATED = (
 
 class Signature:
     def __init__(self, method: Method, case: Case, bundles: Mapping[Artifact, Bundle]) -> None:
-        def saved_names(artifact: Artifact | None) -> list[str]:
-            return list(read_arrays(bundles[artifact].folder / artifact.entry)) if artifact else []
+        def saved_names(artifact: Artifact | None, tensors: Sequence[TensorSpec | None]) -> list[str]:
+            """In the method's order where their shapes tell it, or else in the file's."""
+            arrays = read_arrays(bundles[artifact].folder / artifact.entry) if artifact else {}
+            shapes = {f"{at:09}": each.shape if each else None for at, each in enumerate(tensors)}
+            places = counterparts(arrays, shapes, in_order=False)
+            return sorted(arrays, key=lambda name: places.get(name, ""))
 
         if method.has_external_data and not case.weights:
             raise JobFault(f"{case.model.entry} keeps its weights in a .ptd file. Give that with --weights.")
         self.method, self._case = method, case
-        saved, count = saved_names(case.inputs), len(method.tensors)
+        saved, count = saved_names(case.inputs, method.tensors), len(method.tensors)
         named = {*saved, *case.shapes, *case.input_values} - {SOLE_INPUT}
         names = _names("input", count, list(named) if count == 1 else saved)
         self.inputs = dict(zip(names, method.tensors, strict=True))
-        self.outputs = _names("output", len(method.outputs), saved_names(case.expect))
+        self.outputs = _names("output", len(method.outputs), saved_names(case.expect, method.outputs))
         self._shaped = {*saved, *case.shapes, *names * (SOLE_INPUT in case.shapes)}
 
     def feed(self, feeder: Feeder, agent: Agent | None, loaded: Loaded) -> Ready:
