@@ -18,6 +18,8 @@ MetricName = Annotated[
     str, StringConstraints(min_length=1, max_length=100, pattern=r'^[^\x00-\x1f\x7f"\\]*$')
 ]
 Unit = Annotated[str, StringConstraints(max_length=30, pattern=PRINTABLE)]
+OF_ONE = "of 1"
+"""The unit of a score whose best value is 1, and whose last digits are those that matter."""
 LARGEST_VALUE = 1e30
 Value = Annotated[float, Field(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 """Sums and squares of these are finite."""
@@ -50,9 +52,9 @@ class Metric(Request):
         return after > before if self.better == "lower" else after < before
 
     @property
-    def is_logarithmic(self) -> bool:
+    def has_no_ratios(self) -> bool:
         """Its changes are differences even where all its values are positive."""
-        return self.unit.lower().startswith("db")
+        return self.unit.lower().startswith("db") or self.unit == OF_ONE
 
     @property
     def is_time(self) -> bool:
@@ -103,7 +105,20 @@ _MJ, _W = Metric(unit="mJ"), Metric(unit="W")
 ENERGY_METRICS: Mapping[str, Metric] = {ENERGY: _MJ, TOKEN_ENERGY: _MJ, POWER: _W, IDLE_POWER: _W}
 ENERGY_SOURCE, ENERGY_COVERS = "energy_source", "energy_covers"
 """The keys of a result's environment that name its meter, and what that reads."""
-BUILT_IN: Mapping[str, Metric] = {**FIELDS, MODEL_SIZE: _MB, **LANGUAGE_METRICS, **ENERGY_METRICS}
+COSINE, SNR, TOP1 = "cosine", "snr_db", "top1_agreement"
+_SCORE = Metric(unit=OF_ONE, better="higher")
+ACCURACY_METRICS: Mapping[str, Metric] = {
+    COSINE: _SCORE,
+    SNR: Metric(unit="dB", better="higher"),
+    TOP1: _SCORE,
+}
+BUILT_IN: Mapping[str, Metric] = {
+    **FIELDS,
+    MODEL_SIZE: _MB,
+    **LANGUAGE_METRICS,
+    **ENERGY_METRICS,
+    **ACCURACY_METRICS,
+}
 NOISY = frozenset({*FIELDS, *LANGUAGE_METRICS, *ENERGY_METRICS})
 """Runs that agree on one of these do so by chance."""
 

@@ -23,7 +23,7 @@ class Scale:
 
     @classmethod
     def of(cls, metric: Metric, values: Collection[float]) -> "Scale":
-        if not values or (min(values) >= _AS_GOOD_AS_ZERO and not metric.is_logarithmic):
+        if not values or (min(values) >= _AS_GOOD_AS_ZERO and not metric.has_no_ratios):
             return cls(metric)
         return cls(metric, fmean(map(abs, values)) or 1)
 

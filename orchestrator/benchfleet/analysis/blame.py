@@ -21,7 +21,7 @@ def margin(step: float) -> float:
 
 def obstacle(name: str, metric: Metric, before: float, after: float) -> str | None:
     """Why reruns can't test this step, if they can't."""
-    if min(before, after) <= 0 or metric.is_logarithmic:
+    if min(before, after) <= 0 or metric.has_no_ratios:
         return f"reruns compare ratios, which say nothing of this step in {name}"
     if name != TIME and abs(log(after / before)) < 2 * _NARROWEST_MARGIN:
         return f"reruns can't tell so small a step in {name} from none"

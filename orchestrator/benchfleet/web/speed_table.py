@@ -200,7 +200,7 @@ def _work(
     def timing(run: Result) -> Timing:
         if (value := run.value(name)) is None or best is None or _is_suspect(run):
             return _own(metric if value is None else ranked_by, run)
-        has_ratio = value > 0 and best > 0 and not ranked_by.is_logarithmic
+        has_ratio = value > 0 and best > 0 and not ranked_by.has_no_ratios
         return Timing(run, name, value, value / best if has_ratio else None, value == best)
 
     rows = []

@@ -273,16 +273,48 @@ CREATE VIEW public.benchfleet_metrics AS
                     'MB'::text AS unit,
                     'lower'::text AS better
                 UNION ALL
-                 SELECT 'ttft_ms'::text AS name,
-                    'ms'::text AS unit,
-                    'lower'::text AS better
+                 SELECT 'decode_tokens_per_s'::text AS name,
+                    'tokens/s'::text AS unit,
+                    'higher'::text AS better
                 UNION ALL
                  SELECT 'prefill_tokens_per_s'::text AS name,
                     'tokens/s'::text AS unit,
                     'higher'::text AS better
                 UNION ALL
-                 SELECT 'decode_tokens_per_s'::text AS name,
+                 SELECT 'combined_tokens_per_s'::text AS name,
                     'tokens/s'::text AS unit,
+                    'higher'::text AS better
+                UNION ALL
+                 SELECT 'ttft_ms'::text AS name,
+                    'ms'::text AS unit,
+                    'lower'::text AS better
+                UNION ALL
+                 SELECT 'energy_mj'::text AS name,
+                    'mJ'::text AS unit,
+                    'lower'::text AS better
+                UNION ALL
+                 SELECT 'energy_per_token_mj'::text AS name,
+                    'mJ'::text AS unit,
+                    'lower'::text AS better
+                UNION ALL
+                 SELECT 'power_w'::text AS name,
+                    'W'::text AS unit,
+                    'lower'::text AS better
+                UNION ALL
+                 SELECT 'idle_power_w'::text AS name,
+                    'W'::text AS unit,
+                    'lower'::text AS better
+                UNION ALL
+                 SELECT 'cosine'::text AS name,
+                    'of 1'::text AS unit,
+                    'higher'::text AS better
+                UNION ALL
+                 SELECT 'snr_db'::text AS name,
+                    'dB'::text AS unit,
+                    'higher'::text AS better
+                UNION ALL
+                 SELECT 'top1_agreement'::text AS name,
+                    'of 1'::text AS unit,
                     'higher'::text AS better
                 UNION ALL
                  SELECT metrics.name,
@@ -787,25 +819,25 @@ INSERT INTO public.alembic_version VALUES ('r0003');
 INSERT INTO public.alert_thresholds VALUES ('other', 'median_ms', 7.5);
 
 
-INSERT INTO public.alerts VALUES (2, 'gn9j4z9f', 4, 'open', false, true, false, false, '2026-03-01 17:45:00.000083+05:45', 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'zh8qx47q4cdfc3', 'gmxq9z7vz3bzr8', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '8808cc09a64d486ddee2bab6a0a685cf', '2026-03-01 17:45:00.00011+05:45', 'jb2xp4bh4', false);
-INSERT INTO public.alerts VALUES (1, 'jx4qtp8j', 4, 'open', false, true, true, true, '2026-03-01 17:45:00.000083+05:45', 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'zh8qx47q4cdfc3', 'gmxq9z7vz3bzr8', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["gxp78f7gz.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "gxp78f7gz", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', 'bf1b32b47510f71eec8de16d9585243e', '2026-03-01 17:45:00.000109+05:45', 'jb2xp4bh4', true);
+INSERT INTO public.alerts VALUES (2, 'q9ckppsx', 4, 'open', false, true, false, false, '2026-03-01 17:45:00.000083+05:45', 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'vdhqghcr8mbs53', 'cq8zpbt3zskbgf', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '8808cc09a64d486ddee2bab6a0a685cf', '2026-03-01 17:45:00.00011+05:45', 'z37d775fd', false);
+INSERT INTO public.alerts VALUES (1, 'h9fdpzkh', 4, 'open', false, true, true, true, '2026-03-01 17:45:00.000083+05:45', 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'vdhqghcr8mbs53', 'cq8zpbt3zskbgf', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["gp29xg3kd.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "gp29xg3kd", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', 'bf1b32b47510f71eec8de16d9585243e', '2026-03-01 17:45:00.000109+05:45', 'z37d775fd', true);
 
 
-INSERT INTO public.attempts VALUES ('38db34f5b628449792792396b979c644', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000036+05:45', '2026-03-01 17:45:00.000038+05:45', 'ab947f42a8cc4eb2ab4dcf9322bc697f', '2026-03-01 17:45:30.000038+05:45', '2026-03-01 17:45:00.00004+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('5ed4aa34ca72434285ab9d2863ac7a90', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000047+05:45', '2026-03-01 17:45:00.000049+05:45', 'b9776ff491ac4b47af8e1c1a77c9f39f', '2026-03-01 17:45:30.000049+05:45', '2026-03-01 17:45:00.000051+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('a515d823ece14a61832edcabd1e793f3', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000058+05:45', '2026-03-01 17:45:00.00006+05:45', '49eb5774f2d84a99a87560f2300c54d7', '2026-03-01 17:45:30.00006+05:45', '2026-03-01 17:45:00.000062+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('15e74efb06af4c748720188db31cadaa', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000069+05:45', '2026-03-01 17:45:00.000071+05:45', '667a6290e1d94714bbc28576b70ce245', '2026-03-01 17:45:30.000071+05:45', '2026-03-01 17:45:00.000073+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('b882957a92184db28f9a017a45392e51', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00008+05:45', '2026-03-01 17:45:00.000082+05:45', 'd1c83d5205c54d418875377fb1338dcc', '2026-03-01 17:45:30.000082+05:45', '2026-03-01 17:45:00.000084+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('3630983d12fe427fb6152a5891501ed2', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000091+05:45', '2026-03-01 17:45:00.000093+05:45', '751079ffae644027a7369eb67bfc88fc', '2026-03-01 17:45:30.000093+05:45', '2026-03-01 17:45:00.000095+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('ce9b99a3bf384bb9bf8fc09162a286d1', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000102+05:45', '2026-03-01 17:45:00.000104+05:45', '6ebf742bf79b4ba8b906639558cb03f2', '2026-03-01 17:45:30.000104+05:45', '2026-03-01 17:45:00.000106+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('06520e231c3c44d3aed9c530b315c491', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000119+05:45', '2026-03-01 17:45:00.000121+05:45', '352ad7e32a144825a1fa1d5a01f6dfd1', '2026-03-01 17:45:30.000121+05:45', '2026-03-01 17:45:00.000123+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('44c7f449c75847f2aa78bf5f43149b62', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00014+05:45', '2026-03-01 18:15:01.000142+05:45', 'bbfef8acb18048aba11129599dbda8b5', '2026-03-01 18:15:31.000142+05:45', '2026-03-01 18:15:01.000146+05:45', 'lab_fault', 'one
+INSERT INTO public.attempts VALUES ('8543668597d54855beb14b9bb7f483a1', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000036+05:45', '2026-03-01 17:45:00.000038+05:45', '107db6f95362416bb465c38a50512c59', '2026-03-01 17:45:30.000038+05:45', '2026-03-01 17:45:00.00004+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('10c4c79a8fe04161aabae1c83408f1df', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000047+05:45', '2026-03-01 17:45:00.000049+05:45', 'bf61ec8145024315b1c2e6ee1148ba5a', '2026-03-01 17:45:30.000049+05:45', '2026-03-01 17:45:00.000051+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('17c7ad308dbd4340a1a7fb38a2ed20cd', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000058+05:45', '2026-03-01 17:45:00.00006+05:45', 'a422d8e846204e5aac5e1ec6bb16edab', '2026-03-01 17:45:30.00006+05:45', '2026-03-01 17:45:00.000062+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('e14c74e75aba4d5291ee6fc9282d58c7', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000069+05:45', '2026-03-01 17:45:00.000071+05:45', '01497f62366b4acfbd18ed127505fab5', '2026-03-01 17:45:30.000071+05:45', '2026-03-01 17:45:00.000073+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('511296396d9b476eb233163416bf60ea', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00008+05:45', '2026-03-01 17:45:00.000082+05:45', 'aa57c6f2a97048ba845906a3ad0a43e1', '2026-03-01 17:45:30.000082+05:45', '2026-03-01 17:45:00.000084+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('3dc51b66a45c4ff39513aa8853a53424', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000091+05:45', '2026-03-01 17:45:00.000093+05:45', 'e60b060b950143a1bea4c8b6d0bb6d92', '2026-03-01 17:45:30.000093+05:45', '2026-03-01 17:45:00.000095+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('3e1bdc483b20414e8369549f19ad155c', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000102+05:45', '2026-03-01 17:45:00.000104+05:45', '1624bbc6573b435985105c97e545ba79', '2026-03-01 17:45:30.000104+05:45', '2026-03-01 17:45:00.000106+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('828652e618fc4a339b6052b065c29fc7', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000119+05:45', '2026-03-01 17:45:00.000121+05:45', '532f5a29ab9a4fa0a74c44966eabb450', '2026-03-01 17:45:30.000121+05:45', '2026-03-01 17:45:00.000123+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('e3193000d92f4dcba6a0c2221b73fd12', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00014+05:45', '2026-03-01 18:15:01.000142+05:45', 'fdf2525a9a124007bbd9554e49a0e3d8', '2026-03-01 18:15:31.000142+05:45', '2026-03-01 18:15:01.000146+05:45', 'lab_fault', 'one
 it''s "é" 100% \ ; -- 日本
 ', NULL);
-INSERT INTO public.attempts VALUES ('22a1c44db75f422ab36b263ad3a98873', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000149+05:45', '2026-03-01 18:15:01.000151+05:45', '22d7efc0aa5843ccbf83aa2b5d8a3206', '2026-03-01 18:15:31.000151+05:45', '2026-03-01 18:15:01.000153+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('0dcb769b346a4175bde918ee683de522', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000156+05:45', '2026-03-01 18:15:01.000158+05:45', '7f6304079a9d4af58769ca209275fcd2', '2026-03-01 18:15:31.000158+05:45', '2026-03-01 18:15:01.00016+05:45', 'job_fault', 'a trace', NULL);
-INSERT INTO public.attempts VALUES ('ee238a42d06f4088b7d0a2f62030b5e5', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000172+05:45', '2026-03-01 18:15:01.000174+05:45', '80e32f11ca4e42ab8517ccbb662bbec3', '2026-03-01 18:15:31.000174+05:45', '2026-03-01 18:15:01.000176+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('2e9c2c32801f4133b80471b497ff780f', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000188+05:45', '2026-03-01 18:15:01.00019+05:45', '3386bb5ddc2e45e18da073eff546d484', '2026-03-01 18:15:31.00019+05:45', NULL, NULL, NULL, NULL);
+INSERT INTO public.attempts VALUES ('9dcb64de2e054c61b252aeefef73717b', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000149+05:45', '2026-03-01 18:15:01.000151+05:45', 'c5d5d2dd4c6f4398abff9b929aec48f7', '2026-03-01 18:15:31.000151+05:45', '2026-03-01 18:15:01.000153+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('55bdf781073e4bafa488d8d75a29ec46', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000156+05:45', '2026-03-01 18:15:01.000158+05:45', '95d5d87598894736a8e59a9a8e1c7fe8', '2026-03-01 18:15:31.000158+05:45', '2026-03-01 18:15:01.00016+05:45', 'job_fault', 'a trace', NULL);
+INSERT INTO public.attempts VALUES ('a3b16756688d48acb6d33c24f78e1766', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000172+05:45', '2026-03-01 18:15:01.000174+05:45', '042ae9700bb74ed3b6947e858952807f', '2026-03-01 18:15:31.000174+05:45', '2026-03-01 18:15:01.000176+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('52a9945e72774f8ba4aafbfa63dd6d2d', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000188+05:45', '2026-03-01 18:15:01.00019+05:45', '185e66dff968450086e63438f7e8e8b7', '2026-03-01 18:15:31.00019+05:45', NULL, NULL, NULL, NULL);
 
 
 INSERT INTO public.devices VALUES (3, 'imported:c353ca873e606d2f8da64d3a233c1cc3', 'Old Phone', 'imported', NULL, NULL, 'offline', NULL, false, false, NULL, NULL, NULL, 0, false, NULL, NULL, '[]', '{}', '{}', '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[]');
@@ -819,7 +851,7 @@ INSERT INTO public.edits VALUES (1, '2026-03-01 17:45:00.000027+05:45', 'owner',
 INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000137+05:45', 'fired', NULL, 9, true);
 
 
-INSERT INTO public.fleet_revision VALUES ('tn72b3vbnjdg74fn8q86');
+INSERT INTO public.fleet_revision VALUES ('g64kjqx6gb4hxh2t9v6p');
 
 
 INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000169+05:45', '2026-03-01 18:15:01.000176+05:45');
@@ -828,8 +860,8 @@ INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1
 INSERT INTO public.imported_files VALUES ('5c559c707f75af5b1226a24fc9666f7b', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5');
 
 
-INSERT INTO public.imports VALUES (1, 'cfr5cd3jk', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
-INSERT INTO public.imports VALUES (2, 'n62djvzhs', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
+INSERT INTO public.imports VALUES (1, 'c2n9xsmpr', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
+INSERT INTO public.imports VALUES (2, 's8scs3czv', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
 
 
 INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000033+05:45', 'queued', NULL);
@@ -871,7 +903,7 @@ INSERT INTO public.jobs VALUES (4, 4, 1, 'user', NULL, 'succeeded', NULL, 0, 1, 
 INSERT INTO public.jobs VALUES (5, 5, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000077+05:45', '2026-03-01 17:45:00.000084+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO public.jobs VALUES (6, 6, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000088+05:45', '2026-03-01 17:45:00.000095+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO public.jobs VALUES (7, 7, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000099+05:45', '2026-03-01 17:45:00.000106+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "jx4qtp8j", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000115+05:45', '2026-03-01 17:45:00.000123+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "h9fdpzkh", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000115+05:45', '2026-03-01 17:45:00.000123+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
 INSERT INTO public.jobs VALUES (9, 9, 1, 'user', NULL, 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 2, 1, NULL, '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.000153+05:45', NULL, NULL, '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 INSERT INTO public.jobs VALUES (10, 9, 2, 'user', NULL, 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 1, 0, 'bad model', '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.00016+05:45', NULL, NULL, '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 INSERT INTO public.jobs VALUES (11, 10, 1, 'health', NULL, 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000169+05:45', '2026-03-01 18:15:01.000176+05:45', NULL, NULL, '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
@@ -884,7 +916,7 @@ INSERT INTO public.jobs VALUES (13, 12, 1, 'user', NULL, 'running', NULL, 0, 1, 
 INSERT INTO public.lane_devices VALUES (1, 1, 'cpu');
 
 
-INSERT INTO public.lanes VALUES (2, '1947f82ae6820b94ed13898186f4eac4', '	confirming jx4qtp8j', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
+INSERT INTO public.lanes VALUES (2, '4b9c97de09ef145d65e0e64cc7db51ed', '	confirming h9fdpzkh', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (3, '87c4048aec041301dc20085fe618fc39', 'ann', '{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (4, '560092baefb7352799f6a75b4f46b3d1', '	health', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (1, '3bbcbc08e649a7e13e670ca60d341c54', 'ann', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', true);
@@ -893,52 +925,52 @@ INSERT INTO public.lanes VALUES (1, '3bbcbc08e649a7e13e670ca60d341c54', 'ann', '
 INSERT INTO public.metrics VALUES ('précision', '%', 'higher');
 
 
-INSERT INTO public.notices VALUES (1, 'alerts:jx4qtp8j', 'benchfleet: 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-- jx4qtp8j +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO public.notices VALUES (1, 'alerts:h9fdpzkh', 'benchfleet: 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+- h9fdpzkh +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
 See them all with: benchfleet alerts', '2026-03-01 17:45:00.000129+05:45', 0, '2026-03-01 17:45:00.000129+05:45', '[]');
-INSERT INTO public.notices VALUES (2, 'summary:cj2kww5h9', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep cj2kww5h9: 1 succeeded, 1 failed.
+INSERT INTO public.notices VALUES (2, 'summary:s9zh4m23n', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep s9zh4m23n: 1 succeeded, 1 failed.
 
 Failed:
-- cj2kww5h9.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000167+05:45', 0, '2026-03-01 18:15:01.000167+05:45', '[]');
+- s9zh4m23n.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000167+05:45', 0, '2026-03-01 18:15:01.000167+05:45', '[]');
 
 
 INSERT INTO public.paired_verdicts VALUES (8, '{"metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "device": null, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false}');
 
 
-INSERT INTO public.result_labels VALUES (11, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (11, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (12, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (12, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (13, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (13, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (14, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (14, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (15, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (15, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (16, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (16, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (17, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (17, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (18, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (18, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (19, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (19, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (20, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (20, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (21, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (21, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (22, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (22, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (23, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (23, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (24, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (24, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (25, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (25, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (26, 'alert', 'jx4qtp8j', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (26, 'alert', 'h9fdpzkh', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (26, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (27, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000152+05:45');
 INSERT INTO public.result_labels VALUES (27, 'schedule', 'nightly', '2026-03-01 18:15:01.000152+05:45');
@@ -989,34 +1021,34 @@ INSERT INTO public.result_samples VALUES (27, '[0.30000000000000004, 1e-09, 3.0]
 INSERT INTO public.result_samples VALUES (28, '[1.0, 2.0, 3.0]', '[]', NULL);
 
 
-INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'cfr5cd3jk', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}');
-INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'n62djvzhs', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
-INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'n62djvzhs', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
-INSERT INTO public.results VALUES (4, 'fm2hsnr2qmnbkd', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'vkfdn392t', 1, '2026-03-01 17:45:00.000039+05:45', '2026-03-01 17:45:00.000039+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (5, 'mbswv7q8gsz6nj', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'czmnts9nn', 1, '2026-03-01 17:45:00.00005+05:45', '2026-03-01 17:45:00.00005+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (6, 'v6dkr58dtckkv7', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'fjjkwww9h', 1, '2026-03-01 17:45:00.000061+05:45', '2026-03-01 17:45:00.000061+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (7, 'zh8qx47q4cdfc3', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'bckxb8cs9', 1, '2026-03-01 17:45:00.000072+05:45', '2026-03-01 17:45:00.000072+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (8, 'gmxq9z7vz3bzr8', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'dw2dw5nbw', 1, '2026-03-01 17:45:00.000083+05:45', '2026-03-01 17:45:00.000083+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (9, 'g5zwz2wdtvgh6c', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'pgmch3gmg', 1, '2026-03-01 17:45:00.000094+05:45', '2026-03-01 17:45:00.000094+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (10, 'n96zh7vjxbrcrn', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'jb2xp4bh4', 1, '2026-03-01 17:45:00.000105+05:45', '2026-03-01 17:45:00.000105+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (11, 'nnd33qv4gk3smn', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (12, 'whzxqz4x4sxvj5', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (13, 'f2zw3rmn9dcgpp', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (14, 'z8d7tm4m2837bd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (15, 'wzvq8s8xw9c243', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (16, 'mkbjkv3smqvm5k', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (17, 'stp6n3gz77bmjb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (18, 'vzvr8v2xhd59qx', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (19, 'q86vdpgq998kxm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (20, 'bhk32sgj8zfrr8', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (21, 'p5cfttkgwphfqv', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (22, 'pj3cn863djbrnf', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (23, 'rm7g57mdvcppgp', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (24, 'k86336jrgt7vss', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (25, 'f9z34wm8whph5d', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (26, 'nn63h2wm3r9xwf', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gxp78f7gz', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
-INSERT INTO public.results VALUES (27, 'swqzpdc77t63j7', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'cj2kww5h9', 1, '2026-03-01 18:15:01.000152+05:45', '2026-03-01 18:15:01.000152+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}');
-INSERT INTO public.results VALUES (28, 'j5p48zfpxpcwdg', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'svgmzbn5b', 1, '2026-03-01 18:15:01.000175+05:45', '2026-03-01 18:15:01.000175+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'c2n9xsmpr', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 's8scs3czv', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 's8scs3czv', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}');
+INSERT INTO public.results VALUES (4, 'nvjkx4q8wbcjjd', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'zkjws22xs', 1, '2026-03-01 17:45:00.000039+05:45', '2026-03-01 17:45:00.000039+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (5, 'n69ckscd8npfcr', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'ptqcn49f4', 1, '2026-03-01 17:45:00.00005+05:45', '2026-03-01 17:45:00.00005+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (6, 'm9w7t525qxhd5n', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'drktwrqvn', 1, '2026-03-01 17:45:00.000061+05:45', '2026-03-01 17:45:00.000061+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (7, 'vdhqghcr8mbs53', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'cbrm3b5bd', 1, '2026-03-01 17:45:00.000072+05:45', '2026-03-01 17:45:00.000072+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (8, 'cq8zpbt3zskbgf', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'nj8jxpf27', 1, '2026-03-01 17:45:00.000083+05:45', '2026-03-01 17:45:00.000083+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (9, 'zpfdgdnhzs9gxz', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'nk6vm9br8', 1, '2026-03-01 17:45:00.000094+05:45', '2026-03-01 17:45:00.000094+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (10, 'gv38mpx47h4kb3', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'z37d775fd', 1, '2026-03-01 17:45:00.000105+05:45', '2026-03-01 17:45:00.000105+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (11, 'zkdbwpt9qv59p4', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (12, 'zwcdfbd9gdps3f', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (13, 'w3t4fkqkfvzzmd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (14, 'mvr97zcptx99zj', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (15, 'g64d99g35f5dkw', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (16, 'pw9834s2kcn8pz', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (17, 'tcbtkvq9t37b2b', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (18, 'rfhs3mvf69qk69', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (19, 'pggmbthgv52hzf', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (20, 'j836npwpjkc8g5', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (21, 'sk34tf8r8d3g7t', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (22, 'fwsxcngd6p3d95', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (23, 't5h97tk4bqs2wk', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (24, 'bt5dpq6cmhmgjb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (25, 'b9sjdcjgxpn6dd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (26, 'gm5pqp57shp8dm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'gp29xg3kd', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}');
+INSERT INTO public.results VALUES (27, 'wzxtr8jwcvfsr4', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 's9zh4m23n', 1, '2026-03-01 18:15:01.000152+05:45', '2026-03-01 18:15:01.000152+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}');
+INSERT INTO public.results VALUES (28, 'mkv6r5xj4mvdzk', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'jvcs44j3f', 1, '2026-03-01 18:15:01.000175+05:45', '2026-03-01 18:15:01.000175+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}');
 
 
 INSERT INTO public.schedules VALUES (1, 'nightly', NULL, '30 12 1 3 *', 'UTC', '["/models/m.onnx"]', '[]', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.00013+05:45', NULL, '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
@@ -1030,26 +1062,26 @@ INSERT INTO public.series VALUES (5, '78612a7e83d71da1', '1c10fb137a743b47625e66
 INSERT INTO public.series VALUES (6, 'f354659525c70995', 'd48185b883db548dcf1b530bdf70f506', 'benchfleet', 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', 1, NULL, NULL, 0);
 
 
-INSERT INTO public.sessions VALUES ('a9b1b365e186037d3c001fb6e5f57ddd7b412dafdb911909ed7c3dc733d0ab79', 2, '2026-03-15 17:45:00.000008+05:45');
+INSERT INTO public.sessions VALUES ('04855aed421ad0deddb95ce44fc9762c06af73206f3fe5aad949a179b4cb7910', 2, '2026-03-15 17:45:00.000008+05:45');
 
 
-INSERT INTO public.shares VALUES ('	confirming jx4qtp8j', '2026-03-01 17:45:00.000119+05:45', NULL);
+INSERT INTO public.shares VALUES ('	confirming h9fdpzkh', '2026-03-01 17:45:00.000119+05:45', NULL);
 INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000172+05:45', NULL);
 INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000188+05:45', NULL);
 
 
-INSERT INTO public.sweeps VALUES (1, 'vkfdn392t', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000033+05:45');
-INSERT INTO public.sweeps VALUES (2, 'czmnts9nn', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000044+05:45');
-INSERT INTO public.sweeps VALUES (3, 'fjjkwww9h', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000055+05:45');
-INSERT INTO public.sweeps VALUES (4, 'bckxb8cs9', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000066+05:45');
-INSERT INTO public.sweeps VALUES (5, 'dw2dw5nbw', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000077+05:45');
-INSERT INTO public.sweeps VALUES (6, 'pgmch3gmg', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000088+05:45');
-INSERT INTO public.sweeps VALUES (7, 'jb2xp4bh4', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000099+05:45');
-INSERT INTO public.sweeps VALUES (8, 'gxp78f7gz', 'confirm jx4qtp8j', 'ann', 'ann', false, '	confirming jx4qtp8j', NULL, '2026-03-01 17:45:00.000115+05:45');
-INSERT INTO public.sweeps VALUES (9, 'cj2kww5h9', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000136+05:45');
-INSERT INTO public.sweeps VALUES (10, 'svgmzbn5b', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000169+05:45');
-INSERT INTO public.sweeps VALUES (11, 'w9xqdcr7x', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000182+05:45');
-INSERT INTO public.sweeps VALUES (12, 'qxx5x2xc4', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000185+05:45');
+INSERT INTO public.sweeps VALUES (1, 'zkjws22xs', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000033+05:45');
+INSERT INTO public.sweeps VALUES (2, 'ptqcn49f4', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000044+05:45');
+INSERT INTO public.sweeps VALUES (3, 'drktwrqvn', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000055+05:45');
+INSERT INTO public.sweeps VALUES (4, 'cbrm3b5bd', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000066+05:45');
+INSERT INTO public.sweeps VALUES (5, 'nj8jxpf27', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000077+05:45');
+INSERT INTO public.sweeps VALUES (6, 'nk6vm9br8', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000088+05:45');
+INSERT INTO public.sweeps VALUES (7, 'z37d775fd', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000099+05:45');
+INSERT INTO public.sweeps VALUES (8, 'gp29xg3kd', 'confirm h9fdpzkh', 'ann', 'ann', false, '	confirming h9fdpzkh', NULL, '2026-03-01 17:45:00.000115+05:45');
+INSERT INTO public.sweeps VALUES (9, 's9zh4m23n', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000136+05:45');
+INSERT INTO public.sweeps VALUES (10, 'jvcs44j3f', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000169+05:45');
+INSERT INTO public.sweeps VALUES (11, 'wxbjt7vq2', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000182+05:45');
+INSERT INTO public.sweeps VALUES (12, 'pj9fzd77w', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000185+05:45');
 
 
 INSERT INTO public.tokens VALUES (1, 'w', 'worker', '6fd893664fc62cc0192e804e3f69283011ab53cb03dda88e59747eae7d9dbc2d', '2026-03-01 17:45:00.000003+05:45', NULL, NULL);
