@@ -71,7 +71,7 @@ SUBJECTS = {
     "executorch": Subject(
         "xnnpack",
         {
-            "small": lambda folder: pte_models.convolutions(folder / "small.pte", 32, 32, 4),
+            "small": lambda folder: pte_models.convolutions(folder / "small.pte", 32, 32, 6),
             "large": lambda folder: pte_models.convolutions(folder / "large.pte", 56, 64, 6),
         },
         prepare=prepare_method,
