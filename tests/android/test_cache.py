@@ -5,6 +5,7 @@ import tracemalloc
 
 import pytest
 
+from benchfleet_contract import sizes
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.transports.adb.transport import AdbShell
 from benchfleet_worker.transports.base import Command
@@ -132,3 +133,9 @@ def test_a_push_is_streamed(phone, tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 6 * MB
     finally:
         tracemalloc.stop()
+
+
+def test_a_large_push_tells_how_far_it_is(phone, tmp_path, monkeypatch):
+    monkeypatch.setattr(sizes, "_LARGE_BYTES", MB)
+    told = pushed(transport_of(phone), bundle_of(tmp_path, {"m": bytes(2 * MB)}))
+    assert [line.split(", ")[1][0] for line in told if "%" in line] == list("123456789")

@@ -41,6 +41,7 @@ def test_a_phone_is_described(phone, source):
         "arch": os.uname().machine,
         "soc": "Tensor G3",
         "manufacturer": "Benchfleet",
+        "memory_mb": str(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20),
     }
     assert ("onnxruntime", "cpu") in [(offer.runtime, offer.backend) for offer in report.offers]
     assert device.transport.platform == Platform("linux", os.uname().machine)
