@@ -185,6 +185,9 @@ def _refuse_unused_settings(benchmarks: list[Axes], runtimes: list[set[str]]) ->
 def _misfit(point: Point) -> tuple[str, str] | None:
     """The setting that makes no sense for this model, and why."""
     spec, entry = RUNTIMES.load(_runtime(point)), point[_MODEL].value.entry
+    if point[_MODEL].value.source.startswith(OPERATOR) and not spec.runs_onnx:
+        able = " or ".join(name for name, each in RUNTIMES.working().items() if each.runs_onnx)
+        return "runtime", f"an op is an ONNX model, so it runs on {able}, not {spec.name}"
     types = (*spec.file_types, *spec.also_runs)
     if types and runtime_of_file(entry) and not entry.lower().endswith(types):
         return "runtime", f"{spec.name} runs {' and '.join(types)} files, not {entry}"
@@ -226,9 +229,6 @@ def _side_file_params(point: Point, file_names: dict[str, dict[str, str]]) -> di
 def _operator_fields(point: Point) -> tuple[Point, dict[str, Any]]:
     """The settings that remain once an operator has taken its parameters, and the fields that it fills."""
     model = point[_MODEL]
-    if not RUNTIMES.load(runtime := _runtime(point)).runs_onnx and not _misfit(point):
-        able = " or ".join(name for name, spec in RUNTIMES.working().items() if spec.runs_onnx)
-        refuse(model.written, f"an op is an ONNX model, so it runs on {able}, not {runtime}")
     given, rest = {}, {}
     for (key, entry), choice in point.items():
         if key in operators.SIZING_SETTINGS and not choice.shared:
