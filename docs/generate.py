@@ -42,6 +42,7 @@ RULES = {
     "functions.md#a-call-that-uses-up-its-input": "setup_each_call",
     "cooling.md": "cooldown max_temperature max_wait lock_clocks",
     "energy.md": "energy",
+    "metrics.md#cold-start": "cold_starts",
     "metrics.md#your-own": "metrics",
 }
 

@@ -39,6 +39,11 @@ class Link:
         command = self._commands.get()
         if isinstance(command, AgentError):
             raise command
+        if command["command"] == "evict":
+            from benchfleet_agents.file_cache import evict
+
+            self.send("evicted", dropped=all(list(map(evict, command["paths"]))))
+            return self.receive(*expected)
         if command["command"] not in expected:
             raise AgentError(f"expected the command {' or '.join(expected)}, not {command['command']!r}")
         return command

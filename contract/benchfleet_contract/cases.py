@@ -12,6 +12,7 @@ from benchfleet_contract.base import Name, Request, Scalar, Text
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, VariableName, as_param, check_arguments
 from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
 from benchfleet_contract.limits import (
+    MAX_COLD_STARTS,
     MAX_FILES_PER_ARTIFACT,
     MAX_INPUT_VALUES,
     MAX_REPEATS,
@@ -129,6 +130,7 @@ class Case(Request):
     """The bound on the wait for a device that is hot, throttled or short of charge."""
     lock_clocks: bool = False
     energy: bool = False
+    cold_starts: int | None = Field(None, ge=1, le=MAX_COLD_STARTS)
     timeout: float | None = Field(None, gt=0, le=MAX_SECONDS)
 
     against: "Case | None" = None
@@ -169,6 +171,8 @@ class Case(Request):
     def _every_setting_applies(self) -> Self:
         if measured := sorted(self.metrics.keys() & FIELDS.keys()):
             raise ValueError(f"benchfleet measures {measured[0]} itself, so give your metric another name")
+        if self.runtime == COMMAND and self.cold_starts:
+            raise ValueError("a command does its own timing, so it has no cold_starts")
         if self.runtime == PYTHON and self.function is None:
             raise ValueError(f"name the function that does the set-up, as {self.model.entry}:NAME")
         if self.runtime == PYTHON and DEVICE_PARAM in self.params:

@@ -91,7 +91,7 @@ FIELD_METRICS: Mapping[str, Metric] = {
 """Those that are also fields of a result."""
 FIELDS: Mapping[str, Metric] = {**FIELD_METRICS, **dict.fromkeys(("mean_ms", "min_ms", "max_ms"), _MS)}
 """The fields that a query takes as a metric. Another tool's report may have no median."""
-MODEL_SIZE = "model_size_mb"
+MODEL_SIZE, COLD_START = "model_size_mb", "cold_start_ms"
 TTFT, PREFILL_RATE, DECODE_RATE = "ttft_ms", "prefill_tokens_per_s", "decode_tokens_per_s"
 COMBINED_RATE = "combined_tokens_per_s"
 """A prompt's tokens and the new ones over the time of both, which is all that some reports give."""
@@ -115,11 +115,12 @@ ACCURACY_METRICS: Mapping[str, Metric] = {
 BUILT_IN: Mapping[str, Metric] = {
     **FIELDS,
     MODEL_SIZE: _MB,
+    COLD_START: _MS,
     **LANGUAGE_METRICS,
     **ENERGY_METRICS,
     **ACCURACY_METRICS,
 }
-NOISY = frozenset({*FIELDS, *LANGUAGE_METRICS, *ENERGY_METRICS})
+NOISY = frozenset({*FIELDS, COLD_START, *LANGUAGE_METRICS, *ENERGY_METRICS})
 """Runs that agree on one of these do so by chance."""
 
 

@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from benchfleet_contract.base import Message, Name, Scalar, Text, TimeBound
 from benchfleet_contract.conditions import RunConditions
-from benchfleet_contract.limits import MAX_SAMPLES
+from benchfleet_contract.limits import MAX_COLD_STARTS, MAX_SAMPLES
 from benchfleet_contract.metrics import FIELDS, LARGEST_VALUE, MAX_METRICS, MetricName, MetricValues, Value
 from benchfleet_contract.profiles import Profile
 from benchfleet_contract.redaction import redact
@@ -72,6 +72,7 @@ class Measurement(Message):
     """For a run of named parts, how long each took in each sample."""
     load_ms: Milliseconds | None = None
     first_run_ms: Milliseconds | None = None
+    cold_starts_ms: list[Milliseconds] = Field([], max_length=MAX_COLD_STARTS)
     peak_memory_mb: float | None = None
     peak_gpu_memory_mb: float | None = None
     inputs_per_run: int | None = Field(None, ge=0, lt=2**63)
@@ -130,7 +131,7 @@ class Figures(Message):
     metrics: MetricValues = Field(default_factory=dict)
     """One that wasn't measured is absent."""
     metric_samples: dict[MetricName, _Samples] | None = Field(None, max_length=MAX_METRICS)
-    """Of the metrics that have a value for each sample. In a listing, None unless samples were asked for."""
+    """Of the metrics that are a median of several. In a listing, None unless samples were asked for."""
 
     def value(self, metric: str) -> float | None:
         if metric in FIELDS:

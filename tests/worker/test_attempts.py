@@ -1,5 +1,6 @@
 """Real models on the real Python agent, through one shared worker."""
 
+import mmap
 import os
 import threading
 from importlib.util import find_spec
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from benchfleet_agents.file_cache import evict
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.devices.host import host_resource
 from benchfleet_worker.storage.locks import claimed
@@ -196,3 +198,21 @@ def test_xnnpack_sees_the_graph_with_its_dimensions_fixed(coordinator, start_wor
     outcome = coordinator.run(model, backend="xnnpack", dims={"batch": 2, "sequence": 5})
     assert outcome.status == "succeeded", outcome.error
     assert (loads[-1]["backend"], loads[-1]["free_dims"]) == ("xnnpack", {"batch": 2, "sequence": 5})
+
+
+@pytest.mark.parametrize("agent", ["python", "native"])
+def test_cold_starts_are_fresh_processes_and_leave_the_timed_run_alone(lab, path, home, agent):
+    model = models.matmul_chain(path, size=256)
+    measured = measurement(lab.run(model, cold_starts=3, agent=agent, warmup=2, iterations=4))
+    assert (len(measured.cold_starts_ms), len(measured.warmup_ms), len(measured.samples_ms)) == (3, 2, 4)
+    assert min(measured.cold_starts_ms) > min(measured.samples_ms)
+    (probe := home / "probe").write_bytes(b"x" * 10_000)
+    can_drop = evict(str(probe))  # Not where the tests' folder is in memory.
+    assert measured.environment["file_cache_dropped"] is can_drop
+    assert ("file_cache_kept" in [each.code for each in measured.caveats]) is not can_drop
+
+
+def test_a_file_that_is_mapped_is_not_said_to_have_left_the_cache(tmp_path):
+    (path := tmp_path / "weights").write_bytes(b"x" * 100_000)
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+        assert mapped.read() and not evict(str(path))

@@ -77,10 +77,22 @@ static void answer(const Runtime *runtime, const Json *request, const Json *comm
     link_send(name, &members);
 }
 
+// The command that follows any `evict`.
+static const Json *after_evicting(const Json *command) {
+    if (!same(json_required(command, "command", JSON_STRING)->string, "evict")) return command;
+    const Json *paths = json_required(command, "paths", JSON_ARRAY);
+    bool dropped = true;
+    for (size_t index = 0; index < paths->count; index++) dropped &= evict_file(paths->items[index].string);
+    Text members = {0};
+    text_format(&members, "\"dropped\":%s", dropped ? "true" : "false");
+    link_send("evicted", &members);
+    return link_receive(NULL);
+}
+
 // It ends in `_exit` once its input closes: GPU drivers can hang or crash in their exit handlers.
 int main(void) {
     link_open();
-    const Json *request = link_receive(NULL);
+    const Json *request = after_evicting(link_receive(NULL));
     const char *first = json_required(request, "command", JSON_STRING)->string;
     if (same(first, "execute"))
         for (;; request = link_receive("execute")) execute(request);

@@ -97,6 +97,22 @@ long peak_memory_kb(void) { return status_number("VmHWM:"); }
 
 long thread_count(void) { return status_number("Threads:"); }
 
+bool evict_file(const char *path) {
+    enum { SMALLEST_PAGE = 4096 };
+    int fd = open(path, O_RDONLY);
+    if (fd < 0) fail("can't open %s", path);
+    long size = lseek(fd, 0, SEEK_END), count = size / SMALLEST_PAGE + 1;
+    fsync(fd);  // Pages that were just pushed are dirty, and would stay.
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    unsigned char *pages = zeroed(count, 1);
+    void *mapped = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    bool gone = !size || !mincore(mapped, size, pages);
+    while (count--) gone &= !(pages[count] & 1);
+    munmap(mapped, size);
+    close(fd);
+    return gone;
+}
+
 // In pieces, so that the file doesn't count towards the peak memory.
 bool file_has_string(const char *path, const char *string) {
     enum { PIECE = 1 << 16 };

@@ -10,5 +10,7 @@ int usable_core_count(void);
 // Negative where the kernel doesn't say.
 long peak_memory_kb(void);
 long thread_count(void);
+// Whether the file has left the kernel's cache, which keeps those of tmpfs and mapped pages.
+bool evict_file(const char *path);
 // Whether a binary file has this string, with the zero byte that ends it.
 bool file_has_string(const char *path, const char *string);

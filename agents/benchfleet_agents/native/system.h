@@ -42,7 +42,7 @@ enum { AF_UNIX = 1, SOCK_SEQPACKET = 5, SOCK_CLOEXEC = 02000000, SOL_SOCKET = 1,
 enum { CLOCK_REALTIME = 0, PR_SET_PDEATHSIG = 1, SIGKILL = 9 };
 enum { STDIN, STDOUT, STDERR };
 enum { CLOCK_MONOTONIC = 1, O_RDONLY = 0, O_NONBLOCK = 04000, F_OK = 0, RTLD_NOW = 2, POLLRDHUP = 0x2000 };
-enum { SEEK_END = 2, PROT_READ = 1, MAP_PRIVATE = 2 };
+enum { SEEK_END = 2, PROT_READ = 1, MAP_PRIVATE = 2, POSIX_FADV_DONTNEED = 4 };
 
 _Noreturn void _exit(int status);
 char *getenv(const char *name);
@@ -77,6 +77,9 @@ long write(int fd, const void *from, size_t size);
 long lseek(int fd, long offset, int from);
 void *mmap(void *at, size_t size, int protection, int flags, int fd, long offset);
 int munmap(void *at, size_t size);
+int mincore(void *at, size_t size, unsigned char *pages);
+int fsync(int fd);
+int posix_fadvise(int fd, long offset, long size, int advice);
 int poll(struct pollfd *fds, unsigned long count, int timeout_ms);
 int dprintf(int fd, const char *format, ...) PRINTF_LIKE(2);
 

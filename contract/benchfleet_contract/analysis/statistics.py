@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchfleet_contract.cases import Case
+from benchfleet_contract.metrics import COLD_START
 from benchfleet_contract.results import Measurement
 from benchfleet_contract.runtimes import installed
 
@@ -40,9 +41,10 @@ def summarise(samples_ms: Sequence[float]) -> Statistics:
 
 
 def metric_samples(case: Case, run: Measurement) -> dict[str, list[float]]:
-    """Of the metrics that the run's parts give. Each one's value is their median."""
+    """Of the metrics that the run's parts and cold starts give. Each one's value is their median."""
     spec = installed(case.runtime) if run.parts_ms else None
-    return spec.metric_samples(case, run.parts_ms) if spec else {}
+    of_parts = spec.metric_samples(case, run.parts_ms) if spec else {}
+    return of_parts | ({COLD_START: run.cold_starts_ms} if run.cold_starts_ms else {})
 
 
 def _quantile(ordered: Sequence[float], share: float) -> float:

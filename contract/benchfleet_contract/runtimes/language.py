@@ -60,6 +60,8 @@ class LanguageSpec(RuntimeSpec):
         tokens = Tokens.of(case)
         if not (tokens.prompt or tokens.new):
             raise ValueError("prompt_tokens and new_tokens are both 0, which leaves nothing to time")
+        if case.cold_starts and not tokens.prompt:
+            raise ValueError("a cold start ends with the first token, so cold_starts needs prompt_tokens")
 
     def metric_samples(self, case: Case, parts_ms: Mapping[str, Sequence[float]]) -> dict[str, list[float]]:
         tokens, found = Tokens.of(case), {}

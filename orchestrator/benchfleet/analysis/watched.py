@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from benchfleet_contract.alerts import TIME
-from benchfleet_contract.metrics import BUILT_IN, ENERGY, MODEL_SIZE, RATES
+from benchfleet_contract.metrics import BUILT_IN, COLD_START, ENERGY, MODEL_SIZE, RATES
 
 DEFAULT_MIN_CHANGE_PCT = 2.0
 _NOISELESS_PCT = 0.1
@@ -15,6 +15,7 @@ _LEAST_STEPS = {
     "peak_gpu_memory_mb": (5, 1),
     MODEL_SIZE: (1, 1 / 1024),
     ENERGY: (5, 0),
+    COLD_START: (5, 0),
 }
 _ZERO = 1e-30
 

@@ -7,7 +7,7 @@ from operator import methodcaller
 from benchfleet.analysis.levels import shared_statistic
 from benchfleet.cells import with_unit
 from benchfleet.cli.output import Column, cell_text
-from benchfleet_contract.metrics import BUILT_IN, ENERGY_METRICS, LANGUAGE_METRICS, leading
+from benchfleet_contract.metrics import BUILT_IN, COLD_START, ENERGY_METRICS, LANGUAGE_METRICS, leading
 from benchfleet_contract.results import Figures, Result
 from benchfleet_contract.sweeps import Job, JobEvent, JobState
 
@@ -56,12 +56,11 @@ def rate_columns() -> list[Column]:
 
 
 def metric_columns(rows: Sequence[Figures], chosen: str | None = None) -> list[Column]:
-    """The one that was asked for, then energy and the user's own. A narrow terminal keeps the first few."""
+    """The chosen one, then cold start, energy and the user's own. A narrow terminal keeps the first few."""
     is_apart = chosen and chosen not in LANGUAGE_METRICS
     units = {chosen: BUILT_IN[chosen].unit if chosen in BUILT_IN else ""} if chosen and is_apart else {}
-    units |= {
-        name: each.unit for name, each in ENERGY_METRICS.items() if any(name in r.metrics for r in rows)
-    }
+    asked_for = (COLD_START, *ENERGY_METRICS)
+    units |= {name: BUILT_IN[name].unit for name in asked_for if any(name in r.metrics for r in rows)}
     units |= {name: each.unit for row in rows for name, each in row.metrics.items() if name not in BUILT_IN}
     return [
         Column(with_unit(name, unit), methodcaller("value", name), numeric=True, optional=index >= 3)

@@ -8,7 +8,7 @@ from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sweeps.request import build_request
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import ENERGY_METRICS, leading
+from benchfleet_contract.metrics import COLD_START, ENERGY_METRICS, leading
 from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.runtimes.language import metrics_to_come
 from benchfleet_contract.sweeps import SweepRequest
@@ -40,6 +40,8 @@ def paired_request(
     sides = [each.case for each in cases]
     if pairing.metric in ENERGY_METRICS:
         sides = [case.model_copy(update={"energy": pairing.metric not in case.metrics}) for case in sides]
+    if pairing.metric == COLD_START:
+        sides = [case.model_copy(update={"cold_starts": case.cold_starts or 1}) for case in sides]
     try:
         case = Case(**dict(sides[0]) | {"against": sides[1], "pairing": pairing})
     except ValidationError as error:

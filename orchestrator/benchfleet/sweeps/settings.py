@@ -113,6 +113,8 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("max_wait", "SECONDS", "Wait at most this long for that; by default, 180.", values.seconds),
         Setting("lock_clocks", "", "Fix the device's clocks, if its worker allows.", values.switch, "flag"),
         Setting("energy", "", "Measure energy and power with the device's meter.", values.switch, "flag"),
+        Setting("cold_starts", "N", "Also time N fresh processes, from loading to the first answer.",
+                values.whole_number),
         Setting("timeout", "SECONDS", "Fail a job that takes longer.", values.seconds),
     ),
     "How it is recorded": (

@@ -23,6 +23,7 @@ from benchfleet_contract.base import Scalar
 from benchfleet_contract.comparisons import Standing
 from benchfleet_contract.metrics import (
     BUILT_IN,
+    COLD_START,
     ENERGY,
     ENERGY_METRICS,
     LANGUAGE_METRICS,
@@ -53,12 +54,12 @@ class Timing:
 
     @property
     def own_metrics(self) -> list[tuple[KnownMetric, float | None]]:
-        """The user's, a language model's and energy, but for the one that is ranked."""
+        """The user's, a language model's, cold start and energy, but for the one that is ranked."""
         found = metrics_of([self.result]).items()
         return [
             (each, self.result.value(name))
             for name, each in found
-            if (name not in BUILT_IN or name in (*LANGUAGE_METRICS, ENERGY, TOKEN_ENERGY))
+            if (name not in BUILT_IN or name in (*LANGUAGE_METRICS, COLD_START, ENERGY, TOKEN_ENERGY))
             and name != self.statistic
         ]
 

@@ -102,6 +102,10 @@ class _Outputs(Message):
     outputs: list[Output]
 
 
+class _Evicted(Message):
+    dropped: bool
+
+
 class _Profile(Message):
     trace: Base64Bytes
 
@@ -169,6 +173,11 @@ class Agent:
         """Called about ten times a second while it is silent."""
         self.on_event: dict[str, Callable[[], None]] = {}
         """What to call on the events `began` and `ended` of a marked block."""
+
+    def evict(self, paths: Sequence[str]) -> bool:
+        """Before anything else. Whether the files have left the device's file cache."""
+        command = {"command": "evict", "paths": paths}
+        return self._ask("dropping the file cache", command, "evicted", _Evicted).dropped
 
     def load(self, settings: Mapping[str, object]) -> Loaded:
         chosen = {key: value for key, value in settings.items() if value is not None}

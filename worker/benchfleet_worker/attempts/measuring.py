@@ -12,6 +12,7 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.results import Caveat, Measurement, read_values
 from benchfleet_contract.runtimes import RUNTIMES
 from benchfleet_worker.attempts.agent import ONE_RUN, Agent, Output
+from benchfleet_worker.attempts.cold_starts import ColdStarts
 from benchfleet_worker.attempts.conditioning import cool_down
 from benchfleet_worker.attempts.context import AttemptContext
 from benchfleet_worker.attempts.timing import Plan, Timer, plan_for
@@ -42,6 +43,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
     def start_agent() -> Agent:
         return Agent(lambda: runner.launch(folders), timeout_for(case), context.stop, context.log)
 
+    cold_starts = ColdStarts(context, runner, folders, timeout_for(case))
     context.announce("loading")
     # Before the cool-down, because asking a phone about itself is work for it.
     environment = device.environment()
@@ -99,7 +101,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
             *precision_caveats(case, device.transport.platform.arch, ready.loaded.cpu_fallback_nodes),
         ],
     )
-    return measurement, ended
+    return cold_starts.added_to(measurement), ended
 
 
 def _plan(context: AttemptContext, agent: Agent, meters: Meters) -> Plan:

@@ -1,6 +1,6 @@
 """One result, with everything that was recorded about it."""
 
-from itertools import count
+from itertools import zip_longest
 
 from fastapi import APIRouter, Request, Response
 
@@ -30,7 +30,8 @@ def one_result(
     if format == "csv":
         if samples and rows != "statistics":
             columns = {"ms": samples, **(result.metric_samples or {})}
-            return csv_reply("samples", ("sample", *columns), zip(count(1), *columns.values()))
+            numbers = range(1, 1 + max(map(len, columns.values())))
+            return csv_reply("samples", ("sample", *columns), zip_longest(numbers, *columns.values()))
         return export("result", Result, [result], _STATISTICS, metrics=result.metrics)
     return page(
         request,
