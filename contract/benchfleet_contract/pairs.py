@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from benchfleet_contract.base import Request
+from benchfleet_contract.base import Message, Request, Scalar
 from benchfleet_contract.comparisons import Change
 from benchfleet_contract.gates import Gate
 from benchfleet_contract.limits import MAX_SECONDS
@@ -13,6 +13,16 @@ from benchfleet_contract.profiles import Profile
 from benchfleet_contract.results import Caveat
 
 Verdict = Literal["slower", "faster", "worse", "better", "same", "unsure"]
+Gap = Literal["failed", "incomparable", "unfinished", "base only", "head only", "skipped"]
+"""Why a case has no verdict: B failed; A failed or a run lacks the metric; and so on."""
+_GATE_OF_GAP: dict[str, Gate | None] = {
+    "failed": "fail",
+    "incomparable": "unsure",
+    "unfinished": "unsure",
+    "base only": None,
+    "head only": None,
+    "skipped": None,
+}
 
 MAX_PAIRS = 1000
 PAIRED_PURPOSE = "ab"
@@ -32,12 +42,22 @@ class Pairing(Request):
     """Seconds after which no new pair starts."""
 
 
-class PairedVerdict(Change):
+class _Subject(Message):
+    """A base of its own, so that these fields lead in JSON and CSV."""
+
+    name: str | None = None
+    params: dict[str, Scalar] = {}
+    device: str | None = None
+    runtime: str | None = None
+    backend: str | None = None
+
+
+class PairedVerdict(Change, _Subject):
     """From A to B."""
 
     metric: str = "median_ms"
-    verdict: Verdict
-    pairs: int
+    verdict: Verdict | Gap
+    pairs: int = 0
     margin_pct: float | None = None
     a: str | None = None
     b: str | None = None
@@ -47,18 +67,28 @@ class PairedVerdict(Change):
     a_ms: float | None = None
     b_ms: float | None = None
     """The values again, if they are times."""
-    device: str | None = None
     job: str | None = None
     caveats: list[Caveat] = []
     profile_a: Profile | None = None
     profile_b: Profile | None = None
     only_suspect: bool = False
     """Every run of a side is suspect, for a reason that the interval doesn't allow for."""
+    missing: bool = False
+    """BASE has the case, on a device that HEAD uses, and HEAD doesn't."""
+    note: str | None = None
+    """The reason for a gap."""
+    gate_pct: float | None = None
+    gate: Gate | None = None
+    """None without a gate, and for a case that it doesn't concern."""
 
     def is_past(self, percent: float) -> bool:
         return self._is_past(percent, self.a_value)
 
-    def gate(self, percent: float) -> Gate:
+    def gate_at(self, percent: float, *, allow_missing: bool = False) -> Gate | None:
+        if self.missing:
+            return "pass" if allow_missing else "unsure"
+        if self.verdict in _GATE_OF_GAP:
+            return _GATE_OF_GAP[self.verdict]
         if self.is_past(percent):
             return "fail" if self.verdict == self.worse else "unsure"
         return "unsure" if self.only_suspect else "pass"

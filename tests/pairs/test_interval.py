@@ -113,7 +113,7 @@ def test_a_slowdown_near_the_gate_falls_on_its_own_side(truth):
             log_ratios and pairs_of(log_ratios, gate_pct=10).is_settled
         ):
             log_ratios.append(log(truth) + random.gauss(0, 0.03) - random.gauss(0, 0.03))
-        wrong += weigh(log_ratios, 3).gate(10) != ("fail" if truth > 1.1 else "pass")
+        wrong += weigh(log_ratios, 3).gate_at(10) != ("fail" if truth > 1.1 else "pass")
     assert wrong <= 1
 
 
@@ -136,5 +136,5 @@ def test_any_metric_is_paired_in_its_own_direction(name, better, a, b, noise, ve
         lambda side: random.gauss(a if side == "A" else b, noise), pairing, Metric(better=better), random
     )
     found = pairs.weigh()
-    assert (found.verdict, found.gate(5), found.pairs, found.a_ms) == (verdict, gate, count, None)
+    assert (found.verdict, found.gate_at(5), found.pairs, found.a_ms) == (verdict, gate, count, None)
     assert found.ratio == (pytest.approx(b / a, rel=0.01) if a else None)

@@ -132,7 +132,7 @@ def test_both_profiles_print_once_in_every_format(output_format, capsys):
 
 def test_an_unsure_verdict_prints_in_every_format_and_passes_no_gate_that_it_is_past(capsys):
     found = PairedVerdict(verdict="unsure", ratio=2, low=None, high=None, pairs=3)
-    assert (found.gate(5), found.gate(150)) == ("unsure", "pass")
+    assert (found.gate_at(5), found.gate_at(150)) == ("unsure", "pass")
     for output_format in Format:
         print_verdict(found, output_format)
         out, err = capsys.readouterr()
@@ -164,7 +164,7 @@ def test_a_side_with_only_suspect_runs_passes_no_gate(bench, throttled_runs, gat
     sweep, throttled = bench.submit(comparison(threads=4)), {"caveats": [{"code": "hot", "message": "45 C"}]}
     b_runs = [run("B", 4) | (throttled if number < throttled_runs else {}) for number in range(8)]
     finish(bench, [run("A", 4)] * 8 + b_runs)
-    assert client_of(bench).ab_verdict(f"{sweep}.1").gate(5) == gate
+    assert client_of(bench).ab_verdict(f"{sweep}.1").gate_at(5) == gate
 
 
 def test_a_metric_must_be_known_and_both_sides_must_have_it(bench):
@@ -176,7 +176,7 @@ def test_a_metric_must_be_known_and_both_sides_must_have_it(bench):
     sweep = bench.submit(memory)
     finish(bench, [run("A", 4) | {"peak_memory_mb": 100}, run("B", 9) | hot] * 8)
     found = client_of(bench).ab_verdict(f"{sweep}.1")
-    assert (found.verdict, found.ratio, found.gate(5)) == ("better", 0.5, "pass")
+    assert (found.verdict, found.ratio, found.gate_at(5)) == ("better", 0.5, "pass")
 
     sweep = bench.submit(memory)
     finish(bench, [run("A", 4) | hot, run("B", 4)])

@@ -1,5 +1,7 @@
 """`benchfleet ab`."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,10 +14,11 @@ from benchfleet.cli.terminal import say
 from benchfleet.notation import values
 from benchfleet.notation.written import Word
 from benchfleet_contract.errors import BenchfleetError, InputError
-from benchfleet_contract.gates import EXIT_FAILED, EXIT_UNSURE, exit_status
+from benchfleet_contract.gates import exit_status
 
 if TYPE_CHECKING:
-    from benchfleet_contract.pairs import Pairing
+    from benchfleet.lab.session import LabSession
+    from benchfleet_contract.pairs import PairedVerdict, Pairing
 
 
 def ab(
@@ -57,28 +60,17 @@ def ab(
     """
     raise_on_signals()
     threshold = None if fail_above is None else parse_percent(fail_above)
-    from benchfleet.sweeps.pairs import paired_request
-
     pairing = read_pairing(margin, max_pairs, max_time, threshold, metric)
-    request = paired_request(targets or [], context.obj, pairing)
+    (verdict,) = run_paired(targets or [], context.obj, pairing)
     from benchfleet.cli.ab_report import print_verdict
-    from benchfleet.cli.following import completed_command, run_to_end
 
-    with lab_session(request.cases[0].case) as lab:
-        sweep = run_to_end(lab, request)
-        (job,) = lab.client.jobs(sweep=sweep)
-        if job.state != "succeeded":
-            reason = f"{job.error}\n  Its log: benchfleet logs {job.id}" if job.error else "no verdict."
-            problem = f"Job {job.id} {job.state}: {reason}"
-            if command := completed_command([job]):
-                problem += f"\nRun: {command}"
-            if threshold is None:
-                raise BenchfleetError(problem)
-            say(f"Error: {problem}")
-            raise typer.Exit(EXIT_FAILED if (job.error or "").startswith("Side B") else EXIT_UNSURE)
-        verdict = lab.client.ab_verdict(str(job.id))
+    if verdict.note:
+        if threshold is None:
+            raise BenchfleetError(verdict.note)
+        say(f"Error: {verdict.note}")
+        raise typer.Exit(exit_status([verdict.gate]))
     print_verdict(verdict, output_format)
-    if threshold is None or (gate := verdict.gate(threshold)) == "pass":
+    if threshold is None or (gate := verdict.gate) == "pass":
         return
     if gate == "fail":
         say(f"B is {verdict.worse}, and the estimate is past the {threshold:g}% gate: {verdict.estimate}.")
@@ -87,6 +79,38 @@ def ab(
     else:
         say("The gate can't tell: every run of a side is suspect. Mend what the notes say, and run it again.")
     raise typer.Exit(exit_status([gate]))
+
+
+def run_paired(
+    targets: Sequence[str],
+    options: Mapping[str, Sequence[str]],
+    pairing: "Pairing",
+    lab: "LabSession | None" = None,
+) -> list["PairedVerdict"]:
+    """A verdict for each case of two models, functions, commands or sweep files.
+
+    `options` are those of `run`, as typed. Where side B fails the verdict is `failed`, and where side A does
+    `incomparable`; `note` says why. An interrupt cancels the sweep and exits.
+    """
+    from benchfleet.sweeps.pairs import paired_request
+
+    request = paired_request(targets, options, pairing)
+    from benchfleet.cli.following import completed_command, run_to_end
+    from benchfleet_contract.pairs import PairedVerdict
+
+    with nullcontext(lab) if lab else lab_session(request.cases[0].case) as opened:
+        (job,) = opened.client.jobs(sweep=run_to_end(opened, request))
+        if job.state == "succeeded":
+            found = opened.client.ab_verdict(str(job.id))
+        else:
+            reason = f"{job.error}\n  Its log: benchfleet logs {job.id}" if job.error else "no verdict."
+            note = f"Job {job.id} {job.state}: {reason}"
+            if command := completed_command([job]):
+                note += f"\nRun: {command}"
+            is_head = (job.error or "").startswith("Side B")
+            found = PairedVerdict(verdict="failed" if is_head else "incomparable", note=note)
+    gate = None if pairing.gate_pct is None else found.gate_at(pairing.gate_pct)
+    return [found.model_copy(update={"name": job.name, "params": job.params, "gate": gate})]
 
 
 def read_pairing(
