@@ -34,6 +34,7 @@ RULES = {
     "onnxruntime.md#shapes": "batch_size dims shape",
     "onnxruntime.md#input-values": "inputs input_values seed",
     "onnxruntime.md#software-gpus": "allow_software_gpu",
+    "accuracy.md": "reference",
     "output-checks.md": "expect check rtol atol profile",
     "other-tools.md#settings": "args files env tool",
     "verdicts.md#sustained-runs": "sustained",

@@ -110,6 +110,7 @@ def run_agent(runtime: str) -> NoReturn:
 def _serve(model: Model, workload: Workload, request: dict[str, Any], link: Link) -> NoReturn:
     """Until the input closes."""
     announced = [name for name in ("outputs", "profile") if request.get(name)]
+    announced += ["bind"] * ("outputs" in announced)
     watching = model.watching if isinstance(model, UsersCode) else nullcontext
     if not isinstance(model, UsersCode):
         gc.disable()
@@ -125,6 +126,9 @@ def _serve(model: Model, workload: Workload, request: dict[str, Any], link: Link
             if isinstance(model, UsersCode):
                 report |= model.report(command["first_ms"], command["usual_ms"])
             link.send("report", **report)
+        elif command["command"] == "bind":
+            workload = model.bind(command["inputs"])
+            link.send("ready")
         elif not isinstance(model, Inspectable):
             raise AgentError(f"{request['runtime']} can't give its {command['command']}")
         elif command["command"] == "outputs":

@@ -104,6 +104,6 @@ class Artifact(Request):
     @property
     def digest(self) -> str:
         """A hash of the content: a lone file's own SHA-256, else one over the entry and its side files."""
-        entry = next(file.sha256 for file in self.files if file.name == self.entry)
+        entry = next((file.sha256 for file in self.files if file.name == self.entry), "")  # Or a folder.
         sides = sorted(f"{file.sha256} {file.name}" for file in self.files if file.name != self.entry)
         return hashlib.sha256("\n".join([entry, *sides]).encode()).hexdigest() if sides else entry

@@ -22,7 +22,7 @@ from benchfleet_contract.limits import (
 from benchfleet_contract.metrics import FIELDS, MAX_METRICS, Metric, MetricName
 from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.redaction import redact_identity
-from benchfleet_contract.runtimes import installed
+from benchfleet_contract.runtimes import installed, runtime_of_file
 
 Size = Annotated[int, Field(ge=1, lt=2**31)]
 Extent = Annotated[int, Field(ge=0, lt=2**31)]
@@ -150,6 +150,8 @@ class Case(Request):
     profile: bool = False
     expect: Artifact | None = None
     check: Literal["cpu"] | None = None
+    reference: Artifact | None = None
+    """The model whose outputs this one's are scored against. It is no part of the series."""
     rtol: float | None = Field(None, ge=0)
     atol: float | None = Field(None, ge=0)
 
@@ -184,8 +186,9 @@ class Case(Request):
     @model_validator(mode="after")
     def _files_and_arguments_fit(self) -> Self:
         artifacts = self.artifacts
-        if any(part.is_folder and part not in (*self.files, *self.backend_libraries) for part in artifacts):
-            raise ValueError("only files and backend_libraries may name a folder")
+        folders = (self.inputs, *self.files, *self.backend_libraries)
+        if any(part.is_folder and part not in folders for part in artifacts):
+            raise ValueError("only inputs, files and backend_libraries may name a folder")
         if any(part.on_device for part in artifacts) or (self.model.on_device and self.runtime != COMMAND):
             raise ValueError("only a command's program may be on the device")
         if self.files:
@@ -225,7 +228,26 @@ class Case(Request):
         """Those that must be read and uploaded."""
         model = None if self.model.on_device else self.model
         named = (model, self.weights, self.inputs, self.expect, self.runtime_library, self.op_library)
-        return [artifact for artifact in (*named, *self.files, *self.backend_libraries) if artifact]
+        return [each for each in (*named, self.reference, *self.files, *self.backend_libraries) if each]
+
+    @property
+    def reference_case(self) -> "Case | None":
+        """The reference in its format's own runtime, with what chooses the work, such as a signature."""
+        if self.reference is None:
+            return None
+        runtime = runtime_of_file(self.reference.entry) or self.runtime
+        spec, is_alike = installed(runtime), runtime == self.runtime
+        options = dict(spec.reference_options) if spec else {}
+        if spec and is_alike:
+            options |= {k: v for k, v in self.options.items() if (it := spec.option(k)) and not it.same_work}
+        return Case(
+            name=self.name,
+            runtime=runtime,
+            model=self.reference,
+            options=options,
+            op_library=self.op_library if is_alike else None,
+            seed=self.seed,
+        )
 
     @property
     def model_size_mb(self) -> float | None:
@@ -241,7 +263,7 @@ class Case(Request):
 
     @property
     def runs_submitted_code(self) -> bool:
-        if self.against and self.against.runs_submitted_code:
+        if any(other and other.runs_submitted_code for other in (self.against, self.reference_case)):
             return True
         spec = installed(self.runtime)
         libraries = self.runtime_library or self.op_library or self.backend_libraries

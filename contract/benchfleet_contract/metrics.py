@@ -106,6 +106,8 @@ ENERGY_METRICS: Mapping[str, Metric] = {ENERGY: _MJ, TOKEN_ENERGY: _MJ, POWER: _
 ENERGY_SOURCE, ENERGY_COVERS = "energy_source", "energy_covers"
 """The keys of a result's environment that name its meter, and what that reads."""
 COSINE, SNR, TOP1 = "cosine", "snr_db", "top1_agreement"
+MOST_DB = 200.0
+"""The `snr_db` of an exact match, since JSON has no infinity. No score is further from 0."""
 _SCORE = Metric(unit=OF_ONE, better="higher")
 ACCURACY_METRICS: Mapping[str, Metric] = {
     COSINE: _SCORE,

@@ -239,7 +239,9 @@ class Worker:
             self._stopped.wait(self._interval_s)
 
     def _handle(self, attempt_id: str) -> None:
-        attempt = Attempt(attempt_id, self._coordinator, self._cache, self._home, self._code_rules)
+        attempt = Attempt(
+            attempt_id, self._coordinator, self._cache, self._home, self._code_rules, self._local
+        )
         with self._admitting:
             if self._stopping.is_set() or attempt_id in self._running:
                 return

@@ -29,9 +29,16 @@ const commands = {
     await model.requireSoundGpu();
     return ran;
   },
+  async outputs({ max_bytes: maxBytes }) {
+    const { describeOutputs } = await import("./tensors.js");
+    const made = await model.run();
+    await model.requireSoundGpu();
+    return { event: "outputs", outputs: describeOutputs(model.session.outputNames, made, maxBytes) };
+  },
   report: async () => ({ event: "report" }),
 };
 const FAILURES = { load: "can't load the model", bind: "can't feed the model", run: "the model failed to run" };
+FAILURES.outputs = FAILURES.run;
 
 function answer(events) {
   if (printed.length) postMessage({ log: `${printed.splice(0).slice(-200).join("\n")}\n` });

@@ -1,4 +1,4 @@
-// The tensors of a `bind` command.
+// The tensors of a `bind` command and of an `outputs` event.
 
 const ARRAYS = {
   float16: Uint16Array, float32: Float32Array, float64: Float64Array, bool: Uint8Array,
@@ -19,4 +19,19 @@ export function makeTensor({ name, dtype, shape, data }) {
     bytes.set(data.subarray(0, bytes.length - at), at);
   }
   return new ort.Tensor(dtype, values, shape);
+}
+
+export function describeOutputs(names, tensors, maxBytes) {
+  let total = 0;
+  return names.map((name) => {
+    const { type: dtype, dims: shape, data } = tensors[name];
+    if (!ARRAYS[dtype]) return { name };
+    if ((total += data.byteLength) > maxBytes) {
+      throw new Error(`${name} takes its outputs past the limit of ${maxBytes / 2 ** 20} MB`);
+    }
+    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    let text = "";
+    for (let at = 0; at < bytes.length; at += 8192) text += String.fromCharCode(...bytes.subarray(at, at + 8192));
+    return { name, dtype, shape, data: btoa(text) };
+  });
 }

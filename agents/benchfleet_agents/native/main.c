@@ -61,6 +61,10 @@ static void answer(const Runtime *runtime, const Json *request, const Json *comm
         run_blocks(runtime, json_required(command, "blocks", JSON_ARRAY));
         return;
     }
+    if (same(name, "bind") && json_optional(request, "outputs", JSON_BOOL)->number) {
+        bind(runtime, command);
+        return;
+    }
     bool announced = json_optional(request, name, JSON_BOOL)->number;
     if (same(name, "report")) {
         long peak_kb = peak_memory_kb();

@@ -15,7 +15,7 @@ from statistics import fmean, median
 from benchfleet_contract.analysis.scale import Scale
 from benchfleet_contract.analysis.statistics import metric_samples, summarise
 from benchfleet_contract.cases import Case
-from benchfleet_contract.metrics import BUILT_IN, FIELDS, MODEL_SIZE, NOISY, Metric
+from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, FIELDS, MODEL_SIZE, NOISY, Metric
 from benchfleet_contract.pairs import PairedVerdict, Pairing, Verdict
 from benchfleet_contract.results import SHORTEST_MS, Measurement
 
@@ -64,8 +64,10 @@ def paired_metric(case: Case) -> Metric:
 
 
 def fewest_pairs(metric: str) -> int:
-    """That can give a verdict: a size has no noise, and the user's own metric may show that it has none."""
-    return 1 if metric == MODEL_SIZE else _FEWEST_NOISY_PAIRS if metric in NOISY else _FEWEST_EQUAL_PAIRS
+    """That can give a verdict: a size or an accuracy has no noise, and the user's own may show none."""
+    if metric == MODEL_SIZE or metric in ACCURACY_METRICS:
+        return 1
+    return _FEWEST_NOISY_PAIRS if metric in NOISY else _FEWEST_EQUAL_PAIRS
 
 
 class Pairs:

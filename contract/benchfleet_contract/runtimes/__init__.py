@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # The fields of `Case` that a runtime has only if it says so. Every other field belongs to all.
 TENSORS = frozenset({"batch_size", "shapes", "dims", "inputs", "input_values", "usual_sizes", "seed"})
 BUILDS = frozenset({"runtime_library", "runtime_version"})
-INSPECTION = frozenset({"profile", "expect", "check", "rtol", "atol"})
+INSPECTION = frozenset({"profile", "expect", "check", "rtol", "atol", "reference"})
 _OPTIONAL = {*TENSORS, *BUILDS, *INSPECTION, "threads", "cores", "agent", "weights", "op_library"}
 _OPTIONAL |= {"function", "setup_each_call", "args", "files", "env", "tool", "metrics"}
 
@@ -115,6 +115,8 @@ class RuntimeSpec:
     """Those that run on a vendor's libraries, which the case brings as `backend_libraries`."""
     releases: str | None = None
     """A pattern that tells its versions from other runtimes', where a sweep pins several."""
+    reference_options: Mapping[str, Scalar] = field(default_factory=dict)
+    """Those that keep a reference in its file's own precision."""
     program: str | None = None
     """The upstream program that its `runtime_library` is or holds, which travels with its libraries."""
     plug_ins: str | None = None
@@ -188,6 +190,8 @@ class RuntimeSpec:
         for name in sorted(self.foreign_settings & case.model_fields_set):
             if getattr(case, name) != type(case).model_fields[name].default:
                 raise ValueError(f"{self.name} has no setting {name}")
+        if case.reference:
+            _check_reference(case.reference.entry)
         if case.backend in self.library_backends and not case.backend_libraries:
             raise ValueError(
                 f"{case.backend} runs on its vendor's libraries; give them with --backend-library"
@@ -236,6 +240,13 @@ def checked(case: "Case") -> "Case":
 def runtime_of_file(name: str) -> str | None:
     specs = RUNTIMES.working().items()
     return next((runtime for runtime, spec in specs if name.lower().endswith(spec.file_types)), None)
+
+
+def _check_reference(entry: str) -> None:
+    able = [spec for spec in RUNTIMES.working().values() if "reference" in spec.settings]
+    if runtime_of_file(entry) not in [spec.name for spec in able]:
+        known = ", ".join(each for spec in able for each in spec.file_types)
+        raise ValueError(f"the reference {entry} is of no type that gives its outputs ({known})")
 
 
 def files_of_folder_models() -> list[str]:

@@ -8,6 +8,6 @@ SPEC = OnnxSpec(
     worker="benchfleet_worker.runtimes.browser:WebRuntime",
     backends=("wasm", "webgl", "webgpu"),
     also_runs=(".onnx", ".ort"),
-    settings=TENSORS | BUILDS | {"threads", "files"},
+    settings=TENSORS | BUILDS | {"threads", "files", "reference"},
     options=(OPTIMIZATION,),
 )

@@ -58,6 +58,7 @@ SPEC = OpenVinoSpec(
     backends=("cpu", "gpu", "npu"),
     file_types=(".xml",),
     also_runs=(".onnx",),
+    reference_options={"precision": "f32"},
     settings=TENSORS | BUILDS | INSPECTION | {"threads", "cores", "op_library", "files"},
     releases=r"20\d\d\..*",
     options=(

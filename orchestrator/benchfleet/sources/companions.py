@@ -24,13 +24,21 @@ def locate_companions(text: str, folder: Path, live_folders: Sequence[str] = ())
     if not os.path.lexists(path) and (matches := glob.glob(os.path.expanduser(text), root_dir=folder)):  # noqa: PTH111, PTH207
         matches = [match for match in matches if _BYTECODE not in Path(match).parts]
         return [each for match in sorted(matches) for each in locate_companions(match, folder, live_folders)]
+    return [locate_file_or_folder(text, folder, live_folders)]
+
+
+def locate_file_or_folder(text: str, folder: Path, live_folders: Sequence[str] = ()) -> Artifact:
+    """As `locate`, where a path may be a folder's."""
+    if not text or "://" in text or not text.isprintable() or len(text) > 2000:
+        return locate(text, folder, live_folders)
+    path = (folder / Path(os.path.expanduser(text))).absolute()  # noqa: PTH111
     is_live = is_under(path, live_folders)
     if not (path.is_dir() or (is_live and text.endswith("/"))):
-        return [locate(text, folder, live_folders)]
+        return locate(text, folder, live_folders)
     path = plain_path(path)
     if not stays_in_folder(path.name):
         raise InputError(f"{text} does not end in a folder's name")
-    return [Artifact(source=f"{path if is_live else path.parent.resolve() / path.name}/", entry=path.name)]
+    return Artifact(source=f"{path if is_live else path.parent.resolve() / path.name}/", entry=path.name)
 
 
 def folder_files(artifact: Artifact) -> dict[str, Path]:

@@ -15,6 +15,7 @@ from benchfleet.sources.companions import folder_files
 from benchfleet.sources.dimensions import fitted_to_models
 from benchfleet.sources.external_data import external_locations
 from benchfleet.sources.usual_sizes import usual_sizes
+from benchfleet_contract.accuracy import is_example
 from benchfleet_contract.artifacts import OPERATOR, Artifact, ArtifactFile, collision
 from benchfleet_contract.cases import Case, UsualSize
 from benchfleet_contract.errors import InputError, NotFoundError, RefusedError, UnavailableError
@@ -86,6 +87,8 @@ class SourceReader:
             for field, value in case
             if isinstance(value, Artifact) and not value.on_device and field != "model"
         }
+        if case.inputs and case.inputs.is_folder:
+            read["inputs"] = _examples_only(self.read(case.inputs))
         if case.backend_libraries:
             read["backend_libraries"] = tuple(map(self.read, case.backend_libraries))
         if case.runtime_library and (spec := RUNTIMES.load(case.runtime)).program:
@@ -269,6 +272,13 @@ def _reading(artifact: Artifact) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"Can't read {artifact.public().source}: {error}") from None
+
+
+def _examples_only(folder: Artifact) -> Artifact:
+    files = tuple(file for file in folder.files if is_example(file.name))
+    if folder.files and not files:
+        raise InputError(f"{folder.source} holds no .npz or .npy file. Save each example as one.")
+    return folder.model_copy(update={"files": files})
 
 
 def _is_onnx(name: str) -> bool:

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from benchfleet.notation import values
 from benchfleet.notation.written import Entries, Items, Word, Written, as_list, as_word, refuse, suggestion
 from benchfleet.sources.addresses import locate, locate_build, locate_model
-from benchfleet.sources.companions import locate_companions
+from benchfleet.sources.companions import locate_companions, locate_file_or_folder
 from benchfleet.sweeps import commands, operators
 from benchfleet.sweeps.settings import Setting, settings
 from benchfleet_contract.artifacts import Artifact
@@ -28,6 +28,7 @@ from benchfleet_contract.sweeps import PlacedCase
 _CALLABLE = re.compile(r"(.+\.py)\s*+::?\s*+([^/\\:]*)", re.IGNORECASE)
 _QUOTED = r'\s*+"(?P<quoted>(?:[^"]|"")*+)"\s*+(?=,|\Z)'
 _BARE = r"(?P<bare>(?:\\,|[^,])*+)"
+_LOCATORS = {"runtime_library": locate_build, "inputs": locate_file_or_folder}
 _PART = re.compile(f",{_BARE}")
 _PARAM_PART = re.compile(f",(?:{_QUOTED}|{_BARE})")
 
@@ -272,7 +273,7 @@ def _input_lists(written: Written, what: str) -> list[list[Word]]:
 def _value(setting: Setting, name: str | None, word: Word, folder: Folder, what: str) -> object:
     if word.is_null and setting.form != "labels":
         return None
-    find = locate_model if what == "model" else locate_build if setting.key == "runtime_library" else locate
+    find = locate_model if what == "model" else _LOCATORS.get(setting.key, locate)
     try:
         value = (
             find(folder.checked(word.text), folder.path, folder.live)

@@ -26,7 +26,9 @@ from benchfleet_contract.sweeps import PlacedCase
 
 _MODEL = ("model", None)
 _SIDE_FILES = [
-    key for key, each in settings().items() if each.form == "file" and key not in ("model", "expect")
+    key
+    for key, each in settings().items()
+    if each.form == "file" and key not in ("model", "expect", "reference")
 ]
 Point = dict[tuple[str, str | None], Choice]
 

@@ -73,7 +73,8 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
                 "named", flag="--dim"),
         Setting("shape", "[INPUT=]SHAPE", "An input's shape, such as 1x3x224x224. Repeatable.", values.shape,
                 "shapes", field="shapes"),
-        Setting("inputs", "FILE.npz", "Your own inputs, in place of generated ones.", form="file"),
+        Setting("inputs", "FILE.npz", "Your own inputs, in place of generated ones. Of a folder of them, the "
+                "first is timed, and --reference scores all.", form="file"),
         Setting("input_values", "NAME=VALUE", "An input's value, such as sr=16000 or size=720,1280. "
                 "Repeatable.", values.scalar, "named", flag="--input"),
         Setting("seed", "N", "Seeds the generated inputs.", values.whole_number),
@@ -82,7 +83,9 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("cores", "WHICH", "A phone's cores: all, big or little.", values.keyword),
         Setting("agent", "KIND", "What does the timing: python or native.", values.keyword),
     ),
-    "Outputs and operators (ONNX Runtime)": (
+    "Outputs and operators": (
+        Setting("reference", "MODEL", "Score the outputs against this model's on the CPU: cosine, snr_db "
+                "and top1_agreement.", form="file"),
         Setting("expect", "FILE.npz", "Fail unless the outputs match these.", form="file"),
         Setting("check", "cpu", "Fail unless the outputs match the CPU backend's.", values.keyword),
         Setting("rtol", "X", "A check's relative tolerance. By default, by type.", values.tolerance),

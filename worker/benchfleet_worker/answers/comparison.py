@@ -1,28 +1,23 @@
 """Holds a model's outputs to a reference."""
 
-import json
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from pydantic import JsonValue
 
-from benchfleet_worker.attempts.agent import Output
+from benchfleet_worker.attempts.agent import Output, Tensor
 from benchfleet_worker.faults import JobFault, WrongAnswer
 from benchfleet_worker.inputs.given import Array, counterparts
+from benchfleet_worker.inputs.values import decoded
 
 DEFAULT_RTOL = {"float64": 1e-6, "float32": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
-_MASKED = 1e30  # Models write the lowest float for "never", which says nothing of an output's scale.
+MASKED = 1e30  # Models write the lowest float for "never", which says nothing of an output's scale.
 _MAX_NAMED = 5
 
 
 def to_array(output: Output) -> Array:
-    if output.dtype == "string":
-        values = np.array(json.loads(output.data), dtype=str)
-    elif output.dtype == "bfloat16":
-        values = (np.frombuffer(output.data, "<u2").astype("<u4") << 16).view("<f4")
-    else:
-        values = np.frombuffer(output.data, output.dtype)
-    return values.reshape(output.shape)
+    assert output.dtype
+    return decoded(Tensor(output.name, output.dtype, output.shape, output.data))
 
 
 def by_output_name(expected: Mapping[str, Array], outputs: Sequence[Output], file: str) -> dict[str, Array]:
@@ -98,7 +93,7 @@ def _compare_one(output: Output, expected: Array, rtol: float | None, atol: floa
         rtol = DEFAULT_RTOL[output.dtype] if rtol is None else rtol
         if atol is None:
             # A value near zero is a difference of larger ones, and carries their rounding.
-            ordinary = size[size < _MASKED]
+            ordinary = size[size < MASKED]
             atol = rtol * float(ordinary.mean() if ordinary.any() else DEFAULT_RTOL[output.dtype])
     else:
         rtol, atol = 0.0, atol or 0.0  # Class 1000 is no nearer to 1001 than to 7.

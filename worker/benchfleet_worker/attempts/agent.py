@@ -220,6 +220,9 @@ class Agent:
         """Add to the timeout, for time that the case didn't ask for."""
         self._left_s += seconds
 
+    def renew_timeout(self) -> None:
+        self._left_s = self._timeout_s
+
     def restart(self) -> None:
         self.close()
         self.process = self._launch()

@@ -14,7 +14,7 @@ from benchfleet_contract.devices import Claim
 from benchfleet_contract.errors import BenchfleetError
 from benchfleet_contract.limits import MAX_LOG_CHARS
 from benchfleet_contract.results import Measurement
-from benchfleet_worker.attempts.context import AttemptContext
+from benchfleet_worker.attempts.context import AttemptContext, OwnHost
 from benchfleet_worker.attempts.measuring import measure
 from benchfleet_worker.attempts.phases import PhaseReporter
 from benchfleet_worker.attempts.profiling import with_profile
@@ -39,7 +39,13 @@ _MAX_ERROR_CHARS = 8000
 
 class Attempt:
     def __init__(
-        self, id: str, coordinator: CoordinatorClient, cache: ArtifactCache, home: Path, rules: CodeRules
+        self,
+        id: str,
+        coordinator: CoordinatorClient,
+        cache: ArtifactCache,
+        home: Path,
+        rules: CodeRules,
+        local: LocalTransport | None = None,
     ) -> None:
         self.id = id
         self.stop = threading.Event()
@@ -49,7 +55,7 @@ class Attempt:
         self._coordinator = coordinator
         self._cache = cache
         self._home = home
-        self._rules = rules
+        self._rules, self._local = rules, local
         self._log: list[str] = []
         self._phases = PhaseReporter(id, coordinator, self.cancel)
 
@@ -90,6 +96,10 @@ class Attempt:
         claims: dict[str, Claim] = {**held.report.claims, held.report.key: "exclusive"}
         waiting = partial(self._announce, "locking", "waiting for another run on this host")
         context = AttemptContext(case, held, self.stop, self._announce, self._home, self._log)
+        if self._local:
+            context.host = OwnHost(
+                self._local, self._rules.config, partial(self._rules.confinement, assignment)
+            )
         pushing = context.pushing
         with (
             claimed(self._home / "locks", claims, self.stop, waiting),
@@ -116,6 +126,11 @@ class Attempt:
                 folders = held.device.transport.stage(runner.bundles, self.stop, pushing)
                 with kept_awake(held.device):
                     tries = measure_until_trusted(context, partial(measure, runner=runner, folders=folders))
+                    if case.reference:
+                        from benchfleet_worker.answers.accuracy import score
+
+                        scored = score(context, runner, bundles)
+                        tries = [(scored.onto(run), ended) for run, ended in tries]
                     tries[-1] = with_profile(tries[-1][0], context, runner, folders), tries[-1][1]
         runs = [run.model_copy(update={"age_s": time.monotonic() - ended}) for run, ended in tries]
         return Outcome(status="succeeded", measurements=runs)

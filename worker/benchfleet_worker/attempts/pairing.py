@@ -1,13 +1,15 @@
 """A paired comparison: both sides staged on one device, then run in shuffled pairs of fresh processes."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
+from typing import TYPE_CHECKING
 
 from benchfleet_contract.analysis.paired import Pairs, paired_metric, run_value
+from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.attempts import Phase
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import Metric
@@ -23,6 +25,10 @@ from benchfleet_worker.faults import JobFault, LabFault
 from benchfleet_worker.runtimes.base import Runner
 from benchfleet_worker.runtimes.registry import recipe_for, runner_for
 from benchfleet_worker.storage.cache import ArtifactCache
+from benchfleet_worker.transports.base import Bundle
+
+if TYPE_CHECKING:
+    from benchfleet_worker.answers.accuracy import Scored
 
 # Runs differ from each other by more than a longer one would gain, so many short ones decide sooner.
 _RUN_S = 0.1
@@ -36,9 +42,22 @@ class _Side:
     title: str
     context: AttemptContext
     runner: Runner
+    bundles: Mapping[Artifact, Bundle]
     folders: Sequence[str] = ()
     runs: list[tuple[Measurement, float]] = field(default_factory=list)
     """Each with when it ended."""
+    scored: "Scored | None" = None
+
+    def with_accuracy(self, run: Measurement, announce: Announce) -> Measurement:
+        """It is scored once, after its first run."""
+        if not self.context.case.reference:
+            return run
+        from benchfleet_worker.answers.accuracy import score
+
+        self.scored = self.scored or score(
+            replace(self.context, announce=announce), self.runner, self.bundles
+        )
+        return self.scored.onto(run)
 
 
 def shuffled_pairs(
@@ -81,6 +100,7 @@ def _take_pairs(context: AttemptContext, sides: dict[str, _Side]) -> None:
             run, ended = measure(replace(side.context, announce=progress), side.runner, side.folders)
             if not any(run.samples_ms):
                 raise JobFault("It is too quick for the timer, which read 0 every time.")
+            run = side.with_accuracy(run, progress)
         environment = run.environment | {"ab_side": letter, "ab_pair": len(side.runs) + 1}
         side.runs.append((run.model_copy(update={"side": letter, "environment": environment}), ended))
         samples += len(run.samples_ms) + len(run.warmup_ms)
@@ -123,7 +143,7 @@ def _staged(context: AttemptContext, cache: ArtifactCache) -> Iterator[dict[str,
                     holding_environment(recipe_for(case, device), home, bundles, stop, pushing)
                 )
                 sides[letter] = _Side(
-                    title, _lease_for(context, case), runner_for(case, device, bundles, home)
+                    title, _lease_for(context, case), runner_for(case, device, bundles, home), bundles
                 )
         # In one call, or a full device could evict one side to make room for the other.
         wanted = [bundle for side in sides.values() for bundle in side.runner.bundles]

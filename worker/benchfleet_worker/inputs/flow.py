@@ -154,6 +154,21 @@ class Flow:
         lookups = (n for n in self._nodes if self._is_layer(n) and ("Gather" in n.op or "Embed" in n.op))
         return self._sources((value for node in lookups for value in node.inputs[:2]), self._picked)
 
+    def table_rows(self) -> dict[str, int]:
+        """For an input that indexes embeddings as it stands, the rows of the smallest."""
+        rows: dict[str, int] = {}
+        for node in self._nodes:
+            if (
+                "Gather" in node.op
+                and node.inputs[1:]
+                and self._is_layer(node)
+                and not any(node.integers("axis"))
+            ):
+                name = self._origin(node.inputs[1], _REARRANGING)
+                if name in self._inputs and (table := self._constants.get(node.inputs[0])) and table.dims:
+                    rows[name] = min(table.dims[0], rows.get(name, table.dims[0]))
+        return rows
+
     def summed(self) -> set[str]:
         sums = (node for node in self._nodes if node.op == "ReduceSum")
         return self._sources((value for node in sums for value in node.inputs[:1]), self._picked)

@@ -5,20 +5,23 @@ import re
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.base import Scalar
 from benchfleet_contract.cases import InputValue, as_values
 from benchfleet_worker.attempts.agent import InputSpec
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.inputs.shapes import Shape, input_fault
+from benchfleet_worker.transports.base import Bundle
 
 Array = NDArray[Any]
+Declared = Sequence[int | str | None] | None
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -28,7 +31,29 @@ _DAMAGED_ARRAY = (ValueError, TypeError, SyntaxError, tokenize.TokenError, Overf
 _HOW_TO_SAVE = "Save it with numpy.savez(path, NAME=array, ...), with no object arrays."
 
 
+def example_files(inputs: Artifact, bundles: Mapping[Artifact, Bundle]) -> list[Path]:
+    """A folder's are in the order of their names."""
+    names = sorted(file.name for file in inputs.files) if inputs.is_folder else [inputs.entry]
+    return [bundles[inputs].folder / name for name in names]
+
+
 def read_arrays(path: Path) -> dict[str, Array]:
+    arrays = _read_lone_array(path) if path.suffix.lower() == ".npy" else _read_archive(path)
+    # Items of no bytes let a tiny file claim any number of them.
+    if not arrays or not all(isinstance(array, np.ndarray) and array.itemsize for array in arrays.values()):
+        raise JobFault(f"{path.name} must hold arrays and nothing else. {_HOW_TO_SAVE}")
+    return arrays
+
+
+def _read_lone_array(path: Path) -> dict[str, Array]:
+    try:
+        with path.open("rb") as file:
+            return {"arr_0": np.lib.format.read_array(file, allow_pickle=False)}
+    except (*_DAMAGED_ARRAY, EOFError) as error:
+        raise JobFault(f"{path.name} can't be read as an .npy file ({error}).") from error
+
+
+def _read_archive(path: Path) -> dict[str, Array]:
     try:
         with zipfile.ZipFile(path) as archive:
             if any(
@@ -39,13 +64,9 @@ def read_arrays(path: Path) -> dict[str, Array]:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise JobFault(f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
         with np.load(path, allow_pickle=False) as saved:
-            arrays = dict(saved)
+            return dict(saved)
     except (*_DAMAGED_ZIP, *_DAMAGED_ARRAY) as error:
         raise JobFault(f"{path.name} can't be read as an .npz file ({error}). {_HOW_TO_SAVE}") from error
-    # Items of no bytes let a tiny file claim any number of them.
-    if not arrays or not all(isinstance(array, np.ndarray) and array.itemsize for array in arrays.values()):
-        raise JobFault(f"{path.name} must hold arrays and nothing else. {_HOW_TO_SAVE}")
-    return arrays
 
 
 def is_positional(arrays: Mapping[str, Array]) -> bool:
@@ -53,24 +74,28 @@ def is_positional(arrays: Mapping[str, Array]) -> bool:
     return list(arrays) == [f"arr_{index}" for index in range(len(arrays))]
 
 
+def fits(array: Array, shape: Declared) -> bool:
+    sizes = zip(np.shape(array), shape or (), strict=False)
+    is_alike = all(size == wanted or not isinstance(wanted, int) for size, wanted in sizes)
+    return shape is None or (np.ndim(array) == len(shape) and is_alike)
+
+
 def counterparts(
-    arrays: Mapping[str, Array], shapes: Mapping[str, Sequence[int | str | None] | None], *, in_order: bool
+    arrays: Mapping[str, Array],
+    shapes: Mapping[str, Declared],
+    *,
+    in_order: bool,
+    is_alike: Callable[[Array, Declared], bool] = fits,
 ) -> dict[str, str]:
     """The model's name for each array of a file that was saved for another format, or else nothing.
 
     Each must have the shape of just one of the model's tensors. Failing that, `in_order` takes a whole set
     by position. A file that has any of the model's own names means them all as they stand.
     """
-
-    def fits(array: Array, shape: Sequence[int | str | None] | None) -> bool:
-        sizes = zip(np.shape(array), shape or (), strict=False)
-        is_alike = all(size == wanted or not isinstance(wanted, int) for size, wanted in sizes)
-        return shape is None or (np.ndim(array) == len(shape) and is_alike)
-
     if arrays.keys() & shapes.keys():
         return {}
     by_position = dict(zip(arrays, shapes, strict=True)) if len(arrays) == len(shapes) else {}
-    found = {name: [own for own in shapes if fits(array, shapes[own])] for name, array in arrays.items()}
+    found = {name: [own for own in shapes if is_alike(array, shapes[own])] for name, array in arrays.items()}
     if all(len(own) == 1 for own in found.values()) and len({own[0] for own in found.values()}) == len(found):
         return {name: own for name, (own,) in found.items()}
     return by_position if in_order or is_positional(arrays) else {}

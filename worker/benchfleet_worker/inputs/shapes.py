@@ -43,7 +43,7 @@ class Shapes:
 
 
 def input_fault(problem: str, specs: Sequence[InputSpec]) -> JobFault:
-    listed = [f"{spec.name} {spec.dtype}{_spell(spec.shape)}" for spec in specs[:_MAX_LISTED_INPUTS]]
+    listed = [f"{spec.name} {spec.dtype}{spell(spec.shape)}" for spec in specs[:_MAX_LISTED_INPUTS]]
     if len(specs) > len(listed):
         listed.append(f"and {len(specs) - len(listed)} more")
     return JobFault(f"{problem}. The model's inputs: {', '.join(listed) or 'none'}.")
@@ -180,7 +180,7 @@ def _is_fixed(dim: int | str | None) -> bool:
     return isinstance(dim, int) and dim >= 0
 
 
-def _spell(shape: Sequence[int | str | None] | None) -> str:
+def spell(shape: Sequence[int | str | None] | None) -> str:
     return "[any rank]" if shape is None else f"[{', '.join('?' if d is None else str(d) for d in shape)}]"
 
 
@@ -195,7 +195,7 @@ def _whole_shapes(specs: Sequence[InputSpec], case: Case, arrays: Mapping[str, S
         if name not in (spec.name for spec in specs):
             raise input_fault(f"The model has no input {name!r}", specs)
         if whole.setdefault(name, shape) != shape:
-            raise input_fault(f"{name} is given two shapes, {_spell(whole[name])} and {_spell(shape)}", specs)
+            raise input_fault(f"{name} is given two shapes, {spell(whole[name])} and {spell(shape)}", specs)
     for spec in specs:
         given = whole.get(spec.name)
         if given is None and spec.shape is None:
@@ -204,7 +204,7 @@ def _whole_shapes(specs: Sequence[InputSpec], case: Case, arrays: Mapping[str, S
             )
         if given is None or spec.shape is None:
             continue
-        wrong = f"The shape {_spell(given)} doesn't fit {spec.name}"
+        wrong = f"The shape {spell(given)} doesn't fit {spec.name}"
         if len(given) != len(spec.shape):
             raise input_fault(f"{wrong}, which has {len(spec.shape)} dimensions, not {len(given)}", specs)
         for position, (size, dim) in enumerate(zip(given, spec.shape, strict=True)):

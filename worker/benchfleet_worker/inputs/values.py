@@ -41,6 +41,35 @@ def tensors_for(
     return tensors
 
 
+def varied_values(
+    specs: Sequence[InputSpec],
+    shapes: Mapping[str, Shape],
+    table_rows: Mapping[str, int],
+    seed: Sequence[int],
+) -> dict[str, Array]:
+    """For scoring. To a classifier all white noise looks alike, and ids of 0 and 1 try only two rows."""
+    random, found = np.random.default_rng(seed), {}
+    for spec in (each for each in specs if not has_customary_values(each)):
+        shape = shapes[spec.name]
+        if spec.dtype in _FLOATS:
+            found[spec.name] = (0.01 + 0.99 * _patches(shape, random)).astype(np.float32)
+        elif spec.dtype in _INTEGERS and table_rows.get(spec.name):
+            found[spec.name] = random.integers(0, min(table_rows[spec.name], np.iinfo(spec.dtype).max), shape)
+    return found
+
+
+def _patches(shape: Shape, random: np.random.Generator) -> Array:
+    """From 0 to 1. Whatever has more axes than a table gets blocks of a random size under its noise."""
+    noise = random.random(shape, np.float32)
+    if len(shape) < 3 or not noise.size:
+        return np.asarray(noise)
+    cells = np.minimum(shape, random.integers(3, 33))
+    places = np.ix_(*(np.arange(size) * count // size for size, count in zip(shape, cells, strict=True)))
+    share = random.uniform(0, 0.5)
+    mixed: Array = (1 - share) * random.random(cells, np.float32)[places] + share * noise
+    return mixed
+
+
 def has_customary_values(spec: InputSpec) -> bool:
     """Whether it is filled as a real one is, like a mask with ones, rather than at random."""
     name = spec.name.lower()
@@ -87,6 +116,18 @@ def _sequence_length(specs: Sequence[InputSpec], shapes: Mapping[str, Shape]) ->
             if position != batch and not isinstance(dim, int):
                 return shapes[spec.name][position]
     return next((shape[1] for shape in shapes.values() if len(shape) > 1), 1)
+
+
+def decoded(tensor: Tensor) -> Array:
+    """Its values, with its whole shape."""
+    if tensor.dtype == "string":
+        values = np.array(json.loads(tensor.data), dtype=str)
+    elif tensor.dtype == "bfloat16":
+        values = (np.frombuffer(tensor.data, "<u2").astype("<u4") << 16).view("<f4")
+    else:
+        values = np.frombuffer(tensor.data, tensor.dtype)
+    is_short = values.size < math.prod(tensor.shape)
+    return np.resize(values, tensor.shape) if is_short else values.reshape(tensor.shape)
 
 
 def _encode(values: Array, dtype: str) -> bytes:

@@ -37,16 +37,24 @@ def cached_bundle(
                 _trim(cache)
             (cache / _digest(files)).touch()
     except OSError as error:
-        raise LabFault(f"can't prepare the native agent's files in {cache}: {error}") from error
+        raise LabFault(f"can't prepare a job's files in {cache}: {error}") from error
     return Bundle(_digest(files), cache / _digest(files), files, executable)
+
+
+def kept_bundle(home: Path, recipe: Sequence[str]) -> Bundle | None:
+    """What `cached_bundle` has made before, if it is still there."""
+    cache = home / "native"
+    if not (files := _kept_files(cache, _manifest(cache, recipe))):
+        return None
+    (cache / _digest(files)).touch()
+    return Bundle(_digest(files), cache / _digest(files), files)
 
 
 def downloaded_bundle(
     home: Path, recipe: Sequence[str], download: Callable[[Path], None], *, executable: bool = False
 ) -> Bundle:
     """As `cached_bundle`. Unless `may_download`, only what an earlier job has fetched will do."""
-    cache = home / "native"
-    if not may_download.get() and not _kept_files(cache, _manifest(cache, recipe)):
+    if not may_download.get() and not kept_bundle(home, recipe):
         raise JobFault("no job has downloaded its runtime to this worker yet")
     return cached_bundle(home, recipe, download, executable=executable)
 

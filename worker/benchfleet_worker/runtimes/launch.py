@@ -135,7 +135,11 @@ class ModelRunner:
         return self.launcher.launch(folders[1:])
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
-        return self.load_and_bind(agent, self.request(folders) | {"outputs": self.checker is not None})
+        is_asked = bool(self.checker or self.feeder.example)
+        return self.load_and_bind(agent, self.request(folders) | {"outputs": is_asked})
+
+    def can_rebind(self, *, reshaped: bool) -> bool:
+        return not reshaped
 
     def prepare_reference(self, agent: Agent, folders: Sequence[str]) -> None:
         agent.load(self.request(folders) | self.plain_cpu() | {"outputs": True})

@@ -113,6 +113,11 @@ class OnnxRunner(ModelRunner):
         env = {"ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1"} if self.case.allow_software_gpu else {}
         return self.launcher.launch(folders[1:], env)
 
+    def can_rebind(self, *, reshaped: bool) -> bool:
+        """A graph that was captured for replay would go on reading the first inputs."""
+        is_replayed = any("graph" in name.lower() for name in provider_options(self.case))
+        return not is_replayed and not (reshaped and self.case.backend in _NEED_STATIC_SHAPES)
+
     def plain_cpu(self) -> dict[str, object]:
         return {**_PLAIN_CPU}
 

@@ -21,7 +21,7 @@ from benchfleet_contract.runtimes import RUNTIMES, checked
 
 _OF_WORK = ("model", "operation", "weights", "op_library", "files", "function", "inputs", "shapes")
 # The answers that one model should give are wrong for another.
-_UNCHECKED = {"expect": None, "check": None, "rtol": None, "atol": None}
+_UNCHECKED = {"expect": None, "check": None, "rtol": None, "atol": None, "reference": None}
 _OF_METHOD = ("iterations", "min_time", "warmup", "cooldown")
 
 

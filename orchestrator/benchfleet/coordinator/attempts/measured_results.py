@@ -10,7 +10,7 @@ from benchfleet.store.identifiers import job_id, random_id
 from benchfleet_contract.analysis.statistics import metric_samples, summarise
 from benchfleet_contract.analysis.verdict import judge_measurement, validity_of, with_faults
 from benchfleet_contract.cases import FOUND_FLAGS, Case
-from benchfleet_contract.metrics import BUILT_IN, MODEL_SIZE, Metric, MetricValue
+from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, MODEL_SIZE, Metric, MetricValue
 from benchfleet_contract.results import SHORTEST_MS, Measurement, Result
 from benchfleet_contract.runtimes import default_backend
 from benchfleet_contract.transfer import Entry
@@ -54,7 +54,7 @@ def _hashes(case: Case) -> dict[str, str]:
 
 def _metrics(case: Case, measurement: Measurement, sampled: dict[str, list[float]]) -> dict[str, MetricValue]:
     values = measurement.metrics | {MODEL_SIZE: measurement.metrics.get(MODEL_SIZE, case.model_size_mb)}
-    known = {MODEL_SIZE: BUILT_IN[MODEL_SIZE], **case.metrics}
+    known = {MODEL_SIZE: BUILT_IN[MODEL_SIZE], **ACCURACY_METRICS, **case.metrics}
     own = {name: each.of(value) for name, each in known.items() if (value := values.get(name)) is not None}
     own |= {name: BUILT_IN.get(name, Metric(unit="ms")).of(median(each)) for name, each in sampled.items()}
     return {name: each for name, each in measurement.metered.items() if name not in known} | own

@@ -31,7 +31,7 @@ class BrowserRunner:
             )
         self._case = case
         self._open_browser = _opener(device)
-        self._feeder = Feeder(case, bundles)
+        self.feeder = Feeder(case, bundles)
         model, own = bundles[case.model], case.runtime_library
         side_files = [name for name in model.files if name != case.model.entry]
         if side_files and case.backend == "webgl":
@@ -55,10 +55,13 @@ class BrowserRunner:
     def launch(self, folders: Sequence[str]) -> Process:
         return Tab(self._files, self._open_browser)
 
+    def can_rebind(self, *, reshaped: bool) -> bool:
+        return True
+
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
         own = self._case.runtime_library
         loaded = agent.load(self._settings)
-        ready = self._feeder.bind(agent, loaded, self._feeder.shapes(loaded))
+        ready = self.feeder.bind(agent, loaded, self.feeder.shapes(loaded))
         ready.environment.update(
             {"agent": "browser"} | ({"runtime_library_sha256": own.digest} if own else {})
         )

@@ -54,7 +54,8 @@ class ExecutorRunner(UpstreamRunner):
         super().__init__(case, device, bundles, home, _program(case, bundles, home), _NAME)
         self._program_at = len(self.bundles) - 1
         self._signature = signature = read_signature(case, bundles)
-        self._ready, inputs = _inputs(signature, case, bundles) if signature else (Ready(Loaded()), [])
+        self.feeder, self._home = Feeder(case, bundles, is_onnx=False), home
+        self._ready, inputs = _inputs(signature, self.feeder) if signature else (Ready(Loaded()), [])
         self._input_count = len(inputs)
         self._folders: Sequence[str] = ()
         self.checker = Checker(case, bundles, self.outputs) if case.expect else None
@@ -96,9 +97,18 @@ class ExecutorRunner(UpstreamRunner):
     def operator_times(self, trace: bytes) -> list[OperatorTime]:
         return []
 
-    def outputs(self, agent: Agent) -> list[Output]:
+    def can_rebind(self, *, reshaped: bool) -> bool:
+        return False
+
+    def write_inputs(self) -> None:
+        if self._signature and self._input_count:
+            _, inputs = _inputs(self._signature, self.feeder)
+            self.bundles[self._program_at + 1] = _input_bundle(inputs, self._home)
+
+    def outputs(self, agent: Agent, folders: Sequence[str] = ()) -> list[Output]:
         """Of a run of its own. It writes only their memory, so the shapes are those of the file."""
         assert self._signature
+        self._folders = folders or self._folders
         folder, specs = self._folders[self._program_at], self._signature.method.outputs
         argv = ["sh", "-c", _PRINT_OUTPUTS, "sh", f"{folder}/{_NAME}", *self._flags()]
         exited = _succeeded(agent.execute(argv, env=self._variables(), libraries=folder))
@@ -161,11 +171,8 @@ def _program(case: Case, bundles: Mapping[Artifact, Bundle], home: Path) -> Bund
     return cached_bundle(home, recipe, make, executable=True)
 
 
-def _inputs(
-    signature: Signature, case: Case, bundles: Mapping[Artifact, Bundle]
-) -> tuple[Ready, list[bytes]]:
+def _inputs(signature: Signature, feeder: Feeder) -> tuple[Ready, list[bytes]]:
     """The content of each argument's file."""
-    feeder = Feeder(case, bundles, is_onnx=False)
     ready = signature.feed(feeder, None, Loaded())
     tensors = iter(feeder.tensors)
 

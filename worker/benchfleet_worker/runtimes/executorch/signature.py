@@ -9,7 +9,7 @@ from benchfleet_contract.results import Caveat
 from benchfleet_worker.attempts.agent import Agent, InputSpec, Loaded
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.inputs.dimensions import names_a_batch
-from benchfleet_worker.inputs.given import counterparts, read_arrays
+from benchfleet_worker.inputs.given import counterparts, example_files, read_arrays
 from benchfleet_worker.inputs.shapes import Shape, input_fault
 from benchfleet_worker.runtimes.base import Ready
 from benchfleet_worker.runtimes.executorch.program import Method, TensorSpec, read_method
@@ -26,7 +26,7 @@ class Signature:
     def __init__(self, method: Method, case: Case, bundles: Mapping[Artifact, Bundle]) -> None:
         def saved_names(artifact: Artifact | None, tensors: Sequence[TensorSpec | None]) -> list[str]:
             """In the method's order where their shapes tell it, or else in the file's."""
-            arrays = read_arrays(bundles[artifact].folder / artifact.entry) if artifact else {}
+            arrays = read_arrays(example_files(artifact, bundles)[0]) if artifact else {}
             shapes = {f"{at:09}": each.shape if each else None for at, each in enumerate(tensors)}
             places = counterparts(arrays, shapes, in_order=False)
             return sorted(arrays, key=lambda name: places.get(name, ""))
@@ -42,6 +42,8 @@ class Signature:
         self._shaped = {*saved, *case.shapes, *names * (SOLE_INPUT in case.shapes)}
 
     def feed(self, feeder: Feeder, agent: Agent | None, loaded: Loaded) -> Ready:
+        if feeder.example:  # It gives every input's shape.
+            self._shaped = {*self.inputs}
         method, specs = self.method, [self._spec(name, tensor) for name, tensor in self.inputs.items()]
         loaded = loaded.model_copy(update={"inputs": specs, **_node_counts(method)})
         shapes = feeder.shapes(loaded)
