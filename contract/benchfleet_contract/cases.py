@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from benchfleet_contract.artifacts import Artifact, collision
 from benchfleet_contract.base import Name, Request, Scalar, Text
+from benchfleet_contract.budgets import Budgets
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, VariableName, as_param, check_arguments
 from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
 from benchfleet_contract.limits import (
@@ -102,6 +103,7 @@ class Case(Request):
     setup_each_call: bool = False
     metrics: dict[MetricName, Metric] = Field({}, max_length=MAX_METRICS)
     """Those that its function returns, or its command prints."""
+    budgets: Budgets = ()
 
     threads: int | None = Field(None, ge=1, le=1024)
     batch_size: Size | None = None

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from benchfleet_contract.base import Message, Request, Scalar
+from benchfleet_contract.budgets import BudgetCheck
 from benchfleet_contract.comparisons import Change
 from benchfleet_contract.gates import Gate
 from benchfleet_contract.limits import MAX_SECONDS
@@ -80,6 +81,8 @@ class PairedVerdict(Change, _Subject):
     gate_pct: float | None = None
     gate: Gate | None = None
     """None without a gate, and for a case that it doesn't concern."""
+    budgets: list[BudgetCheck] = []
+    """Side B's, each on its middle run."""
 
     def is_past(self, percent: float) -> bool:
         return self._is_past(percent, self.a_value)

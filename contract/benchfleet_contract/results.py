@@ -8,7 +8,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from benchfleet_contract.base import Message, Name, Scalar, Text, TimeBound
+from benchfleet_contract.budgets import BudgetCheck
 from benchfleet_contract.conditions import RunConditions
+from benchfleet_contract.gates import Gate
 from benchfleet_contract.limits import MAX_COLD_STARTS, MAX_SAMPLES
 from benchfleet_contract.metrics import FIELDS, LARGEST_VALUE, MAX_METRICS, MetricName, MetricValues, Value
 from benchfleet_contract.profiles import Profile
@@ -183,6 +185,9 @@ class Result(Figures, _Heading):
     """Who ran or imported it."""
     device_labels: dict[str, str] = {}
     """As they were when the result was stored."""
+    budgets: list[BudgetCheck] | None = None
+    gate: Gate | None = None
+    """The worst of its budgets'. None if it had none."""
 
 
 class ResultQuery(Message):

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from benchfleet_contract.base import Message, Name, Request, Text
+from benchfleet_contract.budgets import budget_tally
 from benchfleet_contract.sweeps import JobState, SweepRequest, SweepStatus, sweep_status
 
 ScheduleState = Literal["active", "paused", "revoked"]
@@ -46,6 +47,13 @@ class Firing(Message):
     """Why nothing ran."""
     counts: dict[JobState, int] | None = None
     """Its sweep's jobs in each state."""
+    over_budget: int = 0
+    budget_unsure: int = 0
+    """How many of its results were past a budget, and how many others were not seen to be within theirs."""
+
+    @property
+    def budget_tally(self) -> str:
+        return budget_tally(self.over_budget, self.budget_unsure)
 
     @property
     def status(self) -> Outcome | SweepStatus:

@@ -17,9 +17,11 @@ from benchfleet_contract.base import (
     Scalar,
     Text,
 )
+from benchfleet_contract.budgets import MAX_BUDGETS, BudgetCheck
 from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.devices import DeviceKind
 from benchfleet_contract.edits import Selection
+from benchfleet_contract.gates import Gate
 from benchfleet_contract.metrics import MetricName, Unit, Value
 from benchfleet_contract.profiles import Profile
 from benchfleet_contract.results import LONGEST_MS, SHORTEST_MS, SINGLE_FIGURES, Caveat, Figures
@@ -81,6 +83,8 @@ class Entry(Draft):
     submitter: Text | None = None
     device_labels: dict[Name, LabelValue] | None = None
     """None for those that the device has when the entry is stored."""
+    budgets: list[BudgetCheck] | None = Field(None, max_length=MAX_BUDGETS)
+    gate: Gate | None = None
 
 
 class ImportedEntry(Entry):

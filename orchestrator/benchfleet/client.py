@@ -20,6 +20,7 @@ from benchfleet.sources.sending import send_missing_files
 from benchfleet.sources.snapshots import EVERY_FOLDER, SnapshotReader
 from benchfleet.transfer.client import TransferMethods
 from benchfleet_contract.alerts import TIME, Alert, AlertState, Delivery, Threshold
+from benchfleet_contract.budgets import Breach, Pick
 from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.devices import Device, DeviceChange, HealthCheck
 from benchfleet_contract.errors import InputError, UnavailableError
@@ -244,6 +245,27 @@ class Client(TransferMethods, CorrectionMethods):
         """Set the values of one or two axes side by side, within a sweep or filter."""
         query = as_query(filters) | {"of": of, "by": by}
         return self._connection.rows(Standing, self._connection.send("GET", "/rank", params=query))
+
+    def breaches(self, sweep: str) -> list[Breach]:
+        """The sweep's cases that were not seen to be within their budgets."""
+        path = f"/sweeps/{_segment(sweep)}/breaches"
+        return self._connection.rows(Breach, self._connection.send("GET", path))
+
+    def pick(
+        self,
+        sweep: str,
+        budgets: str | Sequence[str] = (),
+        *,
+        metric: str | None = None,
+        across: str | Sequence[str] = (),
+        name: str | None = None,
+        device: str | Sequence[str] = (),
+    ) -> list[Pick]:
+        """Each device's best case within `budgets`, by default the sweep's. With none, `result` is None."""
+        query = {"budget": budgets, "metric": metric, "across": across, "name": name, "device": device}
+        given = {key: value for key, value in query.items() if value}
+        reply = self._connection.send("GET", f"/sweeps/{_segment(sweep)}/pick", params=given)
+        return self._connection.rows(Pick, reply)
 
     def add_schedule(
         self,

@@ -31,6 +31,12 @@ def upgrade() -> None:
     _alerts_on_metrics()
     _thresholds_on_metrics()
     _stale_since()
+    _budgets()
+
+
+def _budgets() -> None:
+    op.add_column("results", sa.Column("budgets", sa.JSON(none_as_null=True), nullable=True))
+    op.add_column("results", sa.Column("gate", sa.Text(), nullable=True))
 
 
 def _disabled_tokens() -> None:

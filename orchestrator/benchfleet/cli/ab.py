@@ -14,7 +14,7 @@ from benchfleet.cli.terminal import say
 from benchfleet.notation import values
 from benchfleet.notation.written import Word
 from benchfleet_contract.errors import BenchfleetError, InputError
-from benchfleet_contract.gates import exit_status
+from benchfleet_contract.gates import exit_status, worst
 
 if TYPE_CHECKING:
     from benchfleet.lab.session import LabSession
@@ -65,20 +65,20 @@ def ab(
     from benchfleet.cli.ab_report import print_verdict
 
     if verdict.note:
-        if threshold is None:
+        if verdict.gate is None:
             raise BenchfleetError(verdict.note)
         say(f"Error: {verdict.note}")
         raise typer.Exit(exit_status([verdict.gate]))
     print_verdict(verdict, output_format)
-    if threshold is None or (gate := verdict.gate) == "pass":
-        return
+    if threshold is None or (gate := verdict.gate_at(threshold)) == "pass":
+        raise typer.Exit(exit_status([verdict.gate]))
     if gate == "fail":
         say(f"B is {verdict.worse}, and the estimate is past the {threshold:g}% gate: {verdict.estimate}.")
     elif verdict.is_past(threshold):
         say(f"The gate can't tell: the estimate is past {threshold:g}% but unsure: {verdict.estimate}.")
     else:
         say("The gate can't tell: every run of a side is suspect. Mend what the notes say, and run it again.")
-    raise typer.Exit(exit_status([gate]))
+    raise typer.Exit(exit_status([verdict.gate]))
 
 
 def run_paired(
@@ -110,6 +110,8 @@ def run_paired(
             is_head = (job.error or "").startswith("Side B")
             found = PairedVerdict(verdict="failed" if is_head else "incomparable", note=note)
     gate = None if pairing.gate_pct is None else found.gate_at(pairing.gate_pct)
+    if (side_b := request.cases[0].case.against) and side_b.budgets:
+        gate = worst([gate, *([each.gate for each in found.budgets] or [found.gate_at(0)])])
     return [found.model_copy(update={"name": job.name, "params": job.params, "gate": gate})]
 
 

@@ -1,5 +1,6 @@
 """Prints the verdict of a paired comparison."""
 
+from benchfleet.cli.columns import BUDGET_HEADINGS
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import Column, cell_text, print_rows
 from benchfleet.cli.profiles import print_profile
@@ -27,5 +28,8 @@ def print_verdict(verdict: PairedVerdict, output_format: Format) -> None:
             print_profile(profile, f"{side} ({cell_text(title)})", output_format, _SLOWEST_OPERATORS)
     for caveat in verdict.caveats:
         say(f"Note: {caveat.message}")
+    for each in verdict.budgets:
+        if each.reason:
+            say(f"{BUDGET_HEADINGS[each.gate]}: side B: {each.reason}.")
     if verdict.verdict == "unsure":
         say("The budget ran out first. Raise --max-pairs, --max-time or --margin, or use a quieter device.")

@@ -1,18 +1,29 @@
 """What a table shows of each kind of row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import methodcaller
 
 from benchfleet.analysis.levels import shared_statistic
-from benchfleet.cells import with_unit
+from benchfleet.cells import amount, with_unit
 from benchfleet.cli.output import Column, cell_text
-from benchfleet_contract.metrics import BUILT_IN, COLD_START, ENERGY_METRICS, LANGUAGE_METRICS, leading
+from benchfleet_contract.budgets import Breach, Budget, Pick
+from benchfleet_contract.metrics import (
+    ACCURACY_METRICS,
+    BUILT_IN,
+    COLD_START,
+    ENERGY_METRICS,
+    LANGUAGE_METRICS,
+    MODEL_SIZE,
+    leading,
+)
 from benchfleet_contract.results import Figures, Result
 from benchfleet_contract.sweeps import Job, JobEvent, JobState
 
+BUDGET_HEADINGS = {"fail": "Over budget", "unsure": "Can't tell"}
 
-def telling_params(row: Result | Job | JobEvent) -> dict[str, object]:
+
+def telling_params(row: Result | Job | JobEvent | Breach | Pick) -> dict[str, object]:
     """Without a model that only repeats the name."""
     return {key: value for key, value in row.params.items() if (key, value) != ("model", row.name)}
 
@@ -34,6 +45,31 @@ def _verdict(result: Result) -> str | None:
     is_judged = result.validity != "unknown" or (result.source == "measured" and result.iterations)
     verdict = result.validity if is_judged else None
     return verdict if result.final else f"{verdict or 'unknown'} (replaced)"
+
+
+def _budgets(result: Result) -> str | None:
+    missed = {
+        word: [each.budget for each in result.budgets or () if each.gate == gate]
+        for word, gate in (("OVER", "fail"), ("unsure", "unsure"))
+    }
+    return result.gate and (
+        "; ".join(f"{k} {', '.join(own)}" for k, own in missed.items() if own) or "within"
+    )
+
+
+def _metric_column(name: str, unit: str, *, optional: bool = False) -> Column:
+    def cell(row: Figures | Pick) -> str | None:
+        value = row.value(name) if isinstance(row, Figures) else getattr(row.metrics.get(name), "value", None)
+        return None if value is None else amount(value, unit)
+
+    return Column(with_unit(name, unit), cell, numeric=True, optional=optional)
+
+
+def _deciding(rows: Sequence[Result | Pick], budgeted: Iterable[str]) -> dict[str, str]:
+    """The metrics that a choice rests on, with their units."""
+    units = {name: each.unit for row in rows for name, each in row.metrics.items()}
+    beside_accuracy = (MODEL_SIZE, "peak_memory_mb") if units.keys() & ACCURACY_METRICS else ()
+    return {name: units[name] for name in (*beside_accuracy, *ACCURACY_METRICS, *budgeted) if name in units}
 
 
 def _rate(result: Result) -> str | None:
@@ -63,8 +99,7 @@ def metric_columns(rows: Sequence[Figures], chosen: str | None = None) -> list[C
     units |= {name: BUILT_IN[name].unit for name in asked_for if any(name in r.metrics for r in rows)}
     units |= {name: each.unit for row in rows for name, each in row.metrics.items() if name not in BUILT_IN}
     return [
-        Column(with_unit(name, unit), methodcaller("value", name), numeric=True, optional=index >= 3)
-        for index, (name, unit) in enumerate(units.items())
+        _metric_column(name, unit, optional=index >= 3) for index, (name, unit) in enumerate(units.items())
     ]
 
 
@@ -81,6 +116,13 @@ def of_results(rows: Sequence[Result], metric: str | None = None) -> list[Column
         "load_ms": Column("load ms", "load_ms", numeric=True, optional=True),
         "peak_memory_mb": Column("peak MB", "peak_memory_mb", numeric=True, optional=True),
     }
+    deciding = _deciding(rows, (each.metric for row in rows for each in row.budgets or ()))
+    kept = [
+        replace(details.pop(name), optional=False) if name in details else _metric_column(name, unit)
+        for name, unit in deciding.items()
+        if name not in (metric, *times, *LANGUAGE_METRICS)
+    ]
+    headers = {each.header for each in kept}
     return [
         Column("name"),
         Column("params", telling_params),
@@ -89,10 +131,28 @@ def of_results(rows: Sequence[Result], metric: str | None = None) -> list[Column
         Column("backend"),
         *(rate_columns() if rows else ()),
         *(each for field, each in times.items() if field != metric),
-        *metric_columns(rows, metric),
+        *kept,
+        *(each for each in metric_columns(rows, metric) if each.header not in headers),
         *(each for field, each in details.items() if field != metric),
         Column("verdict", _verdict),
+        Column("budget", _budgets),
         Column("warnings"),
+    ]
+
+
+def of_picks(rows: Sequence[Pick]) -> list[Column]:
+    ranked = {
+        row.metric: row.metrics[row.metric].unit for row in rows if row.metric and row.metric in row.metrics
+    }
+    deciding = _deciding(rows, (Budget.read(text).metric for row in rows for text in row.budgets))
+    return [
+        Column("device"),
+        Column("name"),
+        Column("params", telling_params),
+        *([Column("runtime")] if len({row.runtime for row in rows}) > 1 else []),
+        Column("backend", optional=True),
+        Column("result"),
+        *(_metric_column(name, unit) for name, unit in (ranked | deciding).items()),
     ]
 
 

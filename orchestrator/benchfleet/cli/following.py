@@ -25,8 +25,10 @@ from benchfleet.cli.terminal import say
 from benchfleet.client import Client
 from benchfleet.lab.session import LabSession
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
+from benchfleet_contract.budgets import Breach
 from benchfleet_contract.cases import OPTIONS_TO_ADD
 from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.gates import exit_status
 from benchfleet_contract.metrics import leading, meter_of
 from benchfleet_contract.results import Result
 from benchfleet_contract.sweeps import Job, SweepRequest
@@ -73,8 +75,8 @@ def cancel_and_wait(client: Client, sweep: str) -> None:
             time.sleep(0.1)
 
 
-def report(client: Client, sweep: str, output_format: Format) -> bool:
-    """Print the results, then what a reader should know. False if a job failed or was cancelled."""
+def report(client: Client, sweep: str, output_format: Format) -> int:
+    """Print the results, then what a reader should know. Returns the exit status."""
     results = client.results(sweep=sweep, profile=True, samples=output_format in (Format.JSON, Format.CSV))
     shared, rows = split_shared(results) if output_format is Format.TABLE else ({}, results)
     print_rows(Result, rows, columns.of_results(rows), output_format)
@@ -129,7 +131,19 @@ def report(client: Client, sweep: str, output_format: Format) -> bool:
             if reason:
                 say(f"Cancelled: {reason}")
         say(f"Cancelled jobs: {counts['cancelled']}. To queue them again: benchfleet retry {sweep}")
-    return not (counts["failed"] or counts["cancelled"])
+    breaches = client.breaches(sweep)
+    for line in explain_breaches(breaches):
+        say(line)
+    return exit_status({each.gate for each in breaches}) or int(bool(counts["failed"] or counts["cancelled"]))
+
+
+def explain_breaches(breaches: Sequence[Breach]) -> Iterator[str]:
+    for each in breaches[:_MOST_EXPLAINED]:
+        title = " ".join(filter(None, map(cell_text, (each.name, telling_params(each), each.backend))))
+        place = f" on {cell_text(each.device)}" if each.device else ""
+        yield f"{columns.BUDGET_HEADINGS[each.gate]}: {title}{place}: {each.reason}."
+    if more := len(breaches[_MOST_EXPLAINED:]):
+        yield f"And {more} more. A result's reasons are in `budgets`, with --format json."
 
 
 def completed_command(jobs: list[Job]) -> str | None:

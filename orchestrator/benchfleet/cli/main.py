@@ -17,6 +17,7 @@ from benchfleet.cli import (
     exclusion,
     exporting,
     importing,
+    pick,
     queue,
     report,
     results,
@@ -46,7 +47,7 @@ for following in (run.wait, queue.cancel, queue.retry):
     app.command(rich_help_panel="Benchmark")(following)
 for listing in (results.results, results.history, compare.compare, queue.sweeps, queue.jobs, queue.logs):
     app.command(rich_help_panel="Look")(listing)
-for looking in (results.metrics, runtimes.runtimes, report.report):
+for looking in (pick.pick, results.metrics, runtimes.runtimes, report.report):
     app.command(rich_help_panel="Look")(looking)
 app.command("import", rich_help_panel="Keep history")(importing.import_files)
 for keeping in (importing.imports, exporting.export, exclusion.exclude, exclusion.include):

@@ -50,8 +50,8 @@ def run(
             print_plan(lab, request, output_format)
             return
         sweep = run_to_end(lab, request, lambda cancelled: report(lab.client, cancelled, output_format))
-        succeeded = report(lab.client, sweep, output_format)
-    raise typer.Exit(0 if succeeded else 1)
+        status = report(lab.client, sweep, output_format)
+    raise typer.Exit(status)
 
 
 def submit(
@@ -110,5 +110,5 @@ def wait(sweep: SweepArgument, output_format: FormatOption = Format.TABLE) -> No
             else:
                 say(f"Sweep {found.id} goes on. To stop it: benchfleet cancel {found.id}")
             raise typer.Exit(EXIT_INTERRUPTED) from None
-        succeeded = report(lab.client, found.id, output_format)
-    raise typer.Exit(0 if succeeded else 1)
+        status = report(lab.client, found.id, output_format)
+    raise typer.Exit(status)

@@ -149,6 +149,7 @@ def firings(
         Column("at (UTC)", "at"),
         Column("outcome"),
         Column("jobs", lambda firing: counts_text(firing.counts)),
+        Column("budgets", "budget_tally"),
         *(Column(field) for field in ("sweep", "reason")),
     ]
     with lab_session() as lab:

@@ -142,6 +142,13 @@ def listing(tx: Transaction, sweep_id: int | None, state: str | None, page: Page
     return fetch_page(tx, in_sweep, [jobs.c.number, jobs.c.id], page, descending=False)
 
 
+def with_budgets(tx: Transaction, sweep_id: int) -> Sequence[ListedJob]:
+    """But for paired comparisons, whose verdicts hold theirs."""
+    budgets, against = (jobs.c.spec[key].as_string() for key in ("budgets", "against"))
+    query = _LISTED.where(jobs.c.sweep_id == sweep_id, budgets.is_not(None), against.is_(None))
+    return fetch(tx, query.order_by(jobs.c.number)).all()
+
+
 def latest_detail(tx: Transaction, row_id: int) -> str | None:
     details = select(job_events.c.detail).where(job_events.c.job_id == row_id)
     detail: str | None = tx.scalar(details.order_by(job_events.c.id.desc()).limit(1))

@@ -9,6 +9,8 @@ from sqlalchemy import ColumnElement, delete, exists, insert, or_, select
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables import jobs, metrics, results
+from benchfleet_contract.budgets import Budget
+from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import BUILT_IN, FIELD_METRICS, FIELDS, Metric, MetricValue
 from benchfleet_contract.results import Figures
@@ -21,14 +23,30 @@ def known(tx: Transaction) -> dict[str, Metric]:
     return {**BUILT_IN, **declared}
 
 
-def get(tx: Transaction, name: str) -> Metric:
+def get(tx: Transaction, name: str, also: Mapping[str, Metric] = {}) -> Metric:
     if name in BUILT_IN:
         return BUILT_IN[name]
-    if name not in (every := known(tx)):
+    if name not in (every := {**known(tx), **also}):
         likely = get_close_matches(name, every, n=1)
         hint = f"Did you mean {likely[0]}?" if likely else "`benchfleet metrics` lists them."
         raise InputError(f"There is no metric {name!r}. {hint}")
     return every[name]
+
+
+def known_budget(tx: Transaction, text: str, also: Mapping[str, Metric] = {}) -> str:
+    """Refuses one on a metric that neither the lab nor `also` knows, or in a unit that doesn't suit it."""
+    try:
+        budget = Budget.read(text)
+        return str(budget.converted(get(tx, budget.metric, also)))
+    except ValueError as error:
+        raise InputError(f"budgets: {error}") from None
+
+
+def check_budgets(tx: Transaction, cases: Iterable[Case]) -> None:
+    sides = [side for case in cases for side in (case, case.against) if side]
+    declared = {name: each for side in sides for name, each in side.metrics.items()}
+    for text in dict.fromkeys(text for side in sides for text in side.budgets):
+        known_budget(tx, text, declared)
 
 
 def declare(tx: Transaction, declared: Iterable[tuple[str, Metric]]) -> None:

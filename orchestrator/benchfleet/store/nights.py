@@ -1,5 +1,6 @@
 """What the summary of a scheduled sweep says of its results."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -34,6 +35,29 @@ def suspects(tx: Transaction, sweep: str) -> Sequence[Suspect]:
         .where(results.c.sweep == sweep, results.c.validity == "suspect", *_STANDING)
     )
     return fetch(tx, query.order_by(results.c.job_number, results.c.id)).all()
+
+
+class Missed(OfSeries):
+    job_number: int
+    gate: str
+    budgets: list[dict[str, Any]]
+
+
+def missed_budgets(tx: Transaction, sweep: str) -> Sequence[Missed]:
+    """Those that are surely over come first."""
+    query = (
+        select_as(Missed, results, series, device=devices.c.name)
+        .select_from(results.join(series).outerjoin(devices))
+        .where(results.c.sweep == sweep, results.c.gate != "pass", *_STANDING)
+    )
+    return fetch(tx, query.order_by(results.c.gate, results.c.job_number, results.c.id)).all()
+
+
+def gate_counts(tx: Transaction, sweeps: Sequence[str]) -> Counter[tuple[str | None, str]]:
+    """How many results each of these sweeps has with each gate."""
+    query = select(results.c.sweep, results.c.gate, func.count()).group_by(results.c.sweep, results.c.gate)
+    rows = tx.execute(query.where(results.c.sweep.in_(sweeps), results.c.gate.is_not(None), *_STANDING))
+    return Counter({(sweep, gate): count for sweep, gate, count in rows})
 
 
 def builds(tx: Transaction, sweep: str) -> list[Build]:

@@ -49,6 +49,7 @@ def add_many(
             job_number=int(result.job.rpartition(".")[2]) if result.job else None,
             ordered_at=result.measured_at or fields.get("ordered_at") or now - fields.get("rank", 0) * _TICK,
             caveats=[caveat.model_dump() for caveat in result.caveats],
+            budgets=[each.model_dump() for each in result.budgets or ()] or None,
             conditions=result.conditions and result.conditions.model_dump(exclude_defaults=True),
         )
         rows.append(row)

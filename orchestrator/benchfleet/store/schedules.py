@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import exists, func, insert, select, update
 
 from benchfleet.store.database import Transaction
+from benchfleet.store.nights import gate_counts
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.rows import fetch, select_as
 from benchfleet.store.sweeps import job_counts
@@ -95,7 +96,16 @@ def firings_of(tx: Transaction, schedule_id: int, page: PageRequest) -> Page[Fir
     query = _FIRINGS.where(firings.c.schedule_id == schedule_id)
     found = fetch_page(tx, query, [firings.c.id], page, descending=True)
     counts = job_counts(tx, [row.sweep_id for row in found.items if row.sweep_id is not None])
-    listed = [Firing(**row._asdict(), counts=counts.get(row.sweep_id or 0)) for row in found.items]
+    gates = gate_counts(tx, [row.sweep for row in found.items if row.sweep])
+    listed = [
+        Firing(
+            **row._asdict(),
+            counts=counts.get(row.sweep_id or 0),
+            over_budget=gates[row.sweep, "fail"],
+            budget_unsure=gates[row.sweep, "unsure"],
+        )
+        for row in found.items
+    ]
     return Page(listed, found.next_cursor)
 
 

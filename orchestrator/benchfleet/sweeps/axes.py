@@ -18,6 +18,7 @@ from benchfleet.sources.companions import locate_companions, locate_file_or_fold
 from benchfleet.sweeps import commands, operators
 from benchfleet.sweeps.settings import Setting, settings
 from benchfleet_contract.artifacts import Artifact
+from benchfleet_contract.budgets import Budget, listed_budgets
 from benchfleet_contract.cases import SOLE_INPUT, Case
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import MAX_INPUT_VALUES, MAX_JOBS_PER_SWEEP
@@ -77,6 +78,8 @@ def read_axes(setting: Setting, written: Written, folder: Folder) -> Axes:
     if setting.key == "op":
         words = [part for item in as_list(written) for part in _split(setting, as_word(item, "op"), folder)]
         return {("model", None): [Choice(operators.named(word), word) for word in words]}
+    if setting.key == "budgets":
+        return _budgets(written)
     if setting.form == "selectors":
         selectors = tuple(_selector(item) for item in as_list(written))
         return {(setting.key, None): [Choice(_checked(setting, selectors, written), written)]}
@@ -153,6 +156,25 @@ def _metrics(setting: Setting, written: Written) -> Iterator[tuple[str, Choice]]
             )
         _checked(setting, {name: fields}, word)
         yield name, Choice(Metric.model_validate(fields), word)
+
+
+def _budgets(written: Written) -> Axes:
+    """By metric, so that a benchmark's own budget leaves the file's on other metrics in force."""
+    words = []
+    for item in as_list(written):
+        if isinstance(item, Entries):
+            words += [replace(k, text=f"{k.text} {as_word(limit, k.text).text}") for k, limit in item.entries]
+        else:
+            words.append(as_word(item, "budgets"))
+    by_metric: dict[str, dict[str, None]] = {}
+    for word in words:
+        try:
+            for budget in map(Budget.read, listed_budgets([word.text])):
+                by_metric.setdefault(budget.metric, {})[str(budget)] = None
+        except ValueError as error:
+            refuse(word, f"budgets: {error}")
+    axes: Axes = {("budgets", name): [Choice(tuple(own), written)] for name, own in by_metric.items()}
+    return axes or {("budgets", None): [Choice(None, written)]}
 
 
 def _companions(word: Word, folder: Folder) -> list[Artifact]:

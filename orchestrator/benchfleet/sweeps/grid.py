@@ -290,6 +290,8 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
     for (key, entry), choice in sorted(point.items(), key=lambda item: item[0][1] or ""):
         if entry is None:
             fields[settings()[key].target] = choice.value
+        elif key == "budgets":
+            fields[key] = (*fields.get(key, ()), *choice.value)
         else:
             fields.setdefault(settings()[key].target, {})[entry] = choice.value
     fields |= {"name": name, "runtime": _runtime(point), "args": _arguments(point)}

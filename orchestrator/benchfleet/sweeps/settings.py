@@ -127,6 +127,8 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
                 values.scalar, "named", flag="--param"),
         Setting("metrics", "NAME[:higher]", "A number that a function returns or a command prints; :UNIT may "
                 "follow :lower or :higher. Repeatable.", form="named"),
+        Setting("budgets", "'METRIC<=X'", "A limit on any metric, such as 'p90_ms<=20'. Exit 3 past it, 4 if "
+                "unsure. Repeatable.", form="arguments", flag="--budget"),
     ),
 }
 # fmt: on

@@ -105,11 +105,11 @@ def _scaling(metric: KnownMetric, key: str, curves: Sequence[tuple[str, list[Res
     ticks = {"tickvals": xs} if len(xs) <= MOST_CURVES else {}
     # By default a log axis labels both 0.5 and 5 as "5".
     y_axis = axis(
-        heading(metric, directed=True), **_scale(ys), rangemode="tozero", minorloglabels="complete", nticks=4
+        heading(metric, directed=True), **scale(ys), rangemode="tozero", minorloglabels="complete", nticks=4
     )
-    return figure(traces, axis(key, **_scale(xs), **ticks), y_axis, showlegend=True)
+    return figure(traces, axis(key, **scale(xs), **ticks), y_axis, showlegend=True)
 
 
-def _scale(ascending: Sequence[float]) -> dict[str, str]:
+def scale(ascending: Sequence[float]) -> dict[str, str]:
     is_wide = ascending[0] > 0 and ascending[-1] >= _WIDE_RANGE * ascending[0]
     return {"type": "log" if is_wide else "linear"}

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from benchfleet.analysis.levels import heading
-from benchfleet.cells import significant
+from benchfleet.cells import amount, significant
 from benchfleet.web.access import CSRF_FIELD, Visit, visit_of
 
 # Imported macros don't see a template's context, but they do see globals.
@@ -36,7 +36,7 @@ def _pairs(values: Mapping[str, object] | None) -> str:
 environment = Environment(
     loader=PackageLoader("benchfleet.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-environment.filters.update(ms=_ms, when=_when, pairs=_pairs, heading=heading)
+environment.filters.update(ms=_ms, amount=amount, when=_when, pairs=_pairs, heading=heading)
 environment.globals.update(csrf_field=_csrf_field, can=lambda role: _visit.get().can(role))
 
 

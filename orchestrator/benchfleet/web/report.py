@@ -8,6 +8,7 @@ from markupsafe import Markup
 from benchfleet.analysis.levels import rates_of
 from benchfleet.client import Client
 from benchfleet.web.charts import case_title, plotly_script, scaling_curves
+from benchfleet.web.choices import choices
 from benchfleet.web.rendering import environment
 from benchfleet.web.result_charts import charts_of
 from benchfleet.web.speed_table import speed_tables
@@ -26,11 +27,14 @@ def render_report(client: Client, sweep: Sweep, metric: str | None = None) -> st
         for result in client.results(sweep=sweep.id, samples=True, limit=MOST_CHARTED)
         if result.samples_ms
     ]
-    scripts = [plotly_script().read_text(encoding="utf-8"), _static("charts.js")] if curves or sampled else []
+    picked = choices(results, metric)
+    is_charted = curves or sampled or picked[0]
+    scripts = [plotly_script().read_text(encoding="utf-8"), _static("charts.js")] if is_charted else []
     return environment.get_template("report.html").render(
         sweep=sweep,
         results=results,
         tables=speed_tables(every_result, chosen=metric),
+        choices=picked,
         curves=curves,
         sampled=sampled,
         rates_of=rates_of,

@@ -10,7 +10,8 @@ from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging, Reader, Sub
 from benchfleet.coordinator import artifacts
 from benchfleet.coordinator.attempts import paired
 from benchfleet.coordinator.queue import submissions
-from benchfleet.coordinator.results import reports
+from benchfleet.coordinator.results import picks, reports
+from benchfleet_contract.budgets import Breach, Pick, PickQuery
 from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
 
@@ -57,6 +58,18 @@ def sweep_progress(
     lab: Lab, _: Reader, sweep: str, after: Annotated[int, Query(ge=0, le=LARGEST_CURSOR)] = 0
 ) -> Progress:
     return reports.progress(lab, sweep, after)
+
+
+@router.get("/sweeps/{sweep}/breaches")
+def sweep_breaches(lab: Lab, _: Reader, sweep: str) -> list[Breach]:
+    """Its cases that were not seen to be within their budgets."""
+    return picks.list_breaches(lab, sweep)
+
+
+@router.get("/sweeps/{sweep}/pick")
+def pick(lab: Lab, _: Reader, sweep: str, query: Annotated[PickQuery, Query()]) -> list[Pick]:
+    """Each device's best case within the budgets, or why it has none."""
+    return picks.pick(lab, sweep, query)
 
 
 @router.post("/sweeps/{sweep}/cancel")

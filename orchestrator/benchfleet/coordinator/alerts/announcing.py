@@ -13,7 +13,7 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import alerts, jobs, notices, schedules, sweeps
 from benchfleet.store.alerts import DescribedAlert
 from benchfleet.store.database import Transaction
-from benchfleet.store.nights import suspects
+from benchfleet.store.nights import missed_budgets, suspects
 from benchfleet.store.paging import PageRequest
 
 # An import arrives in batches, and has no end that a server can see.
@@ -85,4 +85,5 @@ def _summary(coordinator: Coordinator, tx: Transaction, night: schedules.Night) 
         suspects(tx, sweep.uid),
         old_builds(coordinator, tx, sweep),
         alerts.found_by(tx, sweep.uid),
+        missed_budgets(tx, sweep.uid),
     )

@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from benchfleet.analysis.budgets import reasons
 from benchfleet.analysis.watched import size_pct
 from benchfleet.coordinator.alerts.builds import OldBuild
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.jobs import ListedJob
-from benchfleet.store.nights import Suspect
+from benchfleet.store.nights import Missed, Suspect
 from benchfleet_contract.alerts import Alert
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
+from benchfleet_contract.budgets import BudgetCheck, budget_tally
 from benchfleet_contract.sweeps import Sweep
 
 MOST_LINES = 8
@@ -39,15 +41,22 @@ def night(
     suspects: Sequence[Suspect],
     builds: Sequence[OldBuild],
     found: Sequence[Alert],
+    missed: Sequence[Missed],
 ) -> tuple[str, str]:
     tally = ", ".join(f"{count} {state}" for state, count in sweep.counts.items() if count)
     headlines = [tally]
+    if missed:
+        over = sum(run.gate == "fail" for run in missed)
+        headlines.append(budget_tally(over, len(missed) - over))
     if suspects:
         headlines.append(_counted(len(suspects), "suspect run"))
     lines = [f"Sweep {sweep.id}: {'; '.join(headlines)}."]
     # A model that has never changed may be meant not to, so it stays out of the title.
     if days := max((build.days for build in builds if build.was_rebuilt), default=0):
         headlines.append(f"a build is {_counted(days, 'day')} old")
+    if missed:
+        misses = [f"{job_id(sweep.id, run.job_number)} {_miss(run)}" for run in missed[:MOST_LINES]]
+        lines += ["", "Budgets:", *_listed(misses, len(missed))]
     if found:
         lines += ["", "New alerts:", *_alert_lines(found)]
     if failed:
@@ -67,8 +76,12 @@ def night(
 
 
 def _suspect(run: Suspect) -> str:
-    reasons = [caveat["code"] for caveat in run.caveats if caveat["code"] in SUSPECT_CODES]
-    return f"{_series(run)}: {', '.join(reasons)}"
+    codes = [caveat["code"] for caveat in run.caveats if caveat["code"] in SUSPECT_CODES]
+    return f"{_series(run)}: {', '.join(codes)}"
+
+
+def _miss(run: Missed) -> str:
+    return f"{_series(run)}: {reasons(map(BudgetCheck.model_validate, run.budgets))}"
 
 
 def _age(build: OldBuild) -> str:
@@ -102,7 +115,7 @@ def _describe(alert: Alert) -> str:
     return f"{alert.id} {alert.headline} ({levels}) {_series(alert)}{project}"
 
 
-def _series(of: Alert | Suspect | ListedJob) -> str:
+def _series(of: Alert | Suspect | Missed | ListedJob) -> str:
     params = [f"{key}={value}" for key, value in of.params.items() if (key, value) != ("model", of.name)]
     return " ".join(filter(None, [of.name, *params, of.backend, of.device and f"on {of.device}"]))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from benchfleet.analysis.budgets import held_to
 from benchfleet.coordinator.attempts import paired
 from benchfleet.coordinator.attempts.measured_results import as_printed_by, case_of, result_of
 from benchfleet.coordinator.attempts.program_results import read_results
@@ -48,7 +49,8 @@ def _success(attempt: Attempt, outcome: Outcome, now: datetime) -> Ending:
         measured = measured[-1:]
     elif outcome.output:
         printed = read_results(case, attempt.params, outcome.output)
-        return Ending(attempt, outcome, as_printed_by(attempt, printed, outcome.output.age_s, now))
+        entries = as_printed_by(attempt, printed, outcome.output.age_s, now)
+        return Ending(attempt, outcome, [held_to(each, case.budgets) for each in entries])
     elif not measured:
         raise InputError("the worker reported no measurement")
     elif case.against:
@@ -59,7 +61,7 @@ def _success(attempt: Attempt, outcome: Outcome, now: datetime) -> Ending:
         return Ending(attempt, outcome, runs, paired.conclude(case, measured, runs))
     if strays := {each.backend for each in measured} - {attempt.backend}:
         raise InputError(f"{attempt.backend} was asked for, but {strays.pop()} ran")
-    return Ending(attempt, outcome, [result_of(attempt, each, now) for each in measured])
+    return Ending(attempt, outcome, [held_to(result_of(attempt, m, now), case.budgets) for m in measured])
 
 
 def succeed(tx: Transaction, endings: Sequence[Ending], now: datetime) -> None:

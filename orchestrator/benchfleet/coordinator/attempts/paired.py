@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from benchfleet.analysis.budgets import middle_check
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import jobs
 from benchfleet_contract.analysis.paired import Pairs, paired_metric, run_value
@@ -64,6 +65,7 @@ def conclude(case: Case, measurements: Sequence[Measurement], results: Sequence[
             "b": titles["B"],
             "caveats": [caveat for side in titles for caveat in _usual_caveats(side, runs[side])],
             "only_suspect": any(all(spoiling & {*run.warnings} for run in own) for own in runs.values()),
+            "budgets": [middle_check(runs["B"], text) for text in sides_of(case)["B"].budgets],
             "profile_a": runs["A"][-1].profile,
             "profile_b": runs["B"][-1].profile,
         }

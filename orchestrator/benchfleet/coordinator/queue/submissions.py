@@ -29,6 +29,7 @@ _CaseColumns = dict[int, dict[str, Any]]
 def plan(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> list[Job]:
     fleet = FleetView()
     with coordinator.database.read() as tx:
+        metrics.check_budgets(tx, (placed.case for placed in request.cases))
         fleet.read(tx, coordinator.now())
     unstored = dict.fromkeys(["id", "sweep", "waiting_for", "phase", "created_at", "finished_at"])
     cases = _case_columns(request)
@@ -70,6 +71,7 @@ def store_sweep(
     cases: _CaseColumns | None = None,
     skip_unmatched: bool = False,
 ) -> SweepRow:
+    metrics.check_budgets(tx, (placed.case for placed in request.cases))
     placed_jobs = _place_now(coordinator, tx, caller, request, skip_unmatched=skip_unmatched)
     sides = [side for placed in request.cases for side in (placed.case, placed.case.against) if side]
     metrics.declare(tx, (each for side in sides for each in side.metrics.items()))

@@ -9,7 +9,7 @@ from benchfleet.coordinator.placement.planning import place
 from benchfleet.coordinator.schedules.fetching import check_sources, snapshot_paths
 from benchfleet.coordinator.schedules.firing import fire_by_hand, revocation
 from benchfleet.coordinator.schedules.timetable import Timetable
-from benchfleet.store import devices, schedules
+from benchfleet.store import devices, metrics, schedules
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.schedules import StoredSchedule
@@ -88,6 +88,7 @@ def _sweep_columns(
     """Whoever gives the sweep becomes the submitter, so nobody's sweep runs with another's rights."""
     weighted = check_sources(coordinator, caller, request)
     with coordinator.database.read() as tx:
+        metrics.check_budgets(tx, (placed.case for placed in request.cases))
         fleet = devices.everything(tx, coordinator.now())
     if any(coordinator.broker_scope.includes(device.worker, device.worker_built_in) for device in fleet):
         place(request, fleet, coordinator.broker_scope, from_owner=caller.is_owner, wait_for_absent=True)
@@ -153,7 +154,7 @@ def _describe(tx: Transaction, schedule: StoredSchedule) -> Schedule:
 def _problem(recent: Sequence[Firing]) -> str | None:
     if recent and recent[0].reason:
         return recent[0].reason
-    problems = [_lost_jobs(recent[0])] if recent else []
+    problems = [_lost_jobs(recent[0]), _missed_budgets(recent[0])] if recent else []
     # A missed night is never the last: the one that was made up comes after it.
     if len(recent) > 1 and recent[1].outcome == "missed":
         problems.append(f"Missed {recent[1].due_at:%Y-%m-%d %H:%M} UTC. {recent[1].reason}")
@@ -169,3 +170,9 @@ def _lost_jobs(firing: Firing) -> str | None:
     if not lost:
         return None
     return f"Jobs of its last sweep: {', '.join(lost)}. `benchfleet jobs --sweep {firing.sweep}` says why."
+
+
+def _missed_budgets(firing: Firing) -> str | None:
+    if not firing.budget_tally:
+        return None
+    return f"Results of its last sweep: {firing.budget_tally}. `benchfleet wait {firing.sweep}` says which."

@@ -91,6 +91,9 @@ class ResultRow(Row):
     validity: str
     caveats: list[dict[str, Any]]
     environment: dict[str, Any]
+    # Its case's budgets as it met them, and the worst of those. NULL if it had none.
+    budgets: list[dict[str, Any]] | None
+    gate: str | None
 
 
 results = table(

@@ -41,8 +41,8 @@ async def submit(request: Request, lab: Lab, caller: Annotated[Caller, Depends(a
         for key in ("file", "files")
     )
     options = {key: [typed[key]] for key in _OPTIONS if key in typed}
-    if "options" in typed:
-        options["options"] = [line.strip() for line in typed["options"].splitlines() if line.strip()]
+    for key in typed.keys() & {"options", "budgets"}:
+        options[key] = [line.strip() for line in typed[key].splitlines() if line.strip()]
     try:
         target = _target([name for name, _ in main], typed.get("address"))
         sweep = await run_in_threadpool(

@@ -12,6 +12,7 @@ from benchfleet.coordinator.results import reports
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Submitter, Viewer
 from benchfleet.web.charts import scaling_curves
+from benchfleet.web.choices import choices
 from benchfleet.web.exports import Every, csv_reply, export
 from benchfleet.web.listings import Format, addresses, see
 from benchfleet.web.rendering import page
@@ -66,6 +67,9 @@ def show_sweep(
     # An unfinished sweep's page reloads itself too often to read them all.
     is_cut = sweep.done and results.next_cursor is not None
     rest = islice(Every(all_results_in), MOST_RESULTS, None) if is_cut else ()
+    picked = choices(final, metric or None) if sweep.done else ([], 0)
+    if is_cut and picked[0]:
+        picked = choices(list(Every(results_in)), metric or None)
     return page(
         request,
         "sweep.html",
@@ -76,6 +80,7 @@ def show_sweep(
         curves=scaling_curves([result for result in final if not result.excluded], metric or None)
         if sweep.done
         else [],
+        choices=picked,
         cut_at=None if results.next_cursor is None else MOST_RESULTS,
         jobs={
             state: jobs_in(state, PageRequest(MOST_JOBS)).items
