@@ -8,7 +8,6 @@ from benchfleet.coordinator.alerts.announcing import watch_results
 from benchfleet.store.tables import notices
 from benchfleet.web.report import render_report
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import BUILT_IN
 from tests.support.bench import case, device
 from tests.support.bench_client import client_of
 from tests.support.dashboard import sign_in, visitor
@@ -34,8 +33,7 @@ def cases(*budgets):
 def measure(bench):
     while started := bench.start_all():
         ms, cosine = VARIANTS[started[0]["case"]["name"]]
-        metered = {"cosine": BUILT_IN["cosine"].of(cosine).model_dump()}
-        bench.succeed(started[0], [ms, ms + 0.01] * 10, metered=metered, peak_memory_mb=50)
+        bench.succeed(started[0], [ms, ms + 0.01] * 10, metrics={"cosine": cosine}, peak_memory_mb=50)
 
 
 def ran(bench, *budgets):

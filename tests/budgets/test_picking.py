@@ -27,6 +27,13 @@ def ran(name, ms, *, shape=(1, 128), suspect=None, environment=None, fields=None
     return result(ms, name, **made | (fields or {}))
 
 
+def scored_against(sha256):
+    texts = dict.fromkeys(
+        ("reference", "reference_sha256", "reference_runtime", "inputs", "inputs_sha256"), sha256
+    )
+    return {"environment": {"accuracy": texts | {"examples": 1, "generated": [], "outputs": {}}}}
+
+
 def picks(results, *budgets, **how):
     return [each.pick for each in contests(results, budgets, **how)]
 
@@ -92,7 +99,7 @@ def test_where_nothing_fits_the_budget_and_the_nearest_are_named():
         ({}, {"environment": {"inputs_sha256": "a"}}),
         ({}, {"fields": {"device": "other"}}),
         ({"params": {"sustained_phase": "burst"}}, {"params": {"sustained_phase": "steady"}}),
-        ({"environment": {"reference_sha256": "a"}}, {"environment": {"reference_sha256": "b"}}),
+        (scored_against("a"), scored_against("b")),
         ({"shape": None, "params": {"meshes": 2}}, {"shape": None, "params": {"meshes": 9}}),
         ({"params": {"prompt_tokens": 2}}, {"params": {"prompt_tokens": 9}}),
     ],

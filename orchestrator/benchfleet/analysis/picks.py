@@ -12,6 +12,7 @@ from benchfleet.analysis.levels import by_lead, charted
 from benchfleet.analysis.networks import entrant, load
 from benchfleet.analysis.work import is_model, work_params
 from benchfleet.cells import amount, first_few
+from benchfleet_contract.accuracy import accuracy_of
 from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.base import Scalar
 from benchfleet_contract.budgets import Budget, Pick
@@ -188,8 +189,8 @@ def _stated(result: Result, metric: KnownMetric, across: Collection[str]) -> dic
     }
     if metric.name in ENERGY_METRICS and (meter := meter_of(result.environment)):
         found["meter"] = meter
-    if reference := result.environment.get("reference_sha256"):
-        found["reference"] = str(reference)[:12]
+    if accuracy := accuracy_of(result.environment):
+        found["reference"] = accuracy.reference_sha256[:12]
     return found
 
 
