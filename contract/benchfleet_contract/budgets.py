@@ -65,11 +65,13 @@ class Budget(NamedTuple):
 
     def converted(self, metric: Metric) -> "Budget":
         """With its limit in the metric's unit, or ValueError."""
-        given, own, limit = self.unit.casefold(), metric.unit.casefold(), self.limit
+        # One that was declared without a unit may end in it, as latency_ms does.
+        own = (metric.unit or self.metric.rpartition("_")[2]).casefold()
+        given, limit = self.unit.casefold(), self.limit
         if given not in ("", own):
             sizes = next((each for each in _QUANTITIES if given in each and own in each), None)
             if sizes is None:
-                has = f"is in {metric.unit}" if own not in ("", OF_ONE) else "has no unit"
+                has = f"is in {metric.unit}" if metric.unit not in ("", OF_ONE) else "has no unit"
                 raise ValueError(f"{self.metric} {has}, so its budget can't be in {self.unit}.")
             limit = float(f"{limit * sizes[given] / sizes[own]:.15g}")
         if metric.unit == OF_ONE and limit > 1:

@@ -135,6 +135,9 @@ def test_excluded_and_emulated_results_are_passed_over():
 
 def test_a_suspect_run_needs_a_clear_lead_and_meets_no_budget_on_time():
     assert names([ran("a", 9.9, suspect="noisy"), ran("b", 10)]) == ["b"]
+    assert names([ran("a", 10, suspect="busy"), ran("b", 9.9, suspect="busy", fields={"p90_ms": 30})]) == [
+        "b"
+    ]
     runs = [ran("a", 5, suspect="noisy"), ran("b", 10)]
     assert names(runs) == ["a"] and "noisy" in picks(runs)[0].summary
     assert names(runs, "median_ms<=20") == ["b"]

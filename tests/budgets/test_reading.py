@@ -4,6 +4,7 @@ from benchfleet.sweeps.repeating import repeat_command
 from benchfleet.sweeps.request import build_request
 from benchfleet_contract.budgets import Budget, listed_budgets
 from benchfleet_contract.errors import InputError
+from benchfleet_contract.metrics import Metric
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,10 @@ def test_a_budget_is_read_as_people_type_it(typed, read):
 def test_what_is_not_one_limit_is_refused(limit):
     with pytest.raises(ValueError, match="p90_ms"):
         [Budget.read(text) for text in listed_budgets([f"p90_ms{limit}"])]
+
+
+def test_a_metric_without_a_unit_takes_the_one_in_its_name():
+    assert Budget.read("wait_ms<=2s").converted(Metric()).limit == 2000
 
 
 def test_a_score_is_not_taken_for_a_percentage():

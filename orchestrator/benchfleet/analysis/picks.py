@@ -220,10 +220,15 @@ def _spread(result: Result, metric: KnownMetric) -> float:
 
 
 def _merit(result: Result, metric: KnownMetric) -> tuple[bool, float, float]:
-    """A suspect run counts as its slower samples, so it wins only by a clear lead. Time settles a draw."""
-    cost, codes = _cost(result, metric), doubts(result, metric.name, metric)
-    penalty = abs(cost) * max(_spread(result, metric), Pairing().margin_pct / 100) if codes else 0
-    return "spent_input" in codes, cost + penalty, result.median_ms or inf
+    """A call that had nothing to do only looks fast. Time settles a draw."""
+    is_idle = "spent_input" in doubts(result, metric.name, metric)
+    return is_idle, _cost(result, metric), result.median_ms or inf
+
+
+def _best(ranked: Sequence[Result], metric: KnownMetric) -> Result:
+    """A suspect run wins only by a clear lead over the sound ones."""
+    sound = next((each for each in ranked if not doubts(each, metric.name, metric)), None)
+    return sound if sound and _are_tied(ranked[0], sound, metric) else ranked[0]
 
 
 def _are_tied(best: Result, second: Result, metric: KnownMetric) -> bool:
@@ -231,7 +236,7 @@ def _are_tied(best: Result, second: Result, metric: KnownMetric) -> bool:
     if metric.name not in NOISY and not metric.follows_speed(metric.name):
         return one == other
     noise = max(Pairing().margin_pct / 100, _spread(best, metric), _spread(second, metric))
-    return other - one <= noise * min(abs(one), abs(other))
+    return abs(other - one) <= noise * min(abs(one), abs(other))
 
 
 def _pick(results: Sequence[Result], metric: KnownMetric, work: dict[str, Scalar]) -> Pick:
@@ -259,7 +264,8 @@ def _pick(results: Sequence[Result], metric: KnownMetric, work: dict[str, Scalar
     def said(result: Result) -> str:
         return f"{metric.name} {amount(result.value(metric.name) or 0, metric.unit)}"
 
-    best, second = within[0], next(iter(within[1:]), None)
+    best = _best(within, metric)
+    second = next((each for each in within if each is not best), None)
     tied = bool(second and _are_tied(best, second, metric))
     own = [each.budget for each in best.budgets or ()]
     standing = f"the best of {len(within)} cases" if second else "the only case"

@@ -141,7 +141,8 @@ def explain_breaches(breaches: Sequence[Breach]) -> Iterator[str]:
     for each in breaches[:_MOST_EXPLAINED]:
         title = " ".join(filter(None, map(cell_text, (each.name, telling_params(each), each.backend))))
         place = f" on {cell_text(each.device)}" if each.device else ""
-        yield f"{columns.BUDGET_HEADINGS[each.gate]}: {title}{place}: {each.reason}."
+        heading = columns.BUDGET_HEADINGS[each.gate] if each.result else "Not within budget"
+        yield f"{heading}: {title}{place}: {each.reason}."
     if more := len(breaches[_MOST_EXPLAINED:]):
         yield f"And {more} more. A result's reasons are in `budgets`, with --format json."
 
