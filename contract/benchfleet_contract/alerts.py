@@ -1,17 +1,20 @@
-"""Alerts: steps in a series' metrics."""
+"""Alerts, which are steps in a series' metrics, and the incidents that they make up."""
 
 from datetime import datetime
 from typing import Literal, TypeAlias
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from benchfleet_contract.base import Message, Name, Request, Scalar, TimeBound
 from benchfleet_contract.metrics import MetricName
 
 TIME = "median_ms"
 """To a threshold or a filter it is a series' time, even one that has no median."""
+COMMIT, REPOSITORY = "commit", "repository"
+"""The labels that say what a result was built from."""
 
 AlertState: TypeAlias = Literal["open", "acknowledged", "dismissed"]
+IncidentState: TypeAlias = Literal["open", "acknowledged", "dismissed", "closed"]
 Cause: TypeAlias = Literal["model", "files", "inputs", "shapes", "runtime", "device"]
 
 
@@ -23,6 +26,18 @@ class Difference(Message):
 
     def __str__(self) -> str:
         return f"{self.what} {self.before} -> {self.after}"
+
+
+class Commits(Message):
+    """The label `commit` of the results either side of a step."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    from_: str = Field(alias="from")
+    to: str
+
+    def __str__(self) -> str:
+        return "..".join(each[:12] if len(each) in (40, 64) else each for each in (self.from_, self.to))
 
 
 class Check(Message):
@@ -117,6 +132,14 @@ class Alert(Message):
     """None for an alert that has not been rerun."""
     operators: list[OperatorChange] = []
     """Those that moved most in the step's direction."""
+    incident: str | None = None
+    """The id of the incident that it is part of, or whose end it is."""
+    triaged_by: str | None = None
+    """Who last set its state."""
+    commits: Commits | None = None
+    commits_url: str | None = None
+    bisect: str | None = None
+    """The command that looks for the commit."""
 
     @property
     def change(self) -> str:
@@ -131,6 +154,55 @@ class Alert(Message):
         return self.change if self.statistic else f"{self.metric} {self.change}, {self.direction}"
 
 
+class Incident(Message):
+    id: str
+    state: IncidentState
+    cause: str | None
+    """A `Cause`: the one confirmed, and short of that the only one that its alerts share."""
+    changed_at: datetime
+    alerts: list[str]
+    """The largest step first. Empty if no series shows the step alone."""
+    commits: Commits | None
+    commits_url: str | None = None
+    bisect: str | None = None
+    kind: str = "step"
+    worse: bool
+    metrics: list[str]
+    """The one that most series show first."""
+    change_pct: float | None
+    """The median over its series, in the first of `metrics`."""
+    series: int
+    """How many are affected."""
+    affected: dict[str, list[str]]
+    """Their projects, names, devices, runtimes, backends and branches."""
+    common: dict[str, str]
+    """Those of the above, and the params, that all of them share."""
+    changes: list[Difference]
+    """What changed in most of them."""
+    spared: dict[str, list[str]] | None = None
+    """Names, devices and so on that ran then and didn't move. A listing leaves it out."""
+    confirmations: dict[str, int] = {}
+    """How many of its alerts' reruns are in each state."""
+    returned: int = 0
+    """How many of its series are back at their old level."""
+    returns: list[str] = []
+    """The alerts of those steps back."""
+    closed_at: datetime | None = None
+    triaged_by: str | None = None
+    triaged_at: datetime | None = None
+
+    @property
+    def differing(self) -> dict[str, list[str]]:
+        return {key: values for key, values in self.affected.items() if key not in self.common}
+
+    @property
+    def headline(self) -> str:
+        change = "" if self.change_pct is None else f"{self.change_pct:+.1f}% "
+        if self.metrics[0] == TIME:
+            return change + ("faster", "slower")[self.worse]
+        return f"{self.metrics[0]} {change}{('better', 'worse')[self.worse]}"
+
+
 class AlertQuery(Message):
     name: str | None = None
     """A glob."""
@@ -139,6 +211,18 @@ class AlertQuery(Message):
     """Selectors; one must match."""
     metric: MetricName | None = None
     state: AlertState | None = None
+    since: TimeBound | None = None
+    incident: Name | None = None
+
+
+class IncidentQuery(Message):
+    """An incident matches if one of its series does."""
+
+    name: str | None = None
+    project: str | None = None
+    device: list[str] = []
+    metric: MetricName | None = None
+    state: IncidentState | None = None
     since: TimeBound | None = None
 
 

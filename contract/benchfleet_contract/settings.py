@@ -17,6 +17,8 @@ class Settings(BaseSettings):
     broker_url: str | None = None
     worker_token: str | None = None
     notify_urls: str | None = None
+    public_url: str | None = None
+    repository_url: str | None = None
     lease_s: float = Field(30, gt=0)
     max_upload_gb: float = Field(32, gt=0)
     builds_gb: float = Field(20, gt=0)

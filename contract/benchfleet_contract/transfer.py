@@ -171,7 +171,8 @@ class CarriedAlert(Alert):
     statistic: Literal["median_ms", "mean_ms", "min_ms", "p90_ms", "p99_ms", "max_ms"] | None
     before_ms: _Level | None = None
     after_ms: _Level | None = None
-    cause_key: Text
+    incident: Name | None = None
+    triaged_by: Text | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -3,13 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from benchfleet_contract.metrics import OF_ONE
 
 LABEL_COLUMN, METRIC_COLUMN = "label.", "metric."
 """What comes before a label's key, and a metric's name, in a CSV's header."""
 
+_MOST_VALUES = 5
 # Control characters, and those that reverse the direction of text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -21,6 +22,14 @@ def inert(text: str) -> str:
 
 def first_few(names: Sequence[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def facets_text(facets: Mapping[str, str | Sequence[str]]) -> str:
+    """Such as "backend cpu; device a, b, c and 2 more"."""
+    return "; ".join(
+        f"{key} {values if isinstance(values, str) else first_few(values, _MOST_VALUES)}"
+        for key, values in facets.items()
+    )
 
 
 def significant(number: float) -> str:

@@ -19,7 +19,7 @@ from benchfleet.sources.reader import SourceReader
 from benchfleet.sources.sending import send_missing_files
 from benchfleet.sources.snapshots import EVERY_FOLDER, SnapshotReader
 from benchfleet.transfer.client import TransferMethods
-from benchfleet_contract.alerts import TIME, Alert, AlertState, Delivery, Threshold
+from benchfleet_contract.alerts import TIME, Alert, AlertState, Delivery, Incident, IncidentState, Threshold
 from benchfleet_contract.budgets import Breach, Pick
 from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.devices import Device, DeviceChange, HealthCheck
@@ -341,12 +341,42 @@ class Client(TransferMethods, CorrectionMethods):
         metric: str | None = None,
         state: AlertState | None = None,
         since: datetime | None = None,
+        incident: str | None = None,
         limit: int | None = None,
     ) -> list[Alert]:
         """The latest step first. `name` is a glob and `device` holds selectors."""
         moment = since and since.isoformat()
         filters = {"name": name, "project": project, "device": device, "state": state, "since": moment}
-        return list(self._connection.pages(Alert, "/alerts", {**filters, "metric": metric}, limit))
+        return list(
+            self._connection.pages(
+                Alert, "/alerts", {**filters, "metric": metric, "incident": incident}, limit
+            )
+        )
+
+    def incidents(
+        self,
+        *,
+        name: str | None = None,
+        project: str | None = None,
+        device: str | Sequence[str] = (),
+        metric: str | None = None,
+        state: IncidentState | None = None,
+        since: datetime | None = None,
+        limit: int | None = None,
+    ) -> list[Incident]:
+        """The latest first. One matches if any of its series does."""
+        filters = {"name": name, "project": project, "device": device, "metric": metric, "state": state}
+        moment = since and since.isoformat()
+        return list(self._connection.pages(Incident, "/incidents", {**filters, "since": moment}, limit))
+
+    def incident(self, incident_id: str) -> Incident:
+        """With what it spared."""
+        return self._connection.one(Incident, "GET", f"/incidents/{_segment(incident_id)}")
+
+    def set_incident_state(self, ids: str | Sequence[str], state: AlertState) -> list[Incident]:
+        """Their alerts take it too."""
+        body = {"ids": [ids] if isinstance(ids, str) else list(ids), "state": state}
+        return self._connection.rows(Incident, self._connection.send("PATCH", "/incidents", json=body))
 
     def set_alert_state(self, ids: str | Sequence[str], state: AlertState) -> list[Alert]:
         body = {"ids": [ids] if isinstance(ids, str) else list(ids), "state": state}

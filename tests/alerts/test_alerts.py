@@ -151,7 +151,7 @@ def test_a_persons_word_covers_only_the_step_that_was_seen(bench, state, seen, n
         slow += store_nights(bench, [16.6] * nights_at_once, runtime_version="2")
         assert [each["change_pct"] for each in bench.get("/alerts", state=state)] == [alert["change_pct"]]
     fresh, old = bench.get("/alerts")
-    assert old == alert | {"state": state}
+    assert old == alert | {"state": state, "triaged_by": "owner"}
     assert (fresh["state"], fresh["after_result"], fresh["changes"]) == ("open", slow[0], [])
     assert (fresh["before_ms"], fresh["after_ms"]) == (seen, 16.6)
 

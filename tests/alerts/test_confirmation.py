@@ -1,7 +1,8 @@
 import pytest
 
 from benchfleet.coordinator.alerts.announcing import CONFIRMATION_HOLD, watch_results
-from benchfleet.coordinator.alerts.confirming import LONGEST_CONFIRMATION, MOST_FOR_A_CAUSE
+from benchfleet.coordinator.alerts.confirming import LONGEST_CONFIRMATION
+from benchfleet.coordinator.alerts.grouping import RERUNS_FOR_AN_INCIDENT
 from benchfleet.store import carried_alerts
 from benchfleet.store.paging import PageRequest
 from benchfleet.store.tables import alerts
@@ -200,7 +201,9 @@ def test_a_device_that_never_answers_holds_nothing_for_ever(farm, bench):
 
 def test_one_cause_is_rerun_in_only_a_few_series(farm):
     farm.step(version="2", names="abcd")
-    assert len(farm.rerun(lambda asked: 10 if asked["runtime_version"] == "1" else 15)) == MOST_FOR_A_CAUSE
+    assert (
+        len(farm.rerun(lambda asked: 10 if asked["runtime_version"] == "1" else 15)) == RERUNS_FOR_AN_INCIDENT
+    )
     assert [alert.cause for alert in farm.client.alerts()] == ["runtime"] * 4
     assert len(farm.notices) == 1
 

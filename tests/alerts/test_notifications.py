@@ -67,7 +67,7 @@ def test_a_long_import_of_old_history_makes_one_short_notification(bench, hook):
         assert chores(bench, hook, after_s=20) == []
     (message,) = chores(bench, hook, after_s=IMPORT_QUIET.total_seconds())
     assert "12 new alerts" in message["title"]
-    assert "And 7 earlier alerts" in message["message"]
+    assert "And 7 earlier incidents" in message["message"]
     assert chores(bench, hook, after_s=HOUR_S) == [message]
 
 

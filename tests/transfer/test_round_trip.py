@@ -63,7 +63,7 @@ def test_everything_reaches_the_other_engine(full, other, client, saved, monkeyp
     summary = there.import_file(saved(text))
     assert (summary.added, summary.unread) == (35, 0)
     assert everything(other) == everything(full)
-    assert other.get("/alerts", state="dismissed") == [alert | {"state": "dismissed"}]
+    assert other.get("/alerts", state="dismissed") == [alert | {"state": "dismissed", "triaged_by": "owner"}]
     assert exported(there) == text and '"min_change_pct":7' in text
     (desk,) = there.devices()
     assert (desk.name, desk.key, desk.labels, desk.state) == (

@@ -46,6 +46,7 @@ def check_lab(url, home, rows, answers_file):
             del each["key"]  # A migration may work it out anew.
             each.pop("stale", None)
         for each in rows["alerts"]:
+            each.pop("cause_key", None)  # Incidents are made from the alerts themselves.
             if each.pop("change_pct", None):  # It follows from the levels, as the answers show.
                 each.update(before=each.pop("before_ms"), after=each.pop("after_ms"))
         assert as_far_as(rows, every_row(url)) == rows

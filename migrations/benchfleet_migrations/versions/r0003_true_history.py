@@ -31,6 +31,7 @@ def upgrade() -> None:
     _alerts_on_metrics()
     _thresholds_on_metrics()
     _stale_since()
+    _incidents()
     _budgets()
 
 
@@ -63,6 +64,33 @@ def _alerts_on_metrics() -> None:
     op.drop_column("alerts", "change_pct")
     for column in ("before", "after"):
         op.alter_column("alerts", f"{column}_ms", new_column_name=column)
+
+
+def _incidents() -> None:
+    """No alert is `grouped` yet, so the coordinator makes their incidents. Those take the alerts' states."""
+    op.create_table(
+        "incidents",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("uid", sa.Text(), nullable=False),
+        *(sa.Column(name, sa.Text(), nullable=True) for name in ("state", "part_of")),
+        sa.Column("changed_at", TIME, nullable=False),
+        sa.Column("closed_at", TIME, nullable=True),
+        *(sa.Column(name, sa.Text(), nullable=True) for name in ("decision", "triaged_by")),
+        sa.Column("triaged_at", TIME, nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_incidents"),
+        sa.UniqueConstraint("uid", name="uq_incidents_uid"),
+    )
+    op.create_index("ix_incidents_part_of", "incidents", ["part_of"])
+    op.create_index("ix_incidents_changed_at_id", "incidents", ["changed_at", "id"])
+    op.drop_index("ix_alerts_cause_key", "alerts")
+    op.drop_column("alerts", "cause_key")
+    for column in ("triaged_by", "pool", "incident", "undoes"):
+        op.add_column("alerts", sa.Column(column, sa.Text(), nullable=True))
+    op.add_column("alerts", sa.Column("dates", sa.JSON(), server_default="[]", nullable=False))
+    op.add_column("alerts", sa.Column("grouped", sa.Boolean(), server_default=sa.false(), nullable=False))
+    op.add_column("alerts", sa.Column("returned_at", TIME, nullable=True))
+    for column in ("incident", "grouped"):
+        op.create_index(f"ix_alerts_{column}", "alerts", [column])
 
 
 def _thresholds_on_metrics() -> None:

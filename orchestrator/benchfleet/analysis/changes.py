@@ -27,7 +27,7 @@ ENVIRONMENT_KEYS = (*_HASHES.values(), "shapes", *_VERSIONS, *_OF_REPLACED, ENER
 """All that `what_changed` reads of a result's environment."""
 
 # By the `what` of every `Difference` that is found here.
-_CAUSES = {
+CAUSES = {
     "model": "model",
     "weights": "model",
     "op_library": "model",
@@ -77,7 +77,7 @@ def changes_along(results: Sequence[Result]) -> dict[int, list[Difference]]:
 
 
 def sole_cause(changes: Iterable[Difference]) -> str | None:
-    causes = {_CAUSES[change.what] for change in changes}
+    causes = {CAUSES[change.what] for change in changes}
     if causes & {"model", "inputs"}:
         # Either brings its shapes with it.
         causes.discard("shapes")

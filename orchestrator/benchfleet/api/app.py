@@ -80,9 +80,9 @@ def create_app(
 
 
 def _add_other_routes(app: FastAPI) -> None:
-    from benchfleet.api.routes import alerts, corrections, queries, schedules, tokens, transfer
+    from benchfleet.api.routes import alerts, corrections, incidents, queries, schedules, tokens, transfer
 
-    for resource in (alerts, queries, schedules, tokens, transfer, corrections):
+    for resource in (alerts, incidents, queries, schedules, tokens, transfer, corrections):
         app.include_router(resource.router, prefix=API_PREFIX)
 
 

@@ -33,6 +33,7 @@ def alerts(
     since: Annotated[
         str | None, typer.Option(metavar="WHEN", help="Only steps since an age such as 7d, or a date.")
     ] = None,
+    incident: Annotated[str | None, typer.Option(metavar="ID", help="Only this incident's.")] = None,
     limit: LimitOption = DEFAULT_LIMIT,
     every: AllOption = False,
     output_format: FormatOption = Format.TABLE,
@@ -58,6 +59,7 @@ def alerts(
                 device=selectors or (),
                 state=state,
                 since=earliest,
+                incident=incident,
                 limit=rows,
             ),
             None if every else limit,
@@ -88,6 +90,8 @@ def _columns() -> "list[Column]":
         Column("state", lambda alert: alert.state + ("" if alert.supported else ", no longer found")),
         Column("what changed", lambda alert: ", ".join(map(str, alert.changes)) or None),
         Column("cause"),
+        Column("commits"),
+        Column("incident", optional=True),
         Column("confirmation"),
         Column("operators", lambda alert: ", ".join(map(str, alert.operators[:3])) or None),
     ]

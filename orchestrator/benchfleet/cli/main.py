@@ -17,6 +17,7 @@ from benchfleet.cli import (
     exclusion,
     exporting,
     importing,
+    incidents,
     pick,
     queue,
     report,
@@ -57,6 +58,7 @@ for correcting in (exclusion.delete, exclusion.edits):
 for service in (serve.serve, worker.worker, doctor.doctor, upkeep.backup, upkeep.restore, upkeep.gc):
     app.command(rich_help_panel="Run a lab")(service)
 app.add_typer(schedule.app, name="schedule", rich_help_panel="Benchmark")
+app.add_typer(incidents.app, name="incidents", rich_help_panel="Look")
 app.add_typer(alerts.app, name="alerts", rich_help_panel="Look")
 app.add_typer(series.app, name="series", rich_help_panel="Keep history")
 app.add_typer(devices.app, name="devices", rich_help_panel="Run a lab")

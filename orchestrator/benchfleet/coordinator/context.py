@@ -27,6 +27,9 @@ class Coordinator:
     sources: SourcePolicy = field(default_factory=SourcePolicy)
     fleet: FleetView = field(default_factory=FleetView)
     notify_urls: str | None = field(default=None, repr=False)
+    public_url: str | None = None
+    """Where people reach the dashboard."""
+    repository_url: str | None = None
     check_interval: timedelta | None = None
     """None where no health checks run."""
     workers_heard_by: datetime | None = None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from starlette.types import ASGIApp
 
+from benchfleet.analysis.commits import web_address
 from benchfleet.api.app import create_app
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.artifacts import restrict_earlier_hub_files
@@ -57,6 +58,8 @@ class Assembly:
             ),
             embedded=embedded,
             notify_urls=settings.notify_urls,
+            public_url=web_address("BENCHFLEET_PUBLIC_URL", settings.public_url),
+            repository_url=web_address("BENCHFLEET_REPOSITORY_URL", settings.repository_url),
             sources=SourcePolicy.of(settings),
         )
         owner = Caller(_account_name(), "admin", None)

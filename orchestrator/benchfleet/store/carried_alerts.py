@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from benchfleet.analysis import watched
 from benchfleet.store import alerts as stored
-from benchfleet.store import thresholds
+from benchfleet.store import incidents, thresholds
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.tables import alerts, results
@@ -34,7 +34,8 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
             "after_result": alert.after_result,
             "metric": TIME if alert.statistic else alert.metric,
         }
-        found_here = tx.execute(select(*alerts.c["id", "state", "confirmation"]).filter_by(**step)).first()
+        known = select(*alerts.c["id", "state", "confirmation"]).filter_by(**step, pool=None)
+        found_here = tx.execute(known).first()
         if found_here is None:
             row = {
                 **alert.model_dump(include=_OWN_COLUMNS),
@@ -46,10 +47,12 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
                 "found": alert.supported,
                 "notable": watched.is_notable(str(step["metric"]), alert.before, alert.after, noiseless=True),
             }
+            if alert.incident:
+                incidents.ensure(tx, alert.incident, alert.changed_at)
             stored.add(tx, **row | _blame(alert), announced=True)
             continue
         if found_here.state == "open":
-            stored.change(tx, found_here.id, state=alert.state)
+            stored.change(tx, found_here.id, state=alert.state, triaged_by=alert.triaged_by)
         if alert.confirmation and not found_here.confirmation:
             stored.change(tx, found_here.id, **_blame(alert))
 

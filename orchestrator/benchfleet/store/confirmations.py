@@ -1,7 +1,6 @@
 """The alerts that are to be rerun, and the jobs and results that their reruns rest on."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import and_, func, select
@@ -43,14 +42,10 @@ def sides(tx: Transaction, alert_uid: str) -> Sequence[str]:
     return tuple(tx.execute(query).first() or ())
 
 
-def states_of_cause(tx: Transaction, alert: DescribedAlert, within: timedelta) -> Sequence[str]:
-    """Those of the confirmations of alerts that seem to have this one's cause."""
-    query = select(alerts.c.rerun).where(
-        alerts.c.cause_key == alert.cause_key,
-        alerts.c.confirmation.is_not(None),
-        alerts.c.changed_at.between(alert.changed_at - within, alert.changed_at + within),
-    )
-    return tx.scalars(query).all()
+def states_in(tx: Transaction, incident: str | None) -> Sequence[str]:
+    """Those of the confirmations of the incident's alerts."""
+    rerun = select(alerts.c.rerun).where(alerts.c.incident == incident, alerts.c.confirmation.is_not(None))
+    return tx.scalars(rerun).all()
 
 
 def count_found_by(tx: Transaction, sweep: str | None) -> int:

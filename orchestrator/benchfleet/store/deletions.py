@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
-from benchfleet.store import stale_series, tables
+from benchfleet.store import incidents, stale_series, tables
 from benchfleet.store.alerts import RAISED
 from benchfleet.store.blobs import SHA256
 from benchfleet.store.database import Transaction
@@ -49,7 +49,7 @@ def files_of(tx: Transaction, job_ids: Collection[int]) -> set[str]:
 def remove_results(tx: Transaction, ids: Sequence[int]) -> None:
     """A series that they leave empty goes too, and any other is left stale."""
     chosen = results.c.id.in_(ids)
-    tx.execute(delete(alerts).where(among(tx, alerts.c.id, alerts_resting_on(tx, chosen, hidden=True))))
+    incidents.remove_alerts(tx, among(tx, alerts.c.id, alerts_resting_on(tx, chosen, hidden=True)))
     for table in (tables.result_labels, tables.result_samples, tables.result_profiles):
         tx.execute(delete(table).where(table.c.result_id.in_(ids)))
     gone: Sequence[stale_series.Placed] = fetch(
@@ -59,7 +59,7 @@ def remove_results(tx: Transaction, ids: Sequence[int]) -> None:
     touched = series.c.id.in_({row.series_id for row in gone})
     bare = select(series.c.id).where(touched, ~exists().where(results.c.series_id == series.c.id))
     emptied = tx.scalars(bare).all()
-    tx.execute(delete(alerts).where(alerts.c.series_id.in_(emptied)))
+    incidents.remove_alerts(tx, alerts.c.series_id.in_(emptied))
     tx.execute(delete(series).where(series.c.id.in_(emptied)))
 
 
@@ -79,7 +79,8 @@ def remove_jobs(tx: Transaction, ids: Sequence[int]) -> None:
 def remove_sweep(tx: Transaction, sweep: SweepRow) -> None:
     """One that has no jobs left. An alert forgets what it showed."""
     tx.execute(delete(firings).where(firings.c.sweep_id == sweep.id))
-    tx.execute(update(alerts).where(sweep.uid == _RERUNS).values(rerun=None, confirmation=None, operators=[]))
+    forgotten = {"rerun": None, "confirmation": None, "operators": [], "grouped": False}
+    tx.execute(update(alerts).where(sweep.uid == _RERUNS).values(forgotten))
     tx.execute(delete(sweeps).where(sweeps.c.id == sweep.id))
 
 

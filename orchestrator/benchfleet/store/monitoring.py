@@ -54,4 +54,5 @@ def endings(tx: Transaction, after: int) -> tuple[Counter[tuple[int, str]], int]
 
 
 def open_alerts(tx: Transaction) -> int:
-    return tx.execute(select(func.count()).where(alerts.c.state == "open", alerts.c.supported)).scalar_one()
+    shown = (alerts.c.state == "open", alerts.c.supported, alerts.c.pool.is_(None))
+    return tx.execute(select(func.count()).where(*shown)).scalar_one()

@@ -92,5 +92,6 @@ def repoint(tx: Transaction, series_ids: Collection[int], **changes: Any) -> int
                 tx.execute(update(table).where(table.c.series_id == row.id).values(series_id=target))
             tx.execute(delete(series).where(series.c.id == row.id))
             merged += 1
+        tx.execute(update(alerts).where(alerts.c.series_id == target).values(grouped=False))
         tx.execute(MARK.where(series.c.id == target).values(identity.columns()))
     return merged

@@ -6,12 +6,14 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, case, select, update
 
-from benchfleet.analysis.changes import ENVIRONMENT_KEYS
+from benchfleet.analysis.changes import ENVIRONMENT_KEYS, what_changed
 from benchfleet.store.columns import UtcTime
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import Row, fetch, fields, select_as
 from benchfleet.store.tables import results, series
+from benchfleet_contract.alerts import Difference
 from benchfleet_contract.metrics import FIELDS
+from benchfleet_contract.results import Result
 
 BEGINNING = datetime(1, 1, 2, tzinfo=UTC)
 CONTEXT_RESULTS = 180
@@ -116,6 +118,17 @@ def value_of(row: Counted, metric: str) -> float | None:
     """In one of those results."""
     value: float | None = getattr(row, metric) if metric in FIELDS else (row.metrics or {}).get(metric)
     return value
+
+
+def changes_between(before: Counted, after: Counted) -> list[Difference]:
+    return what_changed(_as_result(before), _as_result(after))
+
+
+def _as_result(row: Counted) -> Result:
+    """With only what `what_changed` reads."""
+    environment = {key: getattr(row, key) for key in ENVIRONMENT_KEYS}
+    fields: dict[str, Any] = {**row._asdict(), "environment": environment}
+    return Result.model_construct(**fields)
 
 
 def mark_searched(tx: Transaction, series_ids: Collection[int]) -> None:

@@ -60,7 +60,10 @@ def remove(tx: Transaction, glob: str, metric: str, now: datetime) -> None:
 def _apply(tx: Transaction, metric: str, now: datetime) -> None:
     query = select(*alerts.c["id", "before", "after", "notable", "supported", "metric"], series.c.name)
     affected = alerts.c.metric.in_([metric, *RATES] if metric == TIME else [metric])
-    steps, every = tx.execute(query.join(series).where(alerts.c.found, affected)).all(), listing(tx)
+    steps, every = (
+        tx.execute(query.join(series).where(alerts.c.found, affected, alerts.c.pool.is_(None))).all(),
+        listing(tx),
+    )
     least = {name: covering(every, name) for name in {step.name for step in steps}}
     crossed = [
         step.id
@@ -72,4 +75,4 @@ def _apply(tx: Transaction, metric: str, now: datetime) -> None:
     # Found today, so that they share the reruns that one sweep may have.
     unheard_of = these.where(~alerts.c.supported, ~alerts.c.announced, alerts.c.confirmation.is_(None))
     tx.execute(unheard_of.values(found_at=now, found_by=_NEWEST_SWEEP))
-    tx.execute(these.values(supported=~alerts.c.supported))
+    tx.execute(these.values(supported=~alerts.c.supported, grouped=False))

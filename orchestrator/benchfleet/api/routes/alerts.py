@@ -30,9 +30,9 @@ def list_alerts(
 
 
 @router.patch("")
-def change_alerts(lab: Lab, _: Submitter, change: AlertChange) -> list[Alert]:
+def change_alerts(lab: Lab, caller: Submitter, change: AlertChange) -> list[Alert]:
     """Acknowledge, dismiss or reopen them, all or none."""
-    return triage.change_alerts(lab, change)
+    return triage.change_alerts(lab, caller, change)
 
 
 @router.post("/confirm")
@@ -60,3 +60,8 @@ def remove_threshold(lab: Lab, _: Submitter, name: Name, metric: MetricName = TI
 def test_notifications(lab: Lab, _: Admin) -> list[Delivery]:
     """Send a message to each address that the coordinator is configured with."""
     return Notifier(lab.notify_urls).test()
+
+
+@router.get("/{alert_id}")
+def get_alert(lab: Lab, _: Reader, alert_id: Name) -> Alert:
+    return triage.one_alert(lab, alert_id)

@@ -3,13 +3,15 @@
 Each stage is one transaction with the jobs that it queues, so a restart neither loses nor repeats one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from benchfleet.analysis import blame
+from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.operator_changes import moved_most
 from benchfleet.coordinator.alerts import reruns
 from benchfleet.coordinator.alerts.experiments import Experiments, design
+from benchfleet.coordinator.alerts.grouping import RERUNS_FOR_AN_INCIDENT, regroup
 from benchfleet.coordinator.alerts.search import refresh
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import alerts, confirmations, jobs, lanes, sweeps
@@ -21,9 +23,6 @@ from benchfleet_contract.errors import InputError
 from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.runtimes.onnxruntime import CPU_BACKENDS
 
-# A noisy series shows the same cause some nights after a quiet one.
-SAME_OCCASION = timedelta(days=7)
-MOST_FOR_A_CAUSE = 3
 MOST_FOR_A_SWEEP = 20
 LONGEST_CONFIRMATION = timedelta(days=1)
 
@@ -36,6 +35,7 @@ def confirm_alerts(coordinator: Coordinator) -> None:
     with coordinator.database.write() as tx:
         _advance_all(coordinator, tx)
         _start_due(coordinator, tx)
+        regroup(tx)
     coordinator.work_changed.set()
 
 
@@ -53,17 +53,22 @@ def confirm_asked(coordinator: Coordinator, request: ConfirmationRequest) -> lis
                     raise InputError(f"Alert {alert.uid} can't be rerun: {error}.") from None
         if not request.ids:
             under_way += _start_due(coordinator, tx)
-        found = [alerts.as_alert(row) for row in alerts.named(tx, request.ids or under_way)]
+        regroup(tx)
+        found = [
+            alerts.as_alert(row, coordinator.repository_url)
+            for row in alerts.named(tx, request.ids or under_way)
+        ]
     coordinator.work_changed.set()
     return found
 
 
 def _start_due(coordinator: Coordinator, tx: Transaction) -> list[str]:
     taken_up = []
-    for alert in confirmations.due(tx):
-        alike = confirmations.states_of_cause(tx, alert, SAME_OCCASION)
-        # Noise in one series says little of the next, so it doesn't use up the cause's turns.
-        crowded = sum(state != "noise" for state in alike) >= MOST_FOR_A_CAUSE
+    regroup(tx)
+    for alert in _unlike_first(confirmations.due(tx)):
+        alike = confirmations.states_in(tx, alert.incident)
+        # Noise in one series says little of the next, so it doesn't use up the incident's turns.
+        crowded = sum(state != "noise" for state in alike) >= RERUNS_FOR_AN_INCIDENT
         if crowded and "pending" in alike:
             continue
         spent = crowded or confirmations.count_found_by(tx, alert.found_by) >= MOST_FOR_A_SWEEP
@@ -80,6 +85,24 @@ def _start_due(coordinator: Coordinator, tx: Transaction) -> list[str]:
                 tx, alert, Confirmation(state="inconclusive", started_at=coordinator.now(), reason=str(error))
             )
     return taken_up
+
+
+def _unlike_first(due: Sequence[DescribedAlert]) -> list[DescribedAlert]:
+    """A few reruns say most of an incident if they differ in device and benchmark."""
+    firsts: list[tuple[int, DescribedAlert]] = []
+    others = []
+    for members in grouped(due, lambda alert: alert.incident).values():
+        picked: list[DescribedAlert] = []
+        while members and len(picked) < RERUNS_FOR_AN_INCIDENT:
+            likeness = [
+                sum((each.device_id == other.device_id) + (each.name == other.name) for other in picked)
+                for each in members
+            ]
+            picked.append(members.pop(likeness.index(min(likeness))))
+        firsts += enumerate(picked)
+        others += members
+    # Every incident has its first turn before any has its second.
+    return [alert for _, alert in sorted(firsts, key=lambda turn: turn[0])] + others
 
 
 def _start(coordinator: Coordinator, tx: Transaction, alert: DescribedAlert) -> None:

@@ -23,14 +23,15 @@ from benchfleet.analysis.change_points.early import (
 )
 from benchfleet.analysis.change_points.evidence import REACH, SUSTAINED
 from benchfleet.analysis.change_points.search import find_steps
-from benchfleet.analysis.changes import ENVIRONMENT_KEYS, sole_cause, what_changed
+from benchfleet.analysis.changes import ENVIRONMENT_KEYS, sole_cause
+from benchfleet.analysis.incidents import other_places
 from benchfleet.analysis.levels import STATISTICS
-from benchfleet.store.identifiers import content_key
-from benchfleet.store.stale_series import BEGINNING, CONTEXT_RESULTS, Counted, value_of
+from benchfleet.store.incidents import date_between
+from benchfleet.store.stale_series import BEGINNING, CONTEXT_RESULTS, Counted, changes_between, value_of
 from benchfleet.store.tables.alerts import AlertRow
 from benchfleet_contract.alerts import TIME, Confirmation
 from benchfleet_contract.metrics import BUILT_IN, FIELDS, MODEL_SIZE, RATES, Metric, leading
-from benchfleet_contract.results import SHORTEST_MS, Result
+from benchfleet_contract.results import SHORTEST_MS
 
 _NEARLY_ALL = 0.9
 _SAME_POINT_RESULTS, _SAME_STEP_SIZES = 2, 3
@@ -218,8 +219,7 @@ class Findings:
             known = {
                 index: changes
                 for index, (before, after) in enumerate(pairwise(rows), 1)
-                if _conditions(before) != _conditions(after)
-                and (changes := what_changed(_as_result(before), _as_result(after)))
+                if _conditions(before) != _conditions(after) and (changes := changes_between(before, after))
             }
             seen = {index: ratios[row.uid] for index, row in enumerate(rows) if row.uid in ratios}
             if is_score and is_noiseless(values):
@@ -236,7 +236,7 @@ class Findings:
                 first, changes = rows[step.index], known.get(step.index, [])
                 before, after = self._scale.value(step.before), self._scale.value(step.after)
                 worse = self._meaning.is_worse(before, after)
-                occasion = [str(change) for change in changes] or first.sweep or f"{first.measured_at:%F}"
+                places = {step.index: 0.0} | other_places(values, step.index, step.before, step.after)
                 steps.append(
                     {
                         "changed_at": first.measured_at,
@@ -251,7 +251,10 @@ class Findings:
                         "after_result": first.uid,
                         "changes": [change.model_dump() for change in changes],
                         "cause": sole_cause(changes),
-                        "cause_key": content_key(occasion, worse, *[self.metric] * (not is_time)),
+                        "dates": [
+                            date_between(rows[index - 1], rows[index], known.get(index, []), doubt)
+                            for index, doubt in places.items()
+                        ],
                     }
                 )
         return steps
@@ -276,10 +279,3 @@ def _comparable(rows: Sequence[Counted]) -> Iterator[tuple[str, list[Counted]]]:
         statistic = next(name for name in STATISTICS if len(having[name]) >= most * _NEARLY_ALL)
         yield statistic, having[statistic]
         rows = [row for row in rows if (getattr(row, statistic) or 0) <= SHORTEST_MS]
-
-
-def _as_result(row: Counted) -> Result:
-    """With only what `what_changed` reads."""
-    environment = {key: getattr(row, key) for key in ENVIRONMENT_KEYS}
-    fields: dict[str, Any] = {**row._asdict(), "environment": environment}
-    return Result.model_construct(**fields)

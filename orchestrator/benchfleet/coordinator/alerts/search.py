@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from benchfleet.coordinator.alerts.grouping import regroup_if_due
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.store import alerts, metrics, stale_series, thresholds
+from benchfleet.store import alerts, incidents, metrics, stale_series, thresholds
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables.alerts import AlertRow
 
@@ -31,6 +32,7 @@ def refresh(coordinator: Coordinator) -> None:
             with _searching:
                 overtaken += _search(coordinator, waiting[start : start + _SERIES_PER_COMMIT])
         waiting = overtaken
+    regroup_if_due(coordinator)
 
 
 def refresh_if_quick(coordinator: Coordinator) -> None:
@@ -39,6 +41,8 @@ def refresh_if_quick(coordinator: Coordinator) -> None:
         few = stale_series.are_few(tx, _SERIES_PER_COMMIT, _FEW_RESULTS)
     if few or coordinator.embedded:
         refresh(coordinator)
+    else:
+        regroup_if_due(coordinator)
 
 
 def _search(coordinator: Coordinator, series_ids: Sequence[int]) -> list[int]:
@@ -67,6 +71,7 @@ def _search(coordinator: Coordinator, series_ids: Sequence[int]) -> list[int]:
             existing, least = alerts.of_series(tx, row.id), thresholds.covering(limits, row.name)
             for each in found[row]:
                 _record(tx, row.id, each, existing, least.get(each.metric), coordinator.now())
+        incidents.note_new_results(tx, [row.id for row in unchanged])
         stale_series.mark_searched(tx, [row.id for row in unchanged])
     return [row.id for row in stale if row not in unchanged]
 

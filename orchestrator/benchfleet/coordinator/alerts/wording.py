@@ -4,34 +4,56 @@ from collections import Counter
 from collections.abc import Sequence
 
 from benchfleet.analysis.budgets import reasons
+from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.watched import size_pct
+from benchfleet.cells import facets_text, first_few
 from benchfleet.coordinator.alerts.builds import OldBuild
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.jobs import ListedJob
 from benchfleet.store.nights import Missed, Suspect
-from benchfleet_contract.alerts import Alert
+from benchfleet_contract.alerts import Alert, Incident
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
 from benchfleet_contract.budgets import BudgetCheck, budget_tally
 from benchfleet_contract.sweeps import Sweep
 
 MOST_LINES = 8
-_MOST_CAUSES = 5
+MOST_INCIDENTS = 5
 _LONGEST_LINE = 240
 
 
-def new_alerts(causes: Sequence[Sequence[Alert]]) -> tuple[str, str]:
-    everything = [alert for alike in causes for alert in alike]
-    counts = Counter(alert.direction for alert in sorted(everything, key=lambda alert: not alert.worse))
+def new_incidents(
+    latest_first: Sequence[Incident], alerts: Sequence[Alert], lab: str | None
+) -> tuple[str, str]:
+    """`lab` is the address of its dashboard."""
+    counts = Counter(alert.direction for alert in sorted(alerts, key=lambda alert: not alert.worse))
     tally = ", ".join(f"{count} {way}" for way, count in counts.items())
-    latest_first = sorted(causes, key=lambda alike: alike[0].changed_at, reverse=True)
-    lines = []
-    for alike in latest_first[:_MOST_CAUSES]:
-        changes = ", ".join(map(str, alike[0].changes)) or "no recorded change"
-        lines += [f"{min(alert.changed_at for alert in alike):%Y-%m-%d}: {changes}", *_alert_lines(alike), ""]
-    if earlier := sum(map(len, latest_first[_MOST_CAUSES:])):
-        lines.append(f"And {_counted(earlier, 'earlier alert')}.")
-    lines.append("See them all with: benchfleet alerts")
-    return f"benchfleet: {_counted(len(everything), 'new alert')} ({tally})", "\n".join(lines)
+    by_incident, lines = grouped(alerts, lambda alert: alert.incident), []
+    for incident in latest_first[:MOST_INCIDENTS]:
+        own = by_incident.get(incident.id, [])
+        lines += [*_incident_lines(incident, lab), *_alert_lines(own, lab), ""]
+    if earlier := latest_first[MOST_INCIDENTS:]:
+        lines.append(f"And {_counted(len(earlier), 'earlier incident')}.")
+    lines.append("See them all with: benchfleet incidents")
+    held = f"{_counted(len(alerts), 'new alert')} ({tally})" if alerts else "which no series shows alone"
+    return f"benchfleet: {_counted(len(latest_first), 'incident')}, {held}", "\n".join(lines)
+
+
+def _incident_lines(incident: Incident, lab: str | None) -> list[str]:
+    changes = ", ".join(map(str, incident.changes)) or "no recorded change"
+    closed = f", back at the old level since {incident.closed_at:%Y-%m-%d}" if incident.closed_at else ""
+    facts = {
+        "In common": incident.series > 1 and facets_text(incident.common),
+        "Affected": facets_text(incident.differing),
+        "Spared": facets_text(incident.spared or {}),
+        "Commits": incident.commits and " ".join(filter(None, [str(incident.commits), incident.commits_url])),
+        "Find the commit": incident.bisect,
+        "Page": lab and f"{lab}/incidents/{incident.id}",
+    }
+    return [
+        f"{incident.changed_at:%Y-%m-%d}: {changes}",
+        f"Incident {incident.id}: {incident.series} series, {incident.headline}{closed}",
+        *(f"{what}: {' '.join(fact.split())}" for what, fact in facts.items() if fact),
+    ]
 
 
 def night(
@@ -41,6 +63,7 @@ def night(
     suspects: Sequence[Suspect],
     builds: Sequence[OldBuild],
     found: Sequence[Alert],
+    returns: Sequence[Alert],
     missed: Sequence[Missed],
 ) -> tuple[str, str]:
     tally = ", ".join(f"{count} {state}" for state, count in sweep.counts.items() if count)
@@ -58,7 +81,15 @@ def night(
         misses = [f"{job_id(sweep.id, run.job_number)} {_miss(run)}" for run in missed[:MOST_LINES]]
         lines += ["", "Budgets:", *_listed(misses, len(missed))]
     if found:
-        lines += ["", "New alerts:", *_alert_lines(found)]
+        of = sorted({alert.incident for alert in found if alert.incident})
+        lines += [
+            "",
+            "New alerts:",
+            *_alert_lines(found),
+            f"In {_counted(len(of), 'incident')}: {first_few(of, MOST_LINES)}",
+        ]
+    if returns:
+        lines += ["", "Back at the old level:", *_alert_lines(returns)]
     if failed:
         failures = [
             f"{job_id(sweep.id, job.number)} {job.name} on {job.device or 'no device'}: {job.error}"
@@ -89,13 +120,14 @@ def _age(build: OldBuild) -> str:
     return f"{age}unchanged since {build.since:%Y-%m-%d %H:%M} UTC: {build.name}"
 
 
-def _alert_lines(alerts: Sequence[Alert]) -> list[str]:
+def _alert_lines(alerts: Sequence[Alert], lab: str | None = None) -> list[str]:
     largest = sorted(
         alerts, key=lambda alert: (not alert.confirmation, -size_pct(alert.before, alert.after))
     )[:MOST_LINES]
     lines = _listed([_describe(alert) for alert in largest], len(alerts))
     for place, alert in reversed(list(enumerate(largest, 1))):
         lines[place:place] = [f"  {line}" for line in _listed(_blame(alert), 0)]
+        lines[place:place] = [f"  {lab}/alerts/{alert.id}"] if lab else []
     return lines
 
 

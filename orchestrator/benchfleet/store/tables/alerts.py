@@ -1,12 +1,30 @@
-"""Alerts, their thresholds, and the outbox of notifications."""
+"""Alerts, their incidents and thresholds, and the outbox of notifications."""
 
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, true
+from sqlalchemy import ForeignKey, Index, false, true
 
 from benchfleet.store.rows import Row
 from benchfleet.store.tables.base import column, table
+
+
+class IncidentRow(Row):
+    id: int = column(primary_key=True)
+    uid: str = column(unique=True)
+    # What its alerts add up to. NULL while it has none that counts, or is `part_of` another.
+    state: str | None
+    # The uid of the incident that it was merged into, or whose end it is.
+    part_of: str | None = column(index=True)
+    changed_at: datetime
+    closed_at: datetime | None
+    # The state that a person last gave it, which the alerts that join it later take.
+    decision: str | None
+    triaged_by: str | None
+    triaged_at: datetime | None
+
+
+incidents = table("incidents", IncidentRow, Index(None, "changed_at", "id"))
 
 
 class AlertRow(Row):
@@ -16,6 +34,7 @@ class AlertRow(Row):
     # open, acknowledged or dismissed. A confirmation may dismiss it, unless a user has `triaged` it.
     state: str
     triaged: bool
+    triaged_by: str | None
     # False once the step is no longer found. The row stays, so a step that comes back is the same alert.
     found: bool = column(server_default=true())
     # It is large enough where no threshold is set.
@@ -38,8 +57,17 @@ class AlertRow(Row):
     rerun: str | None = column(index=True)
     confirmation: dict[str, Any] | None
     operators: list[dict[str, Any]]
-    # Equal for alerts that seem to have one cause.
-    cause_key: str = column(index=True)
+    # The fields of each `Date` at which the step may lie, the one in `changed_at` first.
+    dates: list[dict[str, Any]] = column(server_default="[]")
+    # Set for a step that shows only in many series together. It is part of an incident, and is no alert.
+    pool: str | None
+    # Its incident's uid. NULL until it has first counted.
+    incident: str | None = column(index=True)
+    # False from any change to it until its incident has been brought up to date.
+    grouped: bool = column(server_default=false(), index=True)
+    # When a later step took its series back, and the uid of the alert whose step this one takes back.
+    returned_at: datetime | None
+    undoes: str | None
     found_at: datetime
     # The sweep of the series' newest result at `found_at`; NULL if that was imported.
     found_by: str | None = column(index=True)

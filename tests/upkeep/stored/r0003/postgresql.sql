@@ -17,6 +17,7 @@ CREATE TABLE public.alerts (
     series_id bigint NOT NULL,
     state text NOT NULL,
     triaged boolean NOT NULL,
+    triaged_by text,
     found boolean DEFAULT true NOT NULL,
     notable boolean DEFAULT true NOT NULL,
     supported boolean NOT NULL,
@@ -34,7 +35,12 @@ CREATE TABLE public.alerts (
     rerun text,
     confirmation json,
     operators json NOT NULL,
-    cause_key text NOT NULL,
+    dates json DEFAULT '[]'::json NOT NULL,
+    pool text,
+    incident text,
+    grouped boolean DEFAULT false NOT NULL,
+    returned_at timestamp with time zone,
+    undoes text,
     found_at timestamp with time zone NOT NULL,
     found_by text,
     announced boolean NOT NULL
@@ -528,6 +534,30 @@ CREATE SEQUENCE public.imports_id_seq
 ALTER SEQUENCE public.imports_id_seq OWNED BY public.imports.id;
 
 
+CREATE TABLE public.incidents (
+    id bigint NOT NULL,
+    uid text NOT NULL,
+    state text,
+    part_of text,
+    changed_at timestamp with time zone NOT NULL,
+    closed_at timestamp with time zone,
+    decision text,
+    triaged_by text,
+    triaged_at timestamp with time zone
+);
+
+
+CREATE SEQUENCE public.incidents_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+
+ALTER SEQUENCE public.incidents_id_seq OWNED BY public.incidents.id;
+
+
 CREATE TABLE public.job_events (
     id bigint NOT NULL,
     sweep_id bigint NOT NULL,
@@ -792,6 +822,9 @@ ALTER TABLE ONLY public.health_checks ALTER COLUMN id SET DEFAULT nextval('publi
 ALTER TABLE ONLY public.imports ALTER COLUMN id SET DEFAULT nextval('public.imports_id_seq'::regclass);
 
 
+ALTER TABLE ONLY public.incidents ALTER COLUMN id SET DEFAULT nextval('public.incidents_id_seq'::regclass);
+
+
 ALTER TABLE ONLY public.job_events ALTER COLUMN id SET DEFAULT nextval('public.job_events_id_seq'::regclass);
 
 
@@ -825,25 +858,25 @@ INSERT INTO public.alembic_version VALUES ('r0003');
 INSERT INTO public.alert_thresholds VALUES ('other', 'median_ms', 7.5);
 
 
-INSERT INTO public.alerts VALUES (2, 'nwjp57vp', 4, 'open', false, true, false, false, '2026-03-01 17:45:00.000083+05:45', 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'txbr4ttpv8w42h', 'dkdbnbwqj5bnbt', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '8808cc09a64d486ddee2bab6a0a685cf', '2026-03-01 17:45:00.00011+05:45', 'tjw5fdfd4', false);
-INSERT INTO public.alerts VALUES (1, 'ttbhx8zg', 4, 'open', false, true, true, true, '2026-03-01 17:45:00.000083+05:45', 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'txbr4ttpv8w42h', 'dkdbnbwqj5bnbt', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["rw8mzqwn6.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "rw8mzqwn6", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', 'bf1b32b47510f71eec8de16d9585243e', '2026-03-01 17:45:00.000109+05:45', 'tjw5fdfd4', true);
+INSERT INTO public.alerts VALUES (2, 'pd8rgvgp', 4, 'open', false, NULL, true, false, false, '2026-03-01 17:45:00.000083+05:45', 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'f2tj2trp6zq59j', 'bc5qhxk3rtwp7w', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '[{"since": 1772366400.000072, "until": 1772366400.000083, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000083, "until": 1772366400.000094, "changes": [], "doubt": 6.0}, {"since": 1772366400.000061, "until": 1772366400.000072, "changes": [], "doubt": 6.0}]', NULL, NULL, true, NULL, NULL, '2026-03-01 17:45:00.00011+05:45', 'wjt7fdbn6', false);
+INSERT INTO public.alerts VALUES (1, 'dxmgpm35', 4, 'open', false, NULL, true, true, true, '2026-03-01 17:45:00.000083+05:45', 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'f2tj2trp6zq59j', 'bc5qhxk3rtwp7w', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["w96q79k4n.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "w96q79k4n", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', '[{"since": 1772366400.000072, "until": 1772366400.000083, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000083, "until": 1772366400.000094, "changes": [], "doubt": 6.0}, {"since": 1772366400.000061, "until": 1772366400.000072, "changes": [], "doubt": 6.0}]', NULL, 'sjv3bzr6', true, NULL, NULL, '2026-03-01 17:45:00.000109+05:45', 'wjt7fdbn6', true);
 
 
-INSERT INTO public.attempts VALUES ('3f2b0762ae6a4d5d9b1f3e16c6cc0cf4', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000036+05:45', '2026-03-01 17:45:00.000038+05:45', '7359d35db31e456f8a7277e987b4c83f', '2026-03-01 17:45:30.000038+05:45', '2026-03-01 17:45:00.00004+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('30554c43a7204d779a8a71ba08d5d707', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000047+05:45', '2026-03-01 17:45:00.000049+05:45', '445cc6d812134097b3cb63db7843bfad', '2026-03-01 17:45:30.000049+05:45', '2026-03-01 17:45:00.000051+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('f0dbca38ac6244248a187b4119fbece9', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000058+05:45', '2026-03-01 17:45:00.00006+05:45', 'c32b0368311a4508b9d4972539abfe0a', '2026-03-01 17:45:30.00006+05:45', '2026-03-01 17:45:00.000062+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('35c0b1d7d33b426cb6b5ed82250569b7', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000069+05:45', '2026-03-01 17:45:00.000071+05:45', '9a6cf84803b1470baaaf41180859d1ab', '2026-03-01 17:45:30.000071+05:45', '2026-03-01 17:45:00.000073+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('6c8611d9fcf24f3aa7e8a60afcaca422', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00008+05:45', '2026-03-01 17:45:00.000082+05:45', 'a5ca4eb33221409ea9a083eefe851cd5', '2026-03-01 17:45:30.000082+05:45', '2026-03-01 17:45:00.000084+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('647e128cbc2448a8a9e9e0d06df9fad2', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000091+05:45', '2026-03-01 17:45:00.000093+05:45', 'cab40d73baa649f7a4fc874e8565f105', '2026-03-01 17:45:30.000093+05:45', '2026-03-01 17:45:00.000095+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('79fa2528cb4b499186d3034065409032', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000102+05:45', '2026-03-01 17:45:00.000104+05:45', '5bfcf6111c444f1a8a464b0fa3428fd6', '2026-03-01 17:45:30.000104+05:45', '2026-03-01 17:45:00.000106+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('1b7fd43f8a754ed78798feb451cabd24', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000119+05:45', '2026-03-01 17:45:00.000121+05:45', '006a6b762c92411f919db3f242942a09', '2026-03-01 17:45:30.000121+05:45', '2026-03-01 17:45:00.000123+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('78f6320a7b5542b48581844a9ca88b08', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00014+05:45', '2026-03-01 18:15:01.000142+05:45', '5a6577ddd4814f70b756e76b9fd17cae', '2026-03-01 18:15:31.000142+05:45', '2026-03-01 18:15:01.000146+05:45', 'lab_fault', 'one
+INSERT INTO public.attempts VALUES ('1971a0dcf2b2458481c60420166591d8', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000036+05:45', '2026-03-01 17:45:00.000038+05:45', 'e833ef6455a840cd899d08d71c955ec6', '2026-03-01 17:45:30.000038+05:45', '2026-03-01 17:45:00.00004+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('56965bc0e9b34ad7a326546628f3209a', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000047+05:45', '2026-03-01 17:45:00.000049+05:45', '2448a47f9f5943459a98b814091ebe30', '2026-03-01 17:45:30.000049+05:45', '2026-03-01 17:45:00.000051+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('c3e62ec2906b4edda888a5de6ab2a67b', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000058+05:45', '2026-03-01 17:45:00.00006+05:45', '2077653480b0410497200763142f271a', '2026-03-01 17:45:30.00006+05:45', '2026-03-01 17:45:00.000062+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('002683e06aed42f29290477104f5e35f', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000069+05:45', '2026-03-01 17:45:00.000071+05:45', '199109c56aa741b193a07dcce8452a24', '2026-03-01 17:45:30.000071+05:45', '2026-03-01 17:45:00.000073+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('9f3392ff160b4667a06c632e0035a7ec', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00008+05:45', '2026-03-01 17:45:00.000082+05:45', '23aeb71c6ec44b20b67368567ddfd021', '2026-03-01 17:45:30.000082+05:45', '2026-03-01 17:45:00.000084+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('f97dc56736c3406791f66ca3c03d18a5', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000091+05:45', '2026-03-01 17:45:00.000093+05:45', 'bda47dfe02a64a239e4f1cd15629a2c6', '2026-03-01 17:45:30.000093+05:45', '2026-03-01 17:45:00.000095+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('cc81de074b9f451ca1cc3c8002c01a4d', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000102+05:45', '2026-03-01 17:45:00.000104+05:45', 'c13de6b9af884610ad175824c6d43afc', '2026-03-01 17:45:30.000104+05:45', '2026-03-01 17:45:00.000106+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('5f4e9c39c5de4eed913493aed7b17637', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000119+05:45', '2026-03-01 17:45:00.000121+05:45', '255f6053473644eeb60d18de72d52f20', '2026-03-01 17:45:30.000121+05:45', '2026-03-01 17:45:00.000123+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('cfb85e8525d84b31ad7dc68c95ed97ff', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00014+05:45', '2026-03-01 18:15:01.000142+05:45', 'a1b053063111491e9e51e9ee6f596196', '2026-03-01 18:15:31.000142+05:45', '2026-03-01 18:15:01.000146+05:45', 'lab_fault', 'one
 it''s "é" 100% \ ; -- 日本
 ', NULL);
-INSERT INTO public.attempts VALUES ('3831380aeb1141c18eb059d0fa23f0e8', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000149+05:45', '2026-03-01 18:15:01.000151+05:45', 'fee8a972eb7a411c9481ad8796c03591', '2026-03-01 18:15:31.000151+05:45', '2026-03-01 18:15:01.000153+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('4d79fb48b01f42ffbe2b873b5256e770', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000156+05:45', '2026-03-01 18:15:01.000158+05:45', '3d9bad83b8e947a68f4b03c164e60120', '2026-03-01 18:15:31.000158+05:45', '2026-03-01 18:15:01.00016+05:45', 'job_fault', 'a trace', NULL);
-INSERT INTO public.attempts VALUES ('3d987e57837e41d78b9ee2cb44444d3a', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000172+05:45', '2026-03-01 18:15:01.000174+05:45', 'bc45dd4dd907466a82c0f05750676ff6', '2026-03-01 18:15:31.000174+05:45', '2026-03-01 18:15:01.000176+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('14f82c0279ff4d378d7c4b67f25d0259', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000188+05:45', '2026-03-01 18:15:01.00019+05:45', '166d5ea2a9f94f76b1edd3b11691ef43', '2026-03-01 18:15:31.00019+05:45', NULL, NULL, NULL, NULL);
+INSERT INTO public.attempts VALUES ('855dab91be3c4c098fd3b3394a952d64', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000149+05:45', '2026-03-01 18:15:01.000151+05:45', '2f4a76482fa14834902bedc224cd1feb', '2026-03-01 18:15:31.000151+05:45', '2026-03-01 18:15:01.000153+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('3eef0504ba68493d9a30d406d94e0d9f', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000156+05:45', '2026-03-01 18:15:01.000158+05:45', '37b59b833ddb43b1a3a3a4f23b203e06', '2026-03-01 18:15:31.000158+05:45', '2026-03-01 18:15:01.00016+05:45', 'job_fault', 'a trace', NULL);
+INSERT INTO public.attempts VALUES ('d73ca0683161405880ed083a68c6a4ac', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000172+05:45', '2026-03-01 18:15:01.000174+05:45', '8e1a1a2287d1464797f86a55a4d329c7', '2026-03-01 18:15:31.000174+05:45', '2026-03-01 18:15:01.000176+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('b4eed633faae4da6b76f3215f0705248', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000188+05:45', '2026-03-01 18:15:01.00019+05:45', 'da8f751823ba4875a1817f1b58a2dd4a', '2026-03-01 18:15:31.00019+05:45', NULL, NULL, NULL, NULL);
 
 
 INSERT INTO public.devices VALUES (3, 'imported:c353ca873e606d2f8da64d3a233c1cc3', 'Old Phone', 'imported', NULL, NULL, 'offline', NULL, false, false, NULL, NULL, NULL, 0, false, NULL, NULL, '[]', '{}', '{}', '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[]');
@@ -857,7 +890,7 @@ INSERT INTO public.edits VALUES (1, '2026-03-01 17:45:00.000027+05:45', 'owner',
 INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000137+05:45', 'fired', NULL, 9, true);
 
 
-INSERT INTO public.fleet_revision VALUES ('nrvhc7nn3ppq4jz2hdtc');
+INSERT INTO public.fleet_revision VALUES ('nx3qvp83sh2mbwqj3rz6');
 
 
 INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000169+05:45', '2026-03-01 18:15:01.000176+05:45');
@@ -866,8 +899,11 @@ INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1
 INSERT INTO public.imported_files VALUES ('5c559c707f75af5b1226a24fc9666f7b', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5');
 
 
-INSERT INTO public.imports VALUES (1, 'b7hv9vwg9', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
-INSERT INTO public.imports VALUES (2, 'qvcdv6d97', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
+INSERT INTO public.imports VALUES (1, 'cmd79p73p', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
+INSERT INTO public.imports VALUES (2, 'znds7vjwh', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
+
+
+INSERT INTO public.incidents VALUES (1, 'sjv3bzr6', 'open', NULL, '2026-03-01 17:45:00.000083+05:45', NULL, NULL, NULL, NULL);
 
 
 INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000033+05:45', 'queued', NULL);
@@ -909,7 +945,7 @@ INSERT INTO public.jobs VALUES (4, 4, 1, 'user', NULL, 'succeeded', NULL, 0, 1, 
 INSERT INTO public.jobs VALUES (5, 5, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000077+05:45', '2026-03-01 17:45:00.000084+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO public.jobs VALUES (6, 6, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000088+05:45', '2026-03-01 17:45:00.000095+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO public.jobs VALUES (7, 7, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000099+05:45', '2026-03-01 17:45:00.000106+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "ttbhx8zg", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000115+05:45', '2026-03-01 17:45:00.000123+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "dxmgpm35", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000115+05:45', '2026-03-01 17:45:00.000123+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
 INSERT INTO public.jobs VALUES (9, 9, 1, 'user', NULL, 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 2, 1, NULL, '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.000153+05:45', NULL, NULL, '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 INSERT INTO public.jobs VALUES (10, 9, 2, 'user', NULL, 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 1, 0, 'bad model', '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.00016+05:45', NULL, NULL, '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 INSERT INTO public.jobs VALUES (11, 10, 1, 'health', NULL, 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000169+05:45', '2026-03-01 18:15:01.000176+05:45', NULL, NULL, '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
@@ -922,7 +958,7 @@ INSERT INTO public.jobs VALUES (13, 12, 1, 'user', NULL, 'running', NULL, 0, 1, 
 INSERT INTO public.lane_devices VALUES (1, 1, 'cpu');
 
 
-INSERT INTO public.lanes VALUES (2, '91ee4709d375e23406bb998c7c24b7d3', '	confirming ttbhx8zg', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
+INSERT INTO public.lanes VALUES (2, '0d6c5e6dcfa07cce21018b7821961c58', '	confirming dxmgpm35', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (3, '87c4048aec041301dc20085fe618fc39', 'ann', '{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (4, '560092baefb7352799f6a75b4f46b3d1', '	health', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (1, '3bbcbc08e649a7e13e670ca60d341c54', 'ann', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', true);
@@ -931,52 +967,53 @@ INSERT INTO public.lanes VALUES (1, '3bbcbc08e649a7e13e670ca60d341c54', 'ann', '
 INSERT INTO public.metrics VALUES ('précision', '%', 'higher');
 
 
-INSERT INTO public.notices VALUES (1, 'alerts:ttbhx8zg', 'benchfleet: 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-- ttbhx8zg +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO public.notices VALUES (1, 'alerts:dxmgpm35', 'benchfleet: 1 incident, 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident sjv3bzr6: 1 series, +49.2% slower
+- dxmgpm35 +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet alerts', '2026-03-01 17:45:00.000129+05:45', 0, '2026-03-01 17:45:00.000129+05:45', '[]');
-INSERT INTO public.notices VALUES (2, 'summary:sqvt3ng6x', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep sqvt3ng6x: 1 succeeded, 1 failed.
+See them all with: benchfleet incidents', '2026-03-01 17:45:00.000129+05:45', 0, '2026-03-01 17:45:00.000129+05:45', '[]');
+INSERT INTO public.notices VALUES (2, 'summary:hw783tmwj', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep hw783tmwj: 1 succeeded, 1 failed.
 
 Failed:
-- sqvt3ng6x.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000167+05:45', 0, '2026-03-01 18:15:01.000167+05:45', '[]');
+- hw783tmwj.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000167+05:45', 0, '2026-03-01 18:15:01.000167+05:45', '[]');
 
 
-INSERT INTO public.paired_verdicts VALUES (8, '{"metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "device": null, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false, "budgets": []}');
+INSERT INTO public.paired_verdicts VALUES (8, '{"name": null, "params": {}, "device": null, "runtime": null, "backend": null, "metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false, "missing": false, "note": null, "gate_pct": null, "gate": null, "budgets": []}');
 
 
-INSERT INTO public.result_labels VALUES (11, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (11, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (12, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (12, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (13, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (13, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (14, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (14, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (15, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (15, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (16, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (16, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (17, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (17, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (18, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (18, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (19, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (19, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (20, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (20, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (21, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (21, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (22, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (22, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (23, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (23, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (24, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (24, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (25, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (25, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (26, 'alert', 'ttbhx8zg', '2026-03-01 17:45:00.000122+05:45');
+INSERT INTO public.result_labels VALUES (26, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (26, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
 INSERT INTO public.result_labels VALUES (27, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000152+05:45');
 INSERT INTO public.result_labels VALUES (27, 'schedule', 'nightly', '2026-03-01 18:15:01.000152+05:45');
@@ -1027,34 +1064,34 @@ INSERT INTO public.result_samples VALUES (27, '[0.30000000000000004, 1e-09, 3.0]
 INSERT INTO public.result_samples VALUES (28, '[1.0, 2.0, 3.0]', '[]', NULL);
 
 
-INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'b7hv9vwg9', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'qvcdv6d97', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'qvcdv6d97', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (4, 'srmkxmh67rthzn', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'jmdgkdsdk', 1, '2026-03-01 17:45:00.000039+05:45', '2026-03-01 17:45:00.000039+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (5, 't7dx828667t6dc', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'f5xb6fcwt', 1, '2026-03-01 17:45:00.00005+05:45', '2026-03-01 17:45:00.00005+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (6, 'vfjm6rxm62dfmp', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'z2tzdp5t4', 1, '2026-03-01 17:45:00.000061+05:45', '2026-03-01 17:45:00.000061+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (7, 'txbr4ttpv8w42h', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'xs4vd3tq3', 1, '2026-03-01 17:45:00.000072+05:45', '2026-03-01 17:45:00.000072+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (8, 'dkdbnbwqj5bnbt', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'tx9g6fcch', 1, '2026-03-01 17:45:00.000083+05:45', '2026-03-01 17:45:00.000083+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (9, 'mv7m4h7m3v54b4', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'r6dzdj48k', 1, '2026-03-01 17:45:00.000094+05:45', '2026-03-01 17:45:00.000094+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (10, 'skt79c2kdg3g6t', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'tjw5fdfd4', 1, '2026-03-01 17:45:00.000105+05:45', '2026-03-01 17:45:00.000105+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (11, 'h49p8d5t95qg7d', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (12, 'qpsn2c7rh5zk6q', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (13, 'f9zbdxcjw4554w', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (14, 'k8bwsgdp4k6785', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (15, 'tmmhjn39dt32nf', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (16, 'tckgqh29kxwfmd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (17, 'qmbmk6m5qgdmnm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (18, 'gcng7rc52v443r', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (19, 'f6skngp598tpc7', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (20, 'tptb3gj3hmt872', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (21, 'jwgcztcqdrtmb2', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (22, 'h37d5qv4x66gw4', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (23, 'wx4kn4ssq3qmb2', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (24, 'kmbbpjpt3dfccg', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (25, 'q696fb4jdkvkhr', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (26, 'csdv4pt52bvzj5', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'rw8mzqwn6', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (27, 'z6z7hk36zj4pb2', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'sqvt3ng6x', 1, '2026-03-01 18:15:01.000152+05:45', '2026-03-01 18:15:01.000152+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}', NULL, NULL);
-INSERT INTO public.results VALUES (28, 'sv2w3pj7wvhwvx', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'p66955b9c', 1, '2026-03-01 18:15:01.000175+05:45', '2026-03-01 18:15:01.000175+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'cmd79p73p', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'znds7vjwh', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'znds7vjwh', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (4, 'zvxs8xwcwz3cn4', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'p7xh6nxbw', 1, '2026-03-01 17:45:00.000039+05:45', '2026-03-01 17:45:00.000039+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (5, 'n4x7f7345mpptf', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'tgdxg5jsd', 1, '2026-03-01 17:45:00.00005+05:45', '2026-03-01 17:45:00.00005+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (6, 'kr3mfmg9bjx5vp', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'q2bh7nc6r', 1, '2026-03-01 17:45:00.000061+05:45', '2026-03-01 17:45:00.000061+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (7, 'f2tj2trp6zq59j', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 's5zk4cmm6', 1, '2026-03-01 17:45:00.000072+05:45', '2026-03-01 17:45:00.000072+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (8, 'bc5qhxk3rtwp7w', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'x2pqfj2w5', 1, '2026-03-01 17:45:00.000083+05:45', '2026-03-01 17:45:00.000083+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (9, 'c4jv9m56zz7qmj', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'fwszbnzd2', 1, '2026-03-01 17:45:00.000094+05:45', '2026-03-01 17:45:00.000094+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (10, 'b5dk2hzbhfwwc2', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'wjt7fdbn6', 1, '2026-03-01 17:45:00.000105+05:45', '2026-03-01 17:45:00.000105+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (11, 'rbh4bch5pm7hd9', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (12, 'tc98mm9n3dcvvj', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (13, 'p7m2j5jvmvshn6', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (14, 'qh66f7sd4xxhb3', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (15, 'qkmb94t6kxmp9k', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (16, 'fq4bvwfwjt93jx', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (17, 'gg4nxxb6k3tr3g', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (18, 'csfqsw5mqft9sc', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (19, 'fs365xzvc673mb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (20, 'zs7jd2d9pfdhpm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (21, 'dksnns89rfpxnk', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (22, 'r5fh4hsw44sw6x', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (23, 'z4w95f99mjnxpd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (24, 'b5jvdgm9xg2pdh', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (25, 'mzz75zrhs77crx', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (26, 'sx9qtrd44qfjw6', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (27, 'jgs6qmmkw3c3q4', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'hw783tmwj', 1, '2026-03-01 18:15:01.000152+05:45', '2026-03-01 18:15:01.000152+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}', NULL, NULL);
+INSERT INTO public.results VALUES (28, 'xgxvptcv24hrg8', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'zm5vbpvgg', 1, '2026-03-01 18:15:01.000175+05:45', '2026-03-01 18:15:01.000175+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}', NULL, NULL);
 
 
 INSERT INTO public.schedules VALUES (1, 'nightly', NULL, '30 12 1 3 *', 'UTC', '["/models/m.onnx"]', '[]', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.00013+05:45', NULL, '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
@@ -1068,26 +1105,26 @@ INSERT INTO public.series VALUES (5, '78612a7e83d71da1', '1c10fb137a743b47625e66
 INSERT INTO public.series VALUES (6, 'f354659525c70995', 'd48185b883db548dcf1b530bdf70f506', 'benchfleet', 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', 1, NULL, NULL, 0);
 
 
-INSERT INTO public.sessions VALUES ('e4ec90ffc05ab89d1ef295f1b7cda5c91888b407698dcfa2b1dc22ea98a84ce4', 2, '2026-03-15 17:45:00.000008+05:45');
+INSERT INTO public.sessions VALUES ('abbf41724bd6b784544422af2aa7e74c8eb74ff81c1fc0e7f0abbdc417e25a99', 2, '2026-03-15 17:45:00.000008+05:45');
 
 
-INSERT INTO public.shares VALUES ('	confirming ttbhx8zg', '2026-03-01 17:45:00.000119+05:45', NULL);
+INSERT INTO public.shares VALUES ('	confirming dxmgpm35', '2026-03-01 17:45:00.000119+05:45', NULL);
 INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000172+05:45', NULL);
 INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000188+05:45', NULL);
 
 
-INSERT INTO public.sweeps VALUES (1, 'jmdgkdsdk', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000033+05:45');
-INSERT INTO public.sweeps VALUES (2, 'f5xb6fcwt', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000044+05:45');
-INSERT INTO public.sweeps VALUES (3, 'z2tzdp5t4', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000055+05:45');
-INSERT INTO public.sweeps VALUES (4, 'xs4vd3tq3', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000066+05:45');
-INSERT INTO public.sweeps VALUES (5, 'tx9g6fcch', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000077+05:45');
-INSERT INTO public.sweeps VALUES (6, 'r6dzdj48k', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000088+05:45');
-INSERT INTO public.sweeps VALUES (7, 'tjw5fdfd4', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000099+05:45');
-INSERT INTO public.sweeps VALUES (8, 'rw8mzqwn6', 'confirm ttbhx8zg', 'ann', 'ann', false, '	confirming ttbhx8zg', NULL, '2026-03-01 17:45:00.000115+05:45');
-INSERT INTO public.sweeps VALUES (9, 'sqvt3ng6x', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000136+05:45');
-INSERT INTO public.sweeps VALUES (10, 'p66955b9c', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000169+05:45');
-INSERT INTO public.sweeps VALUES (11, 'bzgkt58gx', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000182+05:45');
-INSERT INTO public.sweeps VALUES (12, 'zwhhpzpgm', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000185+05:45');
+INSERT INTO public.sweeps VALUES (1, 'p7xh6nxbw', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000033+05:45');
+INSERT INTO public.sweeps VALUES (2, 'tgdxg5jsd', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000044+05:45');
+INSERT INTO public.sweeps VALUES (3, 'q2bh7nc6r', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000055+05:45');
+INSERT INTO public.sweeps VALUES (4, 's5zk4cmm6', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000066+05:45');
+INSERT INTO public.sweeps VALUES (5, 'x2pqfj2w5', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000077+05:45');
+INSERT INTO public.sweeps VALUES (6, 'fwszbnzd2', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000088+05:45');
+INSERT INTO public.sweeps VALUES (7, 'wjt7fdbn6', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000099+05:45');
+INSERT INTO public.sweeps VALUES (8, 'w96q79k4n', 'confirm dxmgpm35', 'ann', 'ann', false, '	confirming dxmgpm35', NULL, '2026-03-01 17:45:00.000115+05:45');
+INSERT INTO public.sweeps VALUES (9, 'hw783tmwj', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000136+05:45');
+INSERT INTO public.sweeps VALUES (10, 'zm5vbpvgg', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000169+05:45');
+INSERT INTO public.sweeps VALUES (11, 'rw8s38v27', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000182+05:45');
+INSERT INTO public.sweeps VALUES (12, 'f3srmhmvk', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000185+05:45');
 
 
 INSERT INTO public.tokens VALUES (1, 'w', 'worker', '6fd893664fc62cc0192e804e3f69283011ab53cb03dda88e59747eae7d9dbc2d', '2026-03-01 17:45:00.000003+05:45', NULL, NULL);
@@ -1114,6 +1151,9 @@ SELECT pg_catalog.setval('public.health_checks_id_seq', 1, true);
 
 
 SELECT pg_catalog.setval('public.imports_id_seq', 2, true);
+
+
+SELECT pg_catalog.setval('public.incidents_id_seq', 1, true);
 
 
 SELECT pg_catalog.setval('public.job_events_id_seq', 30, true);
@@ -1185,6 +1225,10 @@ ALTER TABLE ONLY public.imported_files
 
 ALTER TABLE ONLY public.imports
     ADD CONSTRAINT pk_imports PRIMARY KEY (id);
+
+
+ALTER TABLE ONLY public.incidents
+    ADD CONSTRAINT pk_incidents PRIMARY KEY (id);
 
 
 ALTER TABLE ONLY public.job_events
@@ -1283,6 +1327,10 @@ ALTER TABLE ONLY public.imports
     ADD CONSTRAINT uq_imports_uid UNIQUE (uid);
 
 
+ALTER TABLE ONLY public.incidents
+    ADD CONSTRAINT uq_incidents_uid UNIQUE (uid);
+
+
 ALTER TABLE ONLY public.jobs
     ADD CONSTRAINT uq_jobs_sweep_id_number UNIQUE (sweep_id, number);
 
@@ -1318,13 +1366,16 @@ ALTER TABLE ONLY public.tokens
 CREATE INDEX ix_alerts_announced ON public.alerts USING btree (announced);
 
 
-CREATE INDEX ix_alerts_cause_key ON public.alerts USING btree (cause_key);
-
-
 CREATE INDEX ix_alerts_changed_at_id ON public.alerts USING btree (changed_at, id);
 
 
 CREATE INDEX ix_alerts_found_by ON public.alerts USING btree (found_by);
+
+
+CREATE INDEX ix_alerts_grouped ON public.alerts USING btree (grouped);
+
+
+CREATE INDEX ix_alerts_incident ON public.alerts USING btree (incident);
 
 
 CREATE INDEX ix_alerts_rerun ON public.alerts USING btree (rerun);
@@ -1358,6 +1409,12 @@ CREATE INDEX ix_health_checks_device_id_id ON public.health_checks USING btree (
 
 
 CREATE INDEX ix_imports_content ON public.imports USING btree (content);
+
+
+CREATE INDEX ix_incidents_changed_at_id ON public.incidents USING btree (changed_at, id);
+
+
+CREATE INDEX ix_incidents_part_of ON public.incidents USING btree (part_of);
 
 
 CREATE INDEX ix_job_events_job_id ON public.job_events USING btree (job_id);

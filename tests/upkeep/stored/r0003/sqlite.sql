@@ -17,6 +17,7 @@ CREATE TABLE alerts (
 	series_id INTEGER NOT NULL, 
 	state TEXT NOT NULL, 
 	triaged BOOLEAN NOT NULL, 
+	triaged_by TEXT, 
 	found BOOLEAN DEFAULT 1 NOT NULL, 
 	notable BOOLEAN DEFAULT 1 NOT NULL, 
 	supported BOOLEAN NOT NULL, 
@@ -34,7 +35,12 @@ CREATE TABLE alerts (
 	rerun TEXT, 
 	confirmation JSON, 
 	operators JSON NOT NULL, 
-	cause_key TEXT NOT NULL, 
+	dates JSON DEFAULT '[]' NOT NULL, 
+	pool TEXT, 
+	incident TEXT, 
+	grouped BOOLEAN DEFAULT 0 NOT NULL, 
+	returned_at DATETIME, 
+	undoes TEXT, 
 	found_at DATETIME NOT NULL, 
 	found_by TEXT, 
 	announced BOOLEAN NOT NULL, 
@@ -42,8 +48,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'zvvm5w8d',4,'open',0,1,1,1,'2026-03-01 12:00:00.000083','median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'p976456dn5fxg9','mc7zb2675csdgk','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["pr68fdjrp.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "pr68fdjrp", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','bf1b32b47510f71eec8de16d9585243e','2026-03-01 12:00:00.000109','c6xt5xbfc',1);
-INSERT INTO "alerts" VALUES(2,'d73sb5xd',4,'open',0,1,0,0,'2026-03-01 12:00:00.000083','model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'p976456dn5fxg9','mc7zb2675csdgk','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','8808cc09a64d486ddee2bab6a0a685cf','2026-03-01 12:00:00.000110','c6xt5xbfc',0);
+INSERT INTO "alerts" VALUES(1,'w63kzpx2',4,'open',0,NULL,1,1,1,'2026-03-01 12:00:00.000083','median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'bhkwkq9ttsz5xn','gvm47zsrx4wv7f','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["dkfjr7gf4.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "dkfjr7gf4", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000072, "until": 1772366400.000083, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000083, "until": 1772366400.000094, "changes": [], "doubt": 6.0}, {"since": 1772366400.000061, "until": 1772366400.000072, "changes": [], "doubt": 6.0}]',NULL,'pq7cc7mj',1,NULL,NULL,'2026-03-01 12:00:00.000109','j8fvpqcq9',1);
+INSERT INTO "alerts" VALUES(2,'nskmjztm',4,'open',0,NULL,1,0,0,'2026-03-01 12:00:00.000083','model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'bhkwkq9ttsz5xn','gvm47zsrx4wv7f','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000072, "until": 1772366400.000083, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000083, "until": 1772366400.000094, "changes": [], "doubt": 6.0}, {"since": 1772366400.000061, "until": 1772366400.000072, "changes": [], "doubt": 6.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000110','j8fvpqcq9',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -64,21 +70,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('aa12318cdcd149ec9f2ebac977fee53f',1,1,'w','cpu',0,'2026-03-01 12:00:00.000036','2026-03-01 12:00:00.000038','aae0ed5951d94a999ec3b4645fef9ef8','2026-03-01 12:00:30.000038','2026-03-01 12:00:00.000040','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('b8d5ebc133054159aba27a18215a7607',2,1,'w','cpu',0,'2026-03-01 12:00:00.000047','2026-03-01 12:00:00.000049','2ee253deaa1e435098d1ead7c5618957','2026-03-01 12:00:30.000049','2026-03-01 12:00:00.000051','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('a5333e09d39d41ef928d961eba70bc30',3,1,'w','cpu',0,'2026-03-01 12:00:00.000058','2026-03-01 12:00:00.000060','8eec501291b744ce9a1b8be3caa1394c','2026-03-01 12:00:30.000060','2026-03-01 12:00:00.000062','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('1f03373c995b4203aa3207acc52c5788',4,1,'w','cpu',0,'2026-03-01 12:00:00.000069','2026-03-01 12:00:00.000071','301e535afd09452fbe05c67ee972c017','2026-03-01 12:00:30.000071','2026-03-01 12:00:00.000073','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('5c311a26c9ae4f769dcb9ce4678bce65',5,1,'w','cpu',0,'2026-03-01 12:00:00.000080','2026-03-01 12:00:00.000082','d60e1107f7134c108c629c52b2510783','2026-03-01 12:00:30.000082','2026-03-01 12:00:00.000084','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('625db879eee04ee3a543512229150345',6,1,'w','cpu',0,'2026-03-01 12:00:00.000091','2026-03-01 12:00:00.000093','6ad7b25b57174db2a7ec330130e093df','2026-03-01 12:00:30.000093','2026-03-01 12:00:00.000095','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('8ce6bd55bb61478db6700e9458a467de',7,1,'w','cpu',0,'2026-03-01 12:00:00.000102','2026-03-01 12:00:00.000104','f903afc38e8e425ca7ce93e3d3f8d4ec','2026-03-01 12:00:30.000104','2026-03-01 12:00:00.000106','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('40b45e6fffd54e69b566fa333db0ca96',8,1,'w','cpu',0,'2026-03-01 12:00:00.000119','2026-03-01 12:00:00.000121','88159386b154401fb4be0fe3b1b4f3d0','2026-03-01 12:00:30.000121','2026-03-01 12:00:00.000123','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('248ef344ee54433282ed06d26e7ca8a8',9,2,'w','cuda',0,'2026-03-01 12:30:01.000140','2026-03-01 12:30:01.000142','90f93bdbead644abaa755bd05e4341ed','2026-03-01 12:30:31.000142','2026-03-01 12:30:01.000146','lab_fault','one
+INSERT INTO "attempts" VALUES('a3dcd912ea9440988a77a45e2a52d142',1,1,'w','cpu',0,'2026-03-01 12:00:00.000036','2026-03-01 12:00:00.000038','8d0b42ec195842028426513917bd1f71','2026-03-01 12:00:30.000038','2026-03-01 12:00:00.000040','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('ad7d8cab7fb6459cb7ced850a713c438',2,1,'w','cpu',0,'2026-03-01 12:00:00.000047','2026-03-01 12:00:00.000049','cf1abf2908bd4d6bb8d83450056c8f92','2026-03-01 12:00:30.000049','2026-03-01 12:00:00.000051','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('1ee4ce68410c48ea99d164afda71f71a',3,1,'w','cpu',0,'2026-03-01 12:00:00.000058','2026-03-01 12:00:00.000060','77ce391b725a491497cedb0c39191405','2026-03-01 12:00:30.000060','2026-03-01 12:00:00.000062','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('c5a28e544d254df094664980fa940a75',4,1,'w','cpu',0,'2026-03-01 12:00:00.000069','2026-03-01 12:00:00.000071','1fa8a3134cb14bbca3dd16a371647200','2026-03-01 12:00:30.000071','2026-03-01 12:00:00.000073','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('717ed6a5a6c84d88af2c2115b52dd460',5,1,'w','cpu',0,'2026-03-01 12:00:00.000080','2026-03-01 12:00:00.000082','aa33ff8a445043419d064f8f0ef523f4','2026-03-01 12:00:30.000082','2026-03-01 12:00:00.000084','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('a0e820d70542495693f3370e89d48594',6,1,'w','cpu',0,'2026-03-01 12:00:00.000091','2026-03-01 12:00:00.000093','4710739e0c714f5fa8b330dafca4de0a','2026-03-01 12:00:30.000093','2026-03-01 12:00:00.000095','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('09456aec805246c6a117a8e19ecbd279',7,1,'w','cpu',0,'2026-03-01 12:00:00.000102','2026-03-01 12:00:00.000104','6dfcf49c627549d79832fe1c44303e76','2026-03-01 12:00:30.000104','2026-03-01 12:00:00.000106','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('6236fcefdb644f9b80a9fbc96b2f065e',8,1,'w','cpu',0,'2026-03-01 12:00:00.000119','2026-03-01 12:00:00.000121','dfc0dc7cdc24494cbd48a5670f8416c7','2026-03-01 12:00:30.000121','2026-03-01 12:00:00.000123','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('89442a62b0ad403197338c87d3fd0338',9,2,'w','cuda',0,'2026-03-01 12:30:01.000140','2026-03-01 12:30:01.000142','cd7d1bf05ee64fccb3cc4f00571e0cdc','2026-03-01 12:30:31.000142','2026-03-01 12:30:01.000146','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('bed604201f2d4d22bde6724f85adec78',9,2,'w','cuda',0,'2026-03-01 12:30:01.000149','2026-03-01 12:30:01.000151','3567638fa39249a59ef864b3d6d4684b','2026-03-01 12:30:31.000151','2026-03-01 12:30:01.000153','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('491b4f9b4d684b6580627b472f3bace7',10,2,'w','cuda',0,'2026-03-01 12:30:01.000156','2026-03-01 12:30:01.000158','b70d9a9fd9e24274b5d1ef75ff9f7f9a','2026-03-01 12:30:31.000158','2026-03-01 12:30:01.000160','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('35cffec881c040b2b76bb09d2c11000b',11,1,'w','cpu',0,'2026-03-01 12:30:01.000172','2026-03-01 12:30:01.000174','d18292708e8d4b3b9e17cfab7fa622d8','2026-03-01 12:30:31.000174','2026-03-01 12:30:01.000176','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('eebc160bc686400e93679a9ae7d9914e',13,1,'w','cpu',0,'2026-03-01 12:30:01.000188','2026-03-01 12:30:01.000190','dc3f549ddfa34e3e9bb8533b5ee8d0fd','2026-03-01 12:30:31.000190',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('c2c9b0a306884691a0aadf290314edb7',9,2,'w','cuda',0,'2026-03-01 12:30:01.000149','2026-03-01 12:30:01.000151','98a474d2c50b4b7f9cc5ade7ad9cbe19','2026-03-01 12:30:31.000151','2026-03-01 12:30:01.000153','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('2c9c25e314774d66876da486895023b3',10,2,'w','cuda',0,'2026-03-01 12:30:01.000156','2026-03-01 12:30:01.000158','a269a369eff244d8b17f052d61ea4fe8','2026-03-01 12:30:31.000158','2026-03-01 12:30:01.000160','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('e3801d9d5f314cbeb54e2e42be0429c8',11,1,'w','cpu',0,'2026-03-01 12:30:01.000172','2026-03-01 12:30:01.000174','c692207129684a38bc809853bfe7bed1','2026-03-01 12:30:31.000174','2026-03-01 12:30:01.000176','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('bdd10d21a6b1496a9b6083399e04169d',13,1,'w','cpu',0,'2026-03-01 12:30:01.000188','2026-03-01 12:30:01.000190','455d9f62f925444ca5e6391a8f8ca1bd','2026-03-01 12:30:31.000190',NULL,NULL,NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -149,7 +155,7 @@ CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('w42g9j5wrh6rq24kj9g4');
+INSERT INTO "fleet_revision" VALUES('mwms3cz4dj75mn8bbvgh');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -191,8 +197,22 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'qxrrsm35f','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'j8m524j5t','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'v89s3sq8b','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'k23c35tmf','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+CREATE TABLE incidents (
+	id INTEGER NOT NULL, 
+	uid TEXT NOT NULL, 
+	state TEXT, 
+	part_of TEXT, 
+	changed_at DATETIME NOT NULL, 
+	closed_at DATETIME, 
+	decision TEXT, 
+	triaged_by TEXT, 
+	triaged_at DATETIME, 
+	CONSTRAINT pk_incidents PRIMARY KEY (id), 
+	CONSTRAINT uq_incidents_uid UNIQUE (uid)
+);
+INSERT INTO "incidents" VALUES(1,'pq7cc7mj','open',NULL,'2026-03-01 12:00:00.000083',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -274,7 +294,7 @@ INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxru
 INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000077','2026-03-01 12:00:00.000084',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000088','2026-03-01 12:00:00.000095',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000099','2026-03-01 12:00:00.000106',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "zvvm5w8d", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000123',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "w63kzpx2", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000123',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
 INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000136','2026-03-01 12:30:01.000153',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000136','2026-03-01 12:30:01.000160',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000169','2026-03-01 12:30:01.000176',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
@@ -302,7 +322,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'3bbcbc08e649a7e13e670ca60d341c54','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',1);
-INSERT INTO "lanes" VALUES(2,'9a71e83157034eda5cae922e35939fd9','	confirming zvvm5w8d','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
+INSERT INTO "lanes" VALUES(2,'cd952ea0d5c3fdbba0f5e9505299d1fe','	confirming w63kzpx2','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
 INSERT INTO "lanes" VALUES(3,'87c4048aec041301dc20085fe618fc39','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}',0);
 INSERT INTO "lanes" VALUES(4,'560092baefb7352799f6a75b4f46b3d1','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
 CREATE TABLE metrics (
@@ -324,23 +344,24 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:zvvm5w8d','benchfleet: 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-- zvvm5w8d +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:w63kzpx2','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident pq7cc7mj: 1 series, +49.2% slower
+- w63kzpx2 +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet alerts','2026-03-01 12:00:00.000129',0,'2026-03-01 12:00:00.000129','[]');
-INSERT INTO "notices" VALUES(2,'summary:kj2c4nkw8','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep kj2c4nkw8: 1 succeeded, 1 failed.
+See them all with: benchfleet incidents','2026-03-01 12:00:00.000129',0,'2026-03-01 12:00:00.000129','[]');
+INSERT INTO "notices" VALUES(2,'summary:kq9j3vnxs','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep kq9j3vnxs: 1 succeeded, 1 failed.
 
 Failed:
-- kj2c4nkw8.2 broken on gpu0: bad model','2026-03-01 12:30:01.000167',0,'2026-03-01 12:30:01.000167','[]');
+- kq9j3vnxs.2 broken on gpu0: bad model','2026-03-01 12:30:01.000167',0,'2026-03-01 12:30:01.000167','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
 	CONSTRAINT pk_paired_verdicts PRIMARY KEY (job_id), 
 	CONSTRAINT fk_paired_verdicts_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
 );
-INSERT INTO "paired_verdicts" VALUES(8,'{"metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "device": null, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false, "budgets": []}');
+INSERT INTO "paired_verdicts" VALUES(8,'{"name": null, "params": {}, "device": null, "runtime": null, "backend": null, "metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false, "missing": false, "note": null, "gate_pct": null, "gate": null, "budgets": []}');
 CREATE TABLE result_labels (
 	result_id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -349,37 +370,37 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(11,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(12,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(12,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(13,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(13,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(14,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(14,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(15,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(15,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(16,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(16,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(17,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(17,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(18,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(18,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(19,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(19,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(20,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(20,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(21,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(21,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(22,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(22,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(23,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(23,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(24,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(24,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(25,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(25,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(26,'alert','zvvm5w8d','2026-03-01 12:00:00.000122');
+INSERT INTO "result_labels" VALUES(26,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000122');
 INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000152');
 INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000152');
@@ -484,34 +505,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','qxrrsm35f',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','j8m524j5t',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','j8m524j5t',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'fw8p453zr3397j',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'xgmvcjhm7',1,'2026-03-01 12:00:00.000039','2026-03-01 12:00:00.000039','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'cqb6sgqx47nkj8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'b5b7cs33t',1,'2026-03-01 12:00:00.000050','2026-03-01 12:00:00.000050','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'g6ftgwdk35967x',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'sr4ch5hc8',1,'2026-03-01 12:00:00.000061','2026-03-01 12:00:00.000061','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'p976456dn5fxg9',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'w9mwmrd5c',1,'2026-03-01 12:00:00.000072','2026-03-01 12:00:00.000072','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'mc7zb2675csdgk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dp7s2gzz7',1,'2026-03-01 12:00:00.000083','2026-03-01 12:00:00.000083','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'qnvw5f2crf288c',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pq9jxkgw3',1,'2026-03-01 12:00:00.000094','2026-03-01 12:00:00.000094','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'ssk8wm6c4ztcds',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'c6xt5xbfc',1,'2026-03-01 12:00:00.000105','2026-03-01 12:00:00.000105','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'jtxszqqnxzgfv9',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'nz9zrmwp2j6bpt',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'d677b9rsx8h6bs',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'q275wsnnzg5wmt',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'pg62zq9p9bbfsn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'srcgrrgc29tjbv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'zx256bp6qrs9dr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'qnd65vchp6hzxm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'ff8t53f4st8xzq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'crwvrbh6vx7nd6',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'knmc2r5336vcxh',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'nxspbxp5s8d6g2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'gbhs5nzq842d5m',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'d48wxgd4xp5wtg',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'p2mvjfrk495r75',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'qdkwf7tfcm4w9x',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pr68fdjrp',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'kkntnjvwnhqvvd',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'kj2c4nkw8',1,'2026-03-01 12:30:01.000152','2026-03-01 12:30:01.000152','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'vqhg2pcmwx824v',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'ts3f46cd9',1,'2026-03-01 12:30:01.000175','2026-03-01 12:30:01.000175','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','v89s3sq8b',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','k23c35tmf',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','k23c35tmf',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'c5bcxqf47vr3r8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'fmt6spdvk',1,'2026-03-01 12:00:00.000039','2026-03-01 12:00:00.000039','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'zt2x8wfgk48n2b',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'m7bc35vrq',1,'2026-03-01 12:00:00.000050','2026-03-01 12:00:00.000050','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'pmd54rr5gkzs5k',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wb3q4wpvx',1,'2026-03-01 12:00:00.000061','2026-03-01 12:00:00.000061','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'bhkwkq9ttsz5xn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'bv6khh56x',1,'2026-03-01 12:00:00.000072','2026-03-01 12:00:00.000072','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'gvm47zsrx4wv7f',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'k72w6rqx5',1,'2026-03-01 12:00:00.000083','2026-03-01 12:00:00.000083','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'tr59t7b72w62rh',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'prvp4khn9',1,'2026-03-01 12:00:00.000094','2026-03-01 12:00:00.000094','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'tmgxp68n92h28d',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'j8fvpqcq9',1,'2026-03-01 12:00:00.000105','2026-03-01 12:00:00.000105','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'h5xq3vntwv3b9m',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'hdt9g2rk9jsvqw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'qvxpx5bjk3zjcm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'x5sf4mwvfs77xp',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'p8ggnfzt4w6f3f',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'svphp9tck62265',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'fgnb57qdw4j2cc',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'f4tggkwp8hpdn9',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'wgsrnzwms7pzkb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'n26d84zvskbm7x',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'hthff553hr7hkn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'hg4txw4ppbzjsv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'dwhbxs4vzbw4vq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'hdfznx8skpxrwr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'sn6bnxgqjb6475',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'nmvxhsk5jjdzmc',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'n5hn8cv4fhfxjp',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'kq9j3vnxs',1,'2026-03-01 12:30:01.000152','2026-03-01 12:30:01.000152','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'cchzn5t2zzhj2v',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'mx8jncwx4',1,'2026-03-01 12:30:01.000175','2026-03-01 12:30:01.000175','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -563,7 +584,7 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('4658e4f4dbbaf9c07c79bafb2aaf8fd6d9fa68e044fdceddb6d0ed36ba797e5d',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('de63a8429f8192ef1cfd892ec231640de534434d3ea70034e6e1b4a6110b0f19',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
@@ -571,7 +592,7 @@ CREATE TABLE shares (
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
 INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000188',NULL);
-INSERT INTO "shares" VALUES('	confirming zvvm5w8d','2026-03-01 12:00:00.000119',NULL);
+INSERT INTO "shares" VALUES('	confirming w63kzpx2','2026-03-01 12:00:00.000119',NULL);
 INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000172',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
@@ -588,18 +609,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'xgmvcjhm7','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000033');
-INSERT INTO "sweeps" VALUES(2,'b5b7cs33t','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000044');
-INSERT INTO "sweeps" VALUES(3,'sr4ch5hc8','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000055');
-INSERT INTO "sweeps" VALUES(4,'w9mwmrd5c','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000066');
-INSERT INTO "sweeps" VALUES(5,'dp7s2gzz7','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000077');
-INSERT INTO "sweeps" VALUES(6,'pq9jxkgw3','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000088');
-INSERT INTO "sweeps" VALUES(7,'c6xt5xbfc','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000099');
-INSERT INTO "sweeps" VALUES(8,'pr68fdjrp','confirm zvvm5w8d','ann','ann',0,'	confirming zvvm5w8d',NULL,'2026-03-01 12:00:00.000115');
-INSERT INTO "sweeps" VALUES(9,'kj2c4nkw8','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000136');
-INSERT INTO "sweeps" VALUES(10,'ts3f46cd9','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000169');
-INSERT INTO "sweeps" VALUES(11,'knr3ncgz3','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000182');
-INSERT INTO "sweeps" VALUES(12,'f4zm7f95r','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000185');
+INSERT INTO "sweeps" VALUES(1,'fmt6spdvk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000033');
+INSERT INTO "sweeps" VALUES(2,'m7bc35vrq','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000044');
+INSERT INTO "sweeps" VALUES(3,'wb3q4wpvx','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000055');
+INSERT INTO "sweeps" VALUES(4,'bv6khh56x','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000066');
+INSERT INTO "sweeps" VALUES(5,'k72w6rqx5','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000077');
+INSERT INTO "sweeps" VALUES(6,'prvp4khn9','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000088');
+INSERT INTO "sweeps" VALUES(7,'j8fvpqcq9','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000099');
+INSERT INTO "sweeps" VALUES(8,'dkfjr7gf4','confirm w63kzpx2','ann','ann',0,'	confirming w63kzpx2',NULL,'2026-03-01 12:00:00.000115');
+INSERT INTO "sweeps" VALUES(9,'kq9j3vnxs','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000136');
+INSERT INTO "sweeps" VALUES(10,'mx8jncwx4','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000169');
+INSERT INTO "sweeps" VALUES(11,'csn3h9m29','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000182');
+INSERT INTO "sweeps" VALUES(12,'rzxp73tc3','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000185');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -625,6 +646,8 @@ CREATE TABLE workers (
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
 INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000132','2026-03-01 12:30:31.000132');
+CREATE INDEX ix_incidents_changed_at_id ON incidents (changed_at, id);
+CREATE INDEX ix_incidents_part_of ON incidents (part_of);
 CREATE INDEX ix_notices_due_at ON notices (due_at);
 CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at IS NULL;
 CREATE INDEX ix_imports_content ON imports (content);
@@ -635,34 +658,35 @@ CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
 CREATE INDEX ix_firings_reported ON firings (reported);
 CREATE INDEX ix_series_device_id ON series (device_id);
-CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_series_stale_since ON series (stale_since);
+CREATE INDEX ix_series_name ON series (name);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
 CREATE INDEX ix_series_project ON series (project);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
-CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
-CREATE INDEX ix_alerts_cause_key ON alerts (cause_key);
+CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
+CREATE INDEX ix_alerts_incident ON alerts (incident);
+CREATE INDEX ix_alerts_grouped ON alerts (grouped);
 CREATE INDEX ix_alerts_rerun ON alerts (rerun);
-CREATE INDEX ix_alerts_found_by ON alerts (found_by);
 CREATE INDEX ix_alerts_announced ON alerts (announced);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
+CREATE INDEX ix_alerts_found_by ON alerts (found_by);
 CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
-CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
-CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
-CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
+CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
 CREATE INDEX ix_results_restored_by ON results (restored_by);
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
+CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
+CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
+CREATE INDEX ix_attempts_job_id ON attempts (job_id);
+CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
 CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
 CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
 CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
-CREATE INDEX ix_attempts_job_id ON attempts (job_id);
-CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
-CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
+CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
 CREATE VIEW benchfleet_metrics AS 
         SELECT * FROM (
