@@ -57,6 +57,8 @@ class SweepRequest(Request):
     """Posting the same id again returns the first sweep, so a lost reply doubles nothing."""
     project: Name | None = None
     """By default the submitter's name."""
+    labels_from: Text | None = None
+    """The path or address of a file of labels for every case. Whoever reads the sources puts them in."""
 
     def in_project(self, project: str | None) -> "SweepRequest":
         return self if project is None else SweepRequest.model_validate({**dict(self), "project": project})

@@ -62,11 +62,26 @@ class SourceReader:
         self._operators: dict[str, str] = {}
 
     def read_sweep(self, request: SweepRequest) -> SweepRequest:
+        if (source := request.labels_from) and self._reads_labels(request, source):
+            from benchfleet.sources.label_files import with_labels
+
+            request = with_labels(request, self.labels(source), public_address(source))
+            request = request.model_copy(update={"labels_from": None})
         cases = [placed.model_copy(update={"case": self._read_case(placed.case)}) for placed in request.cases]
         if unused := next((source for source, is_used in self._files_used.items() if not is_used), None):
             raise InputError(f"The file {public_address(unused)} is not the external data of any model.")
         read = request.model_copy(update={"cases": tuple(cases)})
         return fitted_to_models(read, self._files_of, self._usual_sizes)
+
+    def _reads_labels(self, request: SweepRequest, source: str) -> bool:
+        return True
+
+    def labels(self, source: str) -> dict[str, str]:
+        from benchfleet.sources.label_files import labels_in
+
+        with _reading(Artifact(source=source, entry="labels")):
+            self._guard(source)
+            return labels_in(self._fetch(source)[0], public_address(source))
 
     def _usual_sizes(self, model: Artifact) -> dict[str, UsualSize]:
         def fetch(source: str) -> Path:

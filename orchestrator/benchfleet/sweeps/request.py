@@ -2,19 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 from itertools import product
 from math import prod
 from pathlib import Path
 
-from benchfleet.notation.written import Entries, Items, Word, Written, as_list, refuse, suggestion
+from benchfleet.analysis.commits import web_address
+from benchfleet.notation.written import Entries, Items, Word, Written, as_list, as_word, refuse, suggestion
+from benchfleet.sources.addresses import locate
+from benchfleet.sources.label_files import with_labels
 from benchfleet.sweeps.axes import Axes, Choice, Folder, as_shared, override, read_axes, read_command
 from benchfleet.sweeps.commands import program_address
 from benchfleet.sweeps.document import given_twice, read_document
 from benchfleet.sweeps.grid import expand
 from benchfleet.sweeps.settings import settings
 from benchfleet.sweeps.size import check_case_count
+from benchfleet_contract.alerts import REPOSITORY
 from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.errors import InputError
@@ -23,6 +27,7 @@ from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
 from benchfleet_contract.sweeps import SweepRequest
 
 CASES = "cases"
+_LABELS_FROM = "labels_from"
 _SWEEP_SUFFIXES = (".yaml", ".yml", ".json")
 _NAME = ("name", None)
 _SUBJECTS = ("model", "op", COMMAND)
@@ -81,7 +86,8 @@ def _file_request(
 ) -> SweepRequest:
     folder = Folder(path.parent, live_folders, confined)
     document = read_document(path)
-    top = _keys(document, "benchmarks", CASES)
+    top = _keys(document, "benchmarks", CASES, _LABELS_FROM, REPOSITORY)
+    labels_from, repository = (top.pop(key, None) for key in (_LABELS_FROM, REPOSITORY))
     listed = top.pop("benchmarks", None)
     top_lists = _take_lists(top)
     defaults = _file_axes(top, folder)
@@ -93,7 +99,25 @@ def _file_request(
         defaults.pop(_NAME, None)
         options.pop(_NAME, None)
         benchmarks = _listed(listed, as_shared(defaults), top_lists, as_shared(options), folder)
-    return SweepRequest(name=(name and name[0].value) or path.stem[:200], cases=expand(benchmarks))
+    request = SweepRequest(
+        name=(name and name[0].value) or path.stem[:200],
+        cases=expand(benchmarks),
+        # It comes with a build, so it need not exist until that is read.
+        labels_from=_top_value(
+            labels_from, _LABELS_FROM, lambda text: locate(folder.checked(text), folder.path, ["/"]).source
+        ),
+    )
+    address = _top_value(repository, REPOSITORY, partial(web_address, REPOSITORY))
+    return with_labels(request, {REPOSITORY: address}, str(path)) if address else request
+
+
+def _top_value(written: Written | None, key: str, read: Callable[[str], str | None]) -> str | None:
+    if written is None or (word := as_word(written, key)).is_null:
+        return None
+    try:
+        return read(word.text)
+    except InputError as error:
+        refuse(word, str(error))
 
 
 def _listed(

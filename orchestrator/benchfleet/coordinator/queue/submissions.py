@@ -49,6 +49,8 @@ def plan(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> lis
 
 
 def submit(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> Sweep:
+    if request.labels_from:
+        raise InputError("The file in labels_from has not been read. Give its labels in each case.")
     for artifact in {artifact for placed in request.cases for artifact in placed.case.all_artifacts}:
         require_uploaded(coordinator, caller, artifact)
     cases = _case_columns(request)  # Seconds for a huge sweep, so not under the writer's lock.

@@ -9,10 +9,12 @@ from pathlib import Path
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.artifacts import check_external_data, require_uploaded
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.sources.label_files import with_labels
 from benchfleet.sources.reader import SourceReader
 from benchfleet_contract.artifacts import OPERATOR, Artifact
-from benchfleet_contract.errors import InputError, NotFoundError, UnavailableError
+from benchfleet_contract.errors import BusyError, InputError, NotFoundError, UnavailableError
 from benchfleet_contract.limits import MAX_FETCH_S
+from benchfleet_contract.redaction import public_address
 from benchfleet_contract.sweeps import SweepRequest
 
 _CHUNK_BYTES = 2**20
@@ -21,6 +23,8 @@ _CHUNK_BYTES = 2**20
 def check_sources(coordinator: Coordinator, submitter: Caller, request: SweepRequest) -> list[str]:
     """Returns the .param paths that have weights. No address is fetched: its build need not exist yet."""
     weighted = []
+    if labels := request.labels_from:
+        _ScheduleReader(coordinator, submitter, coordinator.blobs.incoming).check(labels)
     for artifact in _artifacts(request):
         if "://" in artifact.source:
             coordinator.sources.check(artifact.source, for_admin=submitter.role == "admin")
@@ -46,7 +50,7 @@ def fetch_sources(
     try:
         # An empty cache, because a server says "not modified" of a new build that carries an older date.
         with tempfile.TemporaryDirectory(dir=coordinator.blobs.incoming) as scratch:
-            request = _ScheduleReader(coordinator, submitter, Path(scratch)).read_sweep(request)
+            request = _read_with_labels(coordinator, submitter, request, Path(scratch))
     except OSError as error:
         raise UnavailableError(f"The coordinator can't store the sweep's files: {error}") from None
     for artifact in _artifacts(request):
@@ -54,6 +58,20 @@ def fetch_sources(
         if artifact.source in weighted and len(artifact.files) == 1:
             raise NotFoundError(f"The coordinator has no file {Path(artifact.source).with_suffix('.bin')}.")
     check_external_data(coordinator, request)
+    return request
+
+
+def _read_with_labels(
+    coordinator: Coordinator, submitter: Caller, request: SweepRequest, scratch: Path
+) -> SweepRequest:
+    """The labels are read before the build and after it, or they could be those of another build."""
+    reader, source = _ScheduleReader(coordinator, submitter, scratch), request.labels_from
+    if source is None:
+        return reader.read_sweep(request)
+    labels, shown = reader.labels(source), public_address(source)
+    request = reader.read_sweep(with_labels(request, labels, shown).model_copy(update={"labels_from": None}))
+    if _ScheduleReader(coordinator, submitter, scratch / "again").labels(source) != labels:
+        raise BusyError(f"{shown} changed while the build was read", retry_after_s=0)
     return request
 
 
@@ -128,15 +146,23 @@ class _ScheduleReader(LiveReader):
     """The owner's paths may lie anywhere."""
 
     def read(self, artifact: Artifact, given: frozenset[str] = frozenset()) -> Artifact:
-        self._guard_files_of(artifact)
+        self._guard_files_of(artifact.source)
         return super().read(artifact, given)
 
     def file_names(self, artifact: Artifact) -> list[str]:
-        self._guard_files_of(artifact)
+        self._guard_files_of(artifact.source)
         return super().file_names(artifact)
 
-    def _guard_files_of(self, artifact: Artifact) -> None:
-        confined = self._policy.confines(artifact.source, for_owner=self._submitter.is_owner)
+    def labels(self, source: str) -> dict[str, str]:
+        self._guard_files_of(source)
+        return super().labels(source)
+
+    def check(self, source: str) -> None:
+        self._guard_files_of(source)
+        self._guard(source)
+
+    def _guard_files_of(self, source: str) -> None:
+        confined = self._policy.confines(source, for_owner=self._submitter.is_owner)
         self._guard = partial(
             self._policy.check, for_admin=self._submitter.role == "admin", confined=confined
         )
