@@ -155,7 +155,11 @@ def _works(results: Sequence[Result], across: Collection[str]) -> dict[str, dict
             if is_operator
             or key.startswith(_FED)
             or (key == "concurrency" and value != 1)
-            or (sized_by_params and key != "concurrency" and _is_size(key, value, named=has_scores))
+            or (
+                sized_by_params
+                and key != "concurrency"
+                and _is_size(key, value, named=has_scores or is_model(each))
+            )
         }
         own |= {"op": each.name} if is_operator else {}
         found[each.id] = {key: value for key, value in own.items() if key not in across}
@@ -276,6 +280,8 @@ def _pick(results: Sequence[Result], metric: KnownMetric, work: dict[str, Scalar
         sentences.append(f"The runner-up, {_title(second, results)}, {likeness} {said(second)}.")
     if codes := doubts(best, metric.name, metric):
         sentences.append(f"The pick's run is suspect ({', '.join(codes)}), so run it again.")
+    if (accuracy := accuracy_of(best.environment)) and accuracy.generated and not accuracy.inputs:
+        sentences.append("Its accuracy is from generated inputs.")
     if rival := next((each for each in ranked[: ranked.index(best)] if each.gate == "unsure"), None):
         sentences.append(f"{_title(rival, results)} may be better: {reasons(rival.budgets or ())}.")
     fields = {name: getattr(best, name) for name in ("name", "params", "metrics", "runtime", "backend")}

@@ -100,6 +100,9 @@ def _chart(
         trace("can't tell", "suspect", [each for each in others if each.gate == "unsure"], "diamond"),
     ]
     x_axis = axis(heading(speed, directed=True), **scale(xs), minorloglabels="complete")
-    y_axis = axis(heading(score, directed=True), exponentformat="none")
+    y_axis = {
+        "title": {"text": text(heading(score, directed=True)), "standoff": 12},
+        "exponentformat": "none",
+    }
     label = f"{heading(speed)} against {score.name}, with the Pareto front"
     return label, figure([each for each in traces if each["x"]], x_axis, y_axis, showlegend=True)
