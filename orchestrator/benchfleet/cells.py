@@ -5,8 +5,6 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 
-from benchfleet_contract.metrics import OF_ONE
-
 LABEL_COLUMN, METRIC_COLUMN = "label.", "metric."
 """What comes before a label's key, and a metric's name, in a CSV's header."""
 
@@ -40,6 +38,8 @@ def significant(number: float) -> str:
 
 def amount(number: float, unit: str) -> str:
     """A metric's value. Scores near 1 differ in their later digits, and only 1 itself is shown as 1."""
+    from benchfleet_contract.metrics import OF_ONE  # `--help` does without pydantic.
+
     if unit != OF_ONE:
         return significant(number)
     return f"{min(number, 0.999999) if number < 1 else number:.6f}"
@@ -47,6 +47,8 @@ def amount(number: float, unit: str) -> str:
 
 def with_unit(name: str, unit: str) -> str:
     """A metric's heading. A name that ends in its unit doesn't repeat it."""
+    from benchfleet_contract.metrics import OF_ONE
+
     is_said = unit in ("", OF_ONE) or f"_{name}".lower().endswith("_" + unit.lower().replace("/", "_per_"))
     return name if is_said else f"{name} ({unit})"
 

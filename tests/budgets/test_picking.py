@@ -100,7 +100,7 @@ def test_where_nothing_fits_the_budget_and_the_nearest_are_named():
         ({}, {"fields": {"device": "other"}}),
         ({"params": {"sustained_phase": "burst"}}, {"params": {"sustained_phase": "steady"}}),
         (scored_against("a"), scored_against("b")),
-        ({"shape": None, "params": {"meshes": 2}}, {"shape": None, "params": {"meshes": 9}}),
+        [{"shape": None, "params": {"meshes": n}, "fields": {"runtime": "python"}} for n in (2, 9)],
         ({"params": {"prompt_tokens": 2}}, {"params": {"prompt_tokens": 9}}),
     ],
 )

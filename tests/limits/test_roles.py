@@ -15,6 +15,7 @@ API = {
         GET /metrics, GET /alerts, GET /alerts/thresholds, GET /history, GET /compare, GET /rank,
         GET /devices, GET /results, GET /schedules, GET /schedules/{name}, GET /schedules/{name}/firings,
         GET /sweeps, GET /sweeps/{sweep}, GET /sweeps/{sweep}/progress, GET /jobs, GET /jobs/{job}/ab,
+        GET /sweeps/{sweep}/pick, GET /sweeps/{sweep}/breaches,
         GET /jobs/{job}/log, GET /imports, GET /export/results, GET /export/surroundings, GET /export/alerts,
         GET /series, GET /edits, GET /devices/checks
     """,
