@@ -135,6 +135,8 @@ class Outcome(Message):
     measurements: list[Measurement] = Field([], max_length=MAX_MEASUREMENTS, fail_fast=True)
     output: ProgramOutput | None = None
     """In place of measurements, from the `command` runtime."""
+    outputs: list[ProgramOutput] = Field([], max_length=MAX_MEASUREMENTS, fail_fast=True)
+    """From a paired comparison of commands, in the order run."""
     log: str = Field("", max_length=MAX_LOG_CHARS)
 
 

@@ -143,8 +143,8 @@ class Case(Request):
     def _sides_can_be_paired(self) -> Self:
         if self.against and self.against.against:
             raise ValueError("a comparison has only two sides")
-        if self.against and COMMAND in (self.runtime, self.against.runtime):
-            raise ValueError("a command does its own timing, so it can't be paired; use run, then compare")
+        if self.against and (self.runtime == COMMAND) != (self.against.runtime == COMMAND):
+            raise ValueError("a command does its own timing, so it can be paired only with another command")
         if self.against and self.against.lock_clocks != self.lock_clocks:
             raise ValueError("clocks are locked for a whole job, so both sides need the same lock_clocks")
         return self

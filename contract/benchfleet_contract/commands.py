@@ -4,7 +4,7 @@ import hashlib
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, JsonValue
 
@@ -49,6 +49,8 @@ class ProgramOutput(Message):
     age_s: float = Field(0, ge=0)
     """As a measurement's."""
     environment: dict[str, JsonValue] = {}
+    side: Literal["A", "B"] | None = None
+    """As a measurement's."""
 
 
 def placeholders(texts: Iterable[str]) -> set[str]:

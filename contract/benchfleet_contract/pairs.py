@@ -1,5 +1,7 @@
 """A paired comparison of two cases on one device."""
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from pydantic import Field
@@ -7,7 +9,7 @@ from pydantic import Field
 from benchfleet_contract.base import Message, Request, Scalar
 from benchfleet_contract.budgets import BudgetCheck
 from benchfleet_contract.comparisons import Change
-from benchfleet_contract.gates import Gate
+from benchfleet_contract.gates import Gate, worst
 from benchfleet_contract.limits import MAX_SECONDS
 from benchfleet_contract.metrics import MetricName
 from benchfleet_contract.profiles import Profile
@@ -25,6 +27,8 @@ _GATE_OF_GAP: dict[str, Gate | None] = {
     "skipped": None,
 }
 
+Unmatched = Literal["missing", "base only", "head only"]
+
 MAX_PAIRS = 1000
 PAIRED_PURPOSE = "ab"
 """The purpose of the results of a user's comparison, which keeps them out of history."""
@@ -34,13 +38,22 @@ class Pairing(Request):
     """What a comparison pairs on, and when it may stop."""
 
     metric: MetricName = "median_ms"
+    metric_is_open: bool = False
+    """None was asked for, so a command is paired on what it turns out to print."""
     margin_pct: float = Field(3, ge=0, le=1000)
     """A difference smaller than this counts as none."""
     gate_pct: float | None = Field(None, ge=0)
     """A worse B is measured until the interval lies to one side of this."""
     max_pairs: int = Field(60, ge=1, le=MAX_PAIRS)
+    extra_pairs: int = Field(0, ge=0, le=MAX_PAIRS // 2)
+    """Beyond `max_pairs`, for a B that looks worse and may yet trip the gate."""
     max_time: float = Field(600, gt=0, le=MAX_SECONDS)
     """Seconds after which no new pair starts."""
+    cases: int | None = Field(None, ge=1, le=2**40)
+    """In a suite, how many comparisons share the chance of a false verdict."""
+    unmatched: Unmatched | None = None
+    """Only one suite has the case. If that is HEAD, side B runs once, to show that it works."""
+    allow_missing: bool = False
 
 
 class _Subject(Message):
@@ -75,7 +88,7 @@ class PairedVerdict(Change, _Subject):
     only_suspect: bool = False
     """Every run of a side is suspect, for a reason that the interval doesn't allow for."""
     missing: bool = False
-    """BASE has the case, on a device that HEAD uses, and HEAD doesn't."""
+    """BASE has the case, on a device that HEAD uses, and HEAD doesn't; or its device is away."""
     note: str | None = None
     """The reason for a gap."""
     gate_pct: float | None = None
@@ -97,6 +110,54 @@ class PairedVerdict(Change, _Subject):
         return "unsure" if self.only_suspect else "pass"
 
     @property
+    def word(self) -> str:
+        """The verdict, for a reader."""
+        if self.missing:
+            return "missing"
+        if any(each.gate == "fail" for each in self.budgets):
+            return "over budget"
+        if self.verdict == "unsure" and self.gate == "pass" and self.gate_pct is not None:
+            return "within the gate"
+        return "new" if self.verdict == "head only" else self.verdict
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether a side broke, or the job never ended."""
+        return self.verdict in ("failed", "incomparable", "unfinished")
+
+    @property
     def estimate(self) -> str:
         kind = "B/A" if self.difference is None else "B-A"
         return f"{kind} {self.figure}, {self.interval or 'no interval yet'}"
+
+
+def tally(rows: Iterable[PairedVerdict]) -> str:
+    return ", ".join(f"{count} {word}" for word, count in Counter(row.word for row in rows).items())
+
+
+def overall_gate(rows: Sequence[PairedVerdict]) -> Gate | None:
+    """None without a gate or budgets. A gate that saw no case at all can't tell."""
+    if gates := [row.gate for row in rows if row.gate]:
+        return worst(gates)
+    return None if rows[0].gate_pct is None else "unsure"
+
+
+def headline(rows: Sequence[PairedVerdict]) -> str:
+    if (gate := overall_gate(rows)) is None:
+        return tally(rows)
+    said = {"pass": "passes", "fail": "fails", "unsure": "can't tell"}[gate]
+    percent = "" if rows[0].gate_pct is None else f"{rows[0].gate_pct:g}% "
+    return f"The {percent}gate {said}: {tally(by_urgency(rows))}"
+
+
+def by_urgency(rows: Iterable[PairedVerdict]) -> list[PairedVerdict]:
+    """What stops a gate, then what has changed, then the rest in their order."""
+    return sorted(
+        rows,
+        key=lambda row: (
+            row.gate != "fail",
+            row.gate != "unsure",
+            row.verdict != row.worse,
+            row.verdict in ("same", "unsure", "skipped"),
+        ),
+    )

@@ -8,6 +8,10 @@ def sides_of(case: Case) -> dict[str, Case]:
     return {"A": case.model_copy(update={"against": None}), "B": case.against}
 
 
+def sides_that_run(case: Case) -> dict[str, Case]:
+    return {side: each for side, each in sides_of(case).items() if side == "B" or not case.pairing.unmatched}
+
+
 def side_titles(case: Case) -> dict[str, str]:
     """Each side's name, with the settings that the other doesn't share."""
     sides = sides_of(case)

@@ -164,6 +164,12 @@ class Client(TransferMethods, CorrectionMethods):
         """What a paired comparison found."""
         return self._connection.one(PairedVerdict, "GET", f"/jobs/{_segment(job)}/ab")
 
+    def ab_verdicts(self, sweep: str) -> list[PairedVerdict]:
+        """A row for each case and benchmark of a paired sweep."""
+        return self._connection.rows(
+            PairedVerdict, self._connection.send("GET", f"/sweeps/{_segment(sweep)}/ab")
+        )
+
     def devices(self, *selectors: str) -> list[Device]:
         response = self._connection.send("GET", "/devices", params={"selector": selectors})
         return self._connection.rows(Device, response)

@@ -4,25 +4,27 @@ A coin orders each pair, so its step, B's cost less A's, is as likely to fall so
 far below, whatever the drift and noise. A gambler who bets on "above `level`" by a bounded odd function of
 the distance therefore expects no gain where `level` is the truth, and by Ville's inequality ever multiplies
 the stake by 40 with a chance of at most 2.5%. The interval is the levels where neither direction has won so.
+In a suite of n comparisons a change takes 40 n, so that the 2.5% holds for them all together.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from itertools import pairwise
-from math import exp, log, log1p, tanh
+from functools import cache, partial
+from itertools import count, pairwise
+from math import ceil, exp, log, log1p, tanh
 from statistics import fmean, median
 
 from benchfleet_contract.analysis.scale import Scale
 from benchfleet_contract.analysis.statistics import metric_samples, summarise
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, FIELDS, MODEL_SIZE, NOISY, Metric
-from benchfleet_contract.pairs import PairedVerdict, Pairing, Verdict
+from benchfleet_contract.pairs import MAX_PAIRS, PairedVerdict, Pairing, Verdict
 from benchfleet_contract.results import SHORTEST_MS, Measurement
 
-_FEWEST_NOISY_PAIRS = 7
-"""Fewer can't win enough for a verdict, however they fall."""
 _FEWEST_EQUAL_PAIRS = 4
 _DECISIVE = log(40)
+_ENOUGH_TO_PASS = 20
+"""After this many pairs, a suite's case that is clear of the gate needn't also prove to be the same."""
 # For normal noise the best scale is the variance over the effect. Neither is known, so the stake is split.
 _SCALES = (0.002, 0.006, 0.015, 0.03, 0.06, 0.15)
 # The share of wealth that one pair can take, and the part of the stake that is played so.
@@ -63,11 +65,18 @@ def paired_metric(case: Case) -> Metric:
     return declared.get(case.pairing.metric, Metric())
 
 
-def fewest_pairs(metric: str) -> int:
-    """That can give a verdict: a size or an accuracy has no noise, and the user's own may show none."""
-    if metric == MODEL_SIZE or metric in ACCURACY_METRICS:
+def fewest_pairs(pairing: Pairing) -> int:
+    """That can show a change: a size or an accuracy has no noise, and the user's own may show none."""
+    if pairing.metric == MODEL_SIZE or pairing.metric in ACCURACY_METRICS:
         return 1
-    return _FEWEST_NOISY_PAIRS if metric in NOISY else _FEWEST_EQUAL_PAIRS
+    if pairing.metric not in NOISY:
+        # Each pair makes it at least four times less likely that both sides are constant by chance.
+        return _FEWEST_EQUAL_PAIRS + ceil(log(pairing.cases or 1, 4))
+    return next(pairs for pairs in count(1) if _above([_SATURATED] * pairs, 0) >= _proof(pairing))
+
+
+def _proof(pairing: Pairing) -> float:
+    return _DECISIVE + log(pairing.cases or 1)
 
 
 class Pairs:
@@ -78,33 +87,54 @@ class Pairs:
         self._a, self._b = median(a), median(b)
         self.steps = [self._scale.cost(new) - self._scale.cost(old) for old, new in zip(a, b, strict=True)]
         is_constant = pairing.metric not in NOISY and len({*a}) == len({*b}) == 1
-        self._is_exact = is_constant and len(a) >= fewest_pairs(pairing.metric)
+        self._is_exact = is_constant and len(a) >= fewest_pairs(pairing)
+        self._margin = self._scale.step(pairing.margin_pct, self._a)
+        self._above, self._below = cache(partial(_above, self.steps)), cache(partial(_below, self.steps))
 
     @property
     def verdict(self) -> Verdict:
         """`same` if the interval is within the margin; a change if it excludes 0 and the step is outside."""
-        steps, margin = self.steps, self._scale.step(self._pairing.margin_pct, self._a)
+        steps, margin, proof = self.steps, self._margin, _proof(self._pairing)
         is_time = self._scale.metric.is_time
         worse: Verdict = "slower" if is_time else "worse"
         better: Verdict = "faster" if is_time else "better"
         if self._is_exact:
             return worse if steps[0] > margin else better if steps[0] < -margin else "same"
-        if min(_above(steps, -margin), _below(steps, margin)) >= _DECISIVE:
+        if self._below(margin) >= _DECISIVE and self._above(-margin) >= _DECISIVE:
             return "same"
-        if _above(steps, 0) >= _DECISIVE and _lean(steps, margin) > 0:
+        if self._above(0) >= proof and self._lean(margin) > 0:
             return worse
-        if _below(steps, 0) >= _DECISIVE and _lean(steps, -margin) < 0:
+        if self._below(0) >= proof and self._lean(-margin) < 0:
             return better
         return "unsure"
 
     @property
     def is_settled(self) -> bool:
         """Whether more pairs would change neither the verdict nor the side of the gate that B is on."""
-        verdict, gate_pct = self.verdict, self._pairing.gate_pct
-        if verdict not in ("slower", "worse") or gate_pct is None or self._is_exact:
+        verdict, gate = self.verdict, self._gate
+        if verdict not in ("slower", "worse") or gate is None or self._is_exact:
             return verdict != "unsure"
-        gate = self._scale.step(gate_pct, self._a)
-        return max(_above(self.steps, gate), _below(self.steps, gate)) >= _DECISIVE
+        return max(self._above(gate), self._below(gate)) >= _DECISIVE
+
+    @property
+    def is_open(self) -> bool:
+        """Whether to take another pair."""
+        pairing, taken, gate = self._pairing, len(self.steps), self._gate
+        if self.is_settled or taken >= min(pairing.max_pairs + pairing.extra_pairs, MAX_PAIRS):
+            return False
+        passes = gate is not None and taken >= _ENOUGH_TO_PASS and self._below(gate) >= _DECISIVE
+        if taken >= pairing.max_pairs:
+            return not passes and self._lean((self._margin if gate is None else gate) / 2) > 0
+        return not (pairing.cases and passes and self._lean(self._margin) < 0 < self._lean(-self._margin))
+
+    @property
+    def _gate(self) -> float | None:
+        percent = self._pairing.gate_pct
+        return None if percent is None else self._scale.step(percent, self._a)
+
+    def _lean(self, level: float) -> float:
+        """Zero at the estimate, which so lies within the interval and is as hard for an outlier to move."""
+        return self._above(level) - self._below(level)
 
     def weigh(self) -> PairedVerdict:
         """The verdict with its figures."""
@@ -115,7 +145,7 @@ class Pairs:
         elif _above(steps, least) >= _DECISIVE:
             low = _root(lambda level: _above(steps, level) - _DECISIVE, least, most)
             interval = [low, _root(lambda level: _DECISIVE - _below(steps, level), least, most)]
-        centre = _root(lambda level: _lean(steps, level), min(steps), max(steps))
+        centre = _root(self._lean, min(steps), max(steps))
         return PairedVerdict(
             **scale.change(a, b if len({*steps}) == 1 else scale.value(scale.cost(a) + centre), interval),
             **dict(scale.metric),
@@ -143,11 +173,6 @@ def _above(steps: Sequence[float], level: float) -> float:
 
 def _below(steps: Sequence[float], level: float) -> float:
     return _above([-each for each in steps], -level)
-
-
-def _lean(steps: Sequence[float], level: float) -> float:
-    """Zero at the estimate, which so lies within the interval and is as hard for an outlier to move."""
-    return _above(steps, level) - _below(steps, level)
 
 
 def _root(falling: Callable[[float], float], left: float, right: float) -> float:

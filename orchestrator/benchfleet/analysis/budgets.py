@@ -71,7 +71,7 @@ def held_to(run: Run, budgets: Sequence[str]) -> Run:
     return run.model_copy(update=update)  # type: ignore[return-value]
 
 
-def middle_check(runs: Sequence[Result], text: str) -> BudgetCheck:
+def middle_check(runs: Sequence[Result | Entry], text: str) -> BudgetCheck:
     """For repeats of one case: that of the middle run among those that settle it, the worse of two."""
     checks = [check(run, text) for run in runs]
     settled = [each for each in checks if each.gate != "unsure"] or checks

@@ -2,29 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from benchfleet.cli.compare import parse_percent
 from benchfleet.cli.interrupts import raise_on_signals
-from benchfleet.cli.options import Format, FormatOption
+from benchfleet.cli.options import Format
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
 from benchfleet.notation import values
 from benchfleet.notation.written import Word
-from benchfleet_contract.errors import BenchfleetError, InputError
-from benchfleet_contract.gates import exit_status, worst
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.gates import exit_status
 
 if TYPE_CHECKING:
     from benchfleet.lab.session import LabSession
     from benchfleet_contract.pairs import PairedVerdict, Pairing
 
 
+class ReportFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    JUNIT = "junit"
+
+
 def ab(
     context: typer.Context,
     targets: Annotated[
-        list[str] | None, typer.Argument(metavar="MODEL_A [MODEL_B]", help="Paths, https:// or hf://.")
+        list[str] | None,
+        typer.Argument(metavar="A [B]", help="Models (a path, https:// or hf://), or two sweep files."),
     ] = None,
     metric: Annotated[
         str | None,
@@ -36,23 +47,38 @@ def ab(
         str | None, typer.Option(metavar="PERCENT", help="A smaller difference is none. By default, 3%.")
     ] = None,
     max_pairs: Annotated[
-        int | None, typer.Option(metavar="N", help="Say unsure after this many pairs. By default, 60.")
+        int | None,
+        typer.Option(
+            metavar="N", help="Say unsure after this many pairs. By default, 60; up to 240 in a suite."
+        ),
     ] = None,
     max_time: Annotated[
-        str | None, typer.Option(metavar="SECONDS", help="Start no pair after this long. By default, 10m.")
+        str | None,
+        typer.Option(metavar="SECONDS", help="Start no pair of a case after this long. By default, 10m."),
     ] = None,
     fail_above: Annotated[
         str | None,
-        typer.Option(metavar="PERCENT", help="Exit 3 if B is worse by more than this, 4 if unsure."),
+        typer.Option(metavar="PERCENT", help="Exit 3 if B is worse by more or failed, 4 if unsure."),
     ] = None,
-    output_format: FormatOption = Format.TABLE,
+    allow_missing: Annotated[
+        bool, typer.Option("--allow-missing", help="Let the gate pass cases that BASE has and HEAD lacks.")
+    ] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML here.")] = None,
+    output_format: Annotated[
+        ReportFormat,
+        typer.Option(
+            "--format", case_sensitive=False, metavar="FORMAT", help="table, json, csv, markdown or junit."
+        ),
+    ] = ReportFormat.TABLE,
 ) -> None:
     """Find out whether B is slower or worse than A, by shuffled pairs of runs on one device.
 
-    Give two models, or one model and one option with two values. The ratio is B's value over A's.
+    Give two models, one model and one option with two values, or two sweep files to pair case by case.
+    The ratio is B's value over A's.
 
     Examples:
       benchfleet ab old.onnx new.onnx --fail-above 5%
+      benchfleet ab main/suite.yaml pr/suite.yaml --fail-above 5% --format markdown --junit ab.xml
       benchfleet ab old.onnx new.onnx --metric peak_memory_mb
       benchfleet ab q8_0.gguf q4_0.gguf --metric prefill_tokens_per_s
       benchfleet ab model.onnx --threads 1,4
@@ -60,25 +86,32 @@ def ab(
     """
     raise_on_signals()
     threshold = None if fail_above is None else parse_percent(fail_above)
-    pairing = read_pairing(margin, max_pairs, max_time, threshold, metric)
-    (verdict,) = run_paired(targets or [], context.obj, pairing)
-    from benchfleet.cli.ab_report import print_verdict
+    pairing = read_pairing(margin, max_pairs, max_time, threshold, metric, allow_missing=allow_missing)
+    if junit:  # A bad path is told before the runs, and no earlier report passes for this one.
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        junit.write_text("")
+    rows = run_paired(targets or [], context.obj, pairing)
+    from benchfleet.cli.ab_report import junit_xml, print_suite, print_verdict
+    from benchfleet.sweeps.suites import are_suites
+    from benchfleet_contract.pairs import headline, overall_gate
 
-    if verdict.note:
-        if verdict.gate is None:
-            raise BenchfleetError(verdict.note)
-        say(f"Error: {verdict.note}")
-        raise typer.Exit(exit_status([verdict.gate]))
-    print_verdict(verdict, output_format)
-    if threshold is None or (gate := verdict.gate_at(threshold)) == "pass":
-        raise typer.Exit(exit_status([verdict.gate]))
-    if gate == "fail":
-        say(f"B is {verdict.worse}, and the estimate is past the {threshold:g}% gate: {verdict.estimate}.")
-    elif verdict.is_past(threshold):
-        say(f"The gate can't tell: the estimate is past {threshold:g}% but unsure: {verdict.estimate}.")
+    if junit:
+        junit.write_text(junit_xml(rows))
+    is_lone = len(rows) == 1 and not are_suites(targets or [])
+    if output_format is ReportFormat.JUNIT:
+        print(junit_xml(rows), end="", flush=True)
+        say(headline(rows))
+    elif is_lone and rows[0].pairs:
+        print_verdict(rows[0], Format(output_format))
+    elif is_lone and output_format is not ReportFormat.MARKDOWN:
+        say(f"Error: Job {rows[0].job} has no verdict: {rows[0].note or 'side A lacks the metric'}")
+        say(f"  Its log: benchfleet logs {rows[0].job}")
     else:
-        say("The gate can't tell: every run of a side is suspect. Mend what the notes say, and run it again.")
-    raise typer.Exit(exit_status([verdict.gate]))
+        print_suite(rows, Format(output_format))
+    if status := exit_status([overall_gate(rows)]):
+        raise typer.Exit(status)
+    if threshold is None and (any(row.has_failed for row in rows) or not any(row.pairs for row in rows)):
+        raise typer.Exit(1)
 
 
 def run_paired(
@@ -93,26 +126,19 @@ def run_paired(
     `incomparable`; `note` says why. An interrupt cancels the sweep and exits.
     """
     from benchfleet.sweeps.pairs import paired_request
+    from benchfleet.sweeps.suites import are_suites, suite_request
 
-    request = paired_request(targets, options, pairing)
+    request = None if are_suites(targets) else paired_request(targets, options, pairing)
     from benchfleet.cli.following import completed_command, run_to_end
-    from benchfleet_contract.pairs import PairedVerdict
 
-    with nullcontext(lab) if lab else lab_session(request.cases[0].case) as opened:
-        (job,) = opened.client.jobs(sweep=run_to_end(opened, request))
-        if job.state == "succeeded":
-            found = opened.client.ab_verdict(str(job.id))
-        else:
-            reason = f"{job.error}\n  Its log: benchfleet logs {job.id}" if job.error else "no verdict."
-            note = f"Job {job.id} {job.state}: {reason}"
-            if command := completed_command([job]):
-                note += f"\nRun: {command}"
-            is_head = (job.error or "").startswith("Side B")
-            found = PairedVerdict(verdict="failed" if is_head else "incomparable", note=note)
-    gate = None if pairing.gate_pct is None else found.gate_at(pairing.gate_pct)
-    if (side_b := request.cases[0].case.against) and side_b.budgets:
-        gate = worst([gate, *([each.gate for each in found.budgets] or [found.gate_at(0)])])
-    return [found.model_copy(update={"name": job.name, "params": job.params, "gate": gate})]
+    with nullcontext(lab) if lab else lab_session(request.cases[0].case if request else None) as opened:
+        if request is None:
+            opened.start_worker()
+            request = suite_request(targets, options, pairing, opened.client)
+        sweep = run_to_end(opened, request)
+        if command := completed_command(opened.client.jobs(sweep=sweep, state="failed")):
+            say(f"Run: {command}")
+        return opened.client.ab_verdicts(sweep)
 
 
 def read_pairing(
@@ -121,33 +147,20 @@ def read_pairing(
     max_time: str | None,
     threshold: float | None,
     metric: str | None = None,
+    *,
+    allow_missing: bool = False,
 ) -> "Pairing":
-    from pydantic import ValidationError
+    from benchfleet.sweeps.pairs import pairing_of
 
-    from benchfleet_contract.analysis.paired import fewest_pairs
-    from benchfleet_contract.pairs import Pairing
-
-    if (
-        threshold is not None
-        and max_pairs is not None
-        and max_pairs < (fewest := fewest_pairs(metric or Pairing().metric))
-    ):
-        raise InputError(f"A verdict takes --max-pairs {fewest} or more, so --fail-above could never trip.")
-    margin_pct = Pairing().margin_pct if margin is None else parse_percent(margin, "--margin")
-    if threshold is not None and threshold < margin_pct:
-        if margin is not None:
-            raise InputError("--margin is above --fail-above, so a change that should fail could be `same`.")
-        margin_pct = threshold
     try:
         seconds = None if max_time is None else values.seconds(Word(max_time, "--max-time"))
     except ValueError as error:
         raise InputError(f"--max-time: {error}, not {max_time!r}") from None
-    given = {"margin_pct": margin_pct, "gate_pct": threshold, "max_pairs": max_pairs, "max_time": seconds}
-    try:
-        return Pairing.model_validate(
-            {k: v for k, v in (given | {"metric": metric}).items() if v is not None}
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        option = str(problem["loc"][0]).removesuffix("_pct").replace("_", "-")
-        raise InputError(f"--{option}: {problem['msg']}") from None
+    return pairing_of(
+        metric=metric,
+        margin_pct=None if margin is None else parse_percent(margin, "--margin"),
+        gate_pct=threshold,
+        max_pairs=max_pairs,
+        max_time=seconds,
+        allow_missing=allow_missing,
+    )

@@ -17,13 +17,14 @@ from benchfleet_contract.metrics import (
     MODEL_SIZE,
     leading,
 )
+from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.results import Figures, Result
 from benchfleet_contract.sweeps import Job, JobEvent, JobState
 
 BUDGET_HEADINGS = {"fail": "Over budget", "unsure": "Can't tell"}
 
 
-def telling_params(row: Result | Job | JobEvent | Breach | Pick) -> dict[str, object]:
+def telling_params(row: Result | Job | JobEvent | Breach | Pick | PairedVerdict) -> dict[str, object]:
     """Without a model that only repeats the name."""
     return {key: value for key, value in row.params.items() if (key, value) != ("model", row.name)}
 

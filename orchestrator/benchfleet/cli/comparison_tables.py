@@ -48,9 +48,9 @@ def print_comparison(
         verdicts += f", {gates['unsure']} that it can't tell" * bool(gates["unsure"])
     metrics, unit = {_subject(row) for row in rows if row.metric}, shared_unit(rows)
     subject = f", {next(iter(metrics))}" if len(metrics) == 1 and metrics != {"time"} else ""
-    _paragraph(f"{head} against {base}{subject}: {verdicts}", output_format, bold=True)
+    paragraph(f"{head} against {base}{subject}: {verdicts}", output_format, bold=True)
     if context := "; ".join(filter(None, (common_difference, cell_text(shared)))):
-        _paragraph(context, output_format)
+        paragraph(context, output_format)
     if grid := _grid([row for row in rows if row.figure], shared, len(metrics) > 1):
         _print_pivot(grid, output_format)
 
@@ -76,9 +76,9 @@ def print_comparison(
     )
     print_rows(Comparison, rows, columns, output_format)
     print()
-    _paragraph(legend(rows), output_format)
+    paragraph(legend(rows), output_format)
     for note in notes:
-        _paragraph(note, output_format)
+        paragraph(note, output_format)
 
 
 def _gate_notes(rows: Sequence[Comparison], threshold: float | None) -> list[str]:
@@ -126,7 +126,7 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
             row.metric.replace("_", " ") if row.is_time else row.metric for row in rows if row.metric
         )
     )
-    _paragraph(f"{statistics}  {cell_text(shared)}".strip(), output_format, bold=True)
+    paragraph(f"{statistics}  {cell_text(shared)}".strip(), output_format, bold=True)
     _print_pivot(cells, output_format)
     marks = ["* fastest", "(2.00x) twice the fastest's time"]
     if other := next((row for row in rows if not row.is_time), None):
@@ -141,12 +141,12 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
     marks += [
         "[3] the geometric mean of 3 devices" if rows[0].difference is None else "[3] the mean of 3 devices"
     ] * is_pooled
-    _paragraph(", ".join(marks), output_format)
+    paragraph(", ".join(marks), output_format)
     for row, (case, heading, _) in zip(rows, cells, strict=True):
         if row.note:
-            _paragraph(f"{case}, {heading}: {'' if row.figure else 'not ranked; '}{row.note}", output_format)
+            paragraph(f"{case}, {heading}: {'' if row.figure else 'not ranked; '}{row.note}", output_format)
     if not is_pooled and (bare := sum(bool(row.figure) and not (row.interval or row.winner) for row in rows)):
-        _paragraph(f"No interval for {bare} of the ratios: {_NO_INTERVAL}", output_format)
+        paragraph(f"No interval for {bare} of the ratios: {_NO_INTERVAL}", output_format)
 
 
 def _grid(
@@ -186,7 +186,7 @@ def _print_pivot(cells: Sequence[tuple[str, str, str]], output_format: Format) -
     print()
 
 
-def _paragraph(text: str, output_format: Format, *, bold: bool = False) -> None:
+def paragraph(text: str, output_format: Format, *, bold: bool = False) -> None:
     line = cell_text(text)
     if output_format is Format.MARKDOWN:
         line = f"**{markdown_text(line)}**" if bold else markdown_text(line)

@@ -110,10 +110,11 @@ def report(client: Client, sweep: str, output_format: Format) -> int:
 
     counts = client.sweep(sweep).counts
     if counts["succeeded"] and not results:  # A comparison, whose runs are not listed.
-        for job in client.jobs(sweep=sweep, state="succeeded"):
-            with suppress(NotFoundError):
-                found = client.ab_verdict(str(job.id))
-                say(f"Job {job.id}: {found.verdict}; {found.estimate}")
+        with suppress(NotFoundError):
+            for found in client.ab_verdicts(sweep):
+                say(
+                    f"Job {found.job}, {found.name}: {found.word}" + f"; {found.estimate}" * bool(found.pairs)
+                )
     jobs_by_reason = defaultdict(list)
     for job in client.jobs(sweep=sweep, state="skipped") if counts["skipped"] else []:
         jobs_by_reason[job.error].append(job)

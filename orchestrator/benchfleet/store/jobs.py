@@ -177,11 +177,39 @@ def events_after(tx: Transaction, sweep: SweepRow, cursor: int, limit: int) -> t
     return events, rows[-1].id if rows else cursor
 
 
-def add_verdict(tx: Transaction, row_id: int, verdict: PairedVerdict) -> None:
-    tx.execute(insert(paired_verdicts), {"job_id": row_id, "verdict": verdict.model_dump(mode="json")})
+class PairedJob(ListedJob):
+    pairing: dict[str, Any] | None
+    budgets: list[str] | None
+    verdict: dict[str, Any] | None
+
+
+def paired(
+    tx: Transaction, sweep_id: int, row_id: int | None = None
+) -> list[tuple[PairedJob, list[PairedVerdict]]]:
+    """A sweep's comparisons, or just one, each with its verdicts if it has succeeded."""
+    named = {"sweep": sweeps.c.uid, "device": devices.c.name, "pairing": jobs.c.spec["pairing"]}
+    query = (
+        select_as(PairedJob, jobs, paired_verdicts, budgets=jobs.c.spec["against", "budgets"], **named)
+        .select_from(jobs.join(sweeps).outerjoin(devices).outerjoin(paired_verdicts))
+        .where(jobs.c.sweep_id == sweep_id if row_id is None else jobs.c.id == row_id)
+        .where(jobs.c.spec["against"].as_string().is_not(None))
+    )
+    return [(job, _verdicts(job.verdict)) for job in fetch(tx, query.order_by(jobs.c.number))]
+
+
+def add_verdicts(tx: Transaction, row_id: int, verdicts: Sequence[PairedVerdict]) -> None:
+    """A command has one for each of its benchmarks."""
+    first, *others = (each.model_dump(mode="json") for each in verdicts)
+    tx.execute(insert(paired_verdicts), {"job_id": row_id, "verdict": first | {"others": others}})
 
 
 def verdict_of(tx: Transaction, row_id: int) -> PairedVerdict | None:
     """None unless the job is a comparison that has succeeded."""
     stored = tx.scalar(select(paired_verdicts.c.verdict).where(paired_verdicts.c.job_id == row_id))
-    return None if stored is None else PairedVerdict.model_validate(stored)
+    return next(iter(_verdicts(stored)), None)
+
+
+def _verdicts(stored: dict[str, Any] | None) -> list[PairedVerdict]:
+    return (
+        [PairedVerdict.model_validate(each) for each in (stored, *stored.get("others", ()))] if stored else []
+    )

@@ -6,14 +6,19 @@ from pydantic import ValidationError
 
 from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sweeps.request import build_request
+from benchfleet_contract.analysis.paired import fewest_pairs
 from benchfleet_contract.cases import Case
+from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import COLD_START, ENERGY_METRICS, leading
 from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.runtimes.language import metrics_to_come
 from benchfleet_contract.sweeps import SweepRequest
 
-_USAGE = "Give two models, or one model and one option with two values, such as --threads 1,4."
+_USAGE = (
+    "Give two models, two sweep files, or one model and one option with two values, such as --threads 1,4."
+)
+_EXTRA_PAIRS = 180
 
 
 def paired_request(
@@ -34,16 +39,56 @@ def paired_request(
     a, b = cases
     if a.model_copy(update={"case": b.case}) != b:
         raise InputError("Both sides run in one job, so they need the same devices, priority and labels.")
-    rates = leading(metrics_to_come(a.case) & metrics_to_come(b.case))
-    if rates and "metric" not in pairing.model_fields_set:
-        pairing = pairing.model_copy(update={"metric": rates[0]})
-    sides = [each.case for each in cases]
-    if pairing.metric in ENERGY_METRICS:
-        sides = [case.model_copy(update={"energy": pairing.metric not in case.metrics}) for case in sides]
-    if pairing.metric == COLD_START:
-        sides = [case.model_copy(update={"cold_starts": case.cold_starts or 1}) for case in sides]
-    try:
-        case = Case(**dict(sides[0]) | {"against": sides[1], "pairing": pairing})
-    except ValidationError as error:
-        raise InputError(f"ab: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+    case = paired_case(a.case, b.case, pairing)
     return SweepRequest(name=request.name, cases=(a.model_copy(update={"case": case, "any": True}),))
+
+
+def paired_case(a: Case, b: Case, pairing: Pairing) -> Case:
+    update: dict[str, object] = {}
+    if "metric" not in pairing.model_fields_set:
+        rates = leading(metrics_to_come(a) & metrics_to_come(b))
+        update = {"metric": rates[0]} if rates else {"metric_is_open": a.runtime == COMMAND}
+    if "max_pairs" not in pairing.model_fields_set and (pairing.cases or a.runtime == COMMAND):
+        update["extra_pairs"] = _EXTRA_PAIRS
+    if pairing.metric in ENERGY_METRICS:
+        a, b = (case.model_copy(update={"energy": pairing.metric not in case.metrics}) for case in (a, b))
+    if pairing.metric == COLD_START and a.runtime != COMMAND:
+        a, b = (case.model_copy(update={"cold_starts": case.cold_starts or 1}) for case in (a, b))
+    try:
+        return Case(**dict(a) | {"against": b, "pairing": pairing.model_copy(update=update)})
+    except ValidationError as error:
+        raise InputError(f"ab: {a.name}: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
+
+
+def pairing_of(
+    *,
+    metric: str | None,
+    margin_pct: float | None,
+    gate_pct: float | None,
+    max_pairs: int | None,
+    max_time: float | None,
+    allow_missing: bool,
+) -> Pairing:
+    """None leaves the default."""
+    if gate_pct is not None and gate_pct < (Pairing().margin_pct if margin_pct is None else margin_pct):
+        if margin_pct is not None:
+            raise InputError("--margin is above --fail-above, so a change that should fail could be `same`.")
+        margin_pct = max(gate_pct, 0)
+    given = {"metric": metric, "margin_pct": margin_pct, "gate_pct": gate_pct, "allow_missing": allow_missing}
+    given |= {"max_pairs": max_pairs, "max_time": max_time}
+    try:
+        pairing = Pairing.model_validate({key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        option = str(problem["loc"][0]).replace("gate", "fail_above").removesuffix("_pct").replace("_", "-")
+        raise InputError(f"--{option}: {problem['msg']}") from None
+    require_enough_pairs(pairing)
+    return pairing
+
+
+def require_enough_pairs(pairing: Pairing) -> None:
+    if pairing.gate_pct is not None and pairing.max_pairs < (fewest := fewest_pairs(pairing)):
+        among = f" among {pairing.cases:,} cases" if pairing.cases else ""
+        raise InputError(
+            f"A verdict{among} takes --max-pairs {fewest} or more, so --fail-above could never trip."
+        )

@@ -89,8 +89,8 @@ class Attempt:
         self._rules.require_trust(assignment)
         if held is None or held.report.state != "online":
             return self._ended("returned", f"{assignment.device_key} is no longer online on this worker")
-        for side in filter(None, [case, case.against]):
-            require_memory(side, held.device)
+        if not case.against:
+            require_memory(case, held.device)
         on_host = isinstance(held.device.transport, LocalTransport)
         confinement = self._rules.confinement(assignment) if on_host else None
         claims: dict[str, Claim] = {**held.report.claims, held.report.key: "exclusive"}
@@ -109,13 +109,13 @@ class Attempt:
             pushing()
             if assignment.check:
                 return self._check(context, assignment.check)
-            if case.runtime == COMMAND:
-                return Outcome(status="succeeded", output=self._run_program(context))
             if case.against:
                 from benchfleet_worker.attempts.pairing import run_pairs
 
                 self._device_is_suspect = True
-                return Outcome(status="succeeded", measurements=run_pairs(context, self._cache))
+                return run_pairs(context, self._cache, partial(self._coordinator.read_output, self.id))
+            if case.runtime == COMMAND:
+                return Outcome(status="succeeded", output=self._run_program(context))
             artifacts = [case.package] if case.function and case.package else case.artifacts
             with (
                 self._cache.holding(artifacts, self.stop, pushing) as bundles,

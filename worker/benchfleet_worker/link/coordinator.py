@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import JsonValue, TypeAdapter, ValidationError
@@ -17,8 +18,10 @@ from benchfleet_contract.attempts import (
     Steps,
 )
 from benchfleet_contract.base import Message
+from benchfleet_contract.commands import ProgramOutput
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.http import API_PREFIX, raise_for_reply
+from benchfleet_contract.transfer import Entry
 from benchfleet_worker.link.backlog import Answers, Backlog
 
 _BRIEF_S = 5
@@ -65,6 +68,11 @@ class CoordinatorClient:
 
     def finish(self, attempt: str, outcome: Callable[[], Outcome]) -> None:
         self._backlog.send(lambda: Step(attempt=attempt, outcome=outcome()), _BULK_S)
+
+    def read_output(self, attempt: str, output: ProgramOutput) -> list[Entry]:
+        """The coordinator has the readers of tools' reports."""
+        route = f"/attempts/output?attempt={quote(attempt)}"
+        return self._post(route, output, TypeAdapter(list[Entry]).validate_json, _BULK_S)
 
     def download(self, sha256: str) -> Generator[bytes, None, None]:
         with self._reaching(), self._http.stream("GET", f"/artifacts/{sha256}", timeout=_BULK_S) as response:

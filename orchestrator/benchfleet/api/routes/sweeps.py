@@ -8,9 +8,8 @@ from pydantic import SkipValidation, ValidationError
 
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging, Reader, Submitter, paged
 from benchfleet.coordinator import artifacts
-from benchfleet.coordinator.attempts import paired
 from benchfleet.coordinator.queue import submissions
-from benchfleet.coordinator.results import picks, reports
+from benchfleet.coordinator.results import paired_verdicts, picks, reports
 from benchfleet_contract.budgets import Breach, Pick, PickQuery
 from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
@@ -72,6 +71,12 @@ def pick(lab: Lab, _: Reader, sweep: str, query: Annotated[PickQuery, Query()]) 
     return picks.pick(lab, sweep, query)
 
 
+@router.get("/sweeps/{sweep}/ab")
+def ab_verdicts(lab: Lab, _: Reader, sweep: str) -> list[PairedVerdict]:
+    """A row for each case and benchmark of a paired sweep, with a verdict or the reason for none."""
+    return paired_verdicts.of_sweep(lab, sweep)
+
+
 @router.post("/sweeps/{sweep}/cancel")
 def cancel_sweep(lab: Lab, caller: Submitter, sweep: str) -> Sweep:
     return submissions.cancel(lab, caller, sweep)
@@ -98,7 +103,7 @@ def list_jobs(
 @router.get("/jobs/{job}/ab")
 def ab_verdict(lab: Lab, _: Reader, job: str) -> PairedVerdict:
     """What a paired comparison found."""
-    return paired.verdict(lab, job)
+    return paired_verdicts.sole(lab, job)
 
 
 @router.get("/jobs/{job}/log", response_class=PlainTextResponse)

@@ -9,6 +9,9 @@ from benchfleet.api.dependencies import Lab, Worker
 from benchfleet.coordinator.attempts import steps
 from benchfleet.coordinator.devices import heartbeats
 from benchfleet_contract.attempts import Assignment, Greeting, Heartbeat, HeartbeatReply, Steps
+from benchfleet_contract.base import Name
+from benchfleet_contract.commands import ProgramOutput
+from benchfleet_contract.transfer import Entry
 
 router = APIRouter(tags=["workers (private)"])
 
@@ -30,3 +33,9 @@ def heartbeat(lab: Lab, caller: Worker, name: WorkerName, beat: Heartbeat) -> He
 async def take_steps(request: Request, lab: Lab, caller: Worker, body: Steps) -> list[Assignment]:
     """All are taken, or none. The reply has an assignment for each start."""
     return await run_sync(steps.take_steps, lab, caller, body.steps, limiter=request.app.state.step_threads)
+
+
+@router.post("/attempts/output")
+def read_output(lab: Lab, caller: Worker, attempt: Name, body: ProgramOutput) -> list[Entry]:
+    """The benchmarks in what one run of a paired command printed. Nothing is stored."""
+    return steps.read_output(lab, caller, attempt, body)

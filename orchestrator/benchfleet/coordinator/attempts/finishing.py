@@ -17,7 +17,7 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.transitions import transition
 from benchfleet_contract.attempts import Outcome
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.pairs import PAIRED_PURPOSE, PairedVerdict
+from benchfleet_contract.pairs import PairedVerdict, tally
 from benchfleet_contract.redaction import redact
 from benchfleet_contract.results import Caveat, Result
 from benchfleet_contract.sweeps import JobState
@@ -32,7 +32,7 @@ class Ending(NamedTuple):
     attempt: Attempt
     outcome: Outcome
     results: Sequence[Result | Entry] = ()
-    verdict: PairedVerdict | None = None
+    verdicts: Sequence[PairedVerdict] = ()
 
 
 def read_outcome(attempt: Attempt, outcome: Outcome, now: datetime) -> Ending:
@@ -47,18 +47,14 @@ def _success(attempt: Attempt, outcome: Outcome, now: datetime) -> Ending:
     case, measured = case_of(attempt), outcome.measurements
     if attempt.purpose == "health":
         measured = measured[-1:]
+    elif case.against:
+        return Ending(attempt, outcome, *paired.conclude(attempt, outcome, now))
     elif outcome.output:
         printed = read_results(case, attempt.params, outcome.output)
         entries = as_printed_by(attempt, printed, outcome.output.age_s, now)
         return Ending(attempt, outcome, [held_to(each, case.budgets) for each in entries])
     elif not measured:
         raise InputError("the worker reported no measurement")
-    elif case.against:
-        if fault := paired.fault_in(case, measured):
-            raise InputError(fault)
-        purpose = PAIRED_PURPOSE if attempt.purpose == "user" else attempt.purpose
-        runs = [result_of(attempt, each, now).model_copy(update={"purpose": purpose}) for each in measured]
-        return Ending(attempt, outcome, runs, paired.conclude(case, measured, runs))
     if strays := {each.backend for each in measured} - {attempt.backend}:
         raise InputError(f"{attempt.backend} was asked for, but {strays.pop()} ran")
     return Ending(attempt, outcome, [held_to(result_of(attempt, m, now), case.budgets) for m in measured])
@@ -67,12 +63,18 @@ def _success(attempt: Attempt, outcome: Outcome, now: datetime) -> Ending:
 def succeed(tx: Transaction, endings: Sequence[Ending], now: datetime) -> None:
     device_ids = [ending.attempt.device_id for ending in endings for _ in ending.results]
     results.add_many(tx, [result for ending in endings for result in _agreed(tx, ending)], device_ids, now)
-    for attempt, _, _, verdict in endings:
-        if verdict:
-            jobs.add_verdict(tx, attempt.job_id, verdict)
-            said = f"{verdict.verdict} at pair {verdict.pairs}; {verdict.estimate}"
-            attempts.log(tx, [(attempt, "measuring", said)], now)
+    for attempt, _, _, verdicts in endings:
+        if verdicts:
+            jobs.add_verdicts(tx, attempt.job_id, verdicts)
+            attempts.log(tx, [(attempt, "measuring", _summary(verdicts))], now)
     transition(tx, ["running"], "succeeded", jobs.with_ids([each.attempt.job_id for each in endings]), now)
+
+
+def _summary(verdicts: Sequence[PairedVerdict]) -> str:
+    first = verdicts[0]
+    if len(verdicts) == 1 and first.pairs:
+        return f"{first.verdict} at pair {first.pairs}; {first.estimate}"
+    return tally(verdicts)
 
 
 def _agreed(tx: Transaction, ending: Ending) -> Iterator[Result | Entry]:

@@ -1,88 +1,174 @@
-"""The verdict of a paired comparison, worked out from the runs that its worker reports."""
+"""The verdicts of a paired comparison, worked out from the runs that its worker reports."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
 
 from benchfleet.analysis.budgets import middle_check
-from benchfleet.coordinator.context import Coordinator
-from benchfleet.store import jobs
+from benchfleet.coordinator.attempts.measured_results import as_printed_by, case_of, result_of
+from benchfleet.coordinator.attempts.program_results import PARTIAL_OUTPUT, read_results
+from benchfleet.store.attempts import Attempt
 from benchfleet_contract.analysis.paired import Pairs, paired_metric, run_value
+from benchfleet_contract.analysis.paired_benchmarks import matches, paired
 from benchfleet_contract.analysis.verdict import codes_that_spoil
+from benchfleet_contract.attempts import Outcome
 from benchfleet_contract.cases import Case
-from benchfleet_contract.errors import NotFoundError
-from benchfleet_contract.metrics import BUILT_IN, ENERGY_METRICS, meter_of
-from benchfleet_contract.pairs import PairedVerdict
+from benchfleet_contract.commands import COMMAND, ProgramOutput
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.metrics import BUILT_IN, ENERGY_METRICS, Metric, meter_of
+from benchfleet_contract.pairs import PAIRED_PURPOSE, PairedVerdict
 from benchfleet_contract.results import NO_ENERGY, Caveat, Measurement, Result
-from benchfleet_contract.sides import side_titles, sides_of
+from benchfleet_contract.sides import side_titles, sides_of, sides_that_run
+from benchfleet_contract.transfer import Entry
 
 _ALLOWED_FOR = {"drift", "noisy"}
 """These widen the interval, which says all there is to say of them."""
 
+Runs = Sequence[Result | Entry]
+
+
+def conclude(attempt: Attempt, outcome: Outcome, now: datetime) -> tuple[Runs, list[PairedVerdict]]:
+    """The runs to store, and a verdict for each benchmark. Raises InputError if the runs can't be used."""
+    case = case_of(attempt)
+    reported = outcome.outputs if case.runtime == COMMAND else outcome.measurements
+    counts = Counter(each.side for each in reported)
+    if counts.keys() != sides_that_run(case).keys() or len({*counts.values()}) > 1:
+        raise InputError("the worker reported no whole pairs")
+    runs: Runs
+    if case.runtime == COMMAND:
+        runs, verdicts = _of_commands(attempt, case, outcome.outputs, now)
+    elif fault := fault_in(case, outcome.measurements):
+        raise InputError(fault)
+    else:
+        results = [result_of(attempt, each, now) for each in outcome.measurements]
+        runs, verdicts = results, [_of_agents(case, outcome.measurements, results)]
+    purpose = PAIRED_PURPOSE if attempt.purpose == "user" else attempt.purpose
+    return [run.model_copy(update={"purpose": purpose}) for run in runs], verdicts
+
+
+def printed_by(attempt: Attempt, output: ProgramOutput) -> list[Entry]:
+    side = case_of(attempt, output.side)
+    return read_results(side, side.series_params(), output)
+
 
 def fault_in(case: Case, measurements: Sequence[Measurement]) -> str | None:
-    """Why these are not whole pairs of the case's two sides, if they aren't."""
-    counts, sides = Counter(each.side for each in measurements), sides_of(case)
-    if None in counts or counts["A"] != counts["B"]:
-        return "the worker reported no whole pairs"
+    """Why these runs of the case's sides give no verdict, if they don't."""
+    sides, metric = sides_of(case), case.pairing.metric
     for each in measurements:
-        if each.backend != (asked := sides[str(each.side)].backend):
-            return f"{asked} was asked for on side {each.side}, but {each.backend} ran"
+        side = sides[str(each.side)]
+        if each.backend != side.backend:
+            return f"Side {each.side}: {side.backend} was asked for, but {each.backend} ran"
         if not any(each.samples_ms):
-            return f"side {each.side} is too quick for the timer"
-        if run_value(sides[str(each.side)], each, case.pairing.metric) is None:
-            return _why_no_value(sides[str(each.side)], each, case.pairing.metric)
+            return f"Side {each.side}: it is too quick for the timer"
+        # A suite may hold cases that the metric doesn't concern.
+        if not case.pairing.cases and run_value(side, each, metric) is None:
+            return _why_no_value(str(each.side), side, each.caveats, metric)
     meters = {meter_of(each.environment) for each in measurements}
-    if case.pairing.metric in ENERGY_METRICS and len(meters) > 1:
+    if metric in ENERGY_METRICS and len(meters) > 1:
         return f"its runs were read by different meters: {' and '.join(sorted(map(str, meters)))}"
     return None
 
 
-def _why_no_value(side: Case, run: Measurement, metric: str) -> str:
+def _why_no_value(letter: str, side: Case, caveats: Sequence[Caveat], metric: str) -> str:
     causes = []
     if metric in side.metrics:
-        causes = [caveat.message for caveat in run.caveats if caveat.code == "metric_missing"]
+        causes = [caveat.message for caveat in caveats if caveat.code == "metric_missing"]
     elif metric in ENERGY_METRICS:
-        causes = [caveat.message for caveat in run.caveats if caveat.code in (NO_ENERGY, "metric_missing")]
+        causes = [caveat.message for caveat in caveats if caveat.code in (NO_ENERGY, "metric_missing")]
     elif side.function and metric not in BUILT_IN:
         causes = [f"If its function returns it, declare it: --metrics {metric}[:lower|higher]"]
-    return ". ".join([f"a run of side {run.side} has no {metric}", *causes])
+    return ". ".join([f"a run of side {letter} has no {metric}", *dict.fromkeys(causes)])
 
 
-def conclude(case: Case, measurements: Sequence[Measurement], results: Sequence[Result]) -> PairedVerdict:
-    """`results` are the measurements as judged."""
-    titles, name, metric = side_titles(case), case.pairing.metric, paired_metric(case)
-    runs: dict[str, list[Result]] = {side: [] for side in titles}
-    values: dict[str, list[float]] = {side: [] for side in titles}
+def _of_agents(case: Case, measurements: Sequence[Measurement], results: Sequence[Result]) -> PairedVerdict:
+    sides, name, metric = sides_of(case), case.pairing.metric, paired_metric(case)
+    runs: dict[str, list[Result]] = {side: [] for side in sides}
+    values: dict[str, list[float]] = {side: [] for side in sides}
     for measurement, result in zip(measurements, results, strict=True):
         side = str(measurement.side)
         runs[side].append(result)
-        values[side].append(run_value(sides_of(case)[side], measurement, name) or 0)
-    found = Pairs(values["A"], values["B"], case.pairing, metric).weigh()
-    spoiling = codes_that_spoil(name, metric) - _ALLOWED_FOR
-    return found.model_copy(
-        update={
-            "a": titles["A"],
-            "b": titles["B"],
-            "caveats": [caveat for side in titles for caveat in _usual_caveats(side, runs[side])],
-            "only_suspect": any(all(spoiling & {*run.warnings} for run in own) for own in runs.values()),
-            "budgets": [middle_check(runs["B"], text) for text in sides_of(case)["B"].budgets],
-            "profile_a": runs["A"][-1].profile,
-            "profile_b": runs["B"][-1].profile,
-        }
-    )
+        if (value := run_value(sides[side], measurement, name)) is not None:
+            values[side].append(value)
+    count = len(runs["B"])
+    if len(values["A"]) == len(values["B"]) == count:
+        found = Pairs(values["A"], values["B"], case.pairing, metric).weigh()
+    else:
+        found = _gap(case, name, metric, values, runs, count)
+    profiles = {f"profile_{side.lower()}": own[-1].profile for side, own in runs.items() if own}
+    return found.model_copy(update=_circumstances(case, name, metric, runs) | profiles)
 
 
-def verdict(coordinator: Coordinator, public_id: str) -> PairedVerdict:
-    with coordinator.database.read() as tx:
-        job = jobs.get(tx, public_id)
-        found = jobs.verdict_of(tx, job.id)
-    if found is None:
-        why = "it is not a comparison" if job.state == "succeeded" else f"its state is {job.state}"
-        raise NotFoundError(f"Job {public_id} has no verdict: {why}.")
-    return found.model_copy(update={"job": public_id, "device": job.device})
+def _of_commands(
+    attempt: Attempt, case: Case, outputs: Sequence[ProgramOutput], now: datetime
+) -> tuple[list[Entry], list[PairedVerdict]]:
+    printed: dict[str, list[list[Entry]]] = {side: [] for side in sides_that_run(case)}
+    stored, verdicts = [], []
+    for output in outputs:
+        printed[str(output.side)].append(entries := printed_by(attempt, output))
+        stored += as_printed_by(attempt, entries, output.age_s, now)
+    found, count = matches(case, printed), len(printed["B"])
+    lost = _unread(printed["B"]) - _unread(printed.get("A", ()))
+    for match, pairs in zip(found, paired(case, found, count), strict=True):
+        values = {side: match.values(side) for side in "AB"}
+        verdict = (
+            pairs.weigh() if pairs else _gap(case, match.metric, match.meaning, values, match.entries, count)
+        )
+        update = _circumstances(case, match.metric, match.meaning, match.entries)
+        update |= {"name": match.name, "params": match.params, "backend": match.backend}
+        if lost and len(match.entries.get("B", ())) < count:
+            update |= {"verdict": "failed", "missing": False, "note": f"Side B: {min(lost)}"}
+        verdicts.append(verdict.model_copy(update=update))
+    return stored, verdicts
 
 
-def _usual_caveats(side: str, runs: Sequence[Result]) -> list[Caveat]:
+def _unread(runs: Sequence[Runs]) -> set[str]:
+    """What a side's output says of its benchmarks that failed."""
+    return {caveat.message for run in runs for caveat in run[0].caveats if caveat.code == PARTIAL_OUTPUT}
+
+
+def _gap(
+    case: Case,
+    name: str,
+    metric: Metric,
+    values: Mapping[str, Sequence[float]],
+    runs: Mapping[str, Runs],
+    count: int,
+) -> PairedVerdict:
+    """Where not each of the `count` runs of both sides has a value."""
+    fields: dict[str, Any] = {**dict(metric), "metric": name}
+    fields |= {f"{side.lower()}_value": own[0] for side, own in values.items() if own}
+    for letter, side in sides_that_run(case).items():
+        is_due = values[letter] or name in side.metrics or name in ENERGY_METRICS
+        if is_due and len(values[letter]) < count and not case.pairing.unmatched:
+            caveats = [caveat for run in runs.get(letter, ()) for caveat in run.caveats]
+            return PairedVerdict(
+                **fields, verdict="incomparable", note=_why_no_value(letter, side, caveats, name)
+            )
+    if values["A"]:
+        return PairedVerdict(
+            **fields, verdict="base only", missing=True, note=f"side B gave no {name} for it"
+        )
+    if values["B"] or case.pairing.unmatched:
+        return PairedVerdict(**fields, verdict="head only")
+    return PairedVerdict(**fields, verdict="skipped", note=f"neither side has {name}")
+
+
+def _circumstances(case: Case, name: str, metric: Metric, runs: Mapping[str, Runs]) -> dict[str, Any]:
+    titles, spoiling = side_titles(case), codes_that_spoil(name, metric) - _ALLOWED_FOR
+    return {
+        "a": titles["A"],
+        "b": titles["B"],
+        "budgets": [middle_check(runs["B"], text) for text in sides_of(case)["B"].budgets if "B" in runs],
+        "caveats": [caveat for side, own in runs.items() for caveat in _usual_caveats(side, own)],
+        "only_suspect": any(
+            own and all(spoiling & {caveat.code for caveat in run.caveats} for run in own)
+            for own in runs.values()
+        ),
+    }
+
+
+def _usual_caveats(side: str, runs: Runs) -> list[Caveat]:
     """Those of most runs, since a few odd ones can't move the verdict."""
     counts = Counter(code for run in runs for code in {caveat.code for caveat in run.caveats} - _ALLOWED_FOR)
     latest = {caveat.code: caveat.message for run in runs for caveat in run.caveats}

@@ -20,6 +20,7 @@ from benchfleet_contract.redaction import redact
 from benchfleet_contract.results import Caveat, read_values
 from benchfleet_contract.transfer import Entry
 
+PARTIAL_OUTPUT = "partial_output"
 _CPU_BACKENDS = ("cpu", "xnnpack")
 _MOST_NAMED = 3
 _JSON_LINE = re.compile(r"""\s*\{\s*["'}]""")
@@ -53,7 +54,7 @@ def read_results(case: Case, job_params: dict[str, Scalar], output: ProgramOutpu
         raise InputError(f"{case.model.entry} gave {len(readings):,} results; the limit is {MAX_READINGS:,}")
 
     message = f"{len(unread)} more of the output's cases failed or could not be read: {_reasons(unread)}"
-    partial = [Caveat(code="partial_output", message=message)] if unread else []
+    partial = [Caveat(code=PARTIAL_OUTPUT, message=message)] if unread else []
     asked, digest = job_params | {"command": case.name}, _digest(case, output)
     namesakes = Namesakes()
     entries = []

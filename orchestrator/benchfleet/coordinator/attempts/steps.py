@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 from benchfleet.coordinator.access import REVOKED, Caller
-from benchfleet.coordinator.attempts import finishing
+from benchfleet.coordinator.attempts import finishing, paired
 from benchfleet.coordinator.attempts.finishing import Ending, read_outcome, storable
 from benchfleet.coordinator.attempts.measured_results import case_of
 from benchfleet.coordinator.context import Coordinator
@@ -16,8 +16,11 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.transitions import transition
 from benchfleet_contract.attempts import Assignment, Outcome, PhaseReport, Step
+from benchfleet_contract.commands import ProgramOutput
 from benchfleet_contract.errors import AccessError, ConflictError
 from benchfleet_contract.limits import MAX_PHASE_LINES
+from benchfleet_contract.results import SAMPLE_FIELDS
+from benchfleet_contract.transfer import Entry
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +61,17 @@ def take_steps(coordinator: Coordinator, caller: Caller, steps: Sequence[Step]) 
             check=orders.get(attempt.id),
         )
         for attempt in map(found.__getitem__, claims)
+    ]
+
+
+def read_output(
+    coordinator: Coordinator, caller: Caller, attempt_id: str, output: ProgramOutput
+) -> list[Entry]:
+    """What one run of a paired command printed, so that its worker can tell when to stop."""
+    with coordinator.database.read_once() as tx:
+        (attempt,) = _own(tx, caller, [attempt_id]).values()
+    return [
+        entry.model_copy(update=dict.fromkeys(SAMPLE_FIELDS)) for entry in paired.printed_by(attempt, output)
     ]
 
 

@@ -1,5 +1,6 @@
 """Which devices can run a case, and why the others can't."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -83,6 +84,11 @@ class Target(BaseModel):
 
     def takers(self, devices: Sequence[StoredDevice]) -> list[StoredDevice]:
         return [device for device in self.candidates(devices) if self.obstacle(device) is None]
+
+
+def is_inability(reason: str) -> bool:
+    """Whether a job was skipped as something that its devices can't do, and not because they are away."""
+    return bool(re.match(r"\S+ (can't run|is a GPU)", reason))
 
 
 def absence(device: StoredDevice) -> str | None:

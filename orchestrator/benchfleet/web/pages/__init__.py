@@ -1,6 +1,7 @@
 """A module for each view."""
 
 from benchfleet.web.pages import (
+    ab,
     alerts,
     compare,
     corrections,
@@ -25,6 +26,7 @@ ROUTERS = [
     vendor.router,
     sweeps.router,
     compare.router,
+    ab.router,
     alerts.router,
     schedules.router,
     corrections.router,

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging
 from benchfleet.coordinator.queue import submissions
-from benchfleet.coordinator.results import reports
+from benchfleet.coordinator.results import paired_verdicts, reports
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Submitter, Viewer
 from benchfleet.web.charts import scaling_curves
@@ -18,6 +18,7 @@ from benchfleet.web.listings import Format, addresses, see
 from benchfleet.web.rendering import page
 from benchfleet.web.speed_table import speed_tables
 from benchfleet_contract.http import MAX_PAGE_ROWS
+from benchfleet_contract.pairs import tally
 from benchfleet_contract.results import SAMPLE_FIELDS, Result, ResultQuery
 from benchfleet_contract.sweeps import Job, JobState, Sweep
 
@@ -51,7 +52,8 @@ def show_sweep(
     sweep = progress.sweep
     jobs_in = partial(reports.list_jobs, lab, sweep.id)
     # The lab's own sweeps, such as an alert's reruns, have results that are listed only on request.
-    is_labs = any(job.purpose != "user" for job in jobs_in(None, PageRequest(1)).items)
+    first = jobs_in(None, PageRequest(1)).items
+    is_labs = any(job.purpose != "user" for job in first)
     query = ResultQuery(sweep=sweep.id, every_try=is_labs)
     results_in = partial(reports.list_results, lab, query)
     if shown_as == "csv" and rows == "jobs":
@@ -74,6 +76,7 @@ def show_sweep(
         request,
         "sweep.html",
         sweep=sweep,
+        is_paired=bool(first and paired_verdicts.of_job(lab, str(first[0].id))),
         waiting_for=progress.waiting_for,
         may_change=viewer.role == "admin" or viewer.name == sweep.submitter,
         tables=speed_tables(final, (result for result in rest if result.final), metric or None),
@@ -105,4 +108,5 @@ def show_job(request: Request, lab: Lab, _: Viewer, job_id: str, shown_as: Forma
     log = reports.job_log(lab, job_id)
     if shown_as == "csv":
         return csv_reply(f"job-{job_id}", ["line", "text"], enumerate(log.splitlines(), 1))
-    return page(request, "job.html", job=reports.one_job(lab, job_id), log=log)
+    job, verdicts = reports.one_job(lab, job_id), paired_verdicts.of_job(lab, job_id)
+    return page(request, "job.html", job=job, log=log, verdicts=tally(verdicts))
