@@ -122,6 +122,15 @@ def against_itself(client, model, pairing):
     return client.ab_verdict(f"{sweep}.1"), [run.samples_ms for run in runs]
 
 
+def measured_machine(client, model, pairs):
+    runs = []
+    while (left := pairs - len(runs) // 2) > 0:
+        runs += against_itself(client, model, Pairing(margin_pct=0, max_pairs=left))[1]
+    machine = Machine(runs)
+    print(f"{len(runs)} runs: noise {machine.noise.std():.1%}, drift over {np.ptp(machine.drift):.1%}")
+    return machine
+
+
 def under_load(client, model, comparisons):
     hogs = [subprocess.Popen([sys.executable, "-c", VARYING_LOAD]) for _ in range(2)]
     try:
@@ -151,11 +160,7 @@ def main():
         client = lab.client
         eventually(client.devices, what="the built-in worker")
         model = str(models.matmul_chain(Path(scratch, "m.onnx"), 128, 8))
-        runs = []
-        while (left := options.measured_pairs - len(runs) // 2) > 0:
-            runs += against_itself(client, model, Pairing(margin_pct=0, max_pairs=left))[1]
-        machine = Machine(runs)
-        print(f"{len(runs)} runs: noise {machine.noise.std():.1%}, drift over {np.ptp(machine.drift):.1%}")
+        machine = measured_machine(client, model, options.measured_pairs)
         confirmed = not options.loaded or under_load(client, model, options.loaded)
     return not (simulate(machine, options.trials) and confirmed)
 

@@ -62,12 +62,12 @@ def paired_case(a: Case, b: Case, pairing: Pairing) -> Case:
 
 def pairing_of(
     *,
-    metric: str | None,
-    margin_pct: float | None,
-    gate_pct: float | None,
-    max_pairs: int | None,
-    max_time: float | None,
-    allow_missing: bool,
+    metric: str | None = None,
+    margin_pct: float | None = None,
+    gate_pct: float | None = None,
+    max_pairs: int | None = None,
+    max_time: float | None = None,
+    allow_missing: bool = False,
 ) -> Pairing:
     """None leaves the default."""
     if gate_pct is not None and gate_pct < (Pairing().margin_pct if margin_pct is None else margin_pct):

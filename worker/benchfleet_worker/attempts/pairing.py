@@ -9,9 +9,9 @@ from itertools import islice
 from random import Random
 from typing import TYPE_CHECKING, TypeVar
 
-from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.analysis.paired import Pairs, paired_metric, run_value
 from benchfleet_contract.analysis.paired_benchmarks import matches, paired
+from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.attempts import Outcome, Phase
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND, ProgramOutput
