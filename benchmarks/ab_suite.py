@@ -57,15 +57,16 @@ def main():
     parser.add_argument("--suites", type=int, default=100, help="unchanged suites for each figure")
     parser.add_argument("--measured-pairs", type=int, default=20, help="real pairs to draw drift from")
     parser.add_argument("--seed", type=int, default=20)
+    parser.add_argument("--as-measured", action="store_true", help="measured noise scaled to 3%%, not normal")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch, Lab(Path(scratch)) as lab:
         eventually(lab.client.devices, what="the built-in worker")
         model = str(models.matmul_chain(Path(scratch, "m.onnx"), 128, 8))
         machine = measured_machine(lab.client, model, options.measured_pairs)
-    within = True
+    noise, within = machine.scaled_noise if options.as_measured else normal_noise, True
     with ProcessPoolExecutor() as pool:
         for gate_pct in GATES_PCT:
-            suite = partial(simulate, machine, normal_noise, suite_pairing(gate_pct))
+            suite = partial(simulate, machine, noise, suite_pairing(gate_pct))
             seeds = [f"{options.seed} {gate_pct} {number}" for number in range(options.suites)]
             same = list(pool.map(partial(suite, 1, CASES), seeds))
             slow = [

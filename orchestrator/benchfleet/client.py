@@ -23,7 +23,7 @@ from benchfleet_contract.alerts import TIME, Alert, AlertState, Delivery, Incide
 from benchfleet_contract.budgets import Breach, Pick
 from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.devices import Device, DeviceChange, HealthCheck
-from benchfleet_contract.errors import InputError, UnavailableError
+from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError
 from benchfleet_contract.limits import MAX_FETCH_S
 from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.pairs import PairedVerdict
@@ -159,6 +159,52 @@ class Client(TransferMethods, CorrectionMethods):
 
     def log(self, job: str) -> str:
         return self._connection.send("GET", f"/jobs/{_segment(job)}/log").text
+
+    def ab(
+        self,
+        a: Path | str,
+        b: Path | str | None = None,
+        *,
+        metric: str | None = None,
+        fail_above: float | None = None,
+        margin: float | None = None,
+        max_pairs: int | None = None,
+        max_time: float | None = None,
+        allow_missing: bool = False,
+        **settings: object,
+    ) -> PairedVerdict | list[PairedVerdict]:
+        """Run A and B in pairs and wait. Two sweep files, or commands of several benchmarks, give a list.
+
+        `settings` are a sweep file's keys. `fail_above` and `margin` are percentages.
+        """
+        from benchfleet.sweeps.pairs import paired_request, pairing_of
+        from benchfleet.sweeps.request import keyword_options
+        from benchfleet.sweeps.suites import are_suites, suite_request
+
+        targets, options = [str(each) for each in (a, b) if each is not None], keyword_options(settings)
+        pairing = pairing_of(
+            metric=metric,
+            margin_pct=margin,
+            gate_pct=fail_above,
+            max_pairs=max_pairs,
+            max_time=max_time,
+            allow_missing=allow_missing,
+        )
+        if is_suite := are_suites(targets):
+            sweep = self.submit(suite_request(targets, options, pairing, self)).id
+        else:
+            sweep = self.submit(paired_request(targets, options, pairing)).id
+        try:
+            self.wait(sweep)
+        except KeyboardInterrupt:
+            self.cancel(sweep)
+            raise
+        rows = self.ab_verdicts(sweep)
+        if is_suite or rows[1:]:
+            return rows
+        if not rows[0].pairs and rows[0].gate is None:
+            raise BenchfleetError(f"Job {rows[0].job} has no verdict: {rows[0].note or rows[0].word}")
+        return rows[0]
 
     def ab_verdict(self, job: str) -> PairedVerdict:
         """What a paired comparison found."""

@@ -216,6 +216,10 @@ def _revocable(lab, number):
     return {"path": {"name": f"gone{number}"}}
 
 
+def _of_paired_sweep(lab, _):
+    return {"path": {"sweep": lab.paired_job.partition(".")[0]}}
+
+
 def _of_sweep(lab, _):
     return {"path": {"sweep": lab.result["sweep"]}}
 
@@ -250,6 +254,7 @@ API = [
     ("GET /jobs", lambda lab, _: {"query": {"sweep": lab.result["sweep"], **_PAGE}}),
     ("GET /jobs/{job}/log", lambda lab, _: {"path": {"job": lab.result["job"]}}),
     ("GET /jobs/{job}/ab", lambda lab, _: {"path": {"job": lab.paired_job}}),
+    ("GET /sweeps/{sweep}/ab", _of_paired_sweep),
     ("GET /sweeps/{sweep}", _of_sweep),
     ("GET /sweeps/{sweep}/progress", lambda lab, n: _of_sweep(lab, n) | {"query": {"after": 1}}),
     ("GET /artifacts/{sha256}", lambda *_: {"path": {"sha256": MODEL_SHA256}}),
@@ -273,6 +278,14 @@ API = [
             ({"against": {"name": "b", "model": ARTIFACT}}, {"measurements": _PAIRS}),
             ({"health": True}, {"measurements": [_BARE], "error": "e"}),
         ]
+    ),
+    (
+        "POST /attempts/output",
+        lambda lab, _: {
+            "secret": lab.bench.secret("w2", "worker"),
+            "query": {"attempt": lab.attempt(runtime="command", metrics={"wer": {}})},
+            "body": _PRINTED | _RUN | {"stdout": '{"wer": 1}', "side": "B"},
+        },
     ),
     ("POST /attempts/steps", lambda lab, _: _step(lab, claim="c")),
     ("POST /workers/{name}/heartbeat", _heartbeat),
@@ -344,6 +357,8 @@ PAGES = [
     ("GET /login", _query(next="/")),
     ("GET /static/{name}", _named("style.css")),
     ("GET /sweeps/{sweep}", _of_sweep),
+    ("GET /sweeps/{sweep}/ab", _of_paired_sweep),
+    ("GET /jobs/{id}/ab", lambda lab, _: {"path": {"id": lab.paired_job}}),
     ("GET /results/{id}", lambda lab, _: {"path": {"id": lab.result["id"]}}),
     ("GET /jobs/{id}", lambda lab, _: {"path": {"id": lab.result["job"]}, "query": {"format": "csv"}}),
     (

@@ -17,7 +17,7 @@ API = {
         GET /sweeps, GET /sweeps/{sweep}, GET /sweeps/{sweep}/progress, GET /jobs, GET /jobs/{job}/ab,
         GET /sweeps/{sweep}/pick, GET /sweeps/{sweep}/breaches,
         GET /jobs/{job}/log, GET /imports, GET /export/results, GET /export/surroundings, GET /export/alerts,
-        GET /series, GET /edits, GET /devices/checks
+        GET /series, GET /edits, GET /devices/checks, GET /sweeps/{sweep}/ab
     """,
     "submit admin": """
         PATCH /alerts, POST /alerts/confirm, PUT /alerts/thresholds, DELETE /alerts/thresholds,
@@ -29,7 +29,7 @@ API = {
         PUT /devices/{name}/reservation, DELETE /devices/{name}/reservation
     """,
     "worker admin": """
-        GET /artifacts/{sha256}, POST /workers/{name}/heartbeat, POST /attempts/steps
+        GET /artifacts/{sha256}, POST /workers/{name}/heartbeat, POST /attempts/steps, POST /attempts/output
     """,
     "admin": """
         POST /devices/{name}/retire, POST /devices/{name}/replace,
@@ -43,7 +43,8 @@ PAGES = {
     "anonymous read submit admin": """
         GET /, GET /history, GET /compare, GET /docs, GET /docs/openapi.json, GET /devices, GET /alerts,
         GET /results/{result_id}, GET /vendor/plotly.min.js, GET /submit, GET /sweeps, GET /sweeps/{sweep_id},
-        GET /jobs/{job_id}, GET /series, GET /imports, GET /edits, GET /schedules
+        GET /jobs/{job_id}, GET /series, GET /imports, GET /edits, GET /schedules,
+        GET /sweeps/{sweep_id}/ab, GET /jobs/{job_id}/ab
     """,
     "submit admin": """
         POST /submit, POST /sweeps/{sweep_id}/cancel, POST /sweeps/{sweep_id}/retry, POST /alerts/{alert_id},

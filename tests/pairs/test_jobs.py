@@ -60,7 +60,7 @@ def test_side_b_counts_for_placement_code_uploads_and_the_backend_that_ran(bench
         with pytest.raises(InputError, match=message):
             bench.submit(comparison(**side_b))
     for runs, error in [
-        ([run("A", 1), run("B", 1)], "xnnpack was asked for on side B, but cpu ran"),
+        ([run("A", 1), run("B", 1)], "Side B: xnnpack was asked for"),
         ([run(None, 1)], "no whole pairs"),
     ]:
         sweep = bench.submit(comparison(backend="xnnpack"))
@@ -98,7 +98,7 @@ def test_the_sides_are_as_typed(folder, targets, options, titles):
         ("a.onnx", {"threads": ["1,2,4"]}, "makes 3"),
         ("a.onnx b.onnx", {"threads": ["1,2"]}, "makes 4"),
         ("a.onnx", {"priority": ["1,2"]}, "one job"),
-        ("a.onnx b.onnx", {"runtime": ["command"]}, "does its own timing"),
+        ("a.onnx", {"runtime": ["command,onnxruntime"]}, "another command"),
     ],
 )
 def test_anything_but_two_sides_is_refused(folder, targets, options, message):

@@ -1,11 +1,11 @@
 """Builds the request for a paired comparison from what `run` would make two cases of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from pydantic import ValidationError
 
 from benchfleet.sources.dimensions import fitted_to_models, local_files
-from benchfleet.sweeps.request import build_request
+from benchfleet.sweeps.request import Options, build_request
 from benchfleet_contract.analysis.paired import fewest_pairs
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND
@@ -21,9 +21,7 @@ _USAGE = (
 _EXTRA_PAIRS = 180
 
 
-def paired_request(
-    targets: Sequence[str], options: Mapping[str, Sequence[str]], pairing: Pairing
-) -> SweepRequest:
+def paired_request(targets: Sequence[str], options: Options, pairing: Pairing) -> SweepRequest:
     if len(targets) > 2 or not (targets or "op" in options):
         raise InputError(_USAGE)
     request = build_request(targets, options)

@@ -26,6 +26,9 @@ from benchfleet_contract.functions import DEVICE_PARAM, PYTHON
 from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
 from benchfleet_contract.sweeps import SweepRequest
 
+Options = Mapping[str, Sequence[str] | Written]
+"""By the settings' keys: what was typed, or what `keyword_options` made."""
+
 CASES = "cases"
 _LABELS_FROM = "labels_from"
 _SWEEP_SUFFIXES = (".yaml", ".yml", ".json")
@@ -40,7 +43,7 @@ _KEY_BY_SPELLING = {
 
 
 def build_request(
-    targets: str | Sequence[str], options: Mapping[str, Sequence[str]], live_folders: Sequence[str] = ()
+    targets: str | Sequence[str], options: Options, live_folders: Sequence[str] = ()
 ) -> SweepRequest:
     """`targets` are models or one sweep file. `options` holds what was typed, by the settings' keys."""
     targets = [targets] if isinstance(targets, str) else targets
@@ -49,7 +52,8 @@ def build_request(
     if not files and bool(targets) == ("op" in options):
         raise InputError("Give one of these: a MODEL, a sweep file, or --op.")
     if not files:
-        if [runtime.lower() for runtime in options.get("runtime", ())] == [COMMAND]:
+        runtimes = as_list(_written("runtime", options.get("runtime", ())))
+        if [as_word(each, "runtime").text.lower() for each in runtimes] == [COMMAND]:
             targets = [program_address(target, here.path) for target in targets]
         cases = expand([_option_axes({"model": targets, **options} if targets else options, here)])
         return SweepRequest(name=cases[0].case.name, cases=cases)
@@ -59,7 +63,7 @@ def build_request(
     return _file_request(path, _option_axes(options, here), live_folders)
 
 
-def build_uploaded_request(target: str, options: Mapping[str, Sequence[str]], uploads: Path) -> SweepRequest:
+def build_uploaded_request(target: str, options: Options, uploads: Path) -> SweepRequest:
     """`target` is an address, or a model or sweep file in `uploads`. Nothing outside that is looked at."""
     folder = Folder(uploads, (), confined=True)
     if "://" in target or not is_sweep_file(target):
@@ -72,13 +76,39 @@ def is_sweep_file(name: str) -> bool:
     return name.lower().endswith(_SWEEP_SUFFIXES) and not runtime_of_file(name)
 
 
-def _option_axes(options: Mapping[str, Sequence[str]], folder: Folder) -> Axes:
+def _option_axes(options: Options, folder: Folder) -> Axes:
     axes: Axes = {}
-    for key, texts in options.items():
-        where = settings()[key].option
-        typed = Items([Word(text, where, "option") for text in texts], where)
-        axes = _beside(axes, read_axes(settings()[key], typed, folder))
+    for key, given in options.items():
+        axes = _beside(axes, read_axes(settings()[key], _written(key, given), folder))
     return axes
+
+
+def _written(key: str, given: Sequence[str] | Written) -> Written:
+    where = settings()[key].option
+    return (
+        Items([Word(text, where, "option") for text in given], where)
+        if isinstance(given, Sequence)
+        else given
+    )
+
+
+def keyword_options(keywords: Mapping[str, object]) -> Options:
+    """A Python call's keyword arguments, read as a sweep file's keys."""
+
+    def written(value: object, where: str) -> Written:
+        if isinstance(value, Mapping):
+            return Entries(
+                [(Word(str(key), where), written(each, where)) for key, each in value.items()], where
+            )
+        if isinstance(value, list | tuple | range):
+            return Items([written(each, where) for each in value], where)
+        return Word("", where) if value is None else Word(str(value), where, "quoted")
+
+    entries = [(Word(key, key), written(value, key)) for key, value in keywords.items()]
+    found = _keys(Entries(entries, "the keyword arguments"))
+    if COMMAND in found:
+        refuse(found[COMMAND], "give the program as the target, with runtime='command'")
+    return found
 
 
 def _file_request(

@@ -1,13 +1,13 @@
 """Builds the request that pairs every case of two sweep files."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, Protocol
 
 from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sweeps.pairs import paired_case, require_enough_pairs
-from benchfleet.sweeps.request import build_request, is_sweep_file
+from benchfleet.sweeps.request import Options, build_request, is_sweep_file
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.devices import Device
 from benchfleet_contract.pairs import Pairing, Unmatched
@@ -32,9 +32,7 @@ def are_suites(targets: Sequence[str]) -> bool:
     return len(targets) == 2 and all(map(is_sweep_file, targets))
 
 
-def suite_request(
-    targets: Sequence[str], options: Mapping[str, Sequence[str]], pairing: Pairing, fleet: Fleet
-) -> SweepRequest:
+def suite_request(targets: Sequence[str], options: Options, pairing: Pairing, fleet: Fleet) -> SweepRequest:
     """A job for each case and device. One that only HEAD has runs once; BASE's own are skipped."""
     base, head = (fitted_to_models(build_request(target, options), local_files) for target in targets)
     bases, heads = ([each for each in suite.cases if not each.skip_reason] for suite in (base, head))
