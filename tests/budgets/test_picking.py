@@ -96,6 +96,7 @@ def test_where_nothing_fits_the_budget_and_the_nearest_are_named():
         ({}, {"shape": (8, 128)}),
         ({}, {"shape": (128, 1)}),
         ({}, {"params": {"concurrency": 4}}),
+        ({"params": {"stages": "enc,dec*10"}}, {"params": {"stages": "enc,dec*40"}}),
         ({}, {"environment": {"inputs_sha256": "a"}}),
         ({}, {"fields": {"device": "other"}}),
         ({"params": {"sustained_phase": "burst"}}, {"params": {"sustained_phase": "steady"}}),

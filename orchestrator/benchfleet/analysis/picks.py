@@ -35,7 +35,7 @@ _SIZING = re.compile(
     re.IGNORECASE,
 )
 _SIZES = re.compile(r"\d+([x,]\d+)*")
-_FED = ("input.", "inputs", "sustained")
+_FED = re.compile(r"(^|\.)input(s$|\.)|^sustained")
 _MOST_NAMED = 3
 
 
@@ -153,7 +153,7 @@ def _works(results: Sequence[Result], across: Collection[str]) -> dict[str, dict
             key: value
             for key, value in work_params(each).items()
             if is_operator
-            or key.startswith(_FED)
+            or _FED.search(key)
             or (key == "concurrency" and value != 1)
             or (
                 sized_by_params
@@ -161,6 +161,9 @@ def _works(results: Sequence[Result], across: Collection[str]) -> dict[str, dict
                 and _is_size(key, value, named=has_scores or is_model(each))
             )
         }
+        # Only their repeats count, since stages may be named for their variants.
+        if "stages" not in across and (stages := each.params.get("stages")):
+            own["repeats"] = ",".join(stage.partition("*")[2] or "1" for stage in str(stages).split(","))
         own |= {"op": each.name} if is_operator else {}
         found[each.id] = {key: value for key, value in own.items() if key not in across}
     return found
