@@ -10,12 +10,17 @@ import queue
 import sys
 import threading
 import traceback
+from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
+from benchfleet_agents.pipeline import Pipeline
 from benchfleet_agents.runtimes import import_loader
-from benchfleet_agents.runtimes.base import AgentError, Inspectable, Model, Tensor, UsersCode, Workload
+from benchfleet_agents.runtimes.base import AgentError, Inspectable, Tensor, UsersCode
 from benchfleet_agents.timing import Ran, peak_memory_mb, run_block
+
+if TYPE_CHECKING:
+    from benchfleet_agents.streams import Streams
 
 PROGRAMS = "programs"
 """In place of a runtime, for an agent or a warm parent that imports none."""
@@ -56,11 +61,18 @@ class Link:
     def send_block(self, ran: Ran) -> None:
         """In pieces, since a whole warm-up as JSON would add to the peak memory."""
         write = self._output.write
-        began_ns, ended_ns, runs_ns, parts_ns = ran
-        write(b'{"event": "ran", "began_ns": %d, "ended_ns": %d, "runs_ns": [' % (began_ns, ended_ns))
-        for at in range(0, len(runs_ns), _RUNS_PER_WRITE):
-            write(b"," * bool(at) + ",".join(map(str, runs_ns[at : at + _RUNS_PER_WRITE])).encode())
-        write(b'], "parts_ns": %b}\n' % json.dumps(parts_ns).encode() if parts_ns else b"]}\n")
+
+        def write_list(key: str, values: Sequence[int], before: bytes = b",") -> None:
+            write(b"%b%b: [" % (before, json.dumps(key).encode()))
+            for at in range(0, len(values), _RUNS_PER_WRITE):
+                write(b"," * bool(at) + ",".join(map(str, values[at : at + _RUNS_PER_WRITE])).encode())
+            write(b"]")
+
+        write(b'{"event": "ran", "began_ns": %d, "ended_ns": %d' % (ran.began_ns, ran.ended_ns))
+        write_list("runs_ns", ran.runs_ns)
+        if ran.starts_ns:
+            write_list("starts_ns", ran.starts_ns, b', "cpu_ns": %d,' % ran.cpu_ns)
+        write(b', "parts_ns": %b}\n' % json.dumps(ran.parts_ns).encode() if ran.parts_ns else b"}\n")
         self._output.flush()
 
     def _read_until_closed(self) -> None:
@@ -85,7 +97,7 @@ class Link:
 def run_agent(runtime: str) -> NoReturn:
     """Serve one measurement. Exits without running destructors, in which GPU drivers can hang."""
     link = Link()
-    model: Model | None = None
+    pipeline = None
     try:
         if runtime == PROGRAMS:
             _serve_programs(link)
@@ -95,39 +107,60 @@ def run_agent(runtime: str) -> NoReturn:
             raise AgentError(f"this agent runs {runtime}, not {request['runtime']}")
         if request.get("affinity"):
             _pin(request["affinity"])
-        model = load(request)
-        link.send("loaded", **model.describe())
-        workload = model.bind(link.receive("bind")["inputs"])
-        link.send("ready")
-        _serve(model, workload, request, link)
+        pipeline, streams = Pipeline(load), None
+        if request.get("streams", 1) > 1:
+            from benchfleet_agents.streams import Streams
+
+            as_threads = request.get("backend") in ("cuda", "tensorrt")
+            streams = Streams(pipeline, lambda: Pipeline(load), request["streams"], as_threads)
+        while True:
+            described = pipeline.load(request)
+            if streams:
+                streams.in_turn("load", request)
+            link.send("loaded", **described)
+            pipeline.bind(inputs := link.receive("bind")["inputs"])
+            if streams:
+                streams.in_turn("bind", inputs)
+            del inputs
+            link.send("ready")
+            request = _serve(pipeline, streams, request, link)
     except Exception as error:  # noqa: BLE001 - runtimes raise classes with no narrower common base
         traceback.print_exc(limit=None if type(error).__module__ == "builtins" else 0)
-        message = str(error) if model is None or isinstance(error, AgentError) else model.explain(error)
-        link.send("error", message=message or type(error).__name__)
+        link.send("error", message=pipeline.explain(error) if pipeline else str(error) or repr(error))
         os._exit(1)
 
 
-def _serve(model: Model, workload: Workload, request: dict[str, Any], link: Link) -> NoReturn:
-    """Until the input closes."""
+def _serve(
+    pipeline: Pipeline, streams: Streams | None, request: dict[str, Any], link: Link
+) -> dict[str, Any]:
+    """Until the input closes, or the next stage's `load` comes."""
+    model = pipeline.model
     announced = [name for name in ("outputs", "profile") if request.get(name)]
-    announced += ["bind"] * ("outputs" in announced)
+    announced += ["bind"] * ("outputs" in announced) + ["load"] * ("stage" in request)
     watching = model.watching if isinstance(model, UsersCode) else nullcontext
     if not isinstance(model, UsersCode):
         gc.disable()
     while True:
         command = link.receive("run", "report", *announced)
+        if command["command"] == "load":
+            return command
         if command["command"] == "run":
             with watching():
-                ran = [_run_marked(workload, block, link) for block in command["blocks"]]
+                ran = [
+                    each
+                    for block in command["blocks"]
+                    for each in _run_marked(pipeline, streams, block, link)
+                ]
             while ran:
                 link.send_block(ran.pop(0))
         elif command["command"] == "report":
-            report = {"peak_memory_mb": peak_memory_mb()}
+            others_mb, peak_mb = streams.in_turn("own_memory_mb") if streams else [], peak_memory_mb()
+            report = {"peak_memory_mb": peak_mb and peak_mb + sum(others_mb)}
             if isinstance(model, UsersCode):
                 report |= model.report(command["first_ms"], command["usual_ms"])
             link.send("report", **report)
         elif command["command"] == "bind":
-            workload = model.bind(command["inputs"])
+            pipeline.bind(command["inputs"])
             link.send("ready")
         elif not isinstance(model, Inspectable):
             raise AgentError(f"{request['runtime']} can't give its {command['command']}")
@@ -147,10 +180,10 @@ def _serve_programs(link: Link) -> NoReturn:
         link.send("exited", **execute(command, link.send))
 
 
-def _run_marked(workload: Workload, block: dict[str, Any], link: Link) -> Ran:
+def _run_marked(pipeline: Pipeline, streams: Streams | None, block: dict[str, Any], link: Link) -> list[Ran]:
     if block.get("marked"):
         link.send("began")
-    ran = run_block(workload, block)
+    ran = streams.run(block) if streams else [run_block(pipeline.workload, block)]
     if block.get("marked"):
         link.send("ended")
     return ran

@@ -20,6 +20,9 @@ class Ran(NamedTuple):
     runs_ns: Sequence[int]
     """Of the runs that were kept."""
     parts_ns: dict[str, list[int]]
+    starts_ns: Sequence[int] = ()
+    """Only of one stream among several, like `cpu_ns`."""
+    cpu_ns: int = 0
 
 
 def run_block(workload: Workload, block: dict[str, Any]) -> Ran:
@@ -45,6 +48,29 @@ def run_block(workload: Workload, block: dict[str, Any]) -> Ran:
         if reset is not None:
             reset()
     return Ran(began, clock(), elapsed_ns, parts_ns)
+
+
+def run_stream(workload: Workload, block: dict[str, Any], counts: memoryview, index: int) -> Ran:
+    """The block's counts are of all streams together, so none stops while another has samples to take."""
+    run, reset, _, parts = workload
+    min_runs, max_runs, clock = block["min_runs"], block["max_runs"], time.perf_counter_ns
+    starts_ns, elapsed_ns, total = array("q"), array("q"), 0
+    parts_ns: dict[str, list[int]] = {}
+    began = ended = clock()
+    deadline = began + int(block.get("min_time_s", 0) * 1e9)
+    while total < max_runs and (ended < deadline or total < min_runs):
+        started = clock()
+        run()
+        ended = clock()
+        starts_ns.append(started)
+        elapsed_ns.append(ended - started)
+        counts[index] += 1
+        total = sum(counts)
+        for name, ns in parts().items() if parts else ():
+            parts_ns.setdefault(name, []).append(ns)
+        if reset is not None:
+            reset()
+    return Ran(began, ended, elapsed_ns, parts_ns, starts_ns)
 
 
 def _batch(call: Callable[[], object], size: int) -> Callable[[], object]:

@@ -56,9 +56,14 @@ void link_send(const char *event, const Text *members) {
 }
 
 void fail(const char *format, ...) {
-    static bool failing;  // Reporting a lack of memory takes memory.
-    if (failing) _exit(1);
+    static volatile bool failing;  // Reporting a lack of memory takes memory.
+    static Mutex first;
+    if (failing) {
+        poll(NULL, 0, 1000);  // It may be another stream, which is still reporting.
+        _exit(1);
+    }
     failing = true;
+    pthread_mutex_lock(&first);
     Text message = {0}, members = {0};
     va_list arguments;
     va_start(arguments, format);
@@ -71,9 +76,11 @@ void fail(const char *format, ...) {
 }
 
 static int log_fd, heard_fd;
+static Mutex listening;
 
 void start_listening(void) {
     int ends[2];
+    pthread_mutex_lock(&listening);
     // More than the pipe holds is dropped, so that the runtime never waits.
     if (pipe2(ends, O_NONBLOCK) != 0) fail("can't make a pipe");
     heard_fd = ends[0];
@@ -90,6 +97,7 @@ const char *stop_listening(Gist *gist) {
     char chunk[4096];
     for (long count; (count = read(heard_fd, chunk, sizeof chunk)) > 0;) text_add(&heard, chunk, count);
     close(heard_fd);
+    pthread_mutex_unlock(&listening);
     text_add(&heard, "\n", 1);
     if (heard.length > 1) dprintf(STDERR, "%.*s", (int)heard.length - 1, heard.data);
     for (char *line = heard.data, *end; quoted.length < MAX_QUOTED; line = end + 1) {

@@ -1,6 +1,7 @@
 // The timing loop.
 #pragma once
-#include "runtime.h"
+#include "json.h"
 
-// Runs the blocks of a `run` command without a pause, and then sends a `ran` event for each.
-void run_blocks(const Runtime *runtime, const Json *blocks);
+// Runs the blocks of a `run` command without a pause, and then sends a `ran` event for each, and for
+// each stream.
+void run_blocks(const Json *blocks);

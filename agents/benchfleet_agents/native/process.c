@@ -8,11 +8,15 @@ typedef struct {
     uint64_t words[MAX_CORES / 64];
 } Cores;
 
-int64_t now_ns(void) {
+static inline int64_t read_clock(int clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.seconds * 1000000000 + now.nanoseconds;
 }
+
+int64_t now_ns(void) { return read_clock(CLOCK_MONOTONIC); }
+
+int64_t cpu_time_ns(void) { return read_clock(CLOCK_PROCESS_CPUTIME); }
 
 static const char *read_whole(const char *path) {
     Text content = {0};

@@ -3,6 +3,8 @@
 #include "json.h"
 
 int64_t now_ns(void);
+// Of all this process's threads.
+int64_t cpu_time_ns(void);
 // Pins this thread, and so every thread that it starts later, to exactly these cores.
 void pin_to_cores(const Json *cores);
 void require_still_pinned(void);

@@ -19,17 +19,20 @@ typedef struct {
     Text environment;                // the inside of a JSON object
 } Loaded;
 
-// Each function reports a fault with `fail`.
+// Each function reports a fault with `fail`. A process may hold many models, each used by one thread.
 typedef struct {
     const char *name;
-    void (*load)(const Json *command, Loaded *loaded);
-    void (*bind)(const Tensor *inputs, size_t count);
-    // Untimed, before every run.
-    void (*reset)(void);
+    // Returns the `model` that the others take.
+    void *(*load)(const Json *command, Loaded *loaded);
+    void (*bind)(void *model, const Tensor *inputs, size_t count);
+    // Before every run, and off the clock unless a stage repeats.
+    void (*reset)(void *model);
     // One inference. It returns once the device has finished.
-    void (*run)(void);
-    // These two may be NULL. The first runs once more and returns the members of the `outputs` event.
-    Text (*outputs)(const Json *command);
-    // Ends profiling and returns the runtime's trace.
+    void (*run)(void *model);
+    // Gives an input the latest output of `source`, which may be the model itself. With NULL, what was bound.
+    void (*feed)(void *model, const char *input, void *source, const char *output);
+    // Runs once more and returns the members of the `outputs` event.
+    Text (*outputs)(void *model, const Json *command);
+    // Ends profiling and returns the runtime's trace. It may be NULL.
     Text (*profile)(size_t max_bytes);
 } Runtime;

@@ -38,8 +38,11 @@ struct msghdr {
 struct rusage {
     long times[4], peak_kb, counts[13];
 };
+typedef struct {
+    long room[8];  // All zeros is an unlocked one.
+} Mutex;
 enum { AF_UNIX = 1, SOCK_SEQPACKET = 5, SOCK_CLOEXEC = 02000000, SOL_SOCKET = 1, SO_TIMESTAMPNS = 35 };
-enum { CLOCK_REALTIME = 0, PR_SET_PDEATHSIG = 1, SIGKILL = 9 };
+enum { CLOCK_REALTIME = 0, CLOCK_PROCESS_CPUTIME = 2, PR_SET_PDEATHSIG = 1, SIGKILL = 9 };
 enum { STDIN, STDOUT, STDERR };
 enum { CLOCK_MONOTONIC = 1, O_RDONLY = 0, O_NONBLOCK = 04000, F_OK = 0, RTLD_NOW = 2, POLLRDHUP = 0x2000 };
 enum { SEEK_END = 2, PROT_READ = 1, MAP_PRIVATE = 2, POSIX_FADV_DONTNEED = 4 };
@@ -51,6 +54,8 @@ int clock_gettime(int clock, struct timespec *now);
 int sched_getaffinity(int thread, size_t size, void *mask);
 int sched_setaffinity(int thread, size_t size, const void *mask);
 int pthread_create(unsigned long *thread, const void *attributes, void *(*body)(void *), void *argument);
+int pthread_mutex_lock(Mutex *mutex);
+int pthread_mutex_unlock(Mutex *mutex);
 
 int fork(void);
 int execvp(const char *program, const char *const *argv);

@@ -84,6 +84,12 @@ Tensor receive_tensor(const Json *description) {
     return tensor;
 }
 
+size_t position_of(const char *name, const char *const *names, size_t count) {
+    for (size_t index = 0; index < count; index++)
+        if (same(names[index], name)) return index;
+    fail("the model has no tensor %s", name);
+}
+
 bool is_wanted(const Json *command, const char *output) {
     const Json *names = json_optional(command, "names", JSON_ARRAY);
     for (size_t index = 0; index < names->count; index++)

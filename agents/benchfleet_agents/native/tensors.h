@@ -20,6 +20,8 @@ typedef struct {
     double bytes;
 } Outputs;
 
+// Fails unless `name` is one of the model's `names`.
+size_t position_of(const char *name, const char *const *names, size_t count);
 bool is_wanted(const Json *command, const char *output);
 // One without a `dtype` gets only its name. `more` is further members, each after a comma.
 void add_output(Outputs *outputs, const Tensor *tensor, const Text *data, const char *more);

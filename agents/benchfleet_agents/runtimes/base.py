@@ -53,6 +53,17 @@ class Inspectable(Protocol):
         """End profiling. JSON: for each run so far, each node's `[name, op_type, provider, ms]`."""
 
 
+@runtime_checkable
+class Chainable(Protocol):
+    """A Model that can be a stage of a pipeline. Both are called on the clock."""
+
+    def output(self, name: str, result: Any, *, fed_back: bool) -> Any:
+        """Of the last run, which returned `result`. If it is `fed_back`, the next must not write over it."""
+
+    def feed(self, name: str, value: Any) -> None:
+        """Give an input an `output` of this runtime's, or with None, what was bound."""
+
+
 class Model(Protocol):
     def describe(self) -> dict[str, Any]:
         """The fields of the `loaded` event."""

@@ -28,6 +28,7 @@ VERSION = import_module("executorch.version").__version__.partition("+")[0]
 
 _LOGGED = re.compile(r"^\[(?!cpuinfo|threadpool)[\w.]+:\d+\] (?!dtype:)([A-Za-z].+)", re.MULTILINE)
 _FOLDER = re.compile(r"(?<= )/\S+/")
+_pool_sizes: set[int] = set()
 
 
 class _Log(io.TextIOBase):
@@ -63,7 +64,9 @@ def _use_threads(count: int | None) -> int:
     # The runtime's default counts the machine's cores, even those that this process may not use.
     allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     count = count or min(_api._threadpool_get_thread_count(), allowed)
-    _api._unsafe_reset_threadpool(count)
+    if count not in _pool_sizes:  # An earlier stage keeps its pool, and the sizes of stages are the same.
+        _api._unsafe_reset_threadpool(count)
+        _pool_sizes.add(count)
     torch.set_num_threads(count)  # Kernels outside a delegate multiply matrices with PyTorch's BLAS.
     if _api._threadpool_get_thread_count() != count:
         raise AgentError(f"ExecuTorch can't start {count} threads")
@@ -100,13 +103,25 @@ class Method:
     def bind(self, inputs: list[Tensor]) -> Workload:
         tensors = iter(inputs)
         arguments = [
-            each["value"] if "value" in each else _laid_out(next(tensors), each["dim_order"])
+            each["value"] if "value" in each else _laid_out(_to_torch(next(tensors)), each["dim_order"])
             for each in self._method["arguments"]
         ]
+        places = [at for at, each in enumerate(self._method["arguments"]) if "value" not in each]
+        self._places = {tensor.name: at for tensor, at in zip(inputs, places)}
+        self._arguments, self._given = arguments, list(arguments)
         # Each run sets the inputs, since the last may have reused their memory. Outputs aren't copied.
         self._run = partial(self._call, arguments, False)
         self._log.latest.clear()
         return Workload(self._run)
+
+    def output(self, name: str, result: Any, *, fed_back: bool) -> torch.Tensor:
+        value: torch.Tensor = result[self._method["outputs"].index(name)]
+        return value.clone() if fed_back else value
+
+    def feed(self, name: str, value: torch.Tensor | None) -> None:
+        at = self._places[name]
+        order = self._method["arguments"][at]["dim_order"]
+        self._arguments[at] = self._given[at] if value is None else _laid_out(value, order)
 
     def explain(self, error: Exception) -> str:
         return f"the model failed to run: {self._log.reason(error)}"
@@ -126,9 +141,14 @@ class Method:
             return path.read_bytes()
 
 
-def _laid_out(tensor: Tensor, dim_order: list[int]) -> torch.Tensor:
+def _to_torch(tensor: Tensor) -> torch.Tensor:
+    return torch.from_numpy(to_array(tensor)).view(getattr(torch, tensor.dtype))
+
+
+def _laid_out(values: torch.Tensor, dim_order: list[int]) -> torch.Tensor:
     """The runtime copies an input's memory as it lies, so a channels-last one must be given so."""
-    values = torch.from_numpy(to_array(tensor)).view(getattr(torch, tensor.dtype))
+    if dim_order == sorted(dim_order):
+        return values.contiguous()
     return values.permute(dim_order).contiguous().permute(np.argsort(dim_order).tolist())
 
 

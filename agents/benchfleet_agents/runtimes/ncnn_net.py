@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import ncnn
+import numpy as np
 
 from benchfleet_agents.runtimes.base import AgentError, Tensor, Workload
-from benchfleet_agents.tensors import to_array
+from benchfleet_agents.tensors import describe_outputs, to_array
 from benchfleet_agents.vulkan import adapters
 
 _NO_WORK = ("Input", "Split")
@@ -97,6 +98,7 @@ class NcnnModel:
         feeds = [(name, ncnn.Mat(array).clone()) for name, array in arrays.items()]
         # Extracting into a Mat spares the copy that the wheel's other form makes.
         outputs = [(name, ncnn.Mat()) for name in net.output_names()]
+        self._feeds, self._given, self._outputs = feeds, dict(feeds), dict(outputs)
         create_extractor = net.create_extractor
 
         def run() -> None:
@@ -112,7 +114,23 @@ class NcnnModel:
                     _checked(partial(again.extract, name, mat), failure)
                     raise AgentError(f"{failure}: it returned {status}")
 
+        self._run = run
         return Workload(run)
+
+    def output(self, name: str, result: None, *, fed_back: bool) -> ncnn.Mat:
+        return self._outputs[name]
+
+    def feed(self, name: str, value: ncnn.Mat | None) -> None:
+        self._feeds[list(self._given).index(name)] = name, self._given[name] if value is None else value
+
+    def outputs(self, names: list[str] | None, max_bytes: int) -> list[dict[str, Any]]:
+        self._run()
+        return describe_outputs(
+            {name: np.array(mat) for name, mat in self._outputs.items()}, names, max_bytes
+        )
+
+    def profile(self, max_bytes: int) -> bytes:
+        raise AgentError("ncnn can't be profiled")
 
     def explain(self, error: Exception) -> str:
         return str(error)

@@ -7,8 +7,8 @@ enum { SCOPE = 1, OPERATOR = 2, DELEGATED = 4, TIMED_BY_DELEGATE = 8 };
 static Handle profiler;
 static Text runs;
 
-void begin_profiled_run(void) {
-    MUST(CompiledModelGetProfiler, model.compiled, &profiler);
+void begin_profiled_run(Model *model) {
+    MUST(CompiledModelGetProfiler, model->compiled, &profiler);
     MUST(StartProfiler, profiler);  // This drops the last run's events.
 }
 
@@ -36,7 +36,7 @@ static void add_row(Text *rows, const char *name, const char *type, const char *
     text_format(rows, "%.3f]", us / 1000.0);
 }
 
-void end_profiled_run(void) {
+void end_profiled_run(Model *model) {
     static ProfileEvent *events;
     int count, partition = 0;
     MUST(GetNumProfilerEvents, profiler, &count);
@@ -52,13 +52,13 @@ void end_profiled_run(void) {
             partition += is_first;
             if (is_first) {
                 bool is_announced = event > events && event[-1].kind == OPERATOR &&
-                                    !node_at(event[-1].subgraph, event[-1].node);
+                                    !node_at(model, event[-1].subgraph, event[-1].node);
                 delegate = is_announced ? event[-1].tag : "XNNPACK";
             }
             text_format(&name, "partition %d, operator %lu", partition, event->node);
             add_row(&rows, name.data, event->tag, delegate, event->elapsed_us);
         } else if (event->kind == OPERATOR) {
-            Handle node = node_at(event->subgraph, event->node), output;
+            Handle node = node_at(model, event->subgraph, event->node), output;
             if (!node && event + 1 < end && is_delegated(event + 1)) continue;
             const char *result = "";
             if (node && litert.GetOpOutput(node, 0, &output) == 0) MUST(GetTensorName, output, &result);

@@ -28,6 +28,11 @@ typedef void *Option, *Mat, *Extractor;
     CALL(Mat, mat_create_3d, int, int, int, Wrapper *)                  \
     CALL(Mat, mat_create_4d, int, int, int, int, Wrapper *)             \
     CALL(void, mat_destroy, Mat)                                        \
+    CALL(int, mat_get_dims, Mat)                                        \
+    CALL(int, mat_get_w, Mat)                                           \
+    CALL(int, mat_get_h, Mat)                                           \
+    CALL(int, mat_get_d, Mat)                                           \
+    CALL(int, mat_get_c, Mat)                                           \
     CALL(size_t, mat_get_cstep, Mat)                                    \
     CALL(void *, mat_get_data, Mat)                                     \
     CALL(Reader *, datareader_create, void)                             \

@@ -46,6 +46,7 @@ static void choose_threads(Option option, const Json *command) {
 }
 
 void choose_ncnn_options(Option option, const Json *command) {
+    switches = NULL;
     for (char *at = option; !switches && at < (char *)option + LANDMARK_WITHIN; at += sizeof(int))
         if (memcmp(at, &landmark, sizeof landmark) == 0) switches = (bool *)(at + sizeof(int));
     choose_threads(option, command);

@@ -24,6 +24,7 @@ static size_t read_file(Reader *reader, void *into, size_t size) {
 
 void load_weights(Wrapper *net, const char *path) {
     if (path && (weights_fd = open(path, O_RDONLY)) < 0) fail("can't open the weights at %s", path);
+    bytes_taken = 0;
     Reader *reader = ncnn.datareader_create();
     reader->read = path ? read_file : read_zeros;
     start_listening();

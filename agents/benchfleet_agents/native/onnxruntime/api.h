@@ -53,6 +53,7 @@ enum { TYPE_SEQUENCE = 2, TYPE_OPTIONAL = 6 };
     CALL(64, Fault, element_count, Handle tensor_type, size_t *)                                             \
     CALL(65, Fault, tensor_type, Handle tensor, Handle *tensor_type)                                         \
     CALL(69, Fault, new_host_memory, int arena, int kind, Handle *memory)                                    \
+    CALL(76, Fault, free_memory, Handle allocator, void *)                                                   \
     CALL(78, Fault, host_allocator, Handle *allocator)                                                       \
     CALL(82, Fault, new_container, Handle *items, size_t, int kind, Handle *value)                           \
     CALL(96, void, release_value, Handle value)                                                              \

@@ -78,7 +78,10 @@ static void check_webgpu_options(Session *session) {
 
 // NULL if the plugin offers none.
 static Handle plugin_device(Session *session, const char *provider, const char *path) {
-    check_that(ort.register_plugin(session->env, provider, path), "can't load the backend's plugin");
+    static bool is_registered;  // Sessions share one environment, and one backend.
+    if (!is_registered)
+        check_that(ort.register_plugin(session->env, provider, path), "can't load the backend's plugin");
+    is_registered = true;
     Handle *devices;
     size_t count;
     check(ort.provider_devices(session->env, &devices, &count));

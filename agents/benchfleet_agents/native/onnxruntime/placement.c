@@ -37,6 +37,8 @@ void log_sink(void *context, int severity, const char *category, const char *log
 
 void record_placement(Session *session, const Backend *backend) {
     wanted = backend;
+    logged = (Tally){0};
+    first_error.length = 0;
     const char *suffix = strrchr(json_required(session->command, "model", JSON_STRING)->string, '.');
     is_ort_format = suffix && strcasecmp(suffix, ".ort") == 0;
     lists_partitions = ort.modern && !is_ort_format && !backend->hidden_from_partitions;

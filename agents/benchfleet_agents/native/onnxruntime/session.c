@@ -58,7 +58,7 @@ static void tune(const Session *session) {
         check(ort.configure(session->options, entry->key, json_as(entry, JSON_STRING)->string));
 }
 
-static void load(const Json *command, Loaded *loaded) {
+static void *load(const Json *command, Loaded *loaded) {
     const Backend *backend = backend_named(json_required(command, "backend", JSON_STRING)->string);
     const char *model = json_required(command, "model", JSON_STRING)->string;
     open_api(json_required(command, "library", JSON_STRING)->string);
@@ -85,9 +85,9 @@ static void load(const Json *command, Loaded *loaded) {
     check_placement(&session, backend);
     if (backend->on_vulkan) describe_vulkan_adapter(&loaded->environment);
     describe_inputs(&session);
-    prepare_outputs(&session, backend);
+    return prepare_outputs(&session, backend);
 }
 
 const Runtime onnxruntime = {
     .name = "onnxruntime", .load = load, .bind = bind_inputs, .reset = reset_outputs, .run = run_inference,
-    .outputs = fetch_outputs, .profile = finish_profile};
+    .feed = feed_input, .outputs = fetch_outputs, .profile = finish_profile};

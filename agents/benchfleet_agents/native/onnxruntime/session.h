@@ -42,11 +42,12 @@ bool is_as_declared(Handle value, Handle type);
 bool takes_sequence(Handle session, const char *input);
 
 // inference.c
-void prepare_outputs(Session *session, const Backend *backend);
-void bind_inputs(const Tensor *inputs, size_t count);
-void reset_outputs(void);
-void run_inference(void);
-Text fetch_outputs(const Json *command);
+void *prepare_outputs(Session *session, const Backend *backend);
+void bind_inputs(void *model, const Tensor *inputs, size_t count);
+void reset_outputs(void *model);
+void run_inference(void *model);
+void feed_input(void *model, const char *input, void *source, const char *output);
+Text fetch_outputs(void *model, const Json *command);
 
 // outputs.c
 Text describe_outputs(const Json *command, Handle env, Names names, Handle *values, size_t count);

@@ -48,6 +48,10 @@ class OnnxModel:
         chosen = request.get("provider_options") or {}
         capture = [key for key in GRAPH_CAPTURE_OPTIONS if chosen.get(key, "").lower() in ("1", "true")]
         self._replayed = bool(capture)
+        self._shares_device = request.get("streams", 1) > 1
+        self._positions = {output.name: at for at, output in enumerate(session.get_outputs())}
+        if capture and self._shares_device:
+            raise AgentError(f"{capture[0]} can't capture a graph while other streams use the GPU")
         if capture and self._host_copies:
             cause_of_copies = f"the input {unbound[0]!r}" if unbound else "--host-copies"
             raise AgentError(
@@ -78,13 +82,21 @@ class OnnxModel:
 
     def bind(self, inputs: list[Tensor]) -> Workload:
         if self._host_copies:
-            workload, self._fetch = workloads.from_host(self._session, inputs)
+            self._bound = workloads.from_host(self._session, inputs)
         else:
-            workload, self._fetch = workloads.bound(self._session, inputs, self._backend, self._replayed)
-        return workload
+            self._bound = workloads.bound(
+                self._session, inputs, self._backend, self._replayed, self._shares_device
+            )
+        return self._bound.workload
+
+    def output(self, name: str, result: Any, *, fed_back: bool) -> Any:
+        return self._bound.output(self._positions[name], result, fed_back)
+
+    def feed(self, name: str, value: Any) -> None:
+        self._bound.feed(name, value)
 
     def outputs(self, names: list[str] | None, max_bytes: int) -> list[dict[str, Any]]:
-        values = self._fetch()
+        values = self._bound.fetch()
         named = {output.name: values[index] for index, output in enumerate(self._session.get_outputs())}
         return describe_outputs(named, names, max_bytes, value_contents)
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime as ort
 
-from benchfleet_agents.runtimes.base import Tensor, Workload
+from benchfleet_agents.runtimes.base import AgentError, Tensor, Workload
 from benchfleet_agents.runtimes.ort import webgpu
 from benchfleet_agents.runtimes.ort.providers import HOST_MEMORY
 from benchfleet_agents.tensors import to_array
@@ -21,11 +21,17 @@ from benchfleet_agents.tensors import to_array
 BFLOAT16 = 16  # in ONNX's TensorProto
 OUTPUT_DEVICES = {"cuda": "cuda", "tensorrt": "cuda", "webgpu": "webgpu"}
 
-Fetch = Callable[[], list[Any]]
-"""Runs as the workload does, and returns each output on the host."""
+
+class Bound(NamedTuple):
+    workload: Workload
+    fetch: Callable[[], list[Any]]
+    """Runs as the workload does, and returns each output on the host."""
+    output: Callable[[int, Any, bool], Any]
+    """As `Chainable.output`, by position. It is an array or the compiled module's OrtValue."""
+    feed: Callable[[str, Any], None]
 
 
-def from_host(session: ort.InferenceSession, inputs: list[Tensor]) -> tuple[Workload, Fetch]:
+def from_host(session: ort.InferenceSession, inputs: list[Tensor]) -> Bound:
     """Each run copies its inputs to the device and its outputs back, which also waits for the device."""
     names = [output.name for output in session.get_outputs()]
     sequences = [put.name for put in session.get_inputs() if put.type.startswith("seq")]
@@ -35,22 +41,41 @@ def from_host(session: ort.InferenceSession, inputs: list[Tensor]) -> tuple[Work
             if t.name not in sequences:
                 feed[t.name] = _to_value(t) if t.dtype == "bfloat16" else to_array(t)
         run = functools.partial(session._sess.run, names, feed, ort.RunOptions())
-        return Workload(run), run
+        given = dict(feed)
+
+        def feed_array(name: str, value: Any) -> None:
+            is_compiled = hasattr(value, "is_tensor")
+            feed[name] = given[name] if value is None else value.numpy() if is_compiled else value
+
+        return Bound(Workload(run), run, _returned, feed_array)
     values = {tensor.name: _to_value(tensor) for tensor in inputs}
     compiled = {name: value._get_c_value() for name, value in values.items()}
     run = functools.partial(session._sess.run_with_ort_values, compiled, names, ort.RunOptions())
     run.borrowed = values  # type: ignore[attr-defined]  # they own the memory that the runtime reads
-    return Workload(run), lambda: [ort.OrtValue(value) for value in run()]
+
+    def feed_value(name: str, value: Any) -> None:
+        compiled[name] = _compiled(values[name] if value is None else value)
+
+    return Bound(Workload(run), lambda: [ort.OrtValue(value) for value in run()], _returned, feed_value)
+
+
+def _returned(at: int, result: Any, fed_back: bool) -> Any:
+    return result[at]
+
+
+def _compiled(value: Any) -> Any:
+    value = ort.OrtValue.ortvalue_from_numpy(value) if isinstance(value, np.ndarray) else value
+    return value._get_c_value() if isinstance(value, ort.OrtValue) else value
 
 
 def bound(
-    session: ort.InferenceSession, inputs: list[Tensor], backend: str, replayed: bool
-) -> tuple[Workload, Fetch]:
+    session: ort.InferenceSession, inputs: list[Tensor], backend: str, replayed: bool, shares_device: bool
+) -> Bound:
     """Inputs are copied once, here, and outputs stay where they were computed."""
     binding = session.io_binding()
-    values = [_to_value(tensor) for tensor in inputs]
-    for index, tensor in enumerate(inputs):
-        binding.bind_ortvalue_input(tensor.name, values[index])
+    values = {tensor.name: _to_value(tensor) for tensor in inputs}
+    for name, value in values.items():
+        binding.bind_ortvalue_input(name, value)
     binding.synchronize_inputs()
 
     devices = _output_devices(session, backend)
@@ -60,6 +85,7 @@ def bound(
     # The first run allocates each output, and later runs write into it. The runtime refuses that unless it
     # has the size that the model declares, so any other is released between runs.
     varying: list[tuple[str, str]] | None = None
+    read_again: set[int] = set()
 
     def release_varying() -> None:
         nonlocal varying
@@ -68,7 +94,7 @@ def bound(
             varying = [
                 (output.name, devices[index])
                 for index, output in enumerate(session.get_outputs())
-                if not _is_as_declared(made[index], output)
+                if index in read_again or not _is_as_declared(made[index], output)
             ]
         for name, device in varying:
             binding.bind_output(name, device)
@@ -82,8 +108,21 @@ def bound(
         made, declared = binding.get_outputs(), session.get_outputs()
         return [_on_host(session, declared[at].name, made[at], device) for at, device in enumerate(devices)]
 
-    if backend not in OUTPUT_DEVICES:
-        return Workload(submit, reset), functools.partial(fetch, submit)
+    def latest(at: int, result: None, fed_back: bool) -> Any:
+        nonlocal varying
+        if fed_back and at not in read_again:
+            read_again.add(at)
+            varying = None
+        return binding._iobinding.get_outputs()[at]
+
+    def feed(name: str, value: Any) -> None:
+        if replayed:
+            raise AgentError(f"a captured graph is replayed on fixed buffers, so {name} can't be fed")
+        binding._iobinding.bind_ortvalue_input(name, _compiled(values[name] if value is None else value))
+
+    # A run ends by waiting for its own CUDA stream. Waiting for the device would add the other streams' work.
+    if backend not in OUTPUT_DEVICES or (shares_device and backend != "webgpu"):
+        return Bound(Workload(submit, reset), functools.partial(fetch, submit), latest, feed)
 
     # For CUDA and TensorRT, synchronize_outputs is cudaDeviceSynchronize.
     wait = webgpu.fence(session) if backend == "webgpu" else binding._iobinding.synchronize_outputs
@@ -93,7 +132,7 @@ def bound(
         submit()
         wait()
 
-    return Workload(run, reset), functools.partial(fetch, run)
+    return Bound(Workload(run, reset), functools.partial(fetch, run), latest, feed)
 
 
 def _output_devices(session: ort.InferenceSession, backend: str) -> list[str]:

@@ -77,6 +77,8 @@ def configure(core: ov.Core, device: str, request: dict[str, Any]) -> None:
         config[THREADS] = str(threads)
         if _needs_siblings(threads):
             config[_PROPERTIES["hyper_threading"]] = "YES"
+    if device == "CPU" and request.get("streams", 1) > 1 and "ENABLE_CPU_PINNING" in supported:
+        config["ENABLE_CPU_PINNING"] = "NO"  # Or every stream would take the same first cores.
     for option, name in _PROPERTIES.items():
         if (value := options.get(option)) is not None:
             config[name] = ("YES" if value else "NO") if isinstance(value, bool) else str(value)

@@ -39,6 +39,7 @@ class OpenVinoModel:
     def __init__(self, request: dict[str, Any]) -> None:
         self._options = request.get("options") or {}
         self._is_profiled = bool(request.get("profile"))
+        self._is_stage = "stage" in request
         self._means_ms: list[dict[tuple[str, str], float]] = []
         core = ov.Core()
         self._device = devices.choose(core, request["backend"], self._options.get("device_id"))
@@ -119,6 +120,7 @@ class OpenVinoModel:
 
     def bind(self, inputs: list[Tensor]) -> Workload:
         requests = [self._compiled.create_infer_request() for _ in range(self._count)]
+        self._given = {tensor.name: tensor for tensor in inputs} if self._is_stage else {}
         for tensor in inputs:
             values, at = to_array(tensor), self._input_names.index(tensor.name)
             for request in requests:
@@ -146,6 +148,18 @@ class OpenVinoModel:
         self._run()
         tensors = {name: self._request.get_output_tensor(at) for at, name in enumerate(self._output_names)}
         return describe_outputs(tensors, names, max_bytes, _contents)
+
+    def output(self, name: str, result: Any, *, fed_back: bool) -> ov.Tensor:
+        return self._request.get_output_tensor(self._output_names.index(name))
+
+    def feed(self, name: str, value: ov.Tensor | None) -> None:
+        at = self._input_names.index(name)
+        if value is None:
+            _fill(self._request, at, to_array(self._given[name]))
+        else:
+            tensor = self._request.get_input_tensor(at)
+            tensor.shape = value.shape
+            value.copy_to(tensor)
 
     def _note_counters(self) -> None:
         ran = (each for each in self._request.profiling_info if each.status.name == "EXECUTED")
