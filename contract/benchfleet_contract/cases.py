@@ -1,9 +1,11 @@
 """A case: one point of a sweep's grid."""
 
+import hashlib
 import json
 from collections import Counter
+from collections.abc import Iterable
 from itertools import chain
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -19,6 +21,8 @@ from benchfleet_contract.limits import (
     MAX_REPEATS,
     MAX_SAMPLES,
     MAX_SECONDS,
+    MAX_STAGES,
+    MAX_STREAMS,
 )
 from benchfleet_contract.metrics import FIELDS, MAX_METRICS, Metric, MetricName
 from benchfleet_contract.pairs import Pairing
@@ -54,6 +58,8 @@ OPTIONS_TO_ADD = "Add these options: "
 """Starts the last line of the error of a job that lacks a size or a value."""
 
 _MOST_DIMENSIONS = 64
+Shapes = dict[Text, Annotated[tuple[Extent, ...], Field(max_length=_MOST_DIMENSIONS)]]
+_NOT_OF_PIPELINES = ("weights", "files", "operation", "profile", "expect", "check", "reference")
 
 
 def as_values(given: InputValue) -> tuple[Scalar, ...]:
@@ -78,6 +84,39 @@ class UsualSize(Request):
     source: Name
 
 
+class Stage(Request):
+    """One model of a pipeline. Its settings are as a case's, and win over those of the whole pipeline."""
+
+    name: str = Field(min_length=1, max_length=80, pattern=r'^[^\x00-\x1f\x7f"\\,]*$')
+    model: Artifact
+    repeat: int = Field(1, ge=1, le=MAX_SAMPLES)
+    feeds: dict[Name, Text] = {}
+    """For an input, the output that feeds it, where their names differ: NAME or STAGE.NAME."""
+    weights: Artifact | None = None
+    inputs: Artifact | None = None
+    batch_size: Size | None = None
+    dims: dict[Name, Extent] = {}
+    shapes: Shapes = {}
+    input_values: dict[Name, InputValue] = {}
+    options: dict[Text, Scalar] = {}
+
+    @property
+    def artifacts(self) -> dict[str, Artifact]:
+        return {field: value for field, value in self if isinstance(value, Artifact)}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fields that it shares with `Case`."""
+        return {field: value for field, value in self if field not in ("name", "repeat", "feeds")}
+
+
+def _joint_digest(parts: Iterable[Artifact | None]) -> str | None:
+    digests = [part.digest for part in parts if part]
+    return (
+        hashlib.sha256(" ".join(digests).encode()).hexdigest() if digests[1:] else next(iter(digests), None)
+    )
+
+
 class Case(Request):
     """What to run and how to measure it. None leaves a choice to the runtime or the device."""
 
@@ -85,6 +124,8 @@ class Case(Request):
     runtime: Name = "onnxruntime"
     backend: Name | None = None
     model: Artifact
+    stages: tuple[Stage, ...] = Field((), max_length=MAX_STAGES)
+    """For a pipeline, whose `model` is its first stage's."""
     operation: Operation | None = None
     weights: Artifact | None = None
     inputs: Artifact | None = None
@@ -106,9 +147,10 @@ class Case(Request):
     budgets: Budgets = ()
 
     threads: int | None = Field(None, ge=1, le=1024)
+    concurrency: int | None = Field(None, ge=1, le=MAX_STREAMS)
     batch_size: Size | None = None
     dims: dict[Name, Extent] = {}
-    shapes: dict[Text, Annotated[tuple[Extent, ...], Field(max_length=_MOST_DIMENSIONS)]] = {}
+    shapes: Shapes = {}
     input_values: dict[Name, InputValue] = {}
     usual_sizes: dict[Name, UsualSize] = Field({}, max_length=16)
     """From the model's folder, by what they measure: to suggest, where a dimension is unset."""
@@ -165,6 +207,8 @@ class Case(Request):
             raise ValueError("sustained sets how long the run is, so leave out iterations and min_time")
         if self.runtime == COMMAND:
             raise ValueError("a command does its own timing, so it can't be sustained")
+        if self.concurrency:
+            raise ValueError("a sustained run follows one stream, so give concurrency a min_time instead")
         if self.against:
             raise ValueError("a sustained run gives two results, so it can't be run in pairs")
         if self.timeout is not None and self.timeout <= self.sustained:
@@ -208,6 +252,48 @@ class Case(Request):
             check_arguments([*self.args, *self.env.values()], self.argument_values)
         return self
 
+    @model_validator(mode="after")
+    def _stages_fit(self) -> Self:
+        if not self.stages:
+            return self
+        if self.model.source != self.stages[0].model.source:
+            raise ValueError("a pipeline's model is that of its first stage")
+        if twice := [name for name, uses in Counter(each.name for each in self.stages).items() if uses > 1]:
+            raise ValueError(f"two stages are called {twice[0]}; give each a name of its own")
+        if foreign := next((field for field in _NOT_OF_PIPELINES if getattr(self, field)), None):
+            raise ValueError(f"{foreign} is for one model, so it can't be set for a pipeline as a whole")
+        return self
+
+    @property
+    def stage_cases(self) -> list["Case"]:
+        """Each as it would run alone. The pipeline's `inputs` and its shape without a name are the first's."""
+        cases: list[Case] = []
+        for stage in self.stages:
+            is_first = not cases
+            shapes = {k: v for k, v in self.shapes.items() if k or (is_first and not stage.shapes)}
+            shared = dict(self, shapes=shapes, inputs=self.inputs if is_first else None)
+            own = {
+                field: shared[field] | value if isinstance(value, dict) else value or shared[field]
+                for field, value in stage.settings.items()
+            }
+            cases.append(self.model_copy(update=own | {"stages": (), "against": None}))
+        return cases
+
+    @property
+    def declared_metrics(self) -> dict[str, Metric]:
+        """Those that it gives, of the ones that are not built in."""
+        return self.metrics | {f"stage.{stage.name}_ms": Metric(unit="ms") for stage in self.stages}
+
+    @property
+    def model_sha256(self) -> str | None:
+        if self.stages:
+            return _joint_digest(part for stage in self.stages for part in (stage.model, stage.weights))
+        return (self.model.beside(self.files) or self.model).digest
+
+    @property
+    def inputs_sha256(self) -> str | None:
+        return _joint_digest(each.inputs for each in (self, *self.stages))
+
     @property
     def argument_values(self) -> dict[str, Scalar]:
         """What a placeholder may name."""
@@ -230,7 +316,9 @@ class Case(Request):
         """Those that must be read and uploaded."""
         model = None if self.model.on_device else self.model
         named = (model, self.weights, self.inputs, self.expect, self.runtime_library, self.op_library)
-        return [each for each in (*named, self.reference, *self.files, *self.backend_libraries) if each]
+        staged = [part for stage in self.stages for part in stage.artifacts.values()]
+        listed = (*self.files, *self.backend_libraries, *staged)
+        return [each for each in (*named, self.reference, *listed) if each]
 
     @property
     def reference_case(self) -> "Case | None":
@@ -256,7 +344,8 @@ class Case(Request):
         """With its side files. A program or a function is no model."""
         if self.runtime in (COMMAND, PYTHON):
             return None
-        return sum(file.size for part in (self.model, self.weights) if part for file in part.files) / 2**20
+        parts = {part for each in self.stages or [self] for part in (each.model, each.weights) if part}
+        return sum(file.size for part in parts for file in part.files) / 2**20
 
     @property
     def all_artifacts(self) -> list[Artifact]:
@@ -269,20 +358,28 @@ class Case(Request):
             return True
         spec = installed(self.runtime)
         libraries = self.runtime_library or self.op_library or self.backend_libraries
-        return not spec or spec.brings_code(self) or bool(libraries)
+        return not spec or any(map(spec.brings_code, [self, *self.stage_cases])) or bool(libraries)
 
     def public(self) -> "Case":
         """As a job keeps it. Its files have been read, so their addresses' secrets are of no more use."""
         if all(part.public() is part for part in self.all_artifacts):
             return self
-        parts = {field: value.public() for field, value in self if isinstance(value, Artifact | Case)}
+        parts: dict[str, object] = {
+            field: value.public() for field, value in self if isinstance(value, Artifact | Case)
+        }
+        parts["stages"] = tuple(
+            stage.model_copy(update={field: part.public() for field, part in stage.artifacts.items()})
+            for stage in self.stages
+        )
         lists = {"files": self.files, "backend_libraries": self.backend_libraries}
         return self.model_copy(update=parts | {k: tuple(map(Artifact.public, v)) for k, v in lists.items()})
 
     def series_params(self) -> dict[str, Scalar]:
         """Every chosen setting that changes the work, flat. It is part of a series' identity."""
         settings: dict[str, Scalar | None] = {
+            "stages": ",".join(s.name + f"*{s.repeat}" * (s.repeat > 1) for s in self.stages)[:2000] or None,
             "threads": self.threads,
+            "concurrency": self.concurrency,
             "batch_size": self.batch_size,
             **self.options,
             "setup_each_call": self.setup_each_call or None,
@@ -308,4 +405,8 @@ class Case(Request):
             chosen[f"input.{name}"[:200]] = _listed(given) if isinstance(given, tuple) else given
         for name, size in self.dims.items():
             chosen[f"dim.{name}" if chosen.get(name, size) != size else name] = size
+        for stage in self.stages:
+            own = Case(name=self.name, **stage.settings).series_params()
+            own |= {f"feed.{name}": output for name, output in stage.feeds.items()}
+            chosen |= {f"stage.{stage.name}.{name}"[:200]: value for name, value in own.items()}
         return {name: redact_identity(value) for name, value in chosen.items()}

@@ -1,6 +1,7 @@
 """The stated limits. Input past one is refused."""
 
 MAX_JOBS_PER_SWEEP = 100_000
+MAX_STAGES, MAX_STREAMS = 50, 256
 MAX_SAMPLES = 1_000_000
 MAX_COLD_STARTS = 1000
 MAX_REPEATS = 5

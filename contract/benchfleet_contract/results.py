@@ -83,6 +83,8 @@ class Measurement(Message):
     """What `items_per_s` counts. For a model it is the batch size."""
     requests_per_run: int = Field(1, ge=1, le=2**20)
     """Where a run is several inferences at once, each with that many inputs and items."""
+    runs_per_s: float | None = Field(None, gt=0, le=1e30)
+    """With `concurrency`, those of all streams, by the wall clock."""
     metrics: dict[MetricName, Value] = Field({}, max_length=MAX_METRICS)
     """The values of those that its case declares."""
     metered: MetricValues = {}

@@ -15,7 +15,7 @@ from math import ceil, exp, log, log1p, tanh
 from statistics import fmean, median
 
 from benchfleet_contract.analysis.scale import Scale
-from benchfleet_contract.analysis.statistics import metric_samples, summarise
+from benchfleet_contract.analysis.statistics import items_per_s, metric_samples, summarise
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, FIELDS, MODEL_SIZE, NOISY, Metric
 from benchfleet_contract.pairs import MAX_PAIRS, PairedVerdict, Pairing, Verdict
@@ -54,14 +54,13 @@ def run_value(case: Case, run: Measurement, metric: str) -> float | None:
     time_ms = max(run_time_ms(run.samples_ms), SHORTEST_MS)
     if metric == "median_ms":
         return time_ms
-    items = ((case.operation or run).items_per_run or 0) * run.requests_per_run
-    fields = dict(run, items_per_s=items * 1000 / time_ms if items else None)
+    fields = dict(run, items_per_s=items_per_s(case, run, time_ms))
     value: float | None = (fields | asdict(summarise(run.samples_ms)))[metric]
     return value
 
 
 def paired_metric(case: Case) -> Metric:
-    declared = {**(case.against or case).metrics, **case.metrics, **BUILT_IN}
+    declared = {**(case.against or case).declared_metrics, **case.declared_metrics, **BUILT_IN}
     return declared.get(case.pairing.metric, Metric())
 
 

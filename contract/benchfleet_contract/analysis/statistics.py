@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import COLD_START
-from benchfleet_contract.results import Measurement
+from benchfleet_contract.results import SHORTEST_MS, Measurement
 from benchfleet_contract.runtimes import installed
 
 
@@ -45,6 +45,14 @@ def metric_samples(case: Case, run: Measurement) -> dict[str, list[float]]:
     spec = installed(case.runtime) if run.parts_ms else None
     of_parts = spec.metric_samples(case, run.parts_ms) if spec else {}
     return of_parts | ({COLD_START: run.cold_starts_ms} if run.cold_starts_ms else {})
+
+
+def items_per_s(case: Case, run: Measurement, time_ms: float) -> float | None:
+    """`time_ms` stands for a run. Streams always have a rate: of requests, where their items are unknown."""
+    items = ((case.operation or run).items_per_run or 0) * run.requests_per_run
+    if run.runs_per_s:
+        return (items or run.requests_per_run) * run.runs_per_s
+    return items * 1000 / time_ms if items and time_ms > SHORTEST_MS else None
 
 
 def _quantile(ordered: Sequence[float], share: float) -> float:

@@ -13,7 +13,17 @@ from benchfleet_contract.results import Caveat, Measurement
 
 Validity = Literal["valid", "suspect", "unknown"]
 
-SUSPECT_CODES = ("drift", "throttled", "hot", "busy", "noisy", "coarse_timer", "low_battery", "spent_input")
+SUSPECT_CODES = (
+    "drift",
+    "throttled",
+    "hot",
+    "busy",
+    "noisy",
+    "coarse_timer",
+    "low_battery",
+    "spent_input",
+    "no_overlap",
+)
 _UNCHECKED_CODES = ("temperature_unknown", "placement_unknown")
 _LASTING_CODES = ("coarse_timer", "low_battery", "spent_input")
 

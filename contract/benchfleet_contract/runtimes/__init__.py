@@ -21,7 +21,18 @@ if TYPE_CHECKING:
 TENSORS = frozenset({"batch_size", "shapes", "dims", "inputs", "input_values", "usual_sizes", "seed"})
 BUILDS = frozenset({"runtime_library", "runtime_version"})
 INSPECTION = frozenset({"profile", "expect", "check", "rtol", "atol", "reference"})
-_OPTIONAL = {*TENSORS, *BUILDS, *INSPECTION, "threads", "cores", "agent", "weights", "op_library"}
+SEVERAL_MODELS = frozenset({"stages", "concurrency"})
+_OPTIONAL = {
+    *SEVERAL_MODELS,
+    *TENSORS,
+    *BUILDS,
+    *INSPECTION,
+    "threads",
+    "cores",
+    "agent",
+    "weights",
+    "op_library",
+}
 _OPTIONAL |= {"function", "setup_each_call", "args", "files", "env", "tool", "metrics"}
 
 
@@ -213,7 +224,18 @@ class RuntimeSpec:
                 options[name] = value
         case = case.model_copy(update={"options": options}) if options or case.options else case
         self.check(case)
-        return case
+        if not case.stages:
+            return case
+        stages = []
+        for stage, own in zip(case.stages, case.stage_cases, strict=True):
+            try:
+                spelt = self.checked(own).options
+            except ValueError as error:
+                raise ValueError(f"stage {stage.name}: {error}") from None
+            stages.append(
+                stage.model_copy(update={"options": {k: v for k, v in spelt.items() if k in stage.options}})
+            )
+        return case.model_copy(update={"stages": tuple(stages)})
 
 
 RUNTIMES = Plugins("benchfleet.runtimes", "runtime", RuntimeSpec)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from benchfleet_contract.cases import Case
 from benchfleet_contract.flatbuffer_files import Table
 from benchfleet_contract.onnx_files import CorruptError
-from benchfleet_contract.runtimes import BUILDS, INSPECTION, TENSORS, Option, RuntimeSpec
+from benchfleet_contract.runtimes import BUILDS, INSPECTION, SEVERAL_MODELS, TENSORS, Option, RuntimeSpec
 
 PORTABLE = "portable"
 BACKEND_BY_DELEGATE = {"QnnBackend": "qnn", "VulkanBackend": "vulkan", "XnnpackBackend": "xnnpack"}
@@ -59,6 +59,8 @@ class ExecuTorchSpec(RuntimeSpec):
     def check(self, case: Case) -> None:
         if case.runtime_version and case.runtime_version.split(".")[:2] < ["1", "1"]:
             raise ValueError(f"executorch {case.runtime_version} is too old: its API is driven from 1.1 on")
+        if brings_runner(case) and (case.stages or case.concurrency):
+            raise ValueError("executor_runner runs one method at a time, so it has no stages or concurrency")
         if case.files and not brings_runner(case):
             raise ValueError("files are the libraries of an executor_runner. Give a .ptd file as weights")
 
@@ -87,6 +89,10 @@ SPEC = ExecuTorchSpec(
     backends=("xnnpack", PORTABLE, "vulkan", "qnn"),
     file_types=(".pte",),
     # No `check`: a file holds one backend's program, so there is no CPU run to compare with.
-    settings=TENSORS | BUILDS | INSPECTION - {"check"} | {"threads", "cores", "weights", "files"},
+    settings=SEVERAL_MODELS
+    | TENSORS
+    | BUILDS
+    | INSPECTION - {"check"}
+    | {"threads", "cores", "weights", "files"},
     options=(Option("method", str, "The method to time. By default `forward`, or the only one."),),
 )

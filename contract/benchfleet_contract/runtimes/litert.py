@@ -6,7 +6,7 @@ from packaging.version import Version
 
 from benchfleet_contract.base import Name
 from benchfleet_contract.cases import Case
-from benchfleet_contract.runtimes import BUILDS, INSPECTION, TENSORS, Option, RuntimeSpec
+from benchfleet_contract.runtimes import BUILDS, INSPECTION, SEVERAL_MODELS, TENSORS, Option, RuntimeSpec
 
 _OLDEST = "2.1.6"
 
@@ -27,7 +27,7 @@ SPEC = LiteRtSpec(
     worker="benchfleet_worker.runtimes.litert:LiteRt",
     backends=("cpu", "gpu", "npu"),
     file_types=(".tflite",),
-    settings=TENSORS | BUILDS | INSPECTION | {"threads", "cores", "agent"},
+    settings=SEVERAL_MODELS | TENSORS | BUILDS | INSPECTION | {"threads", "cores", "agent"},
     releases=r"2\.\d{1,2}(\..*)?",
     options=(
         Option("signature", Name, "The signature to run, where the model has several."),

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from benchfleet_contract.cases import Case
-from benchfleet_contract.runtimes import BUILDS, Option, RuntimeSpec
+from benchfleet_contract.runtimes import BUILDS, SEVERAL_MODELS, Option, RuntimeSpec
 
 
 class NcnnSpec(RuntimeSpec):
@@ -43,7 +43,7 @@ SPEC = NcnnSpec(
     worker="benchfleet_worker.runtimes.ncnn:Ncnn",
     backends=("cpu", "vulkan"),
     file_types=(".param",),
-    settings=BUILDS | {"threads", "batch_size", "shapes", "cores", "agent", "weights"},
+    settings=SEVERAL_MODELS | BUILDS | {"threads", "batch_size", "shapes", "cores", "agent", "weights"},
     warmup_runs={"cpu": 8, "vulkan": 10},
     releases=r"(1\.0\.)?\d{8}",
     options=(

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from benchfleet_contract.cases import Case
-from benchfleet_contract.runtimes import BUILDS, INSPECTION, TENSORS, Option, RuntimeSpec
+from benchfleet_contract.runtimes import BUILDS, INSPECTION, SEVERAL_MODELS, TENSORS, Option, RuntimeSpec
 
 CPU_BACKENDS = ("cpu", "xnnpack")
 """Those whose profile times an operator's work, and not just the queueing of it."""
@@ -97,7 +97,11 @@ SPEC = OnnxSpec(
     backends=("cpu", "cuda", "tensorrt", "xnnpack", "nnapi", "webgpu", QNN),
     library_backends=(QNN,),
     file_types=(".onnx", ".ort"),
-    settings=TENSORS | BUILDS | INSPECTION | {"threads", "cores", "agent", "op_library", "files"},
+    settings=SEVERAL_MODELS
+    | TENSORS
+    | BUILDS
+    | INSPECTION
+    | {"threads", "cores", "agent", "op_library", "files"},
     releases=r"1\.[1-9].*",
     options=(
         OPTIMIZATION,

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from benchfleet_contract.cases import Case
-from benchfleet_contract.runtimes import BUILDS, INSPECTION, TENSORS, Option, RuntimeSpec
+from benchfleet_contract.runtimes import BUILDS, INSPECTION, SEVERAL_MODELS, TENSORS, Option, RuntimeSpec
 
 
 def weights_name(network: str) -> str:
@@ -59,7 +59,7 @@ SPEC = OpenVinoSpec(
     file_types=(".xml",),
     also_runs=(".onnx",),
     reference_options={"precision": "f32"},
-    settings=TENSORS | BUILDS | INSPECTION | {"threads", "cores", "op_library", "files"},
+    settings=SEVERAL_MODELS | TENSORS | BUILDS | INSPECTION | {"threads", "cores", "op_library", "files"},
     releases=r"20\d\d\..*",
     options=(
         _tuning(

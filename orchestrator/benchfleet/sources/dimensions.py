@@ -36,6 +36,11 @@ def fitted_to_models(
         return RUNTIMES.load(runtime).read_model(model.entry, files_of(model))
 
     def settled(case: Case) -> Case:
+        if case.stages:  # They share the backend, which the first may decide.
+            case = case.model_copy(update={"backend": settled(case.stage_cases[0]).backend})
+            for each in case.stage_cases[1:]:
+                settled(each)
+            return case
         if not files_of(case.model):
             return case
         with RUNTIMES.calling(case.runtime):
@@ -61,6 +66,7 @@ def fitted_to_models(
 
     usual_sizes = cache(usual_sizes)
     sides = [side for each in request.cases for side in (each.case, each.case.against) if side]
+    sides += [own for side in sides for own in side.stage_cases]
     known_dims = _dimensions(*(inputs_of(model) or {} for model in {s.model for s in sides if s.dims}))
     known_inputs = {
         name for model in {s.model for s in sides if s.input_values} for name in inputs_of(model) or ()
@@ -95,8 +101,10 @@ def fitted_to_models(
             case = in_its_own_words(case)
         update: dict[str, object] = {"against": fitted(case.against)} if case.against else {}
         takes_dims = RUNTIMES.load(case.runtime).runs_onnx and not case.operation
-        if takes_dims and (inputs := inputs_of(case.model)) is not None:
-            if foreign := case.dims.keys() & (known_dims - _dimensions(dynamic_inputs(case.model))):
+        models = [each.model for each in case.stages or [case]]
+        if takes_dims and all(inputs_of(model) is not None for model in models):
+            inputs = {name for model in models for name in inputs_of(model) or ()}
+            if foreign := case.dims.keys() & (known_dims - _dimensions(*map(dynamic_inputs, models))):
                 update["dims"] = {name: size for name, size in case.dims.items() if name not in foreign}
             if foreign := {name for name in case.input_values if name in known_inputs and name not in inputs}:
                 update["input_values"] = {k: v for k, v in case.input_values.items() if k not in foreign}

@@ -120,6 +120,14 @@ class SourceReader:
         if files and not is_external_data:
             read["files"] = files
             self._files_used |= {part.source: True for part in files}
+        if case.stages:
+            bare = case.model_copy(update={"stages": (), "against": None})
+            alone = (self._read_case(bare.model_copy(update=each.settings)) for each in case.stages)
+            stages = [
+                stage.model_copy(update={field: getattr(own, field) for field in stage.artifacts})
+                for stage, own in zip(case.stages, alone, strict=True)
+            ]
+            read |= {"stages": tuple(stages), "model": stages[0].model}
         if case.against:
             read["against"] = self._read_case(case.against)
         case = case.model_copy(update=read)

@@ -44,7 +44,7 @@ def known_budget(tx: Transaction, text: str, also: Mapping[str, Metric] = {}) ->
 
 def check_budgets(tx: Transaction, cases: Iterable[Case]) -> None:
     sides = [side for case in cases for side in (case, case.against) if side]
-    declared = {name: each for side in sides for name, each in side.metrics.items()}
+    declared = {name: each for side in sides for name, each in side.declared_metrics.items()}
     for text in dict.fromkeys(text for side in sides for text in side.budgets):
         known_budget(tx, text, declared)
 

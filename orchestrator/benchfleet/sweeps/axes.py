@@ -19,7 +19,7 @@ from benchfleet.sweeps import commands, operators
 from benchfleet.sweeps.settings import Setting, settings
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.budgets import Budget, listed_budgets
-from benchfleet_contract.cases import SOLE_INPUT, Case
+from benchfleet_contract.cases import SOLE_INPUT, Case, Stage
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import MAX_INPUT_VALUES, MAX_JOBS_PER_SWEEP
 from benchfleet_contract.metrics import Metric, read_declaration
@@ -62,6 +62,8 @@ class Choice(NamedTuple):
     """For a model that was written as a `command`, the arguments written with it."""
     function: str | None = None
     """For a model that was written as `file.py:name`, the name."""
+    stages: tuple[Stage, ...] = ()
+    """For a pipeline, whose first model is the value."""
 
 
 Axes = dict[tuple[str, str | None], list[Choice]]

@@ -30,6 +30,7 @@ _SIDE_FILES = [
     for key, each in settings().items()
     if each.form == "file" and key not in ("model", "expect", "reference")
 ]
+_ONE_STREAM = ", whose calls benchfleet can't make overlap as they would in your program"
 Point = dict[tuple[str, str | None], Choice]
 
 
@@ -39,12 +40,12 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
     # Files are told apart only from those that they would share a name with.
     models_by_name = defaultdict(set)
     for axes in benchmarks:
-        models_by_name[given_name(axes)].update(_sources(axes, "model"))
-    model_names = {name: distinct_names(sources, by_format=True) for name, sources in models_by_name.items()}
+        models_by_name[given_name(axes)].update(map(_models_of, axes[_MODEL]))
+    model_names = {name: _model_names(models) for name, models in models_by_name.items()}
     side_files: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for axes in benchmarks:
         given = given_name(axes)
-        for name in [given] if given else [model_names[None][each] for each in _sources(axes, "model")]:
+        for name in [given] if given else [model_names[None][_models_of(each)] for each in axes[_MODEL]]:
             for key in _SIDE_FILES:
                 side_files[name][key].update(_sources(axes, key))
     file_names = {
@@ -59,10 +60,12 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
     cases: dict[str, PlacedCase] = {}
     for axes, own in zip(benchmarks, runtimes, strict=True):
         given = given_name(axes)
-        several_models = len(models_by_name[given]) > 1 and not are_formats(models_by_name[given])
+        models = models_by_name[given]
+        firsts = [first for first, *_ in models]
+        several_models = len(models) > 1 and not (len({*firsts}) == len(firsts) and are_formats(firsts))
         for point in map(_own_settings, _points(axes)):
             point = _with_own_builds(point, axes, _runtime(point), own, everywhere)
-            model_name = model_names[given][point[_MODEL].value.source]
+            model_name = model_names[given][_models_of(point[_MODEL])]
             name = given or model_name
             params = _side_file_params(point, file_names[name])
             if several_models and model_name != name:
@@ -77,6 +80,17 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
                 )
     operators.check_total_weights(placed.case for placed in cases.values())
     return _told_apart_by_files(_told_apart_by_format(list(cases.values())))
+
+
+def _models_of(choice: Choice) -> tuple[str, ...]:
+    """The source of each stage's model, or of the only one."""
+    return tuple(stage.model.source for stage in choice.stages) or (choice.value.source,)
+
+
+def _model_names(models: Collection[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
+    alone = distinct_names((each[0] for each in models if len(each) == 1), by_format=True)
+    staged = distinct_names((source for each in models if each[1:] for source in each), by_format=True)
+    return {each: "+".join(map((staged if each[1:] else alone).__getitem__, each))[-200:] for each in models}
 
 
 def _told_apart_by_format(cases: list[PlacedCase]) -> list[PlacedCase]:
@@ -178,7 +192,8 @@ def _refuse_unused_settings(benchmarks: list[Axes], runtimes: list[set[str]]) ->
             if choice.value is None or any(_takes(runtime, key, entry) for runtime in reached):
                 continue
             if key != "options":
-                refuse(choice.written, f"{key} is not a setting of {' or '.join(reached)}")
+                why = _ONE_STREAM * (key == "concurrency")
+                refuse(choice.written, f"{key} is not a setting of {' or '.join(reached)}{why}")
             known = [option.title for runtime in reached for option in RUNTIMES.load(runtime).options]
             hint = f". {suggestion(str(entry)[:100], known)}" if known else ""
             refuse(choice.written, f"{str(entry)[:100]} is not a setting of {' or '.join(reached)}{hint}")
@@ -193,6 +208,9 @@ def _misfit(point: Point) -> tuple[str, str] | None:
     types = (*spec.file_types, *spec.also_runs)
     if types and runtime_of_file(entry) and not entry.lower().endswith(types):
         return "runtime", f"{spec.name} runs {' and '.join(types)} files, not {entry}"
+    if point[_MODEL].stages and "stages" not in spec.settings:
+        able = ", ".join(name for name, each in RUNTIMES.working().items() if "stages" in each.settings)
+        refuse(point[_MODEL].written, f"{spec.name} can't pass outputs on, so it runs no stages; {able} do")
     if (backend := point.get(("backend", None))) and spec.backends and backend.value not in spec.backends:
         return "backend", f"{spec.name} has no backend {backend.value!r}; it has {', '.join(spec.backends)}"
     return None
@@ -294,6 +312,8 @@ def _placed_case(point: Point, name: str, params: dict[str, str]) -> PlacedCase:
             fields[key] = (*fields.get(key, ()), *choice.value)
         else:
             fields.setdefault(settings()[key].target, {})[entry] = choice.value
+    if stages := point[_MODEL].stages:
+        fields["stages"] = stages
     fields |= {"name": name, "runtime": _runtime(point), "args": _arguments(point)}
     if _MODEL in point and point[_MODEL].function:
         fields["function"] = point[_MODEL].function

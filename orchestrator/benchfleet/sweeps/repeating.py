@@ -17,12 +17,12 @@ from benchfleet_contract.runtimes import runtime_of_file
 def repeat_command(
     case: Case, device: str | None, branch: str | None = None, project: str | None = None
 ) -> str | None:
-    """None for a paired comparison, or a name that NAME=VALUE can't spell.
+    """None for a paired comparison, a pipeline, or a name that NAME=VALUE can't spell.
 
     The branch and project are part of a series. Other labels are left out, since they tell of the first run.
     """
     names = [*case.params, *case.dims, *case.shapes, *case.input_values, *case.options]
-    if case.against or any("=" in name or name != name.strip() for name in names):
+    if case.against or case.stages or any("=" in name or name != name.strip() for name in names):
         return None
     model = _text(case.model) + (f":{case.function}" if case.function else "")
     words = ["--op", case.model.entry.removesuffix(".onnx")] if case.operation else [model]

@@ -18,6 +18,7 @@ from benchfleet.sweeps.document import given_twice, read_document
 from benchfleet.sweeps.grid import expand
 from benchfleet.sweeps.settings import settings
 from benchfleet.sweeps.size import check_case_count
+from benchfleet.sweeps.stages import OWN_KEYS, STAGES, read_stages
 from benchfleet_contract.alerts import REPOSITORY
 from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.commands import COMMAND
@@ -33,7 +34,7 @@ CASES = "cases"
 _LABELS_FROM = "labels_from"
 _SWEEP_SUFFIXES = (".yaml", ".yml", ".json")
 _NAME = ("name", None)
-_SUBJECTS = ("model", "op", COMMAND)
+_SUBJECTS = ("model", "op", COMMAND, STAGES)
 _KEY_BY_SPELLING = {
     option[2:].replace("-", "_"): setting.key
     for setting in settings().values()
@@ -221,7 +222,7 @@ def _key(word: Word) -> str:
 def _keys(written: Written, *also: str) -> dict[str, Written]:
     if not isinstance(written, Entries):
         refuse(written, "expected keys such as 'benchmarks:' or 'model:'")
-    known = [*settings(), COMMAND, *also]
+    known = [*settings(), COMMAND, STAGES, *also]
     found: dict[str, tuple[Word, Written]] = {}
     for word, value in written.entries:
         if word.text.startswith("x-"):  # a place to define anchors
@@ -241,7 +242,15 @@ def _file_axes(keys: dict[str, Written], folder: Folder) -> Axes:
         refuse(keys[COMMAND], "give either command or model; a command's models go under files")
     if "op" in keys and (others := [key for key in _SUBJECTS if key in keys and key != "op"]):
         refuse(keys["op"], f"give either op or {others[0]}")
+    if STAGES in keys:
+        if others := [key for key in _SUBJECTS if key in keys and key != STAGES]:
+            refuse(keys[STAGES], f"give either stages or {others[0]}; each stage names its own model")
+        axes = read_stages(
+            keys[STAGES], lambda each: _keys(each, *OWN_KEYS), lambda own: _file_axes(own, folder)
+        )
     for key, written in keys.items():
+        if key == STAGES:
+            continue
         own = read_command(written, folder) if key == COMMAND else read_axes(settings()[key], written, folder)
         axes = _beside(axes, own)
     return axes
@@ -257,7 +266,7 @@ def _beside(axes: Axes, more: Axes) -> Axes:
 def _with_model(axes: Axes, benchmark: Written) -> Axes:
     models = axes.get(("model", None))
     if not models or not all(choice.value for choice in models):
-        refuse(benchmark, "a benchmark needs a model, an op, a callable or a command")
+        refuse(benchmark, "a benchmark needs a model, stages, an op, a callable or a command")
     return axes
 
 

@@ -68,6 +68,8 @@ _BY_TOPIC: dict[str, tuple[Setting, ...]] = {
         Setting("backend_libraries", "PATH", "For qnn, Qualcomm's libraries: a folder, .so, .aar or wheel. "
                 "Repeatable.", form="files", flag="--backend-library"),
         Setting("threads", "N", "Threads for one inference.", values.whole_number),
+        Setting("concurrency", "N", "Run this many streams at once, for their total rate.",
+                values.whole_number),
         Setting("batch_size", "N", "The size of the inputs' first dimension.", values.whole_number),
         Setting("dims", "NAME=SIZE", "The size of a named dimension. Repeatable.", values.whole_number,
                 "named", flag="--dim"),

@@ -72,6 +72,9 @@ class Ran(Message):
     runs_ns: list[_Nanoseconds] = Field(min_length=1, max_length=MAX_SAMPLES)
     parts_ns: dict[PartName, list[Annotated[_Nanoseconds, Field(gt=0)]]] = Field({}, max_length=MAX_PARTS)
     """For a run of named parts, how long each took in each of `runs_ns`."""
+    starts_ns: list[_Nanoseconds] = Field([], max_length=MAX_SAMPLES)
+    """Only of one stream among several, like `cpu_ns`."""
+    cpu_ns: _Nanoseconds = 0
 
     @model_validator(mode="after")
     def _parts_match_runs(self) -> Self:
@@ -169,6 +172,10 @@ class Agent:
         self._log = log
         self._stray_output = self._advice = ""
         self.process = launch()
+        self._settings: Mapping[str, object] = {}
+        self._streams = 1
+        self.last_load: Mapping[str, object] = {}
+        self.last_bound: Sequence[Tensor] = ()
         self.meanwhile: Callable[[], None] | None = None
         """Called about ten times a second while it is silent."""
         self.on_event: dict[str, Callable[[], None]] = {}
@@ -179,22 +186,34 @@ class Agent:
         command = {"command": "evict", "paths": paths}
         return self._ask("dropping the file cache", command, "evicted", _Evicted).dropped
 
+    @contextmanager
+    def loading_with(self, settings: Mapping[str, object]) -> Iterator[None]:
+        """Within it, these are added to whatever a runner loads, in place of any outer ones."""
+        outer, self._settings = self._settings, settings
+        yield
+        self._settings = outer
+
     def load(self, settings: Mapping[str, object]) -> Loaded:
-        chosen = {key: value for key, value in settings.items() if value is not None}
+        chosen = {key: value for key, value in {**settings, **self._settings}.items() if value is not None}
+        streams = chosen.get("streams")
+        self.last_load, self._streams = settings, streams if isinstance(streams, int) else 1
         return self._ask("loading the model", {"command": "load", **chosen}, "loaded", Loaded)
 
     def bind(self, tensors: Sequence[Tensor], advice: str = "") -> None:
         """`advice` is added to the error of a model that fails on them."""
-        self._advice = advice
+        self._advice, self.last_bound = advice, tensors
         inputs = [{"name": t.name, "dtype": t.dtype, "shape": t.shape, "bytes": len(t.data)} for t in tensors]
         command = {"command": "bind", "inputs": inputs}
         self._ask("loading the inputs", command, "ready", Message, [tensor.data for tensor in tensors])
 
     def run(self, *blocks: Block) -> list[Ran]:
-        """One after another, with no pause."""
+        """One after another, with no pause. Each has an answer for each stream."""
         command = {"command": "run", "blocks": [asdict(block) for block in blocks]}
         first = self._ask("measuring", command, "ran", Ran)
-        return [first, *(self._answer("measuring", "ran", Ran) for _ in blocks[1:])]
+        return [
+            first,
+            *(self._answer("measuring", "ran", Ran) for _ in range(1, len(blocks) * self._streams)),
+        ]
 
     def report(self, first_ms: float, usual_ms: float) -> Report:
         command = {"command": "report", "first_ms": first_ms, "usual_ms": usual_ms}

@@ -49,7 +49,8 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
     environment = device.environment()
     with closing(start_agent()) as agent, closing(Meters(case, context.held, context.stop)) as meters:
         meters.before_loading()
-        ready = runner.prepare(agent, folders)
+        with agent.loading_with({"streams": case.concurrency}):
+            ready = runner.prepare(agent, folders)
         if not isinstance(runner, TimesItself):
             _require_pinned(case, ready.loaded.runtime_version)
         meters.after_loading(agent.process, loads_again=isinstance(runner, TimesItself))
@@ -67,9 +68,15 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
             report = agent.report(times.first_run_ms or 0, median_low(times.samples_ms))
         agent.meanwhile = None
         conditions = watch.finish()
-        metered = meters.read(times.last_block_calls, times.samples_ms, ready.requests_per_run)
+        window = times.window if case.concurrency else None
+        calls, runs_per_s = (
+            (window.requests, window.requests_per_s) if window else (times.last_block_calls, None)
+        )
+        metered = meters.read(calls, times.samples_ms, ready.requests_per_run, runs_per_s)
         outputs = fetch_outputs(runner, agent)
     environment = environment | meters.environment | check_outputs(runner, folders, outputs, start_agent)
+    if window:
+        environment |= window.environment
     if ready.loaded.can_batch is not None:
         environment["calls_per_sample"] = times.calls_per_sample
     assert case.backend is not None
@@ -87,6 +94,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
         inputs_per_run=ready.inputs_per_run,
         items_per_run=ready.items_per_run,
         requests_per_run=ready.requests_per_run,
+        runs_per_s=runs_per_s,
         metrics=values,
         metered=metered,
         cooldown_s=watch.cooldown_s,
@@ -96,6 +104,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
             *ready.caveats,
             *report.caveats,
             *missing,
+            *(window.caveats(plan.streams, case.backend) if window else ()),
             *meters.caveats,
             *watch.caveats,
             *precision_caveats(case, device.transport.platform.arch, ready.loaded.cpu_fallback_nodes),

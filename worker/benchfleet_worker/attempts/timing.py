@@ -12,6 +12,7 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.limits import MAX_SAMPLES
 from benchfleet_contract.runtimes import RUNTIMES
 from benchfleet_worker.attempts.agent import Agent, Block
+from benchfleet_worker.attempts.streams import Window, overlapped
 
 LEAST_WARMUP_S, MOST_WARMUP_S = 0.05, 5.0
 _STEADY_RATIO, _MOST_RUNS_TO_DOUBLE = 0.96, 250_000
@@ -27,6 +28,7 @@ class Plan:
     warmup_runs: int | None = None
     """None to warm up until steady."""
     least_warmup_s: float = LEAST_WARMUP_S
+    streams: int = 1
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Times:
     calls_per_sample: int
     last_block_calls: int
     parts_ms: dict[str, list[float]]
+    window: Window | None = None
 
 
 def plan_for(case: Case, least_warmup_s: float = LEAST_WARMUP_S, max_samples: int = MAX_SAMPLES) -> Plan:
@@ -52,7 +55,10 @@ def plan_for(case: Case, least_warmup_s: float = LEAST_WARMUP_S, max_samples: in
         samples = Block(10, max_samples, 1.0)
     usual = spec.warmup_runs
     usual_runs = usual if isinstance(usual, int) else usual.get(case.backend or "")
-    return Plan(samples, usual_runs if case.warmup is None else case.warmup, least_warmup_s)
+    streams = case.concurrency or 1
+    if streams > 1 and case.iterations is None:
+        samples = replace(samples, min_runs=max(samples.min_runs, 3 * streams))
+    return Plan(samples, usual_runs if case.warmup is None else case.warmup, least_warmup_s, streams)
 
 
 class Timer:
@@ -64,6 +70,7 @@ class Timer:
         self._parts_ns: dict[str, list[int]] = {}
         self._began_ns = self._ended_ns = 0
         self._pause_s = 0.0
+        self._window: Window | None = None
 
     def measure(self) -> Times:
         samples, runs, warmup_ns = self._plan.samples, self._plan.warmup_runs, self._warmup_ns
@@ -71,6 +78,7 @@ class Timer:
             self._warm_up_until_steady()
             warm_up = self._lead_in(min(warmup_ns[-_TRIES:]))
         else:
+            runs = min(runs * self._plan.streams, MAX_SAMPLES)
             warm_up = [Block(runs, runs)] if runs else []
         first_ns: list[int] = []
         if self._can_batch and runs is not None:
@@ -93,14 +101,23 @@ class Timer:
             calls_per_sample=size,
             last_block_calls=size * len(last_ns),
             parts_ms={part: [ns / 1e6 for ns in times] for part, times in self._parts_ns.items()},
+            window=self._window,
         )
 
     def _run(self, *blocks: Block) -> list[int]:
         """The runs of the last. Single runs before it are warm-up."""
         asked = time.monotonic()
-        ran = self._agent.run(*blocks)
+        ran, streams = self._agent.run(*blocks), self._plan.streams
+        waited_s = time.monotonic() - asked
+        if streams > 1:
+            merged = [
+                overlapped(each, ran[at * streams : (at + 1) * streams]) for at, each in enumerate(blocks)
+            ]
+            ran, self._window = [whole for whole, _ in merged], merged[-1][1]
+        else:
+            self._window = Window.of_one(ran[-1])
         self._began_ns, self._ended_ns = self._began_ns or ran[0].began_ns, ran[-1].ended_ns
-        self._pause_s = time.monotonic() - asked - (self._ended_ns - ran[0].began_ns) / 1e9
+        self._pause_s = waited_s - (self._ended_ns - ran[0].began_ns) / 1e9
         for block, done in zip(blocks[:-1], ran, strict=False):
             if not block.batch:
                 self._warmup_ns += done.runs_ns
@@ -110,7 +127,7 @@ class Timer:
     def _warm_up_until_steady(self) -> None:
         """The least warm-up, doubled for as long as its later half sets a clearly better time."""
         runs = self._warmup_ns
-        runs += self._run(Block(3, min_time_s=self._plan.least_warmup_s))
+        runs += self._run(Block(3 * self._plan.streams, min_time_s=self._plan.least_warmup_s))
         while len(runs) <= _MOST_RUNS_TO_DOUBLE:
             half, left_s = (len(runs) + 1) // 2, MOST_WARMUP_S - (self._ended_ns - self._began_ns) / 1e9
             if half == len(runs) or left_s <= 0 or min(runs[half:]) >= _STEADY_RATIO * min(runs[:half]):

@@ -115,14 +115,20 @@ class Meters:
         self._ended = time.monotonic()
         self._each(lambda meter: meter.stop())
 
-    def read(self, calls: int, samples_ms: Sequence[float], requests: int = 1) -> dict[str, MetricValue]:
-        """A call is so many `requests`. Of a sustained run, a name has its phase, as in `burst.power_w`."""
+    def read(
+        self, calls: int, samples_ms: Sequence[float], requests: int = 1, calls_per_s: float | None = None
+    ) -> dict[str, MetricValue]:
+        """A call is so many `requests`. Of a sustained run, a name has its phase, as in `burst.power_w`.
+
+        `calls_per_s` is that of all streams, where calls overlap and so share the power.
+        """
+        at_once = requests * (calls_per_s * fmean(samples_ms) / 1000 if calls_per_s else 1)
         values: dict[str, MetricValue] = {}
         if self._power:
             name, meter, recording = self._power
             self._note_lengthening(recording.least_s, len(samples_ms))
             with self._losing_power(name):
-                values = self._energy(recording, calls, samples_ms, requests)
+                values = self._energy(recording, calls, samples_ms, at_once)
                 self.environment = {ENERGY_SOURCE: name, ENERGY_COVERS: meter.options.covers or meter.covers}
         for name in [name for name in self._own if name not in self._failed]:
             with self._blaming(name):
@@ -140,7 +146,7 @@ class Meters:
         self._close_power()
 
     def _energy(
-        self, recording: Recording, calls: int, samples_ms: Sequence[float], requests: int
+        self, recording: Recording, calls: int, samples_ms: Sequence[float], requests: float
     ) -> dict[str, MetricValue]:
         if not self._starts or self._ended is None:
             raise MeterError(f"{self._case.runtime} doesn't say when its timed loop begins and ends")
@@ -165,7 +171,7 @@ class Meters:
         return values
 
     def _figures(
-        self, recording: Recording, samples_ms: Sequence[float], requests: int, *stretch_s: float
+        self, recording: Recording, samples_ms: Sequence[float], requests: float, *stretch_s: float
     ) -> dict[str, MetricValue]:
         run_ms = fmean(samples_ms)
         watts, idle_w = recording.watts(run_ms / 1000, *stretch_s), recording.idle_w

@@ -19,6 +19,7 @@ from benchfleet_worker.inputs.given import Array, example_files, match_arrays, m
 from benchfleet_worker.inputs.graph import Model
 from benchfleet_worker.inputs.sequences import Spread, spread_sequences
 from benchfleet_worker.inputs.shapes import Shape, Shapes, lack_fault, resolve_shapes
+from benchfleet_worker.inputs.upstream import Upstream
 from benchfleet_worker.inputs.values import decoded, tensors_for, varied_values
 from benchfleet_worker.runtimes.base import Ready, backend_caveats
 from benchfleet_worker.runtimes.folding import refuse_folded
@@ -54,6 +55,7 @@ class Feeder:
         self._users_own: Mapping[str, Array] = {}
         self._seed = case.seed or 0
         self.loaded: Loaded | None = None
+        self.upstream: Upstream | None = None
         self.example: Callable[[Sequence[InputSpec]], Example] | None = None
         """What to feed in place of the case's inputs."""
 
@@ -66,6 +68,9 @@ class Feeder:
         """Also settles the values, and refuses a run whose work a made-up size or value would decide."""
         self.loaded, case = loaded, self._case
         example = self.example(loaded.inputs) if self.example else Example(self._given or {})
+        if self.upstream:
+            case, fed = self.upstream.fit(loaded.inputs, case, example.arrays)
+            example = Example({**example.arrays, **fed})
         if example.shapes is not None:
             case = case.model_copy(update={"shapes": example.shapes})
         self._spread = spread_sequences(loaded.inputs, case, example.arrays, self._model)

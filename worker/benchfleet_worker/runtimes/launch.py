@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
@@ -23,6 +24,9 @@ from benchfleet_worker.runtimes.registry import recipe_for, runtime_named
 from benchfleet_worker.transports.base import Bundle, Command, HasPython, Process, Transport
 from benchfleet_worker.transports.forks import agent_argv
 from benchfleet_worker.transports.local import LocalTransport
+
+if TYPE_CHECKING:
+    from benchfleet_worker.inputs.upstream import Upstream
 
 _PACKAGE_FILE = "benchfleet_agents.zip"
 # The working directory must not shadow the board's packages.
@@ -138,6 +142,9 @@ class ModelRunner:
         is_asked = bool(self.checker or self.feeder.example)
         return self.load_and_bind(agent, self.request(folders) | {"outputs": is_asked})
 
+    def feed_from(self, upstream: "Upstream") -> None:
+        self.feeder.upstream = upstream
+
     def can_rebind(self, *, reshaped: bool) -> bool:
         return not reshaped
 
@@ -178,7 +185,9 @@ class ModelRunner:
     def recorded(self, ready: Ready) -> Ready:
         ready.environment.update(self.launcher.environment)
         if self.affinity:
-            ready.environment.update({"affinity": list(self.affinity), "threads": self.threads})
+            ready.environment["affinity"] = list(self.affinity)
+        if self.affinity or (self.case.concurrency and self.threads):
+            ready.environment["threads"] = self.threads
         return ready
 
 

@@ -70,6 +70,9 @@ class LiteRt(Runtime):
             wanted[compiler] = as_our_extra(compiler)
         return Recipe(self.spec.name, " and ".join(wanted), (*wanted.values(),), False) if wanted else None
 
+    def usual_threads(self, case: Case, device: LabDevice) -> int:
+        return super().usual_threads(case, device) if case.cores in ("big", "little") else 1
+
     def runner(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> Runner:
         return LiteRtRunner(case, device, bundles, home)
 

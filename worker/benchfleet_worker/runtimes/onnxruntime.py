@@ -145,6 +145,10 @@ class OnnxRunner(ModelRunner):
     def request(self, folders: Sequence[str]) -> dict[str, object]:
         case, options = self.case, self.case.options
         config = {each.name: str(int(options[each.name])) for each in CONFIG_ENTRIES if each.name in options}
+        if (
+            self.feeder.upstream
+        ):  # Or an idle stage's threads would spin on the cores that the next one needs.
+            config = {"session.force_spinning_stop": "1"} | config
         settings = super().request(folders) | {
             "optimization": options.get("optimization"),
             "provider_options": provider_options(case) or None,

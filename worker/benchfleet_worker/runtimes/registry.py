@@ -115,4 +115,11 @@ def recipe_for(case: Case, device: LabDevice) -> Recipe | None:
 
 
 def runner_for(case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> Runner:
-    return _runtime_for(case).runner(case, device, bundles, home)
+    runtime = _runtime_for(case)
+    if (streams := case.concurrency or 1) > 1 and not case.threads:
+        case = case.model_copy(update={"threads": max(1, runtime.usual_threads(case, device) // streams)})
+    if not case.stages:
+        return runtime.runner(case, device, bundles, home)
+    from benchfleet_worker.runtimes.pipeline import PipelineRunner
+
+    return PipelineRunner(case, lambda stage: runtime.runner(stage, device, bundles, home))

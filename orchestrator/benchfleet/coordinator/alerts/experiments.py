@@ -19,7 +19,7 @@ from benchfleet_contract.errors import InputError
 from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.runtimes import RUNTIMES, checked
 
-_OF_WORK = ("model", "operation", "weights", "op_library", "files", "function", "inputs", "shapes")
+_OF_WORK = ("model", "stages", "operation", "weights", "op_library", "files", "function", "inputs", "shapes")
 # The answers that one model should give are wrong for another.
 _UNCHECKED = {"expect": None, "check": None, "rtol": None, "atol": None, "reference": None}
 _OF_METHOD = ("iterations", "min_time", "warmup", "cooldown")
@@ -63,7 +63,7 @@ def design(coordinator: Coordinator, tx: Transaction, alert: AlertRow) -> Experi
 
     pairing = Pairing(metric=alert.metric, margin_pct=100 * margin(alert.after / alert.before))
     reshaped = any(change["what"] == "shapes" for change in alert.changes)
-    if reshaped and _hashes(old.model, old.inputs) == _hashes(new.model, new.inputs):
+    if reshaped and (old.model_sha256, old.inputs_sha256) == (new.model_sha256, new.inputs_sha256):
         # The worker chose them, and today it would choose the new ones for both.
         old, new = _with_its_shapes(old, before), _with_its_shapes(new, after)
     with_old_model = _changed(new, **{name: getattr(old, name) for name in _OF_WORK})
@@ -89,13 +89,19 @@ def design(coordinator: Coordinator, tx: Transaction, alert: AlertRow) -> Experi
 def _work_pairs(old: Case, new: Case, pairing: Pairing) -> dict[Cause, Case]:
     """The model on the old inputs, and then the inputs on the new model."""
     pairs: dict[Cause, Case] = {}
-    halfway = _changed(new, inputs=old.inputs, shapes=old.shapes)
+    pairs_of_stages = zip(old.stages, new.stages, strict=False)
+    stages = [now.model_copy(update={"inputs": was.inputs}) for was, now in pairs_of_stages]
+    halfway = _changed(new, inputs=old.inputs, shapes=old.shapes, stages=stages)
     old_files, new_files = (_hashes(case.model, case.weights, case.op_library) for case in (old, new))
-    if old_files != new_files or old.function != new.function:
+    if (
+        old_files != new_files
+        or (old.stages and old.model_sha256 != new.model_sha256)
+        or old.function != new.function
+    ):
         pairs["model"] = _paired(old, halfway, pairing)
     elif _hashes(*old.files) != _hashes(*new.files):
         pairs["files"] = _paired(old, halfway, pairing)
-    if _hashes(old.inputs) != _hashes(new.inputs):
+    if old.inputs_sha256 != new.inputs_sha256:
         pairs["inputs"] = _paired(halfway, new, pairing)
     elif old.shapes != new.shapes:
         pairs["shapes"] = _paired(halfway, new, pairing)
@@ -103,8 +109,8 @@ def _work_pairs(old: Case, new: Case, pairing: Pairing) -> dict[Cause, Case]:
 
 
 def _with_its_shapes(case: Case, origin: Origin) -> Case:
-    if "dims" not in RUNTIMES.load(case.runtime).settings:
-        raise InputError(f"{case.runtime} can't be given the old shapes")
+    if case.stages or "dims" not in RUNTIMES.load(case.runtime).settings:
+        raise InputError(f"{'a pipeline' if case.stages else case.runtime} can't be given the old shapes")
     return _changed(case, shapes=origin.environment["shapes"])
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from benchfleet.store.attempts import Attempt
 from benchfleet.store.identifiers import job_id, random_id
-from benchfleet_contract.analysis.statistics import metric_samples, summarise
+from benchfleet_contract.analysis.statistics import items_per_s, metric_samples, summarise
 from benchfleet_contract.analysis.verdict import judge_measurement, validity_of, with_faults
 from benchfleet_contract.cases import FOUND_FLAGS, Case
 from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, MODEL_SIZE, Metric, MetricValue
-from benchfleet_contract.results import SHORTEST_MS, Measurement, Result
+from benchfleet_contract.results import Measurement, Result
 from benchfleet_contract.runtimes import default_backend
 from benchfleet_contract.transfer import Entry
 
@@ -47,9 +47,12 @@ def as_printed_by(attempt: Attempt, entries: list[Entry], age_s: float, now: dat
 
 def _hashes(case: Case) -> dict[str, str]:
     """Those that tell a change of the inputs or of `files` from one of the model."""
-    parts = {"inputs_sha256": case.inputs, "program_sha256": case.model if case.function else None}
+    parts = {"program_sha256": case.model if case.function else None}
     parts["op_library_sha256"] = case.op_library
-    return {key: part.digest for key, part in parts.items() if part}
+    digests = {key: part and part.digest for key, part in parts.items()} | {
+        "inputs_sha256": case.inputs_sha256
+    }
+    return {key: digest for key, digest in digests.items() if digest}
 
 
 def _metrics(case: Case, measurement: Measurement, sampled: dict[str, list[float]]) -> dict[str, MetricValue]:
@@ -64,7 +67,7 @@ def result_of(attempt: Attempt, measurement: Measurement, now: datetime) -> Resu
     case, statistics = case_of(attempt, measurement.side), summarise(measurement.samples_ms)
     counts = case.operation or measurement
     median_ms, requests = statistics.median_ms, measurement.requests_per_run
-    inputs, items = (counts.inputs_per_run or 0) * requests, (counts.items_per_run or 0) * requests
+    inputs = (counts.inputs_per_run or 0) * requests
     caveats = with_faults(measurement.caveats, judge_measurement(measurement, case.threads))
     flags = {key: measurement.environment.get(key) is True for key in FOUND_FLAGS}
     found = {"sustained_phase": measurement.sustained_phase, **flags}
@@ -88,10 +91,10 @@ def result_of(attempt: Attempt, measurement: Measurement, now: datetime) -> Resu
         measured_at=_dated(attempt, measurement.age_s, now),
         labels=attempt.labels,
         per_input_ms=median_ms / inputs if inputs else None,
-        items_per_s=items * 1000 / median_ms if items and median_ms > SHORTEST_MS else None,
+        items_per_s=items_per_s(case, measurement, median_ms),
         validity=validity_of(caveats, measurement.samples_ms),
         warnings=[caveat.code for caveat in caveats],
         model_source=case.model.source,
-        model_sha256=(case.model.beside(case.files) or case.model).digest,
+        model_sha256=case.model_sha256,
         **_origin(attempt),
     )

@@ -76,7 +76,7 @@ def store_sweep(
     metrics.check_budgets(tx, (placed.case for placed in request.cases))
     placed_jobs = _place_now(coordinator, tx, caller, request, skip_unmatched=skip_unmatched)
     sides = [side for placed in request.cases for side in (placed.case, placed.case.against) if side]
-    metrics.declare(tx, (each for side in sides for each in side.metrics.items()))
+    metrics.declare(tx, (each for side in sides for each in side.declared_metrics.items()))
     for name in {side.pairing.metric for side in sides}:
         metrics.get(tx, name)
     # Each embedded run is a party of its own, so two runs by one person take turns job by job.

@@ -44,6 +44,8 @@ class Signature:
     def feed(self, feeder: Feeder, agent: Agent | None, loaded: Loaded) -> Ready:
         if feeder.example:  # It gives every input's shape.
             self._shaped = {*self.inputs}
+        if feeder.upstream:
+            self._shaped |= feeder.upstream.sources(self.inputs).keys()
         method, specs = self.method, [self._spec(name, tensor) for name, tensor in self.inputs.items()]
         loaded = loaded.model_copy(update={"inputs": specs, **_node_counts(method)})
         shapes = feeder.shapes(loaded)

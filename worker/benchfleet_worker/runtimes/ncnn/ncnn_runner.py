@@ -4,13 +4,14 @@ import posixpath
 import struct
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.results import Caveat
-from benchfleet_worker.attempts.agent import Agent, Tensor
+from benchfleet_worker.attempts.agent import Agent, InputSpec, Tensor
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.runtimes.base import Ready, backend_caveats
@@ -19,6 +20,9 @@ from benchfleet_worker.runtimes.ncnn.choices import check_same_gpu, cores_for, g
 from benchfleet_worker.runtimes.ncnn.param import Network, read_network
 from benchfleet_worker.runtimes.ncnn.shapes import Shape, mat_shapes, spelt
 from benchfleet_worker.transports.base import Bundle, Process
+
+if TYPE_CHECKING:
+    from benchfleet_worker.inputs.upstream import Upstream
 
 _INPUT_VALUE = struct.pack("<f", 0.01)  # benchncnn's
 
@@ -29,11 +33,10 @@ class NcnnRunner:
             return bundles[artifact].folder / artifact.entry
 
         self._case, self._device = case, device.report()
-        network = read_network(on_disk(case.model))
-        self._shapes = mat_shapes(network, case.shapes)
+        self._network = network = read_network(on_disk(case.model))
+        self._upstream: Upstream | None = None
         self._options = options_for(case, network.quantised)
         self._affinity, self._caveats = cores_for(case, device)
-        self._caveats += _shape_caveats(case, network, self._shapes)
         if network.unread_layers:
             message = (
                 f"The file's header counts too few layers, so ncnn left out the last {network.unread_layers}."
@@ -64,14 +67,28 @@ class NcnnRunner:
     def launch(self, folders: Sequence[str]) -> Process:
         return self._launcher.launch(folders[1:])
 
+    def feed_from(self, upstream: "Upstream") -> None:
+        self._upstream = upstream
+
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
+        case, fed = self._case, {}
+        if self._upstream:
+            specs = [InputSpec(name=name, dtype="float32", shape=None) for name in self._network.inputs]
+            case, fed = self._upstream.fit(specs, case, ())
+        shapes = mat_shapes(
+            self._network, case.shapes | {name: (1, *each.shape) for name, each in fed.items()}
+        )
+        caveats = [*self._caveats, *_shape_caveats(case, self._network, shapes)]
         loaded = agent.load(self._settings(folders))
         if self._device.kind == "gpu":
             check_same_gpu(self._device, loaded.environment)
-        agent.bind([Tensor(name, "float32", shape, _INPUT_VALUE) for name, shape in self._shapes.items()])
+        data = {name: each.tobytes() for name, each in fed.items()}
+        agent.bind(
+            [Tensor(name, "float32", shape, data.get(name, _INPUT_VALUE)) for name, shape in shapes.items()]
+        )
         environment: dict[str, JsonValue] = {
             **self._launcher.environment,
-            "shapes": {name: [1, *shape] for name, shape in self._shapes.items()},
+            "shapes": {name: [1, *shape] for name, shape in shapes.items()},
             "weights": self._weights.name if self._weights else "zeros",
             "weights_sha256": self._weights.sha256 if self._weights else None,
             "nodes": loaded.nodes,
@@ -81,7 +98,7 @@ class NcnnRunner:
             environment["real_weights"] = True
         if self._affinity:
             environment["affinity"] = list(self._affinity)
-        caveats = [*self._caveats, *backend_caveats(self._case, loaded)]
+        caveats += backend_caveats(self._case, loaded)
         return Ready(loaded, environment, caveats, inputs_per_run=1, items_per_run=1)
 
     def _settings(self, folders: Sequence[str]) -> dict[str, object]:
