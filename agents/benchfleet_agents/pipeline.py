@@ -11,13 +11,13 @@ from benchfleet_agents.runtimes.base import AgentError, Chainable, Model, Tensor
 
 class _Stage:
     def __init__(self, model: Chainable, workload: Workload, repeat: int) -> None:
-        self.model, self._workload, self._repeat = model, workload, repeat
+        self.model, self.workload, self._repeat = model, workload, repeat
         self.feeds: list[tuple[str, _Stage, str]] = []
         self.fed_back: list[tuple[str, str]] = []
         self.result: object = None
 
     def run(self) -> None:
-        model, run, reset = self.model, self._workload.run, self._workload.reset
+        model, run, reset = self.model, self.workload.run, self.workload.reset
         for name, source, output in self.feeds:
             model.feed(name, source.model.output(output, source.result, fed_back=False))
         self.result = run()
@@ -32,8 +32,8 @@ class _Stage:
         self.result = None
         for name, _ in self.fed_back:
             self.model.feed(name, None)
-        if self._workload.reset is not None:
-            self._workload.reset()
+        if self.workload.reset is not None:
+            self.workload.reset()
 
 
 class Pipeline:
@@ -65,6 +65,13 @@ class Pipeline:
             else:
                 stage.feeds.append((feed["input"], source, feed["output"]))
         self.workload = Workload(self._run, self._reset, parts=lambda: self._latest_ns)
+
+    def before_outputs(self) -> None:
+        """A stage's outputs are those of its last repeat, whose inputs a reset has put back."""
+        if self._stages:
+            self._run()
+            if reset := list(self._stages.values())[-1].workload.reset:
+                reset()
 
     def explain(self, error: Exception) -> str:
         model = None if isinstance(error, AgentError) else self.model

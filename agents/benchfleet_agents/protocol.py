@@ -165,6 +165,7 @@ def _serve(
         elif not isinstance(model, Inspectable):
             raise AgentError(f"{request['runtime']} can't give its {command['command']}")
         elif command["command"] == "outputs":
+            pipeline.before_outputs()
             link.send("outputs", outputs=model.outputs(command.get("names"), command["max_bytes"]))
         else:
             link.send("profile", trace=base64.b64encode(model.profile(command["max_bytes"])).decode())

@@ -49,6 +49,8 @@ class _Stream:
             while True:
                 method, arguments = link.recv()
                 link.send(getattr(self, method)(*arguments))
+        except EOFError:
+            return
         except Exception as error:  # noqa: BLE001 - runtimes raise classes with no narrower common base
             link.send(AgentError(self.explain(error)))
 

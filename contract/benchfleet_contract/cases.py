@@ -266,7 +266,7 @@ class Case(Request):
 
     @property
     def stage_cases(self) -> list["Case"]:
-        """Each as it would run alone. The pipeline's `inputs` and its shape without a name are the first's."""
+        """Each as it would run alone. The pipeline's `inputs` and its nameless shape are the first's."""
         cases: list[Case] = []
         for stage in self.stages:
             is_first = not cases

@@ -162,7 +162,7 @@ def test_inputs_of_every_rank(start, network, shape):
 
 @pytest.mark.parametrize(
     ("tensors", "said"),
-    [([], "no data"), ([tensor(3, name="x")], "no input x"), ([tensor(1, 1, 3, 8, 8)], "1 to 4")],
+    [([], "no data"), ([tensor(3, name="x")], "no tensor x"), ([tensor(1, 1, 3, 8, 8)], "1 to 4")],
 )
 def test_inputs_that_do_not_fit(start, network, tensors, said):
     agent = start()

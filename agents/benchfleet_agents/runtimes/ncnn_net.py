@@ -118,7 +118,7 @@ class NcnnModel:
         return Workload(run)
 
     def output(self, name: str, result: None, *, fed_back: bool) -> ncnn.Mat:
-        return self._outputs[name]
+        return self._outputs[name].clone() if fed_back else self._outputs[name]
 
     def feed(self, name: str, value: ncnn.Mat | None) -> None:
         self._feeds[list(self._given).index(name)] = name, self._given[name] if value is None else value

@@ -117,6 +117,8 @@ def of_results(rows: Sequence[Result], metric: str | None = None) -> list[Column
         "load_ms": Column("load ms", "load_ms", numeric=True, optional=True),
         "peak_memory_mb": Column("peak MB", "peak_memory_mb", numeric=True, optional=True),
     }
+    if any("concurrency" in row.params for row in rows):
+        details["items_per_s"] = replace(details["items_per_s"], optional=False)
     deciding = _deciding(rows, (each.metric for row in rows for each in row.budgets or ()))
     kept = [
         replace(details.pop(name), optional=False) if name in details else _metric_column(name, unit)

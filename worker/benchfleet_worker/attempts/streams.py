@@ -36,7 +36,7 @@ class Window:
         return {"overlap": round(self.in_flight, 2), **cores}
 
     def caveats(self, streams: int, backend: str) -> list[Caveat]:
-        """A request that waits for a lock or a core is in flight too, so the CPU's own time counts as well."""
+        """A request that waits for a lock or a core is in flight too, so CPU time counts as well."""
         cores = self.cores if backend in _ON_THE_CPU and self.cores is not None else self.in_flight
         at_once = min(self.in_flight, cores)
         found = f"Of {streams} streams, {at_once:.1f} were at work at a time"

@@ -1,6 +1,6 @@
 """What a pipeline's stage takes from the outputs of the stages before it, and from its own."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from benchfleet_contract.cases import SOLE_INPUT, Case, Stage
@@ -45,6 +45,8 @@ class Upstream:
         stage, self._specs, by_name = self._stage, specs, {spec.name: spec for spec in specs}
         if unknown := sorted(stage.feeds.keys() - by_name.keys()):
             raise input_fault(f"feeds names the input {unknown[0]!r}, which the model lacks", specs)
+        if stage.repeat == 1:  # Then none can be its own, which are not known yet.
+            _require_known(stage.feeds.values(), _by_name(self._earlier))
         own = {*given, *stage.input_values}
         self.fed = self.sources([name for name in by_name if name not in own])
         for name, source in self.fed.items():
@@ -70,18 +72,12 @@ class Upstream:
     def fed_back(self, outputs: Sequence[Output]) -> dict[str, Source]:
         """What each repeat takes from the last. Raises if an entry of `feeds` has found no output."""
         stage, own = self._stage, _by_name({self._stage.name: outputs})
+        _require_known(stage.feeds.values(), _by_name(self._earlier) | own)
         found = {}
-        for spec in self._specs:
-            name = stage.feeds.get(spec.name, spec.name)
-            if name in own and stage.repeat > 1:
-                self._require_fit(spec, own[name])
-                found[spec.name] = own[name]
-            elif spec.name in stage.feeds and name not in own and name not in _by_name(self._earlier):
-                known = list(dict.fromkeys(map(str, (_by_name(self._earlier) | own).values())))
-                listed = ", ".join(known[:_MOST_NAMED]) + ", ..." * bool(known[_MOST_NAMED:])
-                raise JobFault(
-                    f"feeds names the output {name!r}, which no stage so far has. They have {listed}."
-                )
+        for spec in self._specs if stage.repeat > 1 else ():
+            if source := own.get(stage.feeds.get(spec.name, spec.name)):
+                self._require_fit(spec, source)
+                found[spec.name] = source
         return found
 
     def _require_fit(self, spec: InputSpec, source: Source) -> None:
@@ -103,6 +99,13 @@ def _by_name(stages: Mapping[str, Sequence[Output]]) -> dict[str, Source]:
     """Each both as NAME and as STAGE.NAME."""
     sources = [Source(stage, output) for stage, outputs in stages.items() for output in outputs]
     return {str(each): each for each in sources} | {each.output.name: each for each in sources}
+
+
+def _require_known(names: Iterable[str], outputs: Mapping[str, Source]) -> None:
+    if unknown := [name for name in names if name not in outputs]:
+        known = list(dict.fromkeys(map(str, outputs.values())))
+        listed = ", ".join(known[:_MOST_NAMED]) + ", ..." * bool(known[_MOST_NAMED:])
+        raise JobFault(f"feeds names the output {unknown[0]!r}, but those so far are: {listed or 'none'}.")
 
 
 def _described(source: Source) -> str:
