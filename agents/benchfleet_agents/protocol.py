@@ -12,7 +12,7 @@ import threading
 import traceback
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 from benchfleet_agents.pipeline import Pipeline
 from benchfleet_agents.runtimes import import_loader
@@ -137,6 +137,7 @@ def _serve(
     model = pipeline.model
     announced = [name for name in ("outputs", "profile") if request.get(name)]
     announced += ["bind"] * ("outputs" in announced) + ["load"] * ("stage" in request)
+    inspected = cast(Inspectable, model)  # It may have just one of the two.
     watching = model.watching if isinstance(model, UsersCode) else nullcontext
     if not isinstance(model, UsersCode):
         gc.disable()
@@ -162,13 +163,13 @@ def _serve(
         elif command["command"] == "bind":
             pipeline.bind(command["inputs"])
             link.send("ready")
-        elif not isinstance(model, Inspectable):
+        elif not hasattr(model, command["command"]):
             raise AgentError(f"{request['runtime']} can't give its {command['command']}")
         elif command["command"] == "outputs":
             pipeline.before_outputs()
-            link.send("outputs", outputs=model.outputs(command.get("names"), command["max_bytes"]))
+            link.send("outputs", outputs=inspected.outputs(command.get("names"), command["max_bytes"]))
         else:
-            link.send("profile", trace=base64.b64encode(model.profile(command["max_bytes"])).decode())
+            link.send("profile", trace=base64.b64encode(inspected.profile(command["max_bytes"])).decode())
 
 
 def _serve_programs(link: Link) -> NoReturn:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from benchfleet_contract.base import Message, Scalar
 from benchfleet_contract.gates import Gate
-from benchfleet_contract.metrics import RATES, Better, Metric
+from benchfleet_contract.metrics import OF_ONE, RATES, Better, Metric
 from benchfleet_contract.results import ResultQuery
 
 
@@ -38,7 +38,7 @@ class Change(Message):
     high: float | None = None
     """A 95% interval of the ratio. None when nothing shows how much runs vary."""
     difference: float | None = None
-    """The second less the first, for decibels or where a value is zero or negative. It then decides."""
+    """The second less the first, for decibels and scores of 1, or from zero or less. It then decides."""
     difference_low: float | None = None
     difference_high: float | None = None
 
@@ -54,7 +54,7 @@ class Change(Message):
     def figure(self) -> str | None:
         """The difference if it decides, and otherwise the ratio."""
         if self.difference is not None:
-            return f"{self.difference:+.4g} {self.unit}".rstrip()
+            return f"{self.difference:+.4g} {self.unit}".removesuffix(OF_ONE).rstrip()
         return None if self.ratio is None else f"{self.ratio:.3f}"
 
     @property

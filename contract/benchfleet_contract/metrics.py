@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, StringConstraints
 
+from benchfleet_contract.accuracy import ACCURACY_BASIS
 from benchfleet_contract.base import PRINTABLE, Message, Request
 from benchfleet_contract.errors import InputError
 
@@ -135,6 +136,17 @@ def meter_of(environment: Mapping[str, object]) -> str | None:
     """Energy and power are comparable only where this agrees."""
     source, covers = environment.get(ENERGY_SOURCE), environment.get(ENERGY_COVERS)
     return f"{source}{f' ({covers})' if covers else ''}" if source else None
+
+
+def yardstick(metric: str) -> str | None:
+    """What a metric depends on beside the run, if anything. Its values compare only where that agrees."""
+    return "meter" if metric in ENERGY_METRICS else "reference" if metric in ACCURACY_METRICS else None
+
+
+def yardstick_of(metric: str, environment: Mapping[str, object]) -> str | None:
+    if metric in ACCURACY_METRICS:
+        return str(environment.get(ACCURACY_BASIS) or "") or None
+    return meter_of(environment) if metric in ENERGY_METRICS else None
 
 
 def read_declaration(text: str) -> tuple[str, dict[str, str]]:

@@ -33,7 +33,8 @@ def facets_text(facets: Mapping[str, str | Sequence[str]]) -> str:
 def significant(number: float) -> str:
     """Four significant digits, and never an exponent."""
     magnitude = math.floor(math.log10(abs(number))) if number else 3
-    return f"{number:.{max(0, 3 - magnitude)}f}"
+    places = 6 if 0.999 < number < 1 else max(0, 3 - magnitude)  # A score's last digits are those that tell.
+    return f"{number:.{places}f}"
 
 
 def amount(number: float, unit: str) -> str:

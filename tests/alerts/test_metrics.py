@@ -120,3 +120,11 @@ def test_an_export_carries_each_metrics_alert_and_an_old_one_is_of_time(bench):
     alerts.refresh(bench.coordinator)
     assert bench.get("/alerts") == listed
     assert bench.get("/alerts/thresholds") == [{"name": "*", "metric": "median_ms", "min_change_pct": 7}]
+
+
+def test_accuracy_is_watched_on_each_reference_apart(bench):
+    for name, later in {"same reference": "a", "another": "b"}.items():
+        store(bench, "cosine", [0.9999] * 6, name, environment={"accuracy_basis": "a"})
+        store(bench, "cosine", [0.9985] * 4, name, environment={"accuracy_basis": later})
+    store(bench, "snr_db", [200] * 6 + [130] * 4, "rounding")
+    assert found(bench) == [("same reference", "cosine", True)]

@@ -4,9 +4,10 @@ import time
 
 import torch
 from torch.export.graph_signature import ConstantArgument, InputKind, TensorArgument
+from torch.utils._pytree import tree_leaves
 
 from benchfleet_agents.runtimes.base import AgentError, Workload
-from benchfleet_agents.tensors import to_array
+from benchfleet_agents.tensors import describe_outputs, to_array
 
 
 def load(request):
@@ -62,7 +63,12 @@ class Program:
                 for each in self._arguments
             ]
         )
-        return Workload(lambda: self._module(*args, **kwargs))
+        self._run = lambda: self._module(*args, **kwargs)
+        return Workload(self._run)
+
+    def outputs(self, names, max_bytes):
+        made = [each.numpy() for each in tree_leaves(self._run()) if torch.is_tensor(each)]
+        return describe_outputs({f"output_{at}": each for at, each in enumerate(made)}, names, max_bytes)
 
     def explain(self, error):
         return f"the model failed to run: {_first_line(error)}"

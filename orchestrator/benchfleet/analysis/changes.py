@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pydantic import JsonValue
 
 from benchfleet.cells import first_few
+from benchfleet_contract.accuracy import ACCURACY_BASIS
 from benchfleet_contract.alerts import Difference
 from benchfleet_contract.metrics import ENERGY_COVERS, ENERGY_SOURCE, meter_of
 from benchfleet_contract.results import Result
@@ -23,8 +24,16 @@ INSTALLED_BY_HAND = ("torch", "onnxruntime", "browser")
 """What a runtime runs on, whose version a job records but can't pin."""
 _VERSIONS = (*INSTALLED_BY_HAND, "driver", "os")
 _OF_REPLACED = ("replaced_device", "replaced_by", "replaced_at")
-ENVIRONMENT_KEYS = (*_HASHES.values(), "shapes", *_VERSIONS, *_OF_REPLACED, ENERGY_SOURCE, ENERGY_COVERS)
-"""All that `what_changed` reads of a result's environment."""
+ENVIRONMENT_KEYS = (
+    *_HASHES.values(),
+    "shapes",
+    *_VERSIONS,
+    *_OF_REPLACED,
+    ENERGY_SOURCE,
+    ENERGY_COVERS,
+    ACCURACY_BASIS,
+)
+"""All that `what_changed` and `yardstick_of` read of a result's environment."""
 
 # By the `what` of every `Difference` that is found here.
 CAUSES = {

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from benchfleet_contract.alerts import TIME
-from benchfleet_contract.metrics import BUILT_IN, COLD_START, ENERGY, MODEL_SIZE, RATES
+from benchfleet_contract.metrics import BUILT_IN, COLD_START, COSINE, ENERGY, MODEL_SIZE, RATES, SNR, TOP1
 
 DEFAULT_MIN_CHANGE_PCT = 2.0
 _NOISELESS_PCT = 0.1
@@ -15,8 +15,12 @@ _LEAST_STEPS = {
     "peak_gpu_memory_mb": (5, 1),
     MODEL_SIZE: (1, 1 / 1024),
     ENERGY: (5, 0),
+    COSINE: (0, 0.0005),
+    SNR: (0, 1),
+    TOP1: (0, 0.005),
     COLD_START: (5, 0),
 }
+_ONLY_ROUNDING_DB = 90
 _ZERO = 1e-30
 
 
@@ -37,6 +41,8 @@ def size_pct(before: float, after: float) -> float:
 
 def is_notable(metric: str, before: float, after: float, *, noiseless: bool) -> bool:
     """Whether the step raises an alert where no threshold is set."""
+    if metric == SNR and min(before, after) > _ONLY_ROUNDING_DB:
+        return False
     # A point of accuracy is well under 2%, and in a score that repeats exactly it is no chance.
     percent, amount = _LEAST_STEPS.get(metric, (_NOISELESS_PCT if noiseless else DEFAULT_MIN_CHANGE_PCT, 0))
     return bool(by_default([metric])) and size_pct(before, after) >= percent and abs(after - before) >= amount

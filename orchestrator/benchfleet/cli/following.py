@@ -12,24 +12,26 @@ import typer
 
 from benchfleet.analysis.grouping import shared_params
 from benchfleet.analysis.networks import in_races
-from benchfleet.cells import first_few
+from benchfleet.cells import amount, first_few
 from benchfleet.cli import columns
 from benchfleet.cli.columns import telling_params
 from benchfleet.cli.interrupts import EXIT_INTERRUPTED, interrupts_held
 from benchfleet.cli.options import Format
-from benchfleet.cli.output import cell_text, print_rows
+from benchfleet.cli.output import Column, cell_text, print_rows
 from benchfleet.cli.profiles import print_profiles
 from benchfleet.cli.progress import job_title, show_progress
 from benchfleet.cli.submitting import prepare
 from benchfleet.cli.terminal import say
 from benchfleet.client import Client
 from benchfleet.lab.session import LabSession
+from benchfleet_contract.accuracy import accuracy_of
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
+from benchfleet_contract.base import Message
 from benchfleet_contract.budgets import Breach
 from benchfleet_contract.cases import OPTIONS_TO_ADD
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.gates import exit_status
-from benchfleet_contract.metrics import leading, meter_of
+from benchfleet_contract.metrics import ACCURACY_METRICS, leading, meter_of
 from benchfleet_contract.results import Result
 from benchfleet_contract.sweeps import Job, SweepRequest
 
@@ -93,6 +95,7 @@ def report(client: Client, sweep: str, output_format: Format) -> int:
 
         print()
         print_standings(rank(raced, ["runtime"]), output_format)
+    print_each_output(results, output_format)
     print_profiles(results, output_format, _SLOWEST_OPERATORS)
 
     names_by_caveat: dict[str, dict[str, None]] = defaultdict(dict)
@@ -103,6 +106,8 @@ def report(client: Client, sweep: str, output_format: Format) -> int:
                 names_by_caveat[caveat.message][result.name + under] = None
         if meter := meter_of(result.environment):
             names_by_caveat[f"Energy is from the meter {meter}."][result.name] = None
+        if accuracy := accuracy_of(result.environment):
+            names_by_caveat[f"Accuracy is against {accuracy.basis}."][result.name] = None
     for message, names in names_by_caveat.items():
         say(f"Note on {first_few(list(names), _MAX_NAMED)}: {message}")
     for line in explain_suspects(results):
@@ -146,6 +151,40 @@ def explain_breaches(breaches: Sequence[Breach]) -> Iterator[str]:
         yield f"{heading}: {title}{place}: {each.reason}."
     if more := len(breaches[_MOST_EXPLAINED:]):
         yield f"And {more} more. A result's reasons are in `budgets`, with --format json."
+
+
+class _OutputScores(Message):
+    result: Result
+    output: str
+    scores: dict[str, float]
+
+
+def print_each_output(results: Sequence[Result], output_format: Format) -> None:
+    """Beneath a table, which has only the worst of a model's outputs."""
+    rows = [
+        _OutputScores(result=result, output=name, scores=scores)
+        for result in results
+        if (accuracy := accuracy_of(result.environment)) and len(accuracy.outputs) > 1
+        for name, scores in accuracy.outputs.items()
+    ]
+    if rows and output_format in (Format.TABLE, Format.MARKDOWN):
+        print("\nAccuracy of each output:\n")
+        print_rows(_OutputScores, rows, _output_columns(), output_format)
+
+
+def _output_columns() -> list[Column]:
+    def score(name: str) -> Column:
+        unit = ACCURACY_METRICS[name].unit
+        return Column(name, lambda row: amount(row.scores[name], unit) if name in row.scores else None, True)
+
+    return [
+        Column("name", lambda row: row.result.name),
+        Column("params", lambda row: telling_params(row.result)),
+        Column("device", lambda row: row.result.device),
+        Column("backend", lambda row: row.result.backend),
+        Column("output"),
+        *map(score, ACCURACY_METRICS),
+    ]
 
 
 def completed_command(jobs: list[Job]) -> str | None:

@@ -10,7 +10,7 @@ from benchfleet_contract.analysis.paired import fewest_pairs
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import COLD_START, ENERGY_METRICS, leading
+from benchfleet_contract.metrics import ACCURACY_METRICS, COLD_START, ENERGY_METRICS, leading
 from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.runtimes.language import metrics_to_come
 from benchfleet_contract.sweeps import SweepRequest
@@ -48,6 +48,11 @@ def paired_case(a: Case, b: Case, pairing: Pairing) -> Case:
         update = {"metric": rates[0]} if rates else {"metric_is_open": a.runtime == COMMAND}
     if "max_pairs" not in pairing.model_fields_set and (pairing.cases or a.runtime == COMMAND):
         update["extra_pairs"] = _EXTRA_PAIRS
+    if pairing.metric in ACCURACY_METRICS:
+        if not all(case.reference or pairing.metric in case.metrics for case in (a, b)):
+            raise InputError(f"{pairing.metric} is measured against a model. Give one with --reference.")
+        if "margin_pct" not in pairing.model_fields_set:  # From 0.9999 to 0.98 is within the usual one.
+            update["margin_pct"] = 0.01
     if pairing.metric in ENERGY_METRICS:
         a, b = (case.model_copy(update={"energy": pairing.metric not in case.metrics}) for case in (a, b))
     if pairing.metric == COLD_START and a.runtime != COMMAND:

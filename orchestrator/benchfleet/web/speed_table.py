@@ -25,12 +25,12 @@ from benchfleet_contract.metrics import (
     BUILT_IN,
     COLD_START,
     ENERGY,
-    ENERGY_METRICS,
     LANGUAGE_METRICS,
     TOKEN_ENERGY,
     KnownMetric,
     leading,
-    meter_of,
+    yardstick,
+    yardstick_of,
 )
 from benchfleet_contract.results import Result
 
@@ -225,13 +225,13 @@ def _work(
 
 
 def _content(metric: KnownMetric | None, result: Result) -> dict[str, str]:
-    """Energy is ranked only among the results of one meter."""
-    meter = meter_of(result.environment) if metric and metric.name in ENERGY_METRICS else None
-    return content(result) | ({"meter": meter} if meter else {})
+    """Energy is ranked only among the results of one meter, and accuracy among those of one reference."""
+    own = metric and yardstick_of(metric.name, result.environment)
+    return content(result) | ({str(yardstick(metric.name)): own} if metric and own else {})
 
 
 def _contest(metric: KnownMetric | None, work_key: Callable[[Result], Hashable], result: Result) -> Hashable:
-    return work_key(result), _content(metric, result).get("meter")
+    return work_key(result), metric and yardstick_of(metric.name, result.environment)
 
 
 def _own(metric: KnownMetric | None, result: Result) -> Timing:

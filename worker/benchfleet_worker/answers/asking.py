@@ -74,12 +74,12 @@ class Asker:
         self._bytes += sum(
             map(len, [each.data for each in self.feeder.tensors] + [each.data for each in outputs])
         )
-        return {
-            each.name: None
-            if each.dtype in (None, "string")
-            else real_values(to_array(each), each.quantization)
+        numbers = {
+            each.name: real_values(to_array(each), each.quantization or self.feeder.scales.get(each.name))
             for each in outputs
+            if each.dtype not in (None, "string")
         }
+        return {each.name: numbers.get(each.name) for each in outputs}
 
     def close(self) -> None:
         if self._agent:

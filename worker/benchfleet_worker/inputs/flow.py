@@ -169,6 +169,24 @@ class Flow:
                     rows[name] = min(table.dims[0], rows.get(name, table.dims[0]))
         return rows
 
+    def edge_scales(self) -> dict[str, tuple[float, int]]:
+        """The scale and zero point of each input and output that a node takes or gives as quantised."""
+        found, edges = {}, {*self.graph.inputs, *self.graph.outputs}
+        constants = dict(self.graph.constants)
+        for node in self.graph.nodes:
+            if node.op == "Constant" and isinstance(value := node.attributes.get("value"), Constant):
+                constants |= dict.fromkeys(node.outputs, value)
+            is_fused = node.op.startswith("QLinear") and node.op != "QLinearConcat"
+            ends = [(node.inputs[:1], node.inputs[1:3])] * (is_fused or node.op == "DequantizeLinear")
+            ends += [(node.outputs[:1], node.inputs[1:3])] * (node.op == "QuantizeLinear")
+            ends += [(node.outputs[:1], node.inputs[6:8] or node.inputs[3:5])] * is_fused
+            for names, operands in ends:
+                given = (constants.get(each) for each in operands if each)
+                scale, zero_point, *_ = [each and each.scalar for each in given] + [0, 0]
+                if edges.intersection(names) and scale and 0 < scale < math.inf and zero_point is not None:
+                    found[names[0]] = scale, int(zero_point)
+        return found
+
     def summed(self) -> set[str]:
         sums = (node for node in self._nodes if node.op == "ReduceSum")
         return self._sources((value for node in sums for value in node.inputs[:1]), self._picked)

@@ -24,6 +24,7 @@ MOST_VALUES = 64
 """Of a constant or an attribute that is read. Anything longer is taken for weights."""
 
 INDEX_TYPES = {6: "<i4", 7: "<i8"}  # By their numbers in TensorProto.DataType.
+_SCALAR_TYPES = {1: "<f4", 2: "u1", 3: "i1", 4: "<u2", 5: "<i2", 10: "<f2"}
 
 
 class Constant(NamedTuple):
@@ -31,6 +32,8 @@ class Constant(NamedTuple):
     data_type: int
     values: tuple[int, ...] = ()
     """Only those of a short tensor of int32 or int64."""
+    scalar: float | None = None
+    """The value, if it has only one, as a scale or a zero point has."""
 
 
 class Reference(NamedTuple):
@@ -91,6 +94,12 @@ def read_onnx(path: Path) -> Model:
 
 
 def constant(dims: tuple[int, ...], data_type: int, raw: bytes) -> Constant:
+    if (
+        (kind := _SCALAR_TYPES.get(data_type))
+        and math.prod(dims) == 1
+        and len(raw) == np.dtype(kind).itemsize
+    ):
+        return Constant(dims, data_type, scalar=float(np.frombuffer(raw, kind)[0]))
     dtype = INDEX_TYPES.get(data_type)
     is_whole = dtype and len(raw) == math.prod(dims) * np.dtype(dtype).itemsize
     return Constant(dims, data_type, tuple(np.frombuffer(raw, dtype).tolist()) if is_whole else ())
@@ -182,10 +191,12 @@ def _tensor(file: BinaryIO, end: int) -> tuple[str, Constant]:
             listed += _integers(file, wire_type, value)
         elif (number, wire_type) == (8, SIZED):
             name = text(file, file.tell() + value)
-        elif (number, wire_type) == (9, SIZED) and value <= 8 * MOST_VALUES:
+        elif number in (4, 9) and wire_type == SIZED and value <= 8 * MOST_VALUES:
             raw = file.read(value)
     if listed and data_type in INDEX_TYPES:
         return name, Constant(tuple(dims), data_type, tuple(listed))
+    if len(listed) == 1 and data_type in _SCALAR_TYPES:  # Narrow types are listed as int32, by their bits.
+        raw = listed[0].to_bytes(9, "little", signed=True)[: np.dtype(_SCALAR_TYPES[data_type]).itemsize]
     return name, constant(tuple(dims), data_type, raw)
 
 

@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.results import Caveat
-from benchfleet_worker.attempts.agent import Agent, InputSpec, Loaded, Tensor
+from benchfleet_worker.attempts.agent import Agent, InputSpec, Loaded, Quantization, Tensor
 from benchfleet_worker.inputs.converting import in_terms_of, in_type_of, real_values
 from benchfleet_worker.inputs.deciding import decide
 from benchfleet_worker.inputs.dimensions import sizes_in_metadata
@@ -54,6 +54,8 @@ class Feeder:
         """What was last bound."""
         self._users_own: Mapping[str, Array] = {}
         self._seed = case.seed or 0
+        self.scales: dict[str, Quantization] = {}
+        """Those that an ONNX graph gives its inputs and outputs, which no runtime reports."""
         self.loaded: Loaded | None = None
         self.upstream: Upstream | None = None
         self.example: Callable[[Sequence[InputSpec]], Example] | None = None
@@ -74,11 +76,16 @@ class Feeder:
         if example.shapes is not None:
             case = case.model_copy(update={"shapes": example.shapes})
         self._spread = spread_sequences(loaded.inputs, case, example.arrays, self._model)
-        specs, case, arrays, _ = self._spread
         flow = self._flow()
+        if is_scored := bool(self.example or case.reference):
+            self.scales = {k: Quantization(scale=s, zero_point=z) for k, (s, z) in flow.edge_scales().items()}
+            for at, spec in enumerate(self._spread.specs):
+                if spec.name in self.scales:
+                    self._spread.specs[at] = spec.model_copy(update={"quantization": self.scales[spec.name]})
+        specs, case, arrays, _ = self._spread
         usual = sizes_in_metadata(flow.metadata) | self._case.usual_sizes
         case = case.model_copy(update={"usual_sizes": usual})
-        if self.example or case.reference:  # One file then serves every format and precision.
+        if is_scored:  # One file then serves every format and precision.
             real = in_terms_of(arrays, specs)
             converted = {each.name: in_type_of(real[each.name], each) for each in specs if each.name in real}
             saved = match_arrays(real | converted, specs)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from benchfleet.analysis.comparison.runs import FIELDS, Runs
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.work import content, work_params
-from benchfleet_contract.metrics import ENERGY_METRICS, KnownMetric, meter_of
+from benchfleet_contract.metrics import KnownMetric, yardstick, yardstick_of
 from benchfleet_contract.results import Result
 
 Pair: TypeAlias = tuple[Runs, Runs]
@@ -75,28 +75,30 @@ def on_same_work(rivals: Sequence[Runs], builds: Collection[str]) -> tuple[list[
     return kept, strangers
 
 
-def on_same_meter(rivals: Sequence[Runs], metric: KnownMetric | None) -> tuple[list[Runs], dict[int, str]]:
-    """As `on_same_work`, for energy and power. A package's joules are not a whole board's."""
+def on_same_yardstick(
+    rivals: Sequence[Runs], metric: KnownMetric | None
+) -> tuple[list[Runs], dict[int, str]]:
+    """As `on_same_work`, for energy and accuracy. A package's joules are not a whole board's."""
     kept, strangers = list(rivals), dict[int, str]()
-    if not metric or metric.name not in ENERGY_METRICS:
+    if not metric or not (kind := yardstick(metric.name)):
         return kept, strangers
 
-    def meters(results: Iterable[Result]) -> list[str]:
+    def yardsticks(results: Iterable[Result]) -> list[str]:
         found = (each for each in results if metric.name in each.metrics)
-        return [meter_of(each.environment) or "no named meter" for each in found]
+        return [yardstick_of(metric.name, each.environment) or f"no named {kind}" for each in found]
 
-    # Only a side's newest meter counts, or an older run would stand in for it.
-    newest = {index: used[0] for index, runs in enumerate(rivals) if (used := meters(runs.results))}
+    # Only a side's newest counts, or an older run would stand in for it.
+    newest = {index: used[0] for index, runs in enumerate(rivals) if (used := yardsticks(runs.results))}
     for common, _ in Counter(newest.values()).most_common(1):
         for index, own in newest.items():
             runs = rivals[index]
-            alike = [each for each in runs.results if meters([each]) in ([], [own])]
+            alike = [each for each in runs.results if yardsticks([each]) in ([], [own])]
             others = len(runs.results) - len(alike)
-            remarks = [*runs.remarks, *([f"left out {others} with another meter"] if others else [])]
-            history = [each for each in runs.history if meters([each]) == [own]]
+            remarks = [*runs.remarks, *([f"left out {others} with another {kind}"] if others else [])]
+            history = [each for each in runs.history if yardsticks([each]) == [own]]
             kept[index] = replace(runs, results=alike, history=history, remarks=remarks)
             if own != common:
-                strangers[index] = f"another meter: {own}, not {common}"
+                strangers[index] = f"another {kind}: {own}, not {common}"
     return kept, strangers
 
 

@@ -6,7 +6,7 @@ from operator import methodcaller
 from typing import Any
 
 from benchfleet.analysis.changes import conditions
-from benchfleet.analysis.comparison.pairs import PLACE, axes, on_same_meter, on_same_work, values
+from benchfleet.analysis.comparison.pairs import PLACE, axes, on_same_work, on_same_yardstick, values
 from benchfleet.analysis.comparison.runs import Contrast, Estimate, Measure, Runs, gather, judged_for
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import rates_of
@@ -124,13 +124,13 @@ def _standings(
     metric: KnownMetric | None,
 ) -> Iterator[Standing]:
     rivals, strangers = on_same_work(rivals, builds)
-    rivals, metered_otherwise = on_same_meter(rivals, metric)
+    rivals, judged_otherwise = on_same_yardstick(rivals, metric)
     measure = Measure(rivals, metric)
     found = [measure.estimate(runs) for runs in rivals]
     reasons = {index: measure.lack for index, each in enumerate(found) if each.value is None}
     if metric and len(reasons) == len(rivals):
         return
-    reasons |= metered_otherwise | strangers
+    reasons |= judged_otherwise | strangers
     cells = list(grouped(range(len(rivals)), lambda index: tuple(map(rivals[index].axes.get, by))).values())
     if pooling:
         reasons = _unmatched(rivals, cells, reasons, pooling) | reasons

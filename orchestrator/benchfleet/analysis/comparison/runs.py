@@ -22,7 +22,7 @@ from benchfleet.analysis.levels import shared_statistic
 from benchfleet_contract.analysis.scale import Scale
 from benchfleet_contract.analysis.verdict import codes_that_spoil
 from benchfleet_contract.base import Scalar
-from benchfleet_contract.metrics import BUILT_IN, MODEL_SIZE, NOISY, KnownMetric
+from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, MODEL_SIZE, NOISY, KnownMetric
 from benchfleet_contract.metrics import FIELDS as MEASURED
 from benchfleet_contract.results import SHORTEST_MS, Result
 
@@ -257,7 +257,7 @@ class Measure:
         repeats_agree = len(in_sweeps) == len(dict(in_sweeps))
         return (
             0
-            if self.name == MODEL_SIZE or (repeats_agree and is_noiseless(*histories))
+            if self.name in (MODEL_SIZE, *ACCURACY_METRICS) or (repeats_agree and is_noiseless(*histories))
             else noise(*histories)
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from benchfleet.analysis.changes import what_changed
 from benchfleet.analysis.comparison.gaps import Gaps
-from benchfleet.analysis.comparison.pairs import on_same_meter, on_same_work, pairs_of, rival_projects
+from benchfleet.analysis.comparison.pairs import on_same_work, on_same_yardstick, pairs_of, rival_projects
 from benchfleet.analysis.comparison.runs import Contrast, Measure, Runs, gather, judged_for
 from benchfleet.analysis.levels import rates_of
 from benchfleet_contract.comparisons import Comparison
@@ -78,7 +78,7 @@ def _paired(
     elif differs.keys() - {"project"} or "runtime_version" in named:
         (head, base), strangers = on_same_work([head, base], ["branch"])
         refusal = next((f"base ran only {why}" for why in strangers.values()), None)
-    (head, base), strangers = on_same_meter([head, base], metric)
+    (head, base), strangers = on_same_yardstick([head, base], metric)
     refusal = refusal or next((f"base has {why}" for why in strangers.values()), None)
     measure = Measure([base, head], metric)
     found = measure.step(base, head)

@@ -24,13 +24,15 @@ from benchfleet.analysis.change_points.early import (
 from benchfleet.analysis.change_points.evidence import REACH, SUSTAINED
 from benchfleet.analysis.change_points.search import find_steps
 from benchfleet.analysis.changes import ENVIRONMENT_KEYS, sole_cause
+from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.incidents import other_places
 from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store.incidents import date_between
 from benchfleet.store.stale_series import BEGINNING, CONTEXT_RESULTS, Counted, changes_between, value_of
 from benchfleet.store.tables.alerts import AlertRow
+from benchfleet_contract.accuracy import ACCURACY_BASIS
 from benchfleet_contract.alerts import TIME, Confirmation
-from benchfleet_contract.metrics import BUILT_IN, FIELDS, MODEL_SIZE, RATES, Metric, leading
+from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, FIELDS, MODEL_SIZE, RATES, Metric, leading
 from benchfleet_contract.results import SHORTEST_MS
 
 _NEARLY_ALL = 0.9
@@ -204,7 +206,7 @@ class Findings:
 
     def _steps(self, history: Sequence[Counted], alerts: Sequence[AlertRow]) -> list[dict[str, Any]]:
         least, is_time = self._min_change_pct, self.metric == TIME
-        is_score = self.metric not in BUILT_IN and not self._doubts
+        is_score = self.metric in ACCURACY_METRICS or (self.metric not in BUILT_IN and not self._doubts)
         ratios = {
             alert.after_result: ratio
             for alert in alerts
@@ -212,7 +214,7 @@ class Findings:
             and (ratio := self._scale.ratio(alert.before, alert.after)) != 1
         }
         steps = []
-        for statistic, rows in _comparable(history) if is_time else [(self.metric, history)]:
+        for statistic, rows in _comparable(history) if is_time else _by_reference(self.metric, history):
             values = [*map(self._scale.positive, self._values(rows, statistic))]
             if len(set(values)) < 2:
                 continue
@@ -279,3 +281,10 @@ def _comparable(rows: Sequence[Counted]) -> Iterator[tuple[str, list[Counted]]]:
         statistic = next(name for name in STATISTICS if len(having[name]) >= most * _NEARLY_ALL)
         yield statistic, having[statistic]
         rows = [row for row in rows if (getattr(row, statistic) or 0) <= SHORTEST_MS]
+
+
+def _by_reference(metric: str, rows: Sequence[Counted]) -> list[tuple[str, Sequence[Counted]]]:
+    """A score moves with its reference and its inputs, which is no change of the model's."""
+    if metric not in ACCURACY_METRICS:
+        return [(metric, rows)]
+    return [(metric, own) for own in grouped(rows, attrgetter(ACCURACY_BASIS)).values()]

@@ -16,7 +16,7 @@ from benchfleet_contract.attempts import Outcome
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND, ProgramOutput
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import BUILT_IN, ENERGY_METRICS, Metric, meter_of
+from benchfleet_contract.metrics import BUILT_IN, ENERGY_METRICS, Metric, yardstick, yardstick_of
 from benchfleet_contract.pairs import PAIRED_PURPOSE, PairedVerdict
 from benchfleet_contract.results import NO_ENERGY, Caveat, Measurement, Result
 from benchfleet_contract.sides import side_titles, sides_of, sides_that_run
@@ -64,9 +64,8 @@ def fault_in(case: Case, measurements: Sequence[Measurement]) -> str | None:
         # A suite may hold cases that the metric doesn't concern.
         if not case.pairing.cases and run_value(side, each, metric) is None:
             return _why_no_value(str(each.side), side, each.caveats, metric)
-    meters = {meter_of(each.environment) for each in measurements}
-    if metric in ENERGY_METRICS and len(meters) > 1:
-        return f"its runs were read by different meters: {' and '.join(sorted(map(str, meters)))}"
+    if len(used := {str(yardstick_of(metric, each.environment)) for each in measurements}) > 1:
+        return f"its runs had different {yardstick(metric)}s: {' and '.join(sorted(used))}"
     return None
 
 

@@ -13,7 +13,8 @@ from benchfleet.web.exports import csv_reply, export
 from benchfleet.web.listings import history_address
 from benchfleet.web.rendering import page
 from benchfleet.web.result_charts import charts_of
-from benchfleet_contract.metrics import FIELDS, LANGUAGE_METRICS
+from benchfleet_contract.accuracy import accuracy_of
+from benchfleet_contract.metrics import ACCURACY_METRICS, FIELDS, LANGUAGE_METRICS
 from benchfleet_contract.results import Result
 
 router = APIRouter()
@@ -39,6 +40,8 @@ def one_result(
         result=result,
         rates=[found[name] for name in LANGUAGE_METRICS if name in found],
         metrics=[each for name, each in found.items() if name not in (*FIELDS, *LANGUAGE_METRICS)],
+        accuracy=accuracy_of(result.environment),
+        scores=ACCURACY_METRICS,
         charts=charts_of(result),
         command=case and repeat_command(case, result.device, result.labels.get("branch"), result.project),
         history=history_address(result, result.labels.get("branch")),

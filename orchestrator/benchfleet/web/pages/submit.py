@@ -20,7 +20,17 @@ from benchfleet_contract.redaction import public_address
 from benchfleet_contract.runtimes import RUNTIMES
 
 router = APIRouter()
-_OPTIONS = ("name", "devices", "runtime", "backend", "threads", "batch_size", "iterations")
+_OPTIONS = (
+    "name",
+    "devices",
+    "runtime",
+    "backend",
+    "threads",
+    "batch_size",
+    "iterations",
+    "reference",
+    "inputs",
+)
 
 
 @router.get("/submit")
