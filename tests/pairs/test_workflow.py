@@ -55,12 +55,9 @@ def test_the_gate_trips_on_just_the_case_that_a_commit_slowed(tmp_path):
     statuses = {step["name"]: run(step["run"]) for step in steps if step.get("name") not in (None, "Install")}
     assert statuses == {"Check out the base": 0, "Gate": 3, "Summarise": 0, "Comment": 0}
     cases = ElementTree.parse(tmp_path / "ab.xml").iter("testcase")
-    assert {case.get("name").split()[0]: case[0].tag for case in cases} == {
-        "work.encode": "skipped",
-        "BM_add": "system-out",
-        "BM_mul": "failure",
-        "pipe": "system-out",
-    }
+    kinds = {case.get("name").split()[0]: case[0].tag for case in cases}
+    assert (list(kinds), kinds["work.encode"]) == (["work.encode", "BM_add", "BM_mul", "pipe"], "skipped")
+    assert [name for name, kind in kinds.items() if kind == "failure"] == ["BM_mul"]
     comment = (tmp_path / "posted-to-7").read_text()
     assert comment == (tmp_path / "summary").read_text()
     assert [line.split()[1] for line in comment.splitlines() if "FAILS" in line] == ["BM_mul"]

@@ -50,9 +50,7 @@ def suite_request(targets: Sequence[str], options: Options, pairing: Pairing, fl
         return SweepRequest(name=title[:200], cases=tuple(cases))
 
     # Only the lab knows how many jobs a case's selectors make.
-    compared = tuple(job for job in request(1).cases if not job.case.pairing.unmatched)
-    planned = fleet.plan(SweepRequest(name=head.name, cases=compared)) if compared else []
-    count = max(1, sum(job.state != "skipped" for job in planned))
+    count = sum(job.state != "skipped" for job in fleet.plan(request(1)))
     require_enough_pairs(pairing.model_copy(update={"cases": count}))
     return request(count)
 

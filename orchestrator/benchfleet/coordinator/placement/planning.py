@@ -98,7 +98,8 @@ def place(
         if placed.skip_reason:
             # A suite's verdicts name each device on which a case is missing.
             named = target.candidates(devices) if against and placed.devices and not placed.any else []
-            found = [Placement(target, each, target.backend, placed.skip_reason) for each in named or [None]]
+            skipped = Placement(target, None, target.backend, placed.skip_reason)
+            found = [replace(skipped, device=each) for each in named] or [skipped]
         elif (target, placed.any) in known:
             found = known[target, placed.any]
         else:

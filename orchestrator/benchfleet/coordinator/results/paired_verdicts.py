@@ -65,4 +65,6 @@ def _gap(job: PairedJob, pairing: Pairing) -> dict[str, Any]:
         return {"verdict": "failed" if error.startswith("Side B") else "incomparable", "note": error}
     if job.state == "skipped":
         return {"verdict": "skipped", "missing": not is_inability(error), "note": error}
+    if job.state == "succeeded":
+        return {"verdict": "incomparable", "note": "its runs were deleted"}
     return {"verdict": "unfinished", "note": f"its job is {job.state}" + f": {error}" * bool(error)}
