@@ -31,31 +31,35 @@ class ReportFormat(StrEnum):
     JUNIT = "junit"
 
 
+MetricOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="What to compare. By default, the time or a language model's decode rate."
+    ),
+]
+MarginOption = Annotated[
+    str | None, typer.Option(metavar="PERCENT", help="A smaller difference is none. By default, 3%.")
+]
+MaxPairsOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Say unsure after this many pairs. By default, 60; up to 240 in a suite."),
+]
+MaxTimeOption = Annotated[
+    str | None,
+    typer.Option(metavar="SECONDS", help="Start no pair of a case after this long. By default, 10m."),
+]
+
+
 def ab(
     context: typer.Context,
     targets: Annotated[
         list[str] | None,
         typer.Argument(metavar="A [B]", help="Models (a path, https:// or hf://), or two sweep files."),
     ] = None,
-    metric: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="What to compare. By default, the time or a language model's decode rate."
-        ),
-    ] = None,
-    margin: Annotated[
-        str | None, typer.Option(metavar="PERCENT", help="A smaller difference is none. By default, 3%.")
-    ] = None,
-    max_pairs: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Say unsure after this many pairs. By default, 60; up to 240 in a suite."
-        ),
-    ] = None,
-    max_time: Annotated[
-        str | None,
-        typer.Option(metavar="SECONDS", help="Start no pair of a case after this long. By default, 10m."),
-    ] = None,
+    metric: MetricOption = None,
+    margin: MarginOption = None,
+    max_pairs: MaxPairsOption = None,
+    max_time: MaxTimeOption = None,
     fail_above: Annotated[
         str | None,
         typer.Option(metavar="PERCENT", help="Exit 3 if B is worse by more or failed, 4 if unsure."),

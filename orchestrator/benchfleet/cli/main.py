@@ -11,6 +11,7 @@ import typer
 from benchfleet.cli import (
     ab,
     alerts,
+    bisect,
     compare,
     devices,
     doctor,
@@ -42,7 +43,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, run.submit, ab.ab):
+for command in (run.run, run.submit, ab.ab, bisect.bisect):
     app.command(cls=SettingsCommand, rich_help_panel="Benchmark")(command)
 for following in (run.wait, queue.cancel, queue.retry):
     app.command(rich_help_panel="Benchmark")(following)

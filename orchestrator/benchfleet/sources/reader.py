@@ -67,7 +67,7 @@ class SourceReader:
 
             request = with_labels(request, self.labels(source), public_address(source))
             request = request.model_copy(update={"labels_from": None})
-        cases = [placed.model_copy(update={"case": self._read_case(placed.case)}) for placed in request.cases]
+        cases = [placed.model_copy(update={"case": self.read_case(placed.case)}) for placed in request.cases]
         if unused := next((source for source, is_used in self._files_used.items() if not is_used), None):
             raise InputError(f"The file {public_address(unused)} is not the external data of any model.")
         read = request.model_copy(update={"cases": tuple(cases)})
@@ -96,7 +96,7 @@ class SourceReader:
         """Those that this reader has read, by their names."""
         return {file.name: self._paths[file.sha256] for file in artifact.files if file.sha256 in self._paths}
 
-    def _read_case(self, case: Case) -> Case:
+    def read_case(self, case: Case) -> Case:
         read: dict[str, object] = {
             field: self.read(value)
             for field, value in case
@@ -122,14 +122,14 @@ class SourceReader:
             self._files_used |= {part.source: True for part in files}
         if case.stages:
             bare = case.model_copy(update={"stages": (), "against": None})
-            alone = (self._read_case(bare.model_copy(update=each.settings)) for each in case.stages)
+            alone = (self.read_case(bare.model_copy(update=each.settings)) for each in case.stages)
             stages = [
                 stage.model_copy(update={field: getattr(own, field) for field in stage.artifacts})
                 for stage, own in zip(case.stages, alone, strict=True)
             ]
             read |= {"stages": tuple(stages), "model": stages[0].model}
         if case.against:
-            read["against"] = self._read_case(case.against)
+            read["against"] = self.read_case(case.against)
         case = case.model_copy(update=read)
         sent = {file for part in (case.model, *case.files) for file in part.files} if case.files else ()
         if reason := collision(sorted(file.name for file in sent)):

@@ -44,12 +44,16 @@ _KEY_BY_SPELLING = {
 
 
 def build_request(
-    targets: str | Sequence[str], options: Options, live_folders: Sequence[str] = ()
+    targets: str | Sequence[str],
+    options: Options,
+    live_folders: Sequence[str] = (),
+    *,
+    folder: Path = Path(),
 ) -> SweepRequest:
     """`targets` are models or one sweep file. `options` holds what was typed, by the settings' keys."""
     targets = [targets] if isinstance(targets, str) else targets
     files = [target for target in targets if is_sweep_file(target)]
-    here = Folder(Path(), live_folders)
+    here = Folder(folder, live_folders)
     if not files and bool(targets) == ("op" in options):
         raise InputError("Give one of these: a MODEL, a sweep file, or --op.")
     if not files:
@@ -60,7 +64,7 @@ def build_request(
         return SweepRequest(name=cases[0].case.name, cases=cases)
     if len(targets) > 1 or "://" in files[0]:
         raise InputError("Give either models, or one sweep file on this machine.")
-    path = Path(os.path.expanduser(files[0]))  # noqa: PTH111  (pathlib raises for an unknown user)
+    path = folder / os.path.expanduser(files[0])  # noqa: PTH111  (pathlib raises for an unknown user)
     return _file_request(path, _option_axes(options, here), live_folders)
 
 

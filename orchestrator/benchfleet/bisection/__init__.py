@@ -1,0 +1,1 @@
+"""What `bisect` does on the caller's machine: checking commits out, building them, and keeping its place."""
