@@ -8,9 +8,9 @@ from typing import TypeVar
 Taken = TypeVar("Taken")
 
 
-def round_options(about: str | None) -> argparse.Namespace:
+def round_options(about: str | None, rounds: int = 41) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=about)
-    parser.add_argument("--rounds", type=int, default=41, help="at least 2")
+    parser.add_argument("--rounds", type=int, default=rounds, help="at least 2")
     parser.add_argument("--seconds", type=float, default=0.15, help="how long each process measures")
     return parser.parse_args()
 

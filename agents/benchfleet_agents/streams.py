@@ -13,7 +13,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -56,11 +56,11 @@ class _Stream:
 
     def serve_until_orphaned(self, link: Connection) -> None:
         def exit_with_parent() -> None:
-            wait([parent.sentinel])
+            parent = multiprocessing.parent_process()
+            assert parent is not None
+            parent.join()
             os._exit(0)
 
-        parent = multiprocessing.parent_process()
-        assert parent is not None
         gc.disable()
         threading.Thread(target=exit_with_parent, daemon=True).start()
         self.serve(link)

@@ -271,7 +271,7 @@ class Case(Request):
         for stage in self.stages:
             is_first = not cases
             shapes = {k: v for k, v in self.shapes.items() if k or (is_first and not stage.shapes)}
-            shared = dict(self, shapes=shapes, inputs=self.inputs if is_first else None)
+            shared: dict[str, Any] = dict(self, shapes=shapes, inputs=self.inputs if is_first else None)
             own = {
                 field: shared[field] | value if isinstance(value, dict) else value or shared[field]
                 for field, value in stage.settings.items()
@@ -292,7 +292,7 @@ class Case(Request):
 
     @property
     def inputs_sha256(self) -> str | None:
-        return _joint_digest(each.inputs for each in (self, *self.stages))
+        return _joint_digest([self.inputs, *(stage.inputs for stage in self.stages)])
 
     @property
     def argument_values(self) -> dict[str, Scalar]:

@@ -22,7 +22,7 @@ benchmarks:
     concurrency: 2
     stages:
       - {{model: encoder.onnx, repeat: 3, feeds: {{audio: hidden}}}}
-      - {{model: decoder.onnx}}
+      - {{model: decoder.onnx, repeat: 2, feeds: {{hidden: logits}}}}
   - {{name: type, stages: [{ENCODER}, integers.onnx]}}
   - {{name: shape, stages: [{ENCODER}, fixed.onnx]}}
   - {{name: unknown, stages: [{ENCODER}, {{model: decoder.onnx, feeds: {{hidden: hiden}}}}]}}
@@ -80,6 +80,7 @@ def test_a_repeated_stage_feeds_itself_and_passes_on_its_last_output(ran):
     (result,) = named(ran, "growing")
     assert result["environment"]["shapes"]["decoder.hidden"] == [1, 8]
     assert result["environment"]["stages"]["encoder"]["fed_back"] == {"audio": "hidden"}
+    assert result["environment"]["stages"]["decoder"]["fed"] == {"hidden": "encoder.hidden"}
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def require_uploaded(coordinator: Coordinator, caller: Caller, artifact: Artifac
 def check_external_data(coordinator: Coordinator, request: SweepRequest) -> None:
     """Not every client checks, nor every runtime. A model is known by its content, whatever it is called."""
     sides = [side for placed in request.cases for side in (placed.case, placed.case.against) if side]
-    models = {each.model for side in sides for each in (side, *side.stages)}
+    models = {each.model for side in sides for each in (side, *side.stage_cases)}
     for artifact in {artifact for side in sides for artifact in side.artifacts}:
         for file in artifact.files:
             is_model = file.name == artifact.entry and artifact in models

@@ -36,11 +36,13 @@ def fitted_to_models(
         return RUNTIMES.load(runtime).read_model(model.entry, files_of(model))
 
     def settled(case: Case) -> Case:
-        if case.stages:  # They share the backend, which the first may decide.
-            case = case.model_copy(update={"backend": settled(case.stage_cases[0]).backend})
-            for each in case.stage_cases[1:]:
-                settled(each)
-            return case
+        if case.stages:  # Where files decide their backends, one stage's stands for the pipeline's.
+            own = {settled(s.model_copy(update={"backend": None})).backend: s for s in case.stage_cases}
+            leading = next(
+                (own[each] for each in (case.backend, *RUNTIMES.load(case.runtime).backends) if each in own),
+                None,
+            )
+            return case.model_copy(update={"backend": settled(leading).backend}) if leading else case
         if not files_of(case.model):
             return case
         with RUNTIMES.calling(case.runtime):

@@ -38,7 +38,7 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
     """Every combination once, in the order written, with the last axis varying fastest."""
     benchmarks = list(one_for_each_function([*map(_with_folder_models, within_limits(written))]))
     # Files are told apart only from those that they would share a name with.
-    models_by_name = defaultdict(set)
+    models_by_name: dict[str | None, set[tuple[str, ...]]] = defaultdict(set)
     for axes in benchmarks:
         models_by_name[given_name(axes)].update(map(_models_of, axes[_MODEL]))
     model_names = {name: _model_names(models) for name, models in models_by_name.items()}

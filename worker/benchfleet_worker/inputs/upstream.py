@@ -33,10 +33,10 @@ class Upstream:
         """The names of the inputs and dimensions that it has."""
 
     def sources(self, inputs: Collection[str]) -> dict[str, Source]:
-        """The latest output of each one's name, or of the name that `feeds` gives it."""
+        """The latest output of the name that `feeds` gives each, or else of its own."""
         outputs = _by_name(self._earlier)
-        wanted = {name: self._stage.feeds.get(name, name) for name in inputs}
-        return {name: outputs[output] for name, output in wanted.items() if output in outputs}
+        found = {name: outputs.get(self._stage.feeds.get(name, name)) or outputs.get(name) for name in inputs}
+        return {name: source for name, source in found.items() if source}
 
     def fit(
         self, specs: Sequence[InputSpec], case: Case, given: Collection[str]

@@ -122,4 +122,16 @@ def runner_for(case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle]
         return runtime.runner(case, device, bundles, home)
     from benchfleet_worker.runtimes.pipeline import PipelineRunner
 
-    return PipelineRunner(case, lambda stage: runtime.runner(stage, device, bundles, home))
+    def stage_runner(stage: Case) -> Runner:
+        """A file that was lowered for a backend keeps it."""
+        model = bundles[stage.model]
+        settle = runtime.spec.read_model(
+            stage.model.entry, {name: model.folder / name for name in model.files}
+        )
+        try:
+            backend = settle(stage.model_copy(update={"backend": None})).backend or stage.backend
+        except ValueError as error:
+            raise JobFault(f"{stage.model.entry}: {error}") from None
+        return runtime.runner(stage.model_copy(update={"backend": backend}), device, bundles, home)
+
+    return PipelineRunner(case, stage_runner)

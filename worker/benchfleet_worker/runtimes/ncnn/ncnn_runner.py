@@ -4,7 +4,7 @@ import posixpath
 import struct
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 
@@ -71,7 +71,7 @@ class NcnnRunner:
         self._upstream = upstream
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
-        case, fed = self._case, {}
+        case, fed = self._case, dict[str, Any]()
         if self._upstream:
             specs = [InputSpec(name=name, dtype="float32", shape=None) for name in self._network.inputs]
             case, fed = self._upstream.fit(specs, case, ())
