@@ -220,6 +220,14 @@ def _of_paired_sweep(lab, _):
     return {"path": {"sweep": lab.paired_job.partition(".")[0]}}
 
 
+def _of_alert(lab, _):
+    return {"path": {"id": lab.alert["id"]}}
+
+
+def _of_incident(lab, _):
+    return {"path": {"id": lab.alert["incident"]}}
+
+
 def _of_sweep(lab, _):
     return {"path": {"sweep": lab.result["sweep"]}}
 
@@ -248,6 +256,9 @@ API = [
     ("GET /compare", _query(base="device=pixel", head="backend=cpu", name="m", since=WHEN)),
     ("GET /rank", _query(of="runtime=onnxruntime", by=["name"], since=WHEN)),
     ("GET /alerts", _query(name="m", device=["pixel"], since=WHEN, **_PAGE)),
+    ("GET /incidents", _query(name="m", device=["pixel"], since=WHEN, **_PAGE)),
+    ("GET /incidents/{id}", _of_incident),
+    ("GET /alerts/{id}", _of_alert),
     ("GET /devices", _query(selector=["pixel"])),
     ("GET /devices/checks", _query(device="pixel", **_PAGE)),
     *((f"GET {path}", _query(**_PAGE)) for path in ("/sweeps", "/imports", "/export/alerts")),
@@ -317,6 +328,7 @@ API = [
     ),
     ("POST /deletions", lambda lab, _: {"body": {"results": [_disposable_result(lab)], "reason": "r"}}),
     ("PATCH /alerts", lambda lab, _: {"body": {"ids": [lab.alert["id"]], "state": "acknowledged"}}),
+    ("PATCH /incidents", lambda lab, _: {"body": {"ids": [lab.alert["incident"]], "state": "acknowledged"}}),
     ("POST /alerts/confirm", lambda lab, _: {"body": {"ids": [lab.alert["id"]], "again": False}}),
     ("PUT /alerts/thresholds", lambda *_: {"body": {"name": "t*", "min_change_pct": 5.0}}),
     ("POST /artifacts/missing", lambda *_: {"body": [MODEL_SHA256]}),
@@ -351,6 +363,10 @@ PAGES = [
     ),
     ("GET /compare", _query(base="device=pixel", head="backend=cpu", name="m", device="pixel")),
     ("GET /alerts", _query(name="m", device="pixel", since=_DAY, **_PAGE)),
+    ("GET /incidents", _query(name="m", device="pixel", since=_DAY, **_PAGE)),
+    ("GET /incidents/{id}", _of_incident),
+    ("GET /alerts/{id}", _of_alert),
+    ("POST /incidents/{id}", lambda lab, n: _of_incident(lab, n) | {"body": {"state": "open"}}),
     ("GET /devices", _query(checks_of="pixel")),
     ("GET /sweeps", _query(**_PAGE)),
     ("GET /submit", _query(name="n")),

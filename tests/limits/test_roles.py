@@ -17,6 +17,7 @@ API = {
         GET /sweeps, GET /sweeps/{sweep}, GET /sweeps/{sweep}/progress, GET /jobs, GET /jobs/{job}/ab,
         GET /sweeps/{sweep}/pick, GET /sweeps/{sweep}/breaches,
         GET /jobs/{job}/log, GET /imports, GET /export/results, GET /export/surroundings, GET /export/alerts,
+        GET /alerts/{alert_id}, GET /incidents, GET /incidents/{incident_id},
         GET /series, GET /edits, GET /devices/checks, GET /sweeps/{sweep}/ab
     """,
     "submit admin": """
@@ -25,7 +26,7 @@ API = {
         PATCH /schedules/{name}, DELETE /schedules/{name}, POST /schedules/{name}/run, POST /sweeps,
         POST /sweeps/plan, POST /sweeps/{sweep}/cancel, POST /sweeps/{sweep}/retry, POST /imports,
         POST /imports/surroundings, POST /imports/finish, POST /exclusions, POST /devices/{name}/checks,
-        POST /series/rename, POST /series/move, POST /deletions,
+        POST /series/rename, POST /series/move, POST /deletions, PATCH /incidents,
         PUT /devices/{name}/reservation, DELETE /devices/{name}/reservation
     """,
     "worker admin": """
@@ -43,12 +44,14 @@ PAGES = {
     "anonymous read submit admin": """
         GET /, GET /history, GET /compare, GET /docs, GET /docs/openapi.json, GET /devices, GET /alerts,
         GET /results/{result_id}, GET /vendor/plotly.min.js, GET /submit, GET /sweeps, GET /sweeps/{sweep_id},
+        GET /alerts/{alert_id}, GET /incidents, GET /incidents/{incident_id},
         GET /jobs/{job_id}, GET /series, GET /imports, GET /edits, GET /schedules,
         GET /sweeps/{sweep_id}/ab, GET /jobs/{job_id}/ab
     """,
     "submit admin": """
         POST /submit, POST /sweeps/{sweep_id}/cancel, POST /sweeps/{sweep_id}/retry, POST /alerts/{alert_id},
         POST /schedules/{name}/pause, POST /schedules/{name}/resume, POST /schedules/{name}/run,
+        POST /incidents/{incident_id},
         POST /series/rename, POST /series/move, POST /edits, POST /schedules/{name}/remove
     """,
     "admin": "POST /devices/retire, POST /devices",

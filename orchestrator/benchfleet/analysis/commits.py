@@ -5,7 +5,9 @@ import shlex
 from urllib.parse import quote
 
 from benchfleet_contract.alerts import TIME, Alert, Commits
+from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.errors import InputError
+from benchfleet_contract.functions import PYTHON
 
 # A login is dropped, and so is the port of an SSH address.
 _WEB = re.compile(
@@ -51,7 +53,9 @@ def bisect_command(alert: Alert, sweep_file: str | None, model_source: str | Non
     ends = alert.commits
     if not (ends and _REVISION.fullmatch(ends.from_) and _REVISION.fullmatch(ends.to)):
         return None
-    target = re.split(r"[/\\]", sweep_file or model_source or "")[-1].lstrip("-") or "SWEEP.yaml"
+    # A function or a command is more than its file.
+    source = sweep_file or (alert.runtime not in (PYTHON, COMMAND) and model_source) or ""
+    target = re.split(r"[/\\]", source)[-1].lstrip("-") or "SWEEP.yaml"
     words = ["benchfleet", "bisect", target, "--good", ends.from_, "--bad", ends.to]
     words += ["--device", alert.device] if alert.device else []
     words += ["--metric", alert.metric] if not alert.statistic and alert.metric != TIME else []

@@ -16,8 +16,9 @@ from benchfleet.analysis.grouping import grouped
 SAME_OCCASION = timedelta(days=7)
 # Two things can happen on one night by chance. Three of a kind have one cause.
 _NO_COINCIDENCE = 3
-# Doubts are log likelihood ratios. One result may be a spike, so it can't settle a date alone.
-_MOST_DOUBT_OF_A_RESULT, _PLAUSIBLE_DOUBT, _MOST_DOUBT = 6.0, 3.5, 11.0
+# Doubts are log likelihood ratios. A result at the worse level may be a spike, so it settles no date alone.
+_DOUBT_OF_A_SPIKE, _PLAUSIBLE_DOUBT, _MOST_DOUBT = 6.0, 3.5, 15.0
+_CROWD = 10
 _FURTHEST_RESULTS, _NOISE_RESULTS = 10, 30
 _MEDIAN_GAP_IN_SIGMAS = 0.954
 _WEIGHT_OF_A_CHANGE = 3
@@ -66,7 +67,9 @@ class Step:
 Group = list[Step]
 
 
-def other_places(values: Sequence[float], place: int, before: float, after: float) -> dict[int, float]:
+def other_places(
+    values: Sequence[float], place: int, before: float, after: float, *, worse: bool
+) -> dict[int, float]:
     """The doubt of each other index at which the step from `before` to `after` may lie. All are positive."""
     low, high = math.log(before), math.log(after)
     near = values[max(place - _NOISE_RESULTS, 0) : place + _NOISE_RESULTS]
@@ -75,7 +78,7 @@ def other_places(values: Sequence[float], place: int, before: float, after: floa
 
     def for_the_new_level(index: int) -> float:
         odds = slope * (math.log(values[index]) - (low + high) / 2)
-        return min(max(odds, -_MOST_DOUBT_OF_A_RESULT), _MOST_DOUBT_OF_A_RESULT)
+        return min(odds, _DOUBT_OF_A_SPIKE) if worse else max(odds, -_DOUBT_OF_A_SPIKE)
 
     later = range(place + 1, min(place + _FURTHEST_RESULTS + 1, len(values)))
     earlier = range(place - 1, max(place - _FURTHEST_RESULTS - 1, 0), -1)
@@ -127,7 +130,7 @@ def _dated_together(steps: Sequence[Step]) -> list[Step]:
             own, changed = peers(step, step.date), {what for what, _ in step.date.changes}
             # A step at a recorded change stays there, unless the same thing changes at the other date too.
             odds = {
-                date: math.log(count / max(own, 1)) - date.doubt
+                date: _pull(count / max(own, 1)) - date.doubt
                 for date in step.dates[1:]
                 if changed <= {what for what, _ in date.changes} and (count := peers(step, date)) > own
             }
@@ -143,6 +146,11 @@ def _dated_together(steps: Sequence[Step]) -> list[Step]:
         for step, date in zip(steps, chosen, strict=True)
     ]
     return sorted(dated, key=lambda step: (step.date.until, step.id))
+
+
+def _pull(outnumbered: float) -> float:
+    """Among hundreds of series, a few are sure to be further off than one would be."""
+    return math.log(outnumbered) + 2 * math.log(max(outnumbered / _CROWD, 1))
 
 
 def _largest_first(candidates: Iterable[Group]) -> Iterator[Group]:
@@ -270,6 +278,12 @@ def _once_a_series(steps: Group) -> Iterable[Group]:
 def is_back(before: float, after: float, level: float, *, leaving: float = 1 / 3) -> bool:
     """Whether a later level has given up most of the step from `before` to `after`, or more than all."""
     return after != before and (level - before) / (after - before) <= leaving
+
+
+def still_holds(before: float, after: float, latest: Sequence[float]) -> bool:
+    """Whether nearly all of the latest results are at the step's new level."""
+    back = sum(is_back(before, after, value, leaving=1 / 2) for value in latest)
+    return 5 * back <= len(latest) and not is_back(before, after, median(latest), leaving=2 / 3)
 
 
 def returns(levels: Sequence[tuple[float, float]]) -> dict[int, int]:

@@ -172,7 +172,7 @@ def listing(
     if query.since is not None:
         shown = shown.where(alerts.c.changed_at >= query.since.replace(tzinfo=query.since.tzinfo or UTC))
     if query.incident is not None:
-        shown = shown.where(query.incident == _SHOWN_INCIDENT)
+        shown = shown.where(_SHOWN_INCIDENT.in_([query.incident]))
     return fetch_page(tx, shown, [alerts.c.changed_at, alerts.c.id], page, descending=True)
 
 

@@ -51,8 +51,8 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
                 incidents.ensure(tx, alert.incident, alert.changed_at)
             stored.add(tx, **row | _blame(alert), announced=True)
             continue
-        if found_here.state == "open":
-            stored.change(tx, found_here.id, state=alert.state, triaged_by=alert.triaged_by)
+        if found_here.state == "open" != alert.state:
+            stored.set_state(tx, [found_here.id], alert.state, alert.triaged_by)
         if alert.confirmation and not found_here.confirmation:
             stored.change(tx, found_here.id, **_blame(alert))
 

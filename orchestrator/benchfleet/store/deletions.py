@@ -79,7 +79,7 @@ def remove_jobs(tx: Transaction, ids: Sequence[int]) -> None:
 def remove_sweep(tx: Transaction, sweep: SweepRow) -> None:
     """One that has no jobs left. An alert forgets what it showed."""
     tx.execute(delete(firings).where(firings.c.sweep_id == sweep.id))
-    forgotten = {"rerun": None, "confirmation": None, "operators": [], "grouped": False}
+    forgotten: dict[str, object] = {"rerun": None, "confirmation": None, "operators": [], "grouped": False}
     tx.execute(update(alerts).where(sweep.uid == _RERUNS).values(forgotten))
     tx.execute(delete(sweeps).where(sweeps.c.id == sweep.id))
 

@@ -51,7 +51,8 @@ def dates_of(alert: AlertRow) -> tuple[Date, ...]:
     at, changes = alert.changed_at.timestamp(), [[each["what"], each["after"]] for each in alert.changes]
     return tuple(
         Date(
-            *(datetime.fromtimestamp(each[end], UTC) for end in ("since", "until")),
+            since=datetime.fromtimestamp(each["since"], UTC),
+            until=datetime.fromtimestamp(each["until"], UTC),
             changes=tuple(map(tuple, each["changes"])),
             doubt=each["doubt"],
         )
@@ -179,8 +180,9 @@ def _leads_nowhere() -> ColumnElement[bool]:
 def named(tx: Transaction, uid: str) -> IncidentRow:
     """Or the one that it has become part of."""
     row = rows(tx, [uid]).get(uid)
-    if row and row.part_of:
-        row = rows(tx, [row.part_of]).get(row.part_of)
+    for _ in range(2):  # It may have been merged into a return, which is part of the incident that it ends.
+        if row and row.part_of:
+            row = rows(tx, [row.part_of]).get(row.part_of)
     if row is None or row.state is None:
         raise NotFoundError(f"There is no incident {uid!r}. `benchfleet incidents` lists them.")
     return row

@@ -238,7 +238,9 @@ class Findings:
                 first, changes = rows[step.index], known.get(step.index, [])
                 before, after = self._scale.value(step.before), self._scale.value(step.after)
                 worse = self._meaning.is_worse(before, after)
-                places = {step.index: 0.0} | other_places(values, step.index, step.before, step.after)
+                places = {step.index: 0.0} | other_places(
+                    values, step.index, step.before, step.after, worse=worse
+                )
                 steps.append(
                     {
                         "changed_at": first.measured_at,

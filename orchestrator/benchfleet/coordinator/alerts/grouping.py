@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from statistics import median
 
 from benchfleet.analysis.grouping import grouped
-from benchfleet.analysis.incidents import SAME_OCCASION, Step, group, is_back, returns
+from benchfleet.analysis.incidents import SAME_OCCASION, Step, group, returns, still_holds
 from benchfleet.analysis.watched import size_pct
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import alerts, incidents, stale_series
@@ -63,7 +62,7 @@ def _as_step(alert: DescribedAlert) -> Step:
         name=alert.name,
         device=alert.device_id,
         runtime=alert.runtime,
-        commits=commits and (commits.from_, commits.to),
+        commits=(commits.from_, commits.to) if commits else None,
         confirmed_cause=alert.cause if alert.rerun == "confirmed" else None,
         pool=alert.pool,
     )
@@ -85,25 +84,24 @@ def _assign(tx: Transaction, near: Sequence[DescribedAlert]) -> set[str]:
     for (uid, number), _ in shares.most_common():
         heirs.setdefault(uid, number)
     claims = grouped(heirs, heirs.__getitem__)
-    touched = set()
+    touched, merged = set[str](), dict[str, str]()
     for number, steps in enumerate(groups):
         # Of incidents that turn out to be one, the id that people have seen lives on.
-        first, *others = sorted(
+        claimed = sorted(
             claims.get(number, ()), key=lambda uid: (uid not in told, -shares[uid, number], had[uid].id)
-        ) or [None]
+        )
         changed_at = min(step.date.until for step in steps)
-        uid = incidents.ensure(tx, None, changed_at) if first is None else first
+        uid = claimed[0] if claimed else incidents.ensure(tx, None, changed_at)
+        merged |= dict.fromkeys(claimed[1:], uid)
         if joining := [live[step.id] for step in steps if live[step.id].incident != uid]:
             incidents.assign(tx, [alert.id for alert in joining], uid)
             touched |= {uid, *(alert.incident for alert in joining if alert.incident)}
-        if first and had[first].changed_at != changed_at:
+        if claimed and had[uid].changed_at != changed_at:
             incidents.change(tx, uid, changed_at=changed_at)
-        if first and had[first].decision:
-            _extend_decision(tx, had[first], joining, [alert for alert in near if alert.incident == uid])
-        claims[number] = [uid, *others]
-    for uid, *others in claims.values():
-        for other in others:
-            incidents.merge(tx, other, uid)
+        if claimed and had[uid].decision:
+            _extend_decision(tx, had[uid], joining, [alert for alert in near if alert.incident == uid])
+    for other, uid in merged.items():
+        incidents.merge(tx, other, uid)
     for alert in near:
         if alert.incident is None and not alert.supported:
             touched.add(uid := incidents.ensure(tx, None, alert.changed_at))
@@ -169,7 +167,7 @@ def _review(tx: Transaction, incident: IncidentRow, members: Sequence[DescribedA
         return incidents.change(tx, incident.uid, state=None)
     live = [alert for alert in members if alert.supported]
     states = _spread_refutation(tx, live) or {alert.state for alert in members}
-    state = next(each for each in ("open", "acknowledged", "dismissed") if each in states)
+    state: str = next(each for each in ("open", "acknowledged", "dismissed") if each in states)
     closed_at = _closed_at(
         tx, [each for each in live if each.rerun != "noise" and not _is_shown_alone(each, live)]
     )
@@ -212,15 +210,16 @@ def _closed_at(tx: Transaction, steps: Sequence[DescribedAlert]) -> datetime | N
     if not times or 2 * len(times) < len(steps):
         return None
     closed_at = sorted(times)[len(times) // 2]
+    some_absent = False
     for step in (step for step in steps if not step.returned_at):
         since = stale_series.results_from(tx, step.series_id, closed_at)[-_LATEST_RESULTS:]
-        if values := [
-            value for row in since if (value := stale_series.value_of(row, step.statistic)) is not None
-        ]:
-            if not is_back(step.before, step.after, median(values), leaving=1 / 2):
-                return None
-        elif not any(
-            stale_series.results_from(tx, each.series_id, closed_at + SAME_OCCASION) for each in steps[:20]
-        ):
+        values = [value for row in since if (value := stale_series.value_of(row, step.statistic)) is not None]
+        if values and still_holds(step.before, step.after, values):
             return None
+        some_absent |= not values
+    if some_absent:
+        later = closed_at + SAME_OCCASION
+        return (
+            closed_at if any(stale_series.results_from(tx, step.series_id, later) for step in steps) else None
+        )
     return closed_at
