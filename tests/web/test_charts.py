@@ -134,3 +134,14 @@ def test_an_imported_result_has_its_pages_without_a_date_a_median_or_samples(ben
     reply = web.get(f"/results/{imported.id}")
     assert not figures(reply)
     assert "There is no command" in reply.text
+
+
+def test_a_results_page_shows_each_outputs_accuracy(bench, web):
+    outputs = {"logits": {"cosine": 0.99991, "top1_agreement": 1}, "<b>": {"cosine": 0.99912}}
+    accuracy = {"reference": "fp32.onnx", "reference_runtime": "onnxruntime", "inputs": None, "examples": 8}
+    accuracy |= {"reference_sha256": "a", "inputs_sha256": "b", "generated": ["x"], "outputs": outputs}
+    bench.beat(device("host", "cpu"))
+    bench.submit(case())
+    bench.run_all(metrics={"cosine": 0.99912, "top1_agreement": 1}, environment={"accuracy": accuracy})
+    page = web.get(f"/results/{bench.get('/results')[0]['id']}").text
+    assert all(each in page for each in ("0.999910", "0.999120", "&lt;b&gt;", "8 generated examples"))

@@ -71,3 +71,12 @@ def test_a_form_that_is_sent_twice_makes_one_sweep(bench, web, tmp_path):
     assert len(bench.get("/sweeps")) == 1
     # A fresh form, or the same one changed after going back, is a new wish.
     assert len({send(first), send(second), send(first, threads="2")}) == len(bench.get("/sweeps")) == 3
+
+
+def test_a_reference_is_one_of_the_uploaded_files(bench, web, tmp_path):
+    bench.beat(device("host", "cpu"))
+    model = models.tiny(tmp_path / "m.onnx").read_bytes()
+    files = [("file", ("m.onnx", model)), ("files", ("fp32.onnx", model))]
+    assert web.act("/submit", files=files, reference=str(tmp_path / "m.onnx")).status_code == 400
+    web.act("/submit", files=files, reference="fp32.onnx")
+    assert bench.start_all()[0]["case"]["reference"]["source"] == "fp32.onnx"

@@ -50,7 +50,8 @@ def score(context: AttemptContext, timed: Runner, bundles: Mapping[Artifact, Bun
     reference = Reference(context, bundles, feeder_of(timed, case))
     summary, scoring = reference.summary, _Scoring(reference)
     context.announce("measuring", f"scoring {summary.examples:,} examples against the reference")
-    with closing(Asker(context, case, context.held.device, bundles)) as asker:
+    alone = case.model_copy(update={"concurrency": None})
+    with closing(Asker(context, alone, context.held.device, bundles)) as asker:
         for answered in reference:
             with on_example(answered.file):
                 scoring.add(asker, answered)

@@ -205,7 +205,7 @@ class Reference:
         try:
             outputs = asker.ask(example)
         except JobFault as fault:
-            raise JobFault(f"The reference {self.case.model.entry} gave no outputs. {fault}") from fault
+            raise JobFault(f"Running the reference {self.case.model.entry}: {fault}") from fault
         values = asker.feeder.bound_values()
         made = {
             name: laid_out(values[own], shapes[name], f"The reference's input {own}", name)

@@ -48,7 +48,8 @@ def varied_values(
     seed: Sequence[int],
 ) -> dict[str, Array]:
     """For scoring. To a classifier all white noise looks alike, and ids of 0 and 1 try only two rows."""
-    random, found = np.random.default_rng(seed), {}
+    random = np.random.default_rng(seed)
+    found: dict[str, Array] = {}
     for spec in (each for each in specs if not has_customary_values(each)):
         shape = shapes[spec.name]
         if spec.dtype in _FLOATS:
