@@ -9,12 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchfleet.analysis.change_points.search import find_steps
-from benchmarks._nights import NIGHTS, NOISES, TOLERANCE_NIGHTS, f1, make_set, score
+from benchmarks._nights import HELD_OUT_SEED, NIGHTS, NOISES, TOLERANCE_NIGHTS, alerts_in, f1, make_set, score
 
 LEAST_F1, MOST_TIME_RATIO = 0.97, 5
-# The detector's constants are tuned, and its tests run, on seeds below this.
-HELD_OUT_SEED = 1_000_000
 OTAVA = "apache-otava==0.8.0"
 OTAVA_FOLDER = Path(__file__).parent.parent / ".parts" / OTAVA
 
@@ -31,7 +28,7 @@ def load_otava():
 
 
 def ours(timings):
-    return [step.index for step in find_steps(timings)]
+    return [step.index for step in alerts_in(timings)[0]]
 
 
 def side_by_side(series, detectors):

@@ -7,6 +7,10 @@ from benchfleet_contract.alerts import TIME
 from benchfleet_contract.metrics import BUILT_IN, COLD_START, COSINE, ENERGY, MODEL_SIZE, RATES, SNR, TOP1
 
 DEFAULT_MIN_CHANGE_PCT = 2.0
+FEWEST_POOLED = 8
+"""How many series it takes to share a step."""
+LEAST_DRIFT_PCT = 5.0
+"""Machines wander by less with the seasons."""
 _NOISELESS_PCT = 0.1
 # In percent, and in the metric's unit. An allocator's wobble can last for weeks.
 _LEAST_STEPS = {

@@ -1,1 +1,1 @@
-"""The steps in a series, which alerts are made of."""
+"""The steps and drifts in series, which alerts are made of."""

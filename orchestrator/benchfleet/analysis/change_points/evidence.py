@@ -74,7 +74,7 @@ class Fit:
         sloped = float(noise @ position) ** 2 / max(float(position @ position), 1) / self._variance
         self._drifting = sloped * (1 - self._correlation) / (1 + self._correlation) > _DRIFT_BAR
 
-    def margin(self, start: int, point: int, end: int) -> float:
+    def margin(self, start: int, point: int, end: int, clear_by: float = 0) -> float:
         """By how much the step at `point` clears the bar, on the scale of a squared z-score."""
         start, end = max(start, point - REACH), min(end, point + REACH)
         evidence, size, sigmas = self._evidence(self._tamed[start:end], point - start)
@@ -84,6 +84,7 @@ class Fit:
             # A young series hasn't shown all of its noise yet, so only a large step gets its lower bar.
             places = self._places if size >= _LARGE else max(self._places, _GROWN_RESULTS)
             bar = _BAR + _BAR_PER_LOG_PLACE * math.log(places)
+        bar += clear_by
         if evidence < bar:
             return evidence - bar
         if not self._lasts(start, point, end):

@@ -54,7 +54,7 @@ def find_steps(
             middle(timings[max(start, point - LEVEL_RESULTS) : point]),
             middle(timings[point : min(end, point + LEVEL_RESULTS)]),
         )
-        for start, point, end in _with_neighbours(points, len(logs))
+        for start, point, end in with_neighbours(points, len(logs))
     ]
     return [step for step in steps if step.change_pct and round(abs(step.change_pct), 9) >= min_change_pct]
 
@@ -64,7 +64,7 @@ def noise_of(logs: Floats) -> float:
     return max(middle(np.abs(np.diff(logs))) / 0.954, QUIETEST)
 
 
-def _with_neighbours(points: list[int], length: int) -> list[tuple[int, int, int]]:
+def with_neighbours(points: list[int], length: int) -> list[tuple[int, int, int]]:
     edges = [0, *points, length]
     return list(zip(edges, points, edges[2:], strict=False))
 
@@ -95,7 +95,7 @@ def _prune(logs: Floats, points: list[int], known: set[int]) -> list[int]:
     settled = False
     while points:
         fit = Fit(logs, points, known)
-        margins = [math.inf, *(fit.margin(*span) for span in _with_neighbours(points, len(logs))), math.inf]
+        margins = [math.inf, *(fit.margin(*span) for span in with_neighbours(points, len(logs))), math.inf]
         # Of two weak neighbours only the weaker goes: the other may pass once it has the results of both.
         kept = [
             point
@@ -111,7 +111,7 @@ def _prune(logs: Floats, points: list[int], known: set[int]) -> list[int]:
 def _relocate(logs: Floats, points: list[int], known: set[int]) -> list[int]:
     """Move each point to where it best parts its two levels. No value has more than one vote."""
     moved = [0]
-    for _, point, end in _with_neighbours(points, len(logs)):
+    for _, point, end in with_neighbours(points, len(logs)):
         start = moved[-1]
         before, after = middle(logs[start:point]), middle(logs[point:end])
         if before != after:
