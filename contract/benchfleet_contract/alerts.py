@@ -103,8 +103,10 @@ class Alert(Message):
     backend: str | None
     branch: str | None
     changed_at: datetime
-    """The time of the first result at the new level."""
-    kind: Literal["step"] = "step"
+    """The time of the first result at the new level, or of the first in a drift."""
+    kind: Literal["step", "drift"] = "step"
+    reached_at: datetime | None = None
+    """When a drift came to `after`."""
     metric: str
     unit: str
     before: float
@@ -151,7 +153,8 @@ class Alert(Message):
 
     @property
     def headline(self) -> str:
-        return self.change if self.statistic else f"{self.metric} {self.change}, {self.direction}"
+        change = self.change + " drift" * (self.kind == "drift")
+        return change if self.statistic else f"{self.metric} {change}, {self.direction}"
 
 
 class Incident(Message):
@@ -198,6 +201,7 @@ class Incident(Message):
     @property
     def headline(self) -> str:
         change = "" if self.change_pct is None else f"{self.change_pct:+.1f}% "
+        change += "drift, " * (self.kind == "drift")
         if self.metrics[0] == TIME:
             return change + ("faster", "slower")[self.worse]
         return f"{self.metrics[0]} {change}{('better', 'worse')[self.worse]}"

@@ -163,6 +163,7 @@ class CarriedDevice(Message):
 class CarriedAlert(Alert):
     id: Name
     changed_at: Moment
+    reached_at: Moment | None = None
     found_at: Moment
     metric: MetricName
     unit: Unit

@@ -32,6 +32,7 @@ def upgrade() -> None:
     _thresholds_on_metrics()
     _stale_since()
     _incidents()
+    _drifts_and_pools()
     _budgets()
 
 
@@ -91,6 +92,18 @@ def _incidents() -> None:
     op.add_column("alerts", sa.Column("returned_at", TIME, nullable=True))
     for column in ("incident", "grouped"):
         op.create_index(f"ix_alerts_{column}", "alerts", [column])
+
+
+def _drifts_and_pools() -> None:
+    op.add_column("alerts", sa.Column("kind", sa.Text(), server_default="step", nullable=False))
+    op.add_column("alerts", sa.Column("reached_at", TIME, nullable=True))
+    op.create_table(
+        "unpooled",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("series", sa.Integer(), nullable=False),
+        sa.Column("since", TIME, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_unpooled"),
+    )
 
 
 def _thresholds_on_metrics() -> None:

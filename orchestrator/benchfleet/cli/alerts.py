@@ -38,7 +38,7 @@ def alerts(
     every: AllOption = False,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
-    """List the steps found in time, memory, size and your own metrics, latest first.
+    """List the steps and drifts found in time, memory, size and your own metrics, latest first.
 
     Example:
       benchfleet alerts --state open --device kind=android --since 30d
@@ -82,6 +82,7 @@ def _columns() -> "list[Column]":
         Column("backend", optional=True),
         Column("branch", optional=True),
         Column("metric"),
+        Column("kind"),
         Column("change", lambda alert: f"{alert.change} {alert.direction}", numeric=True),
         Column("runs", lambda alert: "suspect" if alert.suspect else None),
         Column("before", numeric=True, optional=True),

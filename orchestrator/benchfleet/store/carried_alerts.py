@@ -33,6 +33,7 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
             "series_id": series_id,
             "after_result": alert.after_result,
             "metric": TIME if alert.statistic else alert.metric,
+            "kind": alert.kind,
         }
         known = select(*alerts.c["id", "state", "confirmation"]).filter_by(**step, pool=None)
         found_here = tx.execute(known).first()

@@ -204,14 +204,8 @@ def listing(
     return fetch_page(tx, shown, [incidents.c.changed_at, incidents.c.id], page, descending=True)
 
 
-def pooled_since(
-    tx: Transaction, series_ids: Collection[int], metric: str, since: datetime
-) -> Sequence[AlertRow]:
-    chosen = (
-        among(tx, alerts.c.series_id, series_ids),
-        alerts.c.metric == metric,
-        alerts.c.changed_at >= since,
-    )
+def pooled_since(tx: Transaction, metric: str, since: datetime) -> Sequence[AlertRow]:
+    chosen = (alerts.c.metric == metric, alerts.c.changed_at >= since)
     return fetch(tx, select(alerts).where(*chosen, alerts.c.pool.is_not(None))).all()
 
 

@@ -59,26 +59,27 @@ class Counted(Row):
 PLACED = results.c["id", "ordered_at", "series_id"]
 _STALE = select_as(Stale, series).where(series.c.stale_since >= BEGINNING)
 _ENVIRONMENT = {key: results.c.environment[key].as_string() for key in ENVIRONMENT_KEYS if key != "shapes"}
-_COUNTED = (
+COUNTS = (
+    results.c.final,
+    ~results.c.excluded,
+    results.c.purpose == "user",
+    results.c.measured_at.is_not(None),
+)
+COUNTED = (
     select_as(Counted, results, **_ENVIRONMENT)
     .add_columns(
         *results.c[*FIELDS],
         *(each.label(key) for key, each in _ENVIRONMENT.items() if key not in fields(Counted)),
         results.c.environment["shapes"].label("shapes"),
     )
-    .where(
-        results.c.series_id == bindparam("series_id"),
-        results.c.final,
-        ~results.c.excluded,
-        results.c.purpose == "user",
-        results.c.measured_at.is_not(None),
-    )
+    .where(*COUNTS)
 )
-_FROM = _COUNTED.where(results.c.ordered_at >= bindparam("at")).order_by(results.c.ordered_at, results.c.id)
+_OF_SERIES = COUNTED.where(results.c.series_id == bindparam("series_id"))
+_FROM = _OF_SERIES.where(results.c.ordered_at >= bindparam("at")).order_by(results.c.ordered_at, results.c.id)
 _BEFORE = (
-    _COUNTED.where(results.c.ordered_at < bindparam("at"))
+    _OF_SERIES.where(results.c.ordered_at < bindparam("at"))
     .order_by(results.c.ordered_at.desc(), results.c.id.desc())
-    .limit(CONTEXT_RESULTS)
+    .limit(bindparam("most"))
 )
 
 
@@ -105,9 +106,11 @@ def are_few(tx: Transaction, most_series: int, most_results: int) -> bool:
     return len(stale) <= most_series and not any(tx.scalar(surplus(row)) for row in stale)
 
 
-def results_before(tx: Transaction, series_id: int, at: datetime) -> list[Counted]:
-    """The last `CONTEXT_RESULTS`, oldest first."""
-    return list(reversed(fetch(tx, _BEFORE, {"series_id": series_id, "at": at}).all()))
+def results_before(
+    tx: Transaction, series_id: int, at: datetime, most: int = CONTEXT_RESULTS
+) -> list[Counted]:
+    """The last ones, oldest first."""
+    return list(reversed(fetch(tx, _BEFORE, {"series_id": series_id, "at": at, "most": most}).all()))
 
 
 def results_from(tx: Transaction, series_id: int, at: datetime) -> list[Counted]:

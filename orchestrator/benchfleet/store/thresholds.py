@@ -60,10 +60,7 @@ def remove(tx: Transaction, glob: str, metric: str, now: datetime) -> None:
 def _apply(tx: Transaction, metric: str, now: datetime) -> None:
     query = select(*alerts.c["id", "before", "after", "notable", "supported", "metric"], series.c.name)
     affected = alerts.c.metric.in_([metric, *RATES] if metric == TIME else [metric])
-    steps, every = (
-        tx.execute(query.join(series).where(alerts.c.found, affected, alerts.c.pool.is_(None))).all(),
-        listing(tx),
-    )
+    steps, every = tx.execute(query.join(series).where(alerts.c.found, affected)).all(), listing(tx)
     least = {name: covering(every, name) for name in {step.name for step in steps}}
     crossed = [
         step.id

@@ -1,8 +1,8 @@
 """One series over time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, datetime
 
 from benchfleet.analysis.changes import changes_along
 from benchfleet.analysis.levels import STATISTICS, heading
@@ -21,11 +21,17 @@ class Point:
     changes: Sequence[Difference]
     alert: Alert | None
     """The one whose step starts here."""
+    drift: Alert | None = None
+    """The one that has come this far."""
 
     @property
     def notes(self) -> list[str]:
         step = [f"step of {self.alert.change} ({self.alert.state})"] if self.alert else []
         doubt = [f"suspect: {', '.join(self.result.warnings)}"] if self.result.validity == "suspect" else []
+        if self.drift:
+            step.append(
+                f"drift of {self.drift.change} since {self.drift.changed_at:%Y-%m-%d} ({self.drift.state})"
+            )
         return [*step, *map(str, self.changes), *doubt]
 
 
@@ -38,13 +44,16 @@ class Trend:
     """Results that lack the metric. Another in its place would draw a step that never was."""
 
     @classmethod
-    def of(cls, results: Sequence[Result], metric: KnownMetric, alerts: Mapping[str, Alert]) -> "Trend":
-        """`results` are one series', oldest first, and `alerts` are by their first result after the step."""
+    def of(cls, results: Sequence[Result], metric: KnownMetric, alerts: Sequence[Alert]) -> "Trend":
+        """`results` are one series', oldest first. `alerts` may hold other series' too."""
+        steps, drifts = (
+            {each.after_result: each for each in alerts if each.kind == kind} for kind in ("step", "drift")
+        )
         last = results[-1]
         drawn = [(result, value) for result in results if (value := result.value(metric.name)) is not None]
         changes = changes_along([result for result, _ in drawn])
         points = [
-            Point(result, value, changes.get(index, ()), alerts.get(result.id))
+            Point(result, value, changes.get(index, ()), steps.get(result.id), drifts.get(result.id))
             for index, (result, value) in enumerate(drawn)
         ]
         branch = f", branch {last.labels['branch']}" if "branch" in last.labels else ""
@@ -58,7 +67,7 @@ class Trend:
 
     def figure(self) -> Figure:
         times = [point.result.measured_at for point in self.points]
-        dated = [f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}" for at in times if at]
+        dated = [_place(at) for at in times if at]
         is_dated = len(dated) == len(times)
         places: Sequence[object] = dated if is_dated else range(1, len(times) + 1)
         placed = list(zip(places, self.points, strict=True))
@@ -72,6 +81,11 @@ class Trend:
             self._marks("suspect", suspect, "suspect", "x", 8),
             self._marks("model, runtime or OS changed", changed, "muted", "diamond-open", 13),
             self._marks("change point", steps, "alert", "circle-open", 17),
+            *(
+                self._slope(point.drift)
+                for point in self.points
+                if is_dated and point.drift and point.drift.state != "dismissed"
+            ),
         ]
         lines = [_line(x, "muted", "dot") for x, _ in changed[-_MOST_LINES:]]
         lines += [_line(x, "alert", "dash") for x, _ in steps[-_MOST_LINES:]]
@@ -83,6 +97,20 @@ class Trend:
         return figure(
             [trace for trace in traces if trace["x"]], x_axis, y_axis, shapes=lines, showlegend=True
         )
+
+    def _slope(self, drift: Alert) -> Trace:
+        """From its start, or from the chart's if that is later."""
+        end = drift.reached_at or drift.changed_at
+        start = max(drift.changed_at, self.points[0].result.measured_at or end)
+        hidden = (start - drift.changed_at) / (end - drift.changed_at) if end > drift.changed_at else 0
+        return {
+            "name": f"drift of {drift.change}",
+            "meta": "alert",
+            "mode": "lines",
+            "x": [_place(start), _place(end)],
+            "y": [drift.before + (drift.after - drift.before) * hidden, drift.after],
+            "hoverinfo": "skip",
+        }
 
     def _marks(
         self, name: str, placed: Sequence[tuple[object, Point]], role: str, symbol: str, size: int
@@ -100,6 +128,10 @@ class Trend:
             ],
             "customdata": [result_address(point.result) for _, point in placed],
         }
+
+
+def _place(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"
 
 
 def _spread(placed: Sequence[tuple[object, Point]]) -> list[Trace]:

@@ -50,16 +50,26 @@ def find_drifts(
     steps: Collection[int],
     *,
     known_changes: Collection[int] = (),
+    fixed: Collection[int] = (),
     found_before: Mapping[tuple[int, int], bool] | None = None,
 ) -> list[Drift]:
-    """`steps` are indexes. `found_before` says whether each earlier drift rose, by its start and end.
+    """`steps` are indexes. Those at `known_changes` give way less readily, and the `fixed` ones never.
 
-    Less is asked of those, so that an alert doesn't come and go.
+    `found_before` says whether each earlier drift rose, by its start and end. Less is asked of those, so that
+    an alert doesn't come and go.
     """
     logs = np.log(np.asarray(values, dtype=float))
     if len(logs) <= SHORTEST:
         return []
     points = sorted(steps)
+    bars = {
+        point: -math.inf
+        if point in fixed
+        else _STEP_BAR_AT_KNOWN_CHANGE
+        if point in known_changes
+        else _STEP_BAR
+        for point in points
+    }
     tamed, noise = tame(logs, points)
     drifts, spans = [], list(pairwise([0, *_turns(tamed, noise, points), len(logs)]))
     while spans:
@@ -68,7 +78,7 @@ def find_drifts(
             continue
         stretch = _Stretch(tamed, first, last, noise)
         within = [point for point in points if first < point < last]
-        if drift := stretch.drift(within, known_changes, found_before or {}):
+        if drift := stretch.drift(within, bars, found_before or {}):
             drifts.append(drift)
             spans += [(first, drift.start), (drift.end, last)]
     return sorted(drifts, key=lambda drift: drift.start)
@@ -110,10 +120,10 @@ class _Stretch:
         self._logs, self._at = logs[first:last], np.arange(first, last)
 
     def drift(
-        self, steps: list[int], known: Collection[int], found_before: Mapping[tuple[int, int], bool]
+        self, steps: list[int], bars: Mapping[int, float], found_before: Mapping[tuple[int, int], bool]
     ) -> Drift | None:
         # With every step, a faint ramp is lost. With none, a real step passes for one.
-        fits = [self._fit(cuts, steps, known) for cuts in ([steps, []] if steps else [steps])]
+        fits = [self._fit(cuts, steps, bars) for cuts in ([steps, []] if steps else [steps])]
         _, start, end, kept = min(fits)
         ramp = np.clip(self._at, start, end) - start
         flat, centred = self._centred(self._logs, kept), self._centred(ramp, kept)
@@ -138,7 +148,7 @@ class _Stretch:
         return Drift(start, end, math.exp(before), math.exp(before + size), frozenset(stairs))
 
     def _fit(
-        self, cuts: list[int], steps: list[int], known: Collection[int]
+        self, cuts: list[int], steps: list[int], bars: Mapping[int, float]
     ) -> tuple[float, int, int, list[int]]:
         """A ramp and the steps that it leaves, each fitted to the other in turn; and first their cost."""
         for _ in range(3):
@@ -150,7 +160,7 @@ class _Stretch:
                     (
                         (self._misfit([other for other in kept if other != at], ramp) - whole)
                         / self._noise**2
-                        - (_STEP_BAR_AT_KNOWN_CHANGE if at in known else _STEP_BAR),
+                        - bars[at],
                         at,
                     )
                     for at in near

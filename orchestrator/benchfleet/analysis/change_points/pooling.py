@@ -1,7 +1,7 @@
 """Steps that are too small for any one series, and show in the nightly mean of many.
 
-That mean is searched as a series of its own. So noise that its series share, such as a device's warm night, is
-in its history, and a step has to stand out from that too.
+That mean is searched as a series of its own. So noise that its series share, such as a device's warm night,
+is in its history, and a step has to stand out from that too.
 """
 
 import math
@@ -74,7 +74,7 @@ def find_shared_steps(tracks: Sequence[Track]) -> list[SharedStep]:
 
 
 def _nights(tracks: Sequence[Track]) -> tuple[list[Ints], int]:
-    """Each value's night, and how many there are. Nights part at the idlest hours, so midnight splits no run."""
+    """Each value's night, and their count. Nights part at the idlest hours, so midnight splits no run."""
     hours = (np.concatenate([track.times for track in tracks]) // _HOUR_S).astype(np.int64)
     busy = np.bincount(hours % _HOURS, minlength=_HOURS)
     apart = (np.arange(_HOURS)[:, None] - np.arange(_HOURS) + 1 / 2 + _HOURS / 2) % _HOURS - _HOURS / 2

@@ -115,7 +115,10 @@ def _device_check(tx: Transaction, alert: DescribedAlert, plan: Experiments) -> 
     if plan.as_it_was is None:
         raise InputError(str(plan.doubt))
     if any(
-        step.supported and step.metric == alert.metric and step.changed_at > alert.changed_at
+        step.supported
+        and step.kind == "step"
+        and step.metric == alert.metric
+        and step.changed_at > alert.changed_at
         for step in alerts.of_series(tx, alert.series_id)
     ):
         raise InputError("the series has stepped again, so the device as it was then can't be tested")

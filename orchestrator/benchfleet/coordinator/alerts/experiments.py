@@ -39,6 +39,8 @@ class Experiments:
 
 
 def design(coordinator: Coordinator, tx: Transaction, alert: AlertRow) -> Experiments:
+    if alert.kind == "drift":
+        raise InputError("a drift has no one change to test")
     before, after = (confirmations.origin(tx, uid) for uid in (alert.before_result, alert.after_result))
     if before is None or after is None:
         raise InputError("its results were imported, or read from a program's report")

@@ -27,6 +27,7 @@ from benchfleet.analysis.changes import ENVIRONMENT_KEYS, sole_cause
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.incidents import other_places
 from benchfleet.analysis.levels import STATISTICS
+from benchfleet.coordinator.alerts.drifts import Creep, DriftSearch
 from benchfleet.store.incidents import date_between
 from benchfleet.store.stale_series import BEGINNING, CONTEXT_RESULTS, Counted, changes_between, value_of
 from benchfleet.store.tables.alerts import AlertRow
@@ -53,18 +54,17 @@ def examine(
     # Where a device and its replacement both ran for a time, the old one comes first.
     history = sorted([*context, *new], key=lambda row: (row.replaced_at is None, str(row.replaced_at)))
     bounds = (BEGINNING, BEGINNING)
-    if len(context) == CONTEXT_RESULTS:
-        bounds = (context[0].measured_at, context[REACH].measured_at)
+    if len(context) >= CONTEXT_RESULTS:
+        bounds = (context[0].measured_at, context[REACH - CONTEXT_RESULTS].measured_at)
 
     def search(name: str) -> Findings:
-        threshold = thresholds.get(name, watched.DEFAULT_MIN_CHANGE_PCT)
-        return Findings(name, known.get(name, Metric()), history, *bounds, alerts, threshold)
+        return Findings(name, known.get(name, Metric()), history, *bounds, alerts, thresholds.get(name))
 
     of_time = search(TIME)
     names = watched.by_default({*FIELDS, *(name for row in history for name in row.metrics or ())})
     names |= {*(thresholds.keys() - RATES), *(alert.metric for alert in alerts if alert.found)}
     # A statistic that stands for the time is watched already.
-    names -= {TIME, *(statistic for statistic, _ in _comparable(history))}
+    names -= {TIME, *(statistic for statistic, _ in comparable(history))}
     return [of_time, *map(search, sorted(names))]
 
 
@@ -79,9 +79,10 @@ class Findings:
         start: datetime,
         sure_from: datetime,
         alerts: Sequence[AlertRow],
-        min_change_pct: float,
+        threshold: float | None,
     ) -> None:
-        self.metric, self._meaning, self._min_change_pct = metric, meaning, min_change_pct
+        self.metric, self._meaning = metric, meaning
+        self._min_change_pct = watched.DEFAULT_MIN_CHANGE_PCT if threshold is None else threshold
         self._start, self._sure_from = start, sure_from
         if metric != TIME:
             history = [row for row in history if value_of(row, metric) is not None]
@@ -91,13 +92,15 @@ class Findings:
         self._doubts = meaning.follows_speed(metric)
         # A suspect result can still show a large step, but only a rerun can bear that out.
         self.history = [row for row in history if row.source == "measured" or self._trusts(row)]
-        alerts = self.own(alerts)
+        every, alerts = [alert for alert in alerts if alert.metric == metric], self.own(alerts)
         levels = [level for alert in alerts for level in (alert.before, alert.after)]
         self._scale = SearchScale.of([*levels, *self._values(self.history, metric)])
         self._places = {row.uid: place for place, row in enumerate(self.history)}
 
         trusted = [row for row in self.history if self._trusts(row)]
-        self.steps = self._steps(trusted, alerts)
+        drifts = DriftSearch(metric, meaning, self._scale, every, threshold, is_whole=start == BEGINNING)
+        self.creeps: list[Creep] = []
+        self.steps = self._steps(trusted, alerts, drifts)
         if len(trusted) < len(self.history):
             self.steps += [
                 step
@@ -106,7 +109,15 @@ class Findings:
             ]
 
     def own(self, alerts: Sequence[AlertRow]) -> list[AlertRow]:
-        return [alert for alert in alerts if alert.metric == self.metric and alert.changed_at >= self._start]
+        """Those of its steps."""
+        return [
+            alert
+            for alert in alerts
+            if (alert.metric, alert.kind) == (self.metric, "step") and alert.changed_at >= self._start
+        ]
+
+    def gives_way(self, step: dict[str, Any]) -> bool:
+        return any(step is stair for creep in self.creeps for stair in creep.stairs)
 
     def has_context(self, changed_at: datetime) -> bool:
         """If too few of the results before it were read, an earlier search's word on it stands."""
@@ -204,7 +215,9 @@ class Findings:
         end = min(self._places[one["after_result"]], self._places[other["after_result"]])
         return one["worse"] == other["worse"] and start - end < _SAME_POINT_RESULTS
 
-    def _steps(self, history: Sequence[Counted], alerts: Sequence[AlertRow]) -> list[dict[str, Any]]:
+    def _steps(
+        self, history: Sequence[Counted], alerts: Sequence[AlertRow], drifts: DriftSearch | None = None
+    ) -> list[dict[str, Any]]:
         least, is_time = self._min_change_pct, self.metric == TIME
         is_score = self.metric in ACCURACY_METRICS or (self.metric not in BUILT_IN and not self._doubts)
         ratios = {
@@ -213,8 +226,8 @@ class Findings:
             if (alert.supported or alert.triaged)
             and (ratio := self._scale.ratio(alert.before, alert.after)) != 1
         }
-        steps = []
-        for statistic, rows in _comparable(history) if is_time else _by_reference(self.metric, history):
+        steps: list[dict[str, Any]] = []
+        for statistic, rows in comparable(history) if is_time else _by_reference(self.metric, history):
             values = [*map(self._scale.positive, self._values(rows, statistic))]
             if len(set(values)) < 2:
                 continue
@@ -261,6 +274,9 @@ class Findings:
                         ],
                     }
                 )
+            if drifts:
+                by_index = dict(zip((step.index for step in reversed(found)), reversed(steps), strict=False))
+                self.creeps += drifts.among(statistic, rows, values, by_index, known)
         return steps
 
 
@@ -270,7 +286,7 @@ def _worth_a_rerun(rows: Sequence[Counted], index: int, changes: Collection[int]
     return measured and (index in changes or any(row.validity != "suspect" for row in rows[index:]))
 
 
-def _comparable(rows: Sequence[Counted]) -> Iterator[tuple[str, list[Counted]]]:
+def comparable(rows: Sequence[Counted]) -> Iterator[tuple[str, list[Counted]]]:
     """Groups of results that share a statistic. Nearly always there is one."""
     for _ in STATISTICS:
         # A timer that reads zero gives no ratio.

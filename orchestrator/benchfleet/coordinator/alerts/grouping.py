@@ -62,6 +62,7 @@ def _as_step(alert: DescribedAlert) -> Step:
         name=alert.name,
         device=alert.device_id,
         runtime=alert.runtime,
+        kind=alert.kind,
         commits=(commits.from_, commits.to) if commits else None,
         confirmed_cause=alert.cause if alert.rerun == "confirmed" else None,
         pool=alert.pool,

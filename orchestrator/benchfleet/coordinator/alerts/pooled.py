@@ -1,11 +1,13 @@
 """Steps that show only in many series together. Each becomes an incident, and no series gets an alert."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from benchfleet.analysis.changes import sole_cause
+from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.incidents import SAME_OCCASION
+from benchfleet.analysis.watched import is_notable
 from benchfleet.store import alerts, incidents, metrics
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import random_id
@@ -30,25 +32,30 @@ class Share:
 def record_shared_steps(
     tx: Transaction,
     metric: str,
-    searched: Collection[int],
     since: datetime,
     steps: Sequence[Sequence[Share]],
     now: datetime,
 ) -> None:
-    """These are all the shared steps of the `searched` series from `since` on. Any other is withdrawn.
+    """These are all the shared steps of the metric from `since` on. Any other is withdrawn.
 
     One that was recorded before keeps its incident, though its date or its series have changed.
     """
-    meaning, left = metrics.get(tx, metric), list(incidents.pooled_since(tx, searched, metric, since))
+    meaning = metrics.get(tx, metric)
+    # A step's results lie hours apart, so some may be just before `since`.
+    earliest = since - SAME_OCCASION if since.year > 1 else since
+    left = grouped(incidents.pooled_since(tx, metric, earliest), lambda row: row.series_id)
     for shares in steps:
         pool = None
         for share in shares:
-            columns = _columns(share) | {"worse": meaning.is_worse(share.before, share.after)}
+            columns = _columns(share) | {
+                "worse": meaning.is_worse(share.before, share.after),
+                "notable": is_notable(metric, share.before, share.after, noiseless=False),
+            }
             known = next(
                 (
                     row
-                    for row in left
-                    if (row.series_id, row.worse) == (share.series_id, columns["worse"])
+                    for row in left.get(share.series_id, ())
+                    if row.worse == columns["worse"]
                     and abs(row.changed_at - share.first_after.measured_at) <= SAME_OCCASION
                 ),
                 None,
@@ -58,17 +65,20 @@ def record_shared_steps(
                 news = {"found_at": now, "found_by": share.newest_sweep}
                 alerts.add(tx, series_id=share.series_id, metric=metric, unit=meaning.unit, **news, **columns)
                 continue
-            left.remove(known)
+            left[share.series_id].remove(known)
             if any(getattr(known, column) != value for column, value in columns.items()):
                 alerts.change(tx, known.id, **columns)
-    for row in left:
-        if row.supported:
-            alerts.change(tx, row.id, supported=False)
+    rest = [row for rows in left.values() for row in rows]
+    standing = {row.pool for row in rest if row.supported and row.changed_at < since}
+    for row in rest:
+        if row.supported and row.pool not in standing:
+            alerts.change(tx, row.id, found=False, supported=False)
 
 
 def _columns(share: Share) -> dict[str, object]:
     changes = changes_between(share.last_before, share.first_after)
     return {
+        "found": True,
         "supported": True,
         "changed_at": share.first_after.measured_at,
         "statistic": share.statistic,

@@ -4,6 +4,7 @@ from benchfleet.store.tables.alerts import alert_thresholds as alert_thresholds
 from benchfleet.store.tables.alerts import alerts as alerts
 from benchfleet.store.tables.alerts import incidents as incidents
 from benchfleet.store.tables.alerts import notices as notices
+from benchfleet.store.tables.alerts import unpooled as unpooled
 from benchfleet.store.tables.base import metadata as metadata
 from benchfleet.store.tables.fleet import devices as devices
 from benchfleet.store.tables.fleet import health_checks as health_checks

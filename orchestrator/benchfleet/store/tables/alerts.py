@@ -41,7 +41,10 @@ class AlertRow(Row):
     notable: bool = column(server_default=true())
     # It is found, and passes the threshold that holds today.
     supported: bool
+    # step or drift. A drift runs from `before_result` to `after_result`, which was measured at `reached_at`.
+    kind: str = column(server_default="step")
     changed_at: datetime
+    reached_at: datetime | None
     # What is watched. `statistic` is what was read for it, which differs only for a time that has no median.
     metric: str = column(server_default="median_ms")
     statistic: str
@@ -75,6 +78,16 @@ class AlertRow(Row):
 
 
 alerts = table("alerts", AlertRow, Index(None, "changed_at", "id"))
+
+
+# Series were searched from `since` on, and the lab's have not been pooled since.
+class UnpooledRow(Row):
+    id: int = column(primary_key=True)
+    series: int
+    since: datetime
+
+
+unpooled = table("unpooled", UnpooledRow)
 
 
 class AlertThresholdRow(Row):

@@ -90,14 +90,10 @@ def history(request: Request, lab: Lab, _: Viewer, filters: Annotated[Filters, Q
     )
 
 
-def _alerts(lab: Coordinator, query: ResultQuery, name: str, metric: str) -> dict[str, Alert]:
-    """By the first result after each step."""
-    wanted = AlertQuery(
-        name=name, metric=metric, project=query.project, device=query.device, since=query.since
-    )
-    return {
-        each.after_result: each for each in triage.list_alerts(lab, wanted, PageRequest(MAX_PAGE_ROWS)).items
-    }
+def _alerts(lab: Coordinator, query: ResultQuery, name: str, metric: str) -> list[Alert]:
+    """Also those before the period, since a drift may reach into it."""
+    wanted = AlertQuery(name=name, metric=metric, project=query.project, device=query.device)
+    return list(triage.list_alerts(lab, wanted, PageRequest(MAX_PAGE_ROWS)).items)
 
 
 def _moment(text: str, of_day: time) -> datetime | None:

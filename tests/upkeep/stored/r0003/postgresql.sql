@@ -21,7 +21,9 @@ CREATE TABLE public.alerts (
     found boolean DEFAULT true NOT NULL,
     notable boolean DEFAULT true NOT NULL,
     supported boolean NOT NULL,
+    kind text DEFAULT 'step'::text NOT NULL,
     changed_at timestamp with time zone NOT NULL,
+    reached_at timestamp with time zone,
     metric text DEFAULT 'median_ms'::text NOT NULL,
     statistic text NOT NULL,
     unit text DEFAULT 'ms'::text NOT NULL,
@@ -794,6 +796,24 @@ CREATE SEQUENCE public.tokens_id_seq
 ALTER SEQUENCE public.tokens_id_seq OWNED BY public.tokens.id;
 
 
+CREATE TABLE public.unpooled (
+    id bigint NOT NULL,
+    series integer NOT NULL,
+    since timestamp with time zone NOT NULL
+);
+
+
+CREATE SEQUENCE public.unpooled_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+
+ALTER SEQUENCE public.unpooled_id_seq OWNED BY public.unpooled.id;
+
+
 CREATE TABLE public.workers (
     name text NOT NULL,
     token_id bigint,
@@ -852,113 +872,116 @@ ALTER TABLE ONLY public.sweeps ALTER COLUMN id SET DEFAULT nextval('public.sweep
 ALTER TABLE ONLY public.tokens ALTER COLUMN id SET DEFAULT nextval('public.tokens_id_seq'::regclass);
 
 
+ALTER TABLE ONLY public.unpooled ALTER COLUMN id SET DEFAULT nextval('public.unpooled_id_seq'::regclass);
+
+
 INSERT INTO public.alembic_version VALUES ('r0003');
 
 
 INSERT INTO public.alert_thresholds VALUES ('other', 'median_ms', 7.5);
 
 
-INSERT INTO public.alerts VALUES (2, 'pd8rgvgp', 4, 'open', false, NULL, true, false, false, '2026-03-01 17:45:00.000083+05:45', 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'f2tj2trp6zq59j', 'bc5qhxk3rtwp7w', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '[{"since": 1772366400.000072, "until": 1772366400.000083, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000083, "until": 1772366400.000094, "changes": [], "doubt": 6.0}, {"since": 1772366400.000061, "until": 1772366400.000072, "changes": [], "doubt": 6.0}]', NULL, NULL, true, NULL, NULL, '2026-03-01 17:45:00.00011+05:45', 'wjt7fdbn6', false);
-INSERT INTO public.alerts VALUES (1, 'dxmgpm35', 4, 'open', false, NULL, true, true, true, '2026-03-01 17:45:00.000083+05:45', 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'f2tj2trp6zq59j', 'bc5qhxk3rtwp7w', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["w96q79k4n.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "w96q79k4n", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', '[{"since": 1772366400.000072, "until": 1772366400.000083, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000083, "until": 1772366400.000094, "changes": [], "doubt": 6.0}, {"since": 1772366400.000061, "until": 1772366400.000072, "changes": [], "doubt": 6.0}]', NULL, 'sjv3bzr6', true, NULL, NULL, '2026-03-01 17:45:00.000109+05:45', 'wjt7fdbn6', true);
+INSERT INTO public.alerts VALUES (2, 'pnc7rd7f', 4, 'open', false, NULL, true, false, false, 'step', '2026-03-01 17:45:00.000096+05:45', NULL, 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'vf58kmnrg8ntjx', 'd5hs22c6r22dht', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}]', NULL, NULL, true, NULL, NULL, '2026-03-01 17:45:00.000124+05:45', 'zmv3c9k4p', false);
+INSERT INTO public.alerts VALUES (1, 'gjx62wp3', 4, 'open', false, NULL, true, true, true, 'step', '2026-03-01 17:45:00.000096+05:45', NULL, 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'vf58kmnrg8ntjx', 'd5hs22c6r22dht', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["tfrg82j6r.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "tfrg82j6r", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', '[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}]', NULL, 'g5dt5vj5', true, NULL, NULL, '2026-03-01 17:45:00.000122+05:45', 'zmv3c9k4p', true);
 
 
-INSERT INTO public.attempts VALUES ('1971a0dcf2b2458481c60420166591d8', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000036+05:45', '2026-03-01 17:45:00.000038+05:45', 'e833ef6455a840cd899d08d71c955ec6', '2026-03-01 17:45:30.000038+05:45', '2026-03-01 17:45:00.00004+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('56965bc0e9b34ad7a326546628f3209a', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000047+05:45', '2026-03-01 17:45:00.000049+05:45', '2448a47f9f5943459a98b814091ebe30', '2026-03-01 17:45:30.000049+05:45', '2026-03-01 17:45:00.000051+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('c3e62ec2906b4edda888a5de6ab2a67b', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000058+05:45', '2026-03-01 17:45:00.00006+05:45', '2077653480b0410497200763142f271a', '2026-03-01 17:45:30.00006+05:45', '2026-03-01 17:45:00.000062+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('002683e06aed42f29290477104f5e35f', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000069+05:45', '2026-03-01 17:45:00.000071+05:45', '199109c56aa741b193a07dcce8452a24', '2026-03-01 17:45:30.000071+05:45', '2026-03-01 17:45:00.000073+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('9f3392ff160b4667a06c632e0035a7ec', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00008+05:45', '2026-03-01 17:45:00.000082+05:45', '23aeb71c6ec44b20b67368567ddfd021', '2026-03-01 17:45:30.000082+05:45', '2026-03-01 17:45:00.000084+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('f97dc56736c3406791f66ca3c03d18a5', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000091+05:45', '2026-03-01 17:45:00.000093+05:45', 'bda47dfe02a64a239e4f1cd15629a2c6', '2026-03-01 17:45:30.000093+05:45', '2026-03-01 17:45:00.000095+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('cc81de074b9f451ca1cc3c8002c01a4d', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000102+05:45', '2026-03-01 17:45:00.000104+05:45', 'c13de6b9af884610ad175824c6d43afc', '2026-03-01 17:45:30.000104+05:45', '2026-03-01 17:45:00.000106+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('5f4e9c39c5de4eed913493aed7b17637', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000119+05:45', '2026-03-01 17:45:00.000121+05:45', '255f6053473644eeb60d18de72d52f20', '2026-03-01 17:45:30.000121+05:45', '2026-03-01 17:45:00.000123+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('cfb85e8525d84b31ad7dc68c95ed97ff', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00014+05:45', '2026-03-01 18:15:01.000142+05:45', 'a1b053063111491e9e51e9ee6f596196', '2026-03-01 18:15:31.000142+05:45', '2026-03-01 18:15:01.000146+05:45', 'lab_fault', 'one
+INSERT INTO public.attempts VALUES ('26131e275c0a4b03831efab4aedc4691', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000049+05:45', '2026-03-01 17:45:00.000051+05:45', 'b2d5015c3c6f4c73a840e66d27b910f9', '2026-03-01 17:45:30.000051+05:45', '2026-03-01 17:45:00.000053+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('d0070ef86fb24e4aaa2fe0b3b171761c', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00006+05:45', '2026-03-01 17:45:00.000062+05:45', '8c949adb0b0f49998480b6acdad06581', '2026-03-01 17:45:30.000062+05:45', '2026-03-01 17:45:00.000064+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('fbcca654ae904a1b88fccf071eb26c0c', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000071+05:45', '2026-03-01 17:45:00.000073+05:45', 'e9d14a8333194d3089da71ca97c17a5b', '2026-03-01 17:45:30.000073+05:45', '2026-03-01 17:45:00.000075+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('4d63b3527ca74a05991f878beb85d836', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000084+05:45', 'b5d15d8bca37413493e7b53c6ce96aba', '2026-03-01 17:45:30.000084+05:45', '2026-03-01 17:45:00.000086+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('498bb79d7aff4ba5841de11f346729ee', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000093+05:45', '2026-03-01 17:45:00.000095+05:45', '5312fded6c6f4504ab28eb380fbfaea4', '2026-03-01 17:45:30.000095+05:45', '2026-03-01 17:45:00.000097+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('38dc8485dc3e4593b2d6a494b1a66f5b', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000104+05:45', '2026-03-01 17:45:00.000106+05:45', '2b186bc87d15415a86d1c0c2573e6537', '2026-03-01 17:45:30.000106+05:45', '2026-03-01 17:45:00.000108+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('efef50dda49544948021186d7646547c', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000115+05:45', '2026-03-01 17:45:00.000117+05:45', '058b984eb47b496f918cd185e407f84f', '2026-03-01 17:45:30.000117+05:45', '2026-03-01 17:45:00.000119+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('d4c8a686d337406892031ab186ac7a9c', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000136+05:45', '2026-03-01 17:45:00.000138+05:45', 'e4d594947f7d4555b57596fc8bd03297', '2026-03-01 17:45:30.000138+05:45', '2026-03-01 17:45:00.00014+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('a01a90ee3e744217859a1806a13bea7e', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000161+05:45', '2026-03-01 18:15:01.000163+05:45', 'd2181faf0ea34ef38af8be85a8b0e59c', '2026-03-01 18:15:31.000163+05:45', '2026-03-01 18:15:01.000167+05:45', 'lab_fault', 'one
 it''s "é" 100% \ ; -- 日本
 ', NULL);
-INSERT INTO public.attempts VALUES ('855dab91be3c4c098fd3b3394a952d64', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000149+05:45', '2026-03-01 18:15:01.000151+05:45', '2f4a76482fa14834902bedc224cd1feb', '2026-03-01 18:15:31.000151+05:45', '2026-03-01 18:15:01.000153+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('3eef0504ba68493d9a30d406d94e0d9f', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000156+05:45', '2026-03-01 18:15:01.000158+05:45', '37b59b833ddb43b1a3a3a4f23b203e06', '2026-03-01 18:15:31.000158+05:45', '2026-03-01 18:15:01.00016+05:45', 'job_fault', 'a trace', NULL);
-INSERT INTO public.attempts VALUES ('d73ca0683161405880ed083a68c6a4ac', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000172+05:45', '2026-03-01 18:15:01.000174+05:45', '8e1a1a2287d1464797f86a55a4d329c7', '2026-03-01 18:15:31.000174+05:45', '2026-03-01 18:15:01.000176+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('b4eed633faae4da6b76f3215f0705248', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000188+05:45', '2026-03-01 18:15:01.00019+05:45', 'da8f751823ba4875a1817f1b58a2dd4a', '2026-03-01 18:15:31.00019+05:45', NULL, NULL, NULL, NULL);
+INSERT INTO public.attempts VALUES ('458321012fdd41b8848003c816443a18', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00017+05:45', '2026-03-01 18:15:01.000172+05:45', 'b047b67a068d467991a2436a2025fe84', '2026-03-01 18:15:31.000172+05:45', '2026-03-01 18:15:01.000174+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('aa85ece815c44d4d85395766b0b37ee8', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000177+05:45', '2026-03-01 18:15:01.000179+05:45', '8996306d79f84b099bdcf3d66075a8e6', '2026-03-01 18:15:31.000179+05:45', '2026-03-01 18:15:01.000181+05:45', 'job_fault', 'a trace', NULL);
+INSERT INTO public.attempts VALUES ('4fe53e1d56234faea24ce4a769cb9a44', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000197+05:45', '2026-03-01 18:15:01.000199+05:45', '315f931015074ee29d9ea9dcf7c81857', '2026-03-01 18:15:31.000199+05:45', '2026-03-01 18:15:01.000201+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('45ba3e6e7aa04c9f9c4f5e1e8a0f03c9', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000213+05:45', '2026-03-01 18:15:01.000215+05:45', '367c2f21a78e4844a55fe46620b4e85f', '2026-03-01 18:15:31.000215+05:45', NULL, NULL, NULL, NULL);
 
 
 INSERT INTO public.devices VALUES (3, 'imported:c353ca873e606d2f8da64d3a233c1cc3', 'Old Phone', 'imported', NULL, NULL, 'offline', NULL, false, false, NULL, NULL, NULL, 0, false, NULL, NULL, '[]', '{}', '{}', '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[]');
-INSERT INTO public.devices VALUES (1, 'android:pixel', 'pixel', 'android', 'Pixel 8', 'w', 'online', NULL, false, false, NULL, NULL, '2026-03-02 18:15:01.000176+05:45', 0, true, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]', '{}', '{}', '{}', '{"shelf": "top"}', 'd2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
+INSERT INTO public.devices VALUES (1, 'android:pixel', 'pixel', 'android', 'Pixel 8', 'w', 'online', NULL, false, false, NULL, NULL, '2026-03-02 18:15:01.000201+05:45', 0, true, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]', '{}', '{}', '{}', '{"shelf": "top"}', 'd2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
 INSERT INTO public.devices VALUES (2, 'gpu:gpu0', 'gpu0', 'gpu', NULL, 'w', 'online', NULL, false, false, 'ann', NULL, NULL, 0, false, NULL, NULL, '[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]', '{}', '{}', '{}', '{}', 'd5dc59f0cf3d17fdb6a0f6f7a22e4d4fc9911cf2ad88809f1a37360b4f5e1057', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
 
 
-INSERT INTO public.edits VALUES (1, '2026-03-01 17:45:00.000027+05:45', 'owner', 'exclude', 'result rcc0ce895cac6dfc71886 (1 result)', NULL);
+INSERT INTO public.edits VALUES (1, '2026-03-01 17:45:00.000037+05:45', 'owner', 'exclude', 'result rcc0ce895cac6dfc71886 (1 result)', NULL);
 
 
-INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000137+05:45', 'fired', NULL, 9, true);
+INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000158+05:45', 'fired', NULL, 9, true);
 
 
-INSERT INTO public.fleet_revision VALUES ('nx3qvp83sh2mbwqj3rz6');
+INSERT INTO public.fleet_revision VALUES ('hqx55cp5rs5rrfptf6r8');
 
 
-INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000169+05:45', '2026-03-01 18:15:01.000176+05:45');
+INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000194+05:45', '2026-03-01 18:15:01.000201+05:45');
 
 
 INSERT INTO public.imported_files VALUES ('5c559c707f75af5b1226a24fc9666f7b', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5');
 
 
-INSERT INTO public.imports VALUES (1, 'cmd79p73p', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
-INSERT INTO public.imports VALUES (2, 'znds7vjwh', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
+INSERT INTO public.imports VALUES (1, 'qs72sh9x2', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
+INSERT INTO public.imports VALUES (2, 'zgdxbzp8f', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
 
 
-INSERT INTO public.incidents VALUES (1, 'sjv3bzr6', 'open', NULL, '2026-03-01 17:45:00.000083+05:45', NULL, NULL, NULL, NULL);
+INSERT INTO public.incidents VALUES (1, 'g5dt5vj5', 'open', NULL, '2026-03-01 17:45:00.000096+05:45', NULL, NULL, NULL, NULL);
 
 
-INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000033+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (2, 1, 1, 1, '2026-03-01 17:45:00.00004+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (3, 2, 2, 1, '2026-03-01 17:45:00.000044+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (4, 2, 2, 1, '2026-03-01 17:45:00.000051+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (5, 3, 3, 1, '2026-03-01 17:45:00.000055+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (6, 3, 3, 1, '2026-03-01 17:45:00.000062+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (7, 4, 4, 1, '2026-03-01 17:45:00.000066+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (8, 4, 4, 1, '2026-03-01 17:45:00.000073+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (9, 5, 5, 1, '2026-03-01 17:45:00.000077+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (10, 5, 5, 1, '2026-03-01 17:45:00.000084+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (11, 6, 6, 1, '2026-03-01 17:45:00.000088+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (12, 6, 6, 1, '2026-03-01 17:45:00.000095+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (13, 7, 7, 1, '2026-03-01 17:45:00.000099+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (14, 7, 7, 1, '2026-03-01 17:45:00.000106+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (15, 8, 8, 1, '2026-03-01 17:45:00.000115+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (16, 8, 8, 1, '2026-03-01 17:45:00.000123+05:45', 'measuring', 'slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO public.job_events VALUES (17, 8, 8, 1, '2026-03-01 17:45:00.000123+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (18, 9, 9, 2, '2026-03-01 18:15:01.000136+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (19, 9, 10, 2, '2026-03-01 18:15:01.000136+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (20, 9, 9, 2, '2026-03-01 18:15:01.000144+05:45', 'pushing', '1 MB');
-INSERT INTO public.job_events VALUES (21, 9, 9, 2, '2026-03-01 18:15:01.000146+05:45', 'queued', 'to try again: dropped');
-INSERT INTO public.job_events VALUES (22, 9, 9, 2, '2026-03-01 18:15:01.000153+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (23, 9, 10, 2, '2026-03-01 18:15:01.00016+05:45', 'failed', 'bad model');
-INSERT INTO public.job_events VALUES (24, 10, 11, 1, '2026-03-01 18:15:01.000169+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (25, 10, 11, 1, '2026-03-01 18:15:01.000176+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (26, 11, 12, 1, '2026-03-01 18:15:01.000182+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (27, 11, 12, 1, '2026-03-01 18:15:01.000183+05:45', 'cancelled', NULL);
-INSERT INTO public.job_events VALUES (28, 12, 13, 1, '2026-03-01 18:15:01.000185+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (29, 12, 14, 1, '2026-03-01 18:15:01.000185+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (30, 12, 15, 1, '2026-03-01 18:15:01.000185+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000046+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (2, 1, 1, 1, '2026-03-01 17:45:00.000053+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (3, 2, 2, 1, '2026-03-01 17:45:00.000057+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (4, 2, 2, 1, '2026-03-01 17:45:00.000064+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (5, 3, 3, 1, '2026-03-01 17:45:00.000068+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (6, 3, 3, 1, '2026-03-01 17:45:00.000075+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (7, 4, 4, 1, '2026-03-01 17:45:00.000079+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (8, 4, 4, 1, '2026-03-01 17:45:00.000086+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (9, 5, 5, 1, '2026-03-01 17:45:00.00009+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (10, 5, 5, 1, '2026-03-01 17:45:00.000097+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (11, 6, 6, 1, '2026-03-01 17:45:00.000101+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (12, 6, 6, 1, '2026-03-01 17:45:00.000108+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (13, 7, 7, 1, '2026-03-01 17:45:00.000112+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (14, 7, 7, 1, '2026-03-01 17:45:00.000119+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (15, 8, 8, 1, '2026-03-01 17:45:00.000132+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (16, 8, 8, 1, '2026-03-01 17:45:00.00014+05:45', 'measuring', 'slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO public.job_events VALUES (17, 8, 8, 1, '2026-03-01 17:45:00.00014+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (18, 9, 9, 2, '2026-03-01 18:15:01.000157+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (19, 9, 10, 2, '2026-03-01 18:15:01.000157+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (20, 9, 9, 2, '2026-03-01 18:15:01.000165+05:45', 'pushing', '1 MB');
+INSERT INTO public.job_events VALUES (21, 9, 9, 2, '2026-03-01 18:15:01.000167+05:45', 'queued', 'to try again: dropped');
+INSERT INTO public.job_events VALUES (22, 9, 9, 2, '2026-03-01 18:15:01.000174+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (23, 9, 10, 2, '2026-03-01 18:15:01.000181+05:45', 'failed', 'bad model');
+INSERT INTO public.job_events VALUES (24, 10, 11, 1, '2026-03-01 18:15:01.000194+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (25, 10, 11, 1, '2026-03-01 18:15:01.000201+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (26, 11, 12, 1, '2026-03-01 18:15:01.000207+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (27, 11, 12, 1, '2026-03-01 18:15:01.000208+05:45', 'cancelled', NULL);
+INSERT INTO public.job_events VALUES (28, 12, 13, 1, '2026-03-01 18:15:01.00021+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (29, 12, 14, 1, '2026-03-01 18:15:01.00021+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (30, 12, 15, 1, '2026-03-01 18:15:01.00021+05:45', 'queued', NULL);
 
 
-INSERT INTO public.jobs VALUES (1, 1, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000033+05:45', '2026-03-01 17:45:00.00004+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (2, 2, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000044+05:45', '2026-03-01 17:45:00.000051+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (3, 3, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000055+05:45', '2026-03-01 17:45:00.000062+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (4, 4, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000066+05:45', '2026-03-01 17:45:00.000073+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (5, 5, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000077+05:45', '2026-03-01 17:45:00.000084+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (6, 6, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000088+05:45', '2026-03-01 17:45:00.000095+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (7, 7, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000099+05:45', '2026-03-01 17:45:00.000106+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "dxmgpm35", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000115+05:45', '2026-03-01 17:45:00.000123+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
-INSERT INTO public.jobs VALUES (9, 9, 1, 'user', NULL, 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 2, 1, NULL, '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.000153+05:45', NULL, NULL, '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (10, 9, 2, 'user', NULL, 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 1, 0, 'bad model', '2026-03-01 18:15:01.000136+05:45', '2026-03-01 18:15:01.00016+05:45', NULL, NULL, '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (11, 10, 1, 'health', NULL, 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000169+05:45', '2026-03-01 18:15:01.000176+05:45', NULL, NULL, '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
-INSERT INTO public.jobs VALUES (12, 11, 1, 'user', NULL, 'cancelled', NULL, 0, 1, true, 1, 'unwanted', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000182+05:45', '2026-03-01 18:15:01.000183+05:45', NULL, NULL, '{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (14, 12, 2, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'waits', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000185+05:45', NULL, NULL, '2026-03-08 18:15:01.000185+05:45', '{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (15, 12, 3, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'last', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000185+05:45', NULL, NULL, '2026-03-08 18:15:01.000185+05:45', '{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (13, 12, 1, 'user', NULL, 'running', NULL, 0, 1, true, 1, 'runs', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000185+05:45', NULL, NULL, '2026-03-08 18:15:01.000185+05:45', '{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (1, 1, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000046+05:45', '2026-03-01 17:45:00.000053+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (2, 2, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000057+05:45', '2026-03-01 17:45:00.000064+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (3, 3, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000068+05:45', '2026-03-01 17:45:00.000075+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (4, 4, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000079+05:45', '2026-03-01 17:45:00.000086+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (5, 5, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.000097+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (6, 6, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000101+05:45', '2026-03-01 17:45:00.000108+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (7, 7, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000112+05:45', '2026-03-01 17:45:00.000119+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "gjx62wp3", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000132+05:45', '2026-03-01 17:45:00.00014+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO public.jobs VALUES (9, 9, 1, 'user', NULL, 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 2, 1, NULL, '2026-03-01 18:15:01.000157+05:45', '2026-03-01 18:15:01.000174+05:45', NULL, NULL, '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (10, 9, 2, 'user', NULL, 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 1, 0, 'bad model', '2026-03-01 18:15:01.000157+05:45', '2026-03-01 18:15:01.000181+05:45', NULL, NULL, '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (11, 10, 1, 'health', NULL, 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000194+05:45', '2026-03-01 18:15:01.000201+05:45', NULL, NULL, '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
+INSERT INTO public.jobs VALUES (12, 11, 1, 'user', NULL, 'cancelled', NULL, 0, 1, true, 1, 'unwanted', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000207+05:45', '2026-03-01 18:15:01.000208+05:45', NULL, NULL, '{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (14, 12, 2, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'waits', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.00021+05:45', NULL, NULL, '2026-03-08 18:15:01.00021+05:45', '{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (15, 12, 3, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'last', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.00021+05:45', NULL, NULL, '2026-03-08 18:15:01.00021+05:45', '{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (13, 12, 1, 'user', NULL, 'running', NULL, 0, 1, true, 1, 'runs', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.00021+05:45', NULL, NULL, '2026-03-08 18:15:01.00021+05:45', '{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 
 
 INSERT INTO public.lane_devices VALUES (1, 1, 'cpu');
 
 
-INSERT INTO public.lanes VALUES (2, '0d6c5e6dcfa07cce21018b7821961c58', '	confirming dxmgpm35', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
+INSERT INTO public.lanes VALUES (2, '1e72d0dbb59a698cbbffa58fe8ae4da9', '	confirming gjx62wp3', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (3, '87c4048aec041301dc20085fe618fc39', 'ann', '{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (4, '560092baefb7352799f6a75b4f46b3d1', '	health', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', false);
 INSERT INTO public.lanes VALUES (1, '3bbcbc08e649a7e13e670ca60d341c54', 'ann', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}', true);
@@ -967,56 +990,56 @@ INSERT INTO public.lanes VALUES (1, '3bbcbc08e649a7e13e670ca60d341c54', 'ann', '
 INSERT INTO public.metrics VALUES ('précision', '%', 'higher');
 
 
-INSERT INTO public.notices VALUES (1, 'alerts:dxmgpm35', 'benchfleet: 1 incident, 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident sjv3bzr6: 1 series, +49.2% slower
-- dxmgpm35 +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO public.notices VALUES (1, 'alerts:gjx62wp3', 'benchfleet: 1 incident, 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident g5dt5vj5: 1 series, +49.2% slower
+- gjx62wp3 +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet incidents', '2026-03-01 17:45:00.000129+05:45', 0, '2026-03-01 17:45:00.000129+05:45', '[]');
-INSERT INTO public.notices VALUES (2, 'summary:hw783tmwj', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep hw783tmwj: 1 succeeded, 1 failed.
+See them all with: benchfleet incidents', '2026-03-01 17:45:00.00015+05:45', 0, '2026-03-01 17:45:00.00015+05:45', '[]');
+INSERT INTO public.notices VALUES (2, 'summary:nmx37b3kz', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep nmx37b3kz: 1 succeeded, 1 failed.
 
 Failed:
-- hw783tmwj.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000167+05:45', 0, '2026-03-01 18:15:01.000167+05:45', '[]');
+- nmx37b3kz.2 broken on gpu0: bad model', '2026-03-01 18:15:01.000192+05:45', 0, '2026-03-01 18:15:01.000192+05:45', '[]');
 
 
 INSERT INTO public.paired_verdicts VALUES (8, '{"name": null, "params": {}, "device": null, "runtime": null, "backend": null, "metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false, "missing": false, "note": null, "gate_pct": null, "gate": null, "budgets": []}');
 
 
-INSERT INTO public.result_labels VALUES (11, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (12, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (13, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (14, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (15, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (16, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (17, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (18, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (19, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (20, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (21, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (22, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (23, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (24, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (25, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (26, 'alert', 'dxmgpm35', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (26, 'check', 'model', '2026-03-01 17:45:00.000122+05:45');
-INSERT INTO public.result_labels VALUES (27, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000152+05:45');
-INSERT INTO public.result_labels VALUES (27, 'schedule', 'nightly', '2026-03-01 18:15:01.000152+05:45');
+INSERT INTO public.result_labels VALUES (11, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (12, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (13, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (14, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (15, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (16, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (17, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (18, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (19, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (20, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (21, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (22, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (23, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (24, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (25, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (26, 'alert', 'gjx62wp3', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (26, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
+INSERT INTO public.result_labels VALUES (27, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000173+05:45');
+INSERT INTO public.result_labels VALUES (27, 'schedule', 'nightly', '2026-03-01 18:15:01.000173+05:45');
 
 
 INSERT INTO public.result_profiles VALUES (11, '[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
@@ -1064,37 +1087,37 @@ INSERT INTO public.result_samples VALUES (27, '[0.30000000000000004, 1e-09, 3.0]
 INSERT INTO public.result_samples VALUES (28, '[1.0, 2.0, 3.0]', '[]', NULL);
 
 
-INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'cmd79p73p', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'znds7vjwh', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'znds7vjwh', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (4, 'zvxs8xwcwz3cn4', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'p7xh6nxbw', 1, '2026-03-01 17:45:00.000039+05:45', '2026-03-01 17:45:00.000039+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (5, 'n4x7f7345mpptf', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'tgdxg5jsd', 1, '2026-03-01 17:45:00.00005+05:45', '2026-03-01 17:45:00.00005+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (6, 'kr3mfmg9bjx5vp', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'q2bh7nc6r', 1, '2026-03-01 17:45:00.000061+05:45', '2026-03-01 17:45:00.000061+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (7, 'f2tj2trp6zq59j', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 's5zk4cmm6', 1, '2026-03-01 17:45:00.000072+05:45', '2026-03-01 17:45:00.000072+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (8, 'bc5qhxk3rtwp7w', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'x2pqfj2w5', 1, '2026-03-01 17:45:00.000083+05:45', '2026-03-01 17:45:00.000083+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (9, 'c4jv9m56zz7qmj', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'fwszbnzd2', 1, '2026-03-01 17:45:00.000094+05:45', '2026-03-01 17:45:00.000094+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (10, 'b5dk2hzbhfwwc2', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'wjt7fdbn6', 1, '2026-03-01 17:45:00.000105+05:45', '2026-03-01 17:45:00.000105+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (11, 'rbh4bch5pm7hd9', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (12, 'tc98mm9n3dcvvj', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (13, 'p7m2j5jvmvshn6', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (14, 'qh66f7sd4xxhb3', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (15, 'qkmb94t6kxmp9k', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (16, 'fq4bvwfwjt93jx', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (17, 'gg4nxxb6k3tr3g', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (18, 'csfqsw5mqft9sc', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (19, 'fs365xzvc673mb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (20, 'zs7jd2d9pfdhpm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (21, 'dksnns89rfpxnk', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (22, 'r5fh4hsw44sw6x', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (23, 'z4w95f99mjnxpd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (24, 'b5jvdgm9xg2pdh', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (25, 'mzz75zrhs77crx', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (26, 'sx9qtrd44qfjw6', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'w96q79k4n', 1, '2026-03-01 17:45:00.000122+05:45', '2026-03-01 17:45:00.000122+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (27, 'jgs6qmmkw3c3q4', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'hw783tmwj', 1, '2026-03-01 18:15:01.000152+05:45', '2026-03-01 18:15:01.000152+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}', NULL, NULL);
-INSERT INTO public.results VALUES (28, 'xgxvptcv24hrg8', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'zm5vbpvgg', 1, '2026-03-01 18:15:01.000175+05:45', '2026-03-01 18:15:01.000175+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'qs72sh9x2', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'zgdxbzp8f', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'zgdxbzp8f', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (4, 'ffrz3dhjch7823', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'vxbk62kbb', 1, '2026-03-01 17:45:00.000052+05:45', '2026-03-01 17:45:00.000052+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (5, 'hgqnzjc8dq698d', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'zhrkgmsks', 1, '2026-03-01 17:45:00.000063+05:45', '2026-03-01 17:45:00.000063+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (6, 'djx6m6233777pw', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'jbfj5dhv2', 1, '2026-03-01 17:45:00.000074+05:45', '2026-03-01 17:45:00.000074+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (7, 'vf58kmnrg8ntjx', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'hmhzfdwbz', 1, '2026-03-01 17:45:00.000085+05:45', '2026-03-01 17:45:00.000085+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (8, 'd5hs22c6r22dht', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'mcmkmk6zg', 1, '2026-03-01 17:45:00.000096+05:45', '2026-03-01 17:45:00.000096+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (9, 'sskh67z9p73q5m', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'j8c696xbd', 1, '2026-03-01 17:45:00.000107+05:45', '2026-03-01 17:45:00.000107+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (10, 'j656qvxhtbm5cn', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'zmv3c9k4p', 1, '2026-03-01 17:45:00.000118+05:45', '2026-03-01 17:45:00.000118+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (11, 'r4w4fw5qzrfk9m', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (12, 'hz8mntm4cdfs98', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (13, 'mcs4cz924rns3p', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (14, 'xn66p9797dhz79', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (15, 'zd637tpj692wm2', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (16, 'j7bj64zk9qwppj', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (17, 'b644bt9s46zwpb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (18, 'gq7mxv5bghhzj6', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (19, 'q59xmzj2bm8fdn', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (20, 'j77557spwtv9zf', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (21, 'j2vq9jsnzbxzpd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (22, 'fjn4prn9gjtvf7', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (23, 'c23v7m682mr39k', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (24, 'rqrbx8gc3bcs2d', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (25, 'g5785zk39rwf3s', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (26, 'hcjc38p6cvm6wm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'tfrg82j6r', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (27, 'xgs28kj7t3nqjj', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'nmx37b3kz', 1, '2026-03-01 18:15:01.000173+05:45', '2026-03-01 18:15:01.000173+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}', NULL, NULL);
+INSERT INTO public.results VALUES (28, 'f6ch65fcfptbsv', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'zzzrqj3xg', 1, '2026-03-01 18:15:01.0002+05:45', '2026-03-01 18:15:01.0002+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}', NULL, NULL);
 
 
-INSERT INTO public.schedules VALUES (1, 'nightly', NULL, '30 12 1 3 *', 'UTC', '["/models/m.onnx"]', '[]', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.00013+05:45', NULL, '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
+INSERT INTO public.schedules VALUES (1, 'nightly', NULL, '30 12 1 3 *', 'UTC', '["/models/m.onnx"]', '[]', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.000151+05:45', NULL, '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
 
 
 INSERT INTO public.series VALUES (1, '74630b9b6120ea10', '0ea9b85402db7b6365729adff9530877', 'owner', 'asr', NULL, NULL, '{}', NULL, NULL, NULL, 0);
@@ -1105,26 +1128,26 @@ INSERT INTO public.series VALUES (5, '78612a7e83d71da1', '1c10fb137a743b47625e66
 INSERT INTO public.series VALUES (6, 'f354659525c70995', 'd48185b883db548dcf1b530bdf70f506', 'benchfleet', 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', 1, NULL, NULL, 0);
 
 
-INSERT INTO public.sessions VALUES ('abbf41724bd6b784544422af2aa7e74c8eb74ff81c1fc0e7f0abbdc417e25a99', 2, '2026-03-15 17:45:00.000008+05:45');
+INSERT INTO public.sessions VALUES ('d7a6b2bc74993d36a1153009ee11827ce903ab35c6b0ed998f8db2fcb0c10418', 2, '2026-03-15 17:45:00.000008+05:45');
 
 
-INSERT INTO public.shares VALUES ('	confirming dxmgpm35', '2026-03-01 17:45:00.000119+05:45', NULL);
-INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000172+05:45', NULL);
-INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000188+05:45', NULL);
+INSERT INTO public.shares VALUES ('	confirming gjx62wp3', '2026-03-01 17:45:00.000136+05:45', NULL);
+INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000197+05:45', NULL);
+INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000213+05:45', NULL);
 
 
-INSERT INTO public.sweeps VALUES (1, 'p7xh6nxbw', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000033+05:45');
-INSERT INTO public.sweeps VALUES (2, 'tgdxg5jsd', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000044+05:45');
-INSERT INTO public.sweeps VALUES (3, 'q2bh7nc6r', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000055+05:45');
-INSERT INTO public.sweeps VALUES (4, 's5zk4cmm6', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000066+05:45');
-INSERT INTO public.sweeps VALUES (5, 'x2pqfj2w5', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000077+05:45');
-INSERT INTO public.sweeps VALUES (6, 'fwszbnzd2', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000088+05:45');
-INSERT INTO public.sweeps VALUES (7, 'wjt7fdbn6', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000099+05:45');
-INSERT INTO public.sweeps VALUES (8, 'w96q79k4n', 'confirm dxmgpm35', 'ann', 'ann', false, '	confirming dxmgpm35', NULL, '2026-03-01 17:45:00.000115+05:45');
-INSERT INTO public.sweeps VALUES (9, 'hw783tmwj', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000136+05:45');
-INSERT INTO public.sweeps VALUES (10, 'zm5vbpvgg', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000169+05:45');
-INSERT INTO public.sweeps VALUES (11, 'rw8s38v27', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000182+05:45');
-INSERT INTO public.sweeps VALUES (12, 'f3srmhmvk', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000185+05:45');
+INSERT INTO public.sweeps VALUES (1, 'vxbk62kbb', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000046+05:45');
+INSERT INTO public.sweeps VALUES (2, 'zhrkgmsks', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000057+05:45');
+INSERT INTO public.sweeps VALUES (3, 'jbfj5dhv2', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000068+05:45');
+INSERT INTO public.sweeps VALUES (4, 'hmhzfdwbz', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000079+05:45');
+INSERT INTO public.sweeps VALUES (5, 'mcmkmk6zg', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.00009+05:45');
+INSERT INTO public.sweeps VALUES (6, 'j8c696xbd', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000101+05:45');
+INSERT INTO public.sweeps VALUES (7, 'zmv3c9k4p', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000112+05:45');
+INSERT INTO public.sweeps VALUES (8, 'tfrg82j6r', 'confirm gjx62wp3', 'ann', 'ann', false, '	confirming gjx62wp3', NULL, '2026-03-01 17:45:00.000132+05:45');
+INSERT INTO public.sweeps VALUES (9, 'nmx37b3kz', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000157+05:45');
+INSERT INTO public.sweeps VALUES (10, 'zzzrqj3xg', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000194+05:45');
+INSERT INTO public.sweeps VALUES (11, 'tp6msq39t', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000207+05:45');
+INSERT INTO public.sweeps VALUES (12, 'rznrxqcn8', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.00021+05:45');
 
 
 INSERT INTO public.tokens VALUES (1, 'w', 'worker', '6fd893664fc62cc0192e804e3f69283011ab53cb03dda88e59747eae7d9dbc2d', '2026-03-01 17:45:00.000003+05:45', NULL, NULL);
@@ -1132,7 +1155,7 @@ INSERT INTO public.tokens VALUES (2, 'ann', 'submit', '53ac35ed52ad6ba3676fad241
 INSERT INTO public.tokens VALUES (3, 'gone', 'read', '0ed11f26058e677d07b2f1feba28ebade6edea194b23231b656f7f35063bfb38', '2026-03-01 17:45:00.000005+05:45', '2026-03-01 17:45:00.000006+05:45', NULL);
 
 
-INSERT INTO public.workers VALUES ('w', 1, '0', 'nobody', '2026-03-01 18:15:01.000132+05:45', '2026-03-01 18:15:31.000132+05:45');
+INSERT INTO public.workers VALUES ('w', 1, '0', 'nobody', '2026-03-01 18:15:01.000153+05:45', '2026-03-01 18:15:31.000153+05:45');
 
 
 SELECT pg_catalog.setval('public.alerts_id_seq', 2, true);
@@ -1181,6 +1204,9 @@ SELECT pg_catalog.setval('public.sweeps_id_seq', 12, true);
 
 
 SELECT pg_catalog.setval('public.tokens_id_seq', 3, true);
+
+
+SELECT pg_catalog.setval('public.unpooled_id_seq', 6, true);
 
 
 ALTER TABLE ONLY public.alembic_version
@@ -1297,6 +1323,10 @@ ALTER TABLE ONLY public.sweeps
 
 ALTER TABLE ONLY public.tokens
     ADD CONSTRAINT pk_tokens PRIMARY KEY (id);
+
+
+ALTER TABLE ONLY public.unpooled
+    ADD CONSTRAINT pk_unpooled PRIMARY KEY (id);
 
 
 ALTER TABLE ONLY public.workers

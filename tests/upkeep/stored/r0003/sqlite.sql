@@ -21,7 +21,9 @@ CREATE TABLE alerts (
 	found BOOLEAN DEFAULT 1 NOT NULL, 
 	notable BOOLEAN DEFAULT 1 NOT NULL, 
 	supported BOOLEAN NOT NULL, 
+	kind TEXT DEFAULT 'step' NOT NULL, 
 	changed_at DATETIME NOT NULL, 
+	reached_at DATETIME, 
 	metric TEXT DEFAULT 'median_ms' NOT NULL, 
 	statistic TEXT NOT NULL, 
 	unit TEXT DEFAULT 'ms' NOT NULL, 
@@ -48,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'w63kzpx2',4,'open',0,NULL,1,1,1,'2026-03-01 12:00:00.000083','median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'bhkwkq9ttsz5xn','gvm47zsrx4wv7f','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000114Z", "checks": [{"what": "model", "jobs": ["dkfjr7gf4.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "dkfjr7gf4", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000072, "until": 1772366400.000083, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000083, "until": 1772366400.000094, "changes": [], "doubt": 6.0}, {"since": 1772366400.000061, "until": 1772366400.000072, "changes": [], "doubt": 6.0}]',NULL,'pq7cc7mj',1,NULL,NULL,'2026-03-01 12:00:00.000109','j8fvpqcq9',1);
-INSERT INTO "alerts" VALUES(2,'nskmjztm',4,'open',0,NULL,1,0,0,'2026-03-01 12:00:00.000083','model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'bhkwkq9ttsz5xn','gvm47zsrx4wv7f','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000072, "until": 1772366400.000083, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000083, "until": 1772366400.000094, "changes": [], "doubt": 6.0}, {"since": 1772366400.000061, "until": 1772366400.000072, "changes": [], "doubt": 6.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000110','j8fvpqcq9',0);
+INSERT INTO "alerts" VALUES(1,'gw2zssgv',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'sm8nxb4j84n9g4','kj4fz3qrtmm9x9','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["wxbns99p4.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "wxbns99p4", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}]',NULL,'kqb54p7k',1,NULL,NULL,'2026-03-01 12:00:00.000122','cbv94s8vb',1);
+INSERT INTO "alerts" VALUES(2,'qhsb3c8b',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'sm8nxb4j84n9g4','kj4fz3qrtmm9x9','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','cbv94s8vb',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -70,21 +72,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('a3dcd912ea9440988a77a45e2a52d142',1,1,'w','cpu',0,'2026-03-01 12:00:00.000036','2026-03-01 12:00:00.000038','8d0b42ec195842028426513917bd1f71','2026-03-01 12:00:30.000038','2026-03-01 12:00:00.000040','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('ad7d8cab7fb6459cb7ced850a713c438',2,1,'w','cpu',0,'2026-03-01 12:00:00.000047','2026-03-01 12:00:00.000049','cf1abf2908bd4d6bb8d83450056c8f92','2026-03-01 12:00:30.000049','2026-03-01 12:00:00.000051','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('1ee4ce68410c48ea99d164afda71f71a',3,1,'w','cpu',0,'2026-03-01 12:00:00.000058','2026-03-01 12:00:00.000060','77ce391b725a491497cedb0c39191405','2026-03-01 12:00:30.000060','2026-03-01 12:00:00.000062','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('c5a28e544d254df094664980fa940a75',4,1,'w','cpu',0,'2026-03-01 12:00:00.000069','2026-03-01 12:00:00.000071','1fa8a3134cb14bbca3dd16a371647200','2026-03-01 12:00:30.000071','2026-03-01 12:00:00.000073','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('717ed6a5a6c84d88af2c2115b52dd460',5,1,'w','cpu',0,'2026-03-01 12:00:00.000080','2026-03-01 12:00:00.000082','aa33ff8a445043419d064f8f0ef523f4','2026-03-01 12:00:30.000082','2026-03-01 12:00:00.000084','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('a0e820d70542495693f3370e89d48594',6,1,'w','cpu',0,'2026-03-01 12:00:00.000091','2026-03-01 12:00:00.000093','4710739e0c714f5fa8b330dafca4de0a','2026-03-01 12:00:30.000093','2026-03-01 12:00:00.000095','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('09456aec805246c6a117a8e19ecbd279',7,1,'w','cpu',0,'2026-03-01 12:00:00.000102','2026-03-01 12:00:00.000104','6dfcf49c627549d79832fe1c44303e76','2026-03-01 12:00:30.000104','2026-03-01 12:00:00.000106','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('6236fcefdb644f9b80a9fbc96b2f065e',8,1,'w','cpu',0,'2026-03-01 12:00:00.000119','2026-03-01 12:00:00.000121','dfc0dc7cdc24494cbd48a5670f8416c7','2026-03-01 12:00:30.000121','2026-03-01 12:00:00.000123','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('89442a62b0ad403197338c87d3fd0338',9,2,'w','cuda',0,'2026-03-01 12:30:01.000140','2026-03-01 12:30:01.000142','cd7d1bf05ee64fccb3cc4f00571e0cdc','2026-03-01 12:30:31.000142','2026-03-01 12:30:01.000146','lab_fault','one
+INSERT INTO "attempts" VALUES('fb354aa9fc6642f089b92d14f1381a7c',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','78a01051000444838763b83b61d2ad43','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('5703d33c2b85479b9d27ae0d626711a6',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','33c549d29c9d43cfa8551a5ba15df4c6','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('8dba02d2b0de4fc89fb39f8c21872023',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','1959f3acaa5c4256b89edcdad802b0e5','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('e81bb8f4a9fc4d948b5e5c767ac259a5',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','3be596846b9243899fe982e8add0981b','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('2b852fd2307d483e94783d6c2d3ad89c',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','f58034382d2a4475be2477a82185eb56','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('04440fb4a8814d2e95901a9df1ee64e9',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','6187e12dbcb04530a32ffab6cf3e9103','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('61f585478f5044959c7a53564be0e9d0',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','a071f136f6e34eaf8ceae0fe5b46c5ed','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('242ac680f19b4d708293fce77c86216a',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','a34f2fc97bba453d863a6b406068e782','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('7b05a6c608dd4f97aacf82b231ad7ce6',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','ba15154efab34cbfa319bc1050242f3a','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('c2c9b0a306884691a0aadf290314edb7',9,2,'w','cuda',0,'2026-03-01 12:30:01.000149','2026-03-01 12:30:01.000151','98a474d2c50b4b7f9cc5ade7ad9cbe19','2026-03-01 12:30:31.000151','2026-03-01 12:30:01.000153','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('2c9c25e314774d66876da486895023b3',10,2,'w','cuda',0,'2026-03-01 12:30:01.000156','2026-03-01 12:30:01.000158','a269a369eff244d8b17f052d61ea4fe8','2026-03-01 12:30:31.000158','2026-03-01 12:30:01.000160','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('e3801d9d5f314cbeb54e2e42be0429c8',11,1,'w','cpu',0,'2026-03-01 12:30:01.000172','2026-03-01 12:30:01.000174','c692207129684a38bc809853bfe7bed1','2026-03-01 12:30:31.000174','2026-03-01 12:30:01.000176','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('bdd10d21a6b1496a9b6083399e04169d',13,1,'w','cpu',0,'2026-03-01 12:30:01.000188','2026-03-01 12:30:01.000190','455d9f62f925444ca5e6391a8f8ca1bd','2026-03-01 12:30:31.000190',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('b00fe682f2bc4a029aea8efb0db5ff07',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','8a05658b919742e694bf841414d8cada','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('6f593256819a4509b6c9950fd6cf6caf',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','b0d7c9ceb2ff46a4822a418bb255b53e','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('6dab2afe96d54ffa8745d40aa0eb9f25',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','f48118abe3f4454db58aa03d6a9e5c0a','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('40eadafad94840fe9a83027b5c78a318',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','655d6ae17a2c42b88a888dee6cf3dbf1','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -123,7 +125,7 @@ CREATE TABLE devices (
 	CONSTRAINT uq_devices_name UNIQUE (name), 
 	CONSTRAINT fk_devices_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000176',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]','{}','{}','{}','{"shelf": "top"}','d2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
+INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000201',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]','{}','{}','{}','{"shelf": "top"}','d2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]','{}','{}','{}','{}','d5dc59f0cf3d17fdb6a0f6f7a22e4d4fc9911cf2ad88809f1a37360b4f5e1057',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'[]');
 CREATE TABLE edits (
@@ -135,7 +137,7 @@ CREATE TABLE edits (
 	reason TEXT, 
 	CONSTRAINT pk_edits PRIMARY KEY (id)
 );
-INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000027','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
+INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000037','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
 CREATE TABLE firings (
 	id INTEGER NOT NULL, 
 	schedule_id INTEGER NOT NULL, 
@@ -150,12 +152,12 @@ CREATE TABLE firings (
 	CONSTRAINT fk_firings_schedule_id FOREIGN KEY(schedule_id) REFERENCES schedules (id), 
 	CONSTRAINT fk_firings_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id)
 );
-INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000137','fired',NULL,9,1);
+INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000158','fired',NULL,9,1);
 CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('mwms3cz4dj75mn8bbvgh');
+INSERT INTO "fleet_revision" VALUES('m594hfgvj69wwp5xvfp2');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -174,7 +176,7 @@ CREATE TABLE health_checks (
 	CONSTRAINT uq_health_checks_job_id UNIQUE (job_id), 
 	CONSTRAINT fk_health_checks_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
 );
-INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000169','2026-03-01 12:30:01.000176');
+INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000194','2026-03-01 12:30:01.000201');
 CREATE TABLE imported_files (
 	mark TEXT NOT NULL, 
 	lineage TEXT NOT NULL, 
@@ -197,8 +199,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'v89s3sq8b','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'k23c35tmf','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'g4bt7tknf','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'fr8n8cnmw','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -212,7 +214,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'pq7cc7mj','open',NULL,'2026-03-01 12:00:00.000083',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'kqb54p7k','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -226,36 +228,36 @@ CREATE TABLE job_events (
 	CONSTRAINT fk_job_events_job_id FOREIGN KEY(job_id) REFERENCES jobs (id), 
 	CONSTRAINT fk_job_events_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000033','queued',NULL);
-INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000040','succeeded',NULL);
-INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000044','queued',NULL);
-INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000051','succeeded',NULL);
-INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000055','queued',NULL);
-INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000062','succeeded',NULL);
-INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000066','queued',NULL);
-INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000073','succeeded',NULL);
-INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000077','queued',NULL);
-INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000084','succeeded',NULL);
-INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000088','queued',NULL);
-INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000095','succeeded',NULL);
-INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000099','queued',NULL);
-INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000106','succeeded',NULL);
-INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000115','queued',NULL);
-INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000123','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000123','succeeded',NULL);
-INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000136','queued',NULL);
-INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000136','queued',NULL);
-INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000144','pushing','1 MB');
-INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000146','queued','to try again: dropped');
-INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000153','succeeded',NULL);
-INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000160','failed','bad model');
-INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000169','queued',NULL);
-INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000176','succeeded',NULL);
-INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000182','queued',NULL);
-INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000183','cancelled',NULL);
-INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000185','queued',NULL);
-INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000185','queued',NULL);
-INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000185','queued',NULL);
+INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000046','queued',NULL);
+INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000053','succeeded',NULL);
+INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000057','queued',NULL);
+INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000064','succeeded',NULL);
+INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000068','queued',NULL);
+INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000075','succeeded',NULL);
+INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000079','queued',NULL);
+INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000086','succeeded',NULL);
+INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000090','queued',NULL);
+INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000097','succeeded',NULL);
+INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000101','queued',NULL);
+INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000108','succeeded',NULL);
+INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000112','queued',NULL);
+INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000119','succeeded',NULL);
+INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000132','queued',NULL);
+INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000140','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000140','succeeded',NULL);
+INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000157','queued',NULL);
+INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000157','queued',NULL);
+INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000165','pushing','1 MB');
+INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000167','queued','to try again: dropped');
+INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000174','succeeded',NULL);
+INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000181','failed','bad model');
+INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000194','queued',NULL);
+INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000201','succeeded',NULL);
+INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000207','queued',NULL);
+INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000208','cancelled',NULL);
+INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000210','queued',NULL);
+INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000210','queued',NULL);
+INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000210','queued',NULL);
 CREATE TABLE jobs (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -287,21 +289,21 @@ CREATE TABLE jobs (
 	CONSTRAINT fk_jobs_lane_id FOREIGN KEY(lane_id) REFERENCES lanes (id), 
 	CONSTRAINT fk_jobs_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "jobs" VALUES(1,1,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000033','2026-03-01 12:00:00.000040',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(2,2,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000044','2026-03-01 12:00:00.000051',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(3,3,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000055','2026-03-01 12:00:00.000062',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000066','2026-03-01 12:00:00.000073',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000077','2026-03-01 12:00:00.000084',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000088','2026-03-01 12:00:00.000095',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000099','2026-03-01 12:00:00.000106',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "w63kzpx2", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000123',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
-INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000136','2026-03-01 12:30:01.000153',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000136','2026-03-01 12:30:01.000160',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000169','2026-03-01 12:30:01.000176',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
-INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000182','2026-03-01 12:30:01.000183',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000185',NULL,NULL,'2026-03-08 12:30:01.000185','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000185',NULL,NULL,'2026-03-08 12:30:01.000185','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000185',NULL,NULL,'2026-03-08 12:30:01.000185','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(1,1,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000046','2026-03-01 12:00:00.000053',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(2,2,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000057','2026-03-01 12:00:00.000064',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(3,3,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000068','2026-03-01 12:00:00.000075',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000079','2026-03-01 12:00:00.000086',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000097',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000101','2026-03-01 12:00:00.000108',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000112','2026-03-01 12:00:00.000119',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "gw2zssgv", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000174',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000181',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000194','2026-03-01 12:30:01.000201',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
+INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000207','2026-03-01 12:30:01.000208',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000210',NULL,NULL,'2026-03-08 12:30:01.000210','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000210',NULL,NULL,'2026-03-08 12:30:01.000210','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000210',NULL,NULL,'2026-03-08 12:30:01.000210','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -322,7 +324,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'3bbcbc08e649a7e13e670ca60d341c54','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',1);
-INSERT INTO "lanes" VALUES(2,'cd952ea0d5c3fdbba0f5e9505299d1fe','	confirming w63kzpx2','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
+INSERT INTO "lanes" VALUES(2,'30cf3c5347ab6d54d2889240131c2baf','	confirming gw2zssgv','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
 INSERT INTO "lanes" VALUES(3,'87c4048aec041301dc20085fe618fc39','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}',0);
 INSERT INTO "lanes" VALUES(4,'560092baefb7352799f6a75b4f46b3d1','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
 CREATE TABLE metrics (
@@ -344,17 +346,17 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:w63kzpx2','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident pq7cc7mj: 1 series, +49.2% slower
-- w63kzpx2 +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:gw2zssgv','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident kqb54p7k: 1 series, +49.2% slower
+- gw2zssgv +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet incidents','2026-03-01 12:00:00.000129',0,'2026-03-01 12:00:00.000129','[]');
-INSERT INTO "notices" VALUES(2,'summary:kq9j3vnxs','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep kq9j3vnxs: 1 succeeded, 1 failed.
+See them all with: benchfleet incidents','2026-03-01 12:00:00.000150',0,'2026-03-01 12:00:00.000150','[]');
+INSERT INTO "notices" VALUES(2,'summary:t2sg8f3vv','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep t2sg8f3vv: 1 succeeded, 1 failed.
 
 Failed:
-- kq9j3vnxs.2 broken on gpu0: bad model','2026-03-01 12:30:01.000167',0,'2026-03-01 12:30:01.000167','[]');
+- t2sg8f3vv.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -370,40 +372,40 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(12,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(13,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(14,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(15,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(16,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(17,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(18,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(19,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(20,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(21,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(22,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(23,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(24,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(25,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(26,'alert','w63kzpx2','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000122');
-INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000152');
-INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000152');
+INSERT INTO "result_labels" VALUES(11,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(12,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(13,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(14,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(15,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(16,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(17,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(18,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(19,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(20,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(21,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(22,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(23,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(24,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(25,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(26,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000173');
+INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000173');
 CREATE TABLE result_profiles (
 	result_id INTEGER NOT NULL, 
 	operators JSON NOT NULL, 
@@ -505,34 +507,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','v89s3sq8b',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','k23c35tmf',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','k23c35tmf',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'c5bcxqf47vr3r8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'fmt6spdvk',1,'2026-03-01 12:00:00.000039','2026-03-01 12:00:00.000039','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'zt2x8wfgk48n2b',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'m7bc35vrq',1,'2026-03-01 12:00:00.000050','2026-03-01 12:00:00.000050','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'pmd54rr5gkzs5k',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wb3q4wpvx',1,'2026-03-01 12:00:00.000061','2026-03-01 12:00:00.000061','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'bhkwkq9ttsz5xn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'bv6khh56x',1,'2026-03-01 12:00:00.000072','2026-03-01 12:00:00.000072','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'gvm47zsrx4wv7f',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'k72w6rqx5',1,'2026-03-01 12:00:00.000083','2026-03-01 12:00:00.000083','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'tr59t7b72w62rh',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'prvp4khn9',1,'2026-03-01 12:00:00.000094','2026-03-01 12:00:00.000094','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'tmgxp68n92h28d',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'j8fvpqcq9',1,'2026-03-01 12:00:00.000105','2026-03-01 12:00:00.000105','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'h5xq3vntwv3b9m',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'hdt9g2rk9jsvqw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'qvxpx5bjk3zjcm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'x5sf4mwvfs77xp',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'p8ggnfzt4w6f3f',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'svphp9tck62265',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'fgnb57qdw4j2cc',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'f4tggkwp8hpdn9',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'wgsrnzwms7pzkb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'n26d84zvskbm7x',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'hthff553hr7hkn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'hg4txw4ppbzjsv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'dwhbxs4vzbw4vq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'hdfznx8skpxrwr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'sn6bnxgqjb6475',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'nmvxhsk5jjdzmc',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dkfjr7gf4',1,'2026-03-01 12:00:00.000122','2026-03-01 12:00:00.000122','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'n5hn8cv4fhfxjp',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'kq9j3vnxs',1,'2026-03-01 12:30:01.000152','2026-03-01 12:30:01.000152','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'cchzn5t2zzhj2v',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'mx8jncwx4',1,'2026-03-01 12:30:01.000175','2026-03-01 12:30:01.000175','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','g4bt7tknf',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','fr8n8cnmw',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','fr8n8cnmw',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'n796d7psw467td',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'xkn4zxqvv',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'g57xs64vrtx3v8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'krpdt9np2',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'rkh69h9k3xm9f3',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'trx2p4dj2',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'sm8nxb4j84n9g4',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vqx7qnn9x',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'kj4fz3qrtmm9x9',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'bc63ppxrj',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'k27v4bj4236sgk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'j2spmf2x8',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'cq2qwbpqtxkbpc',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cbv94s8vb',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'wpsffd7vrscmx7',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'nq83wtwwd4q3sn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'g34kkbqkks4bdm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'fhb3n3mdccb4dq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'dwgbb99gmvgf8q',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'hqx3drvwqmp27f',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'dsvtm7jctbtvp5',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'tgbwzw8pphmx95',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'fgr3v49bfj9s2h',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'pfrcwbkr2ggwvq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'w257vrp86f9cpk',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'pjq4cqwrx9gxb3',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'fmdrfjshrb82mq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'mn84qkns4tnhs9',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'pfvgvrm2n57tbd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'mhv9bg96q8bdsz',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'ctkczgfz53pw5k',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'t2sg8f3vv',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'m34vx87q924xwn',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'vqgkxhpcq',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -553,7 +555,7 @@ CREATE TABLE schedules (
 	CONSTRAINT pk_schedules PRIMARY KEY (id), 
 	CONSTRAINT fk_schedules_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000130',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
+INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000151',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
 CREATE TABLE series (
 	id INTEGER NOT NULL, 
 	uid TEXT DEFAULT '' NOT NULL, 
@@ -584,16 +586,16 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('de63a8429f8192ef1cfd892ec231640de534434d3ea70034e6e1b4a6110b0f19',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('a826ca5a1badf339089771febdf45b4541acf6d3f731af04f8188eabb75eba2f',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
 	attended_until DATETIME, 
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
-INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000188',NULL);
-INSERT INTO "shares" VALUES('	confirming w63kzpx2','2026-03-01 12:00:00.000119',NULL);
-INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000172',NULL);
+INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000213',NULL);
+INSERT INTO "shares" VALUES('	confirming gw2zssgv','2026-03-01 12:00:00.000136',NULL);
+INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000197',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -609,18 +611,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'fmt6spdvk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000033');
-INSERT INTO "sweeps" VALUES(2,'m7bc35vrq','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000044');
-INSERT INTO "sweeps" VALUES(3,'wb3q4wpvx','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000055');
-INSERT INTO "sweeps" VALUES(4,'bv6khh56x','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000066');
-INSERT INTO "sweeps" VALUES(5,'k72w6rqx5','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000077');
-INSERT INTO "sweeps" VALUES(6,'prvp4khn9','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000088');
-INSERT INTO "sweeps" VALUES(7,'j8fvpqcq9','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000099');
-INSERT INTO "sweeps" VALUES(8,'dkfjr7gf4','confirm w63kzpx2','ann','ann',0,'	confirming w63kzpx2',NULL,'2026-03-01 12:00:00.000115');
-INSERT INTO "sweeps" VALUES(9,'kq9j3vnxs','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000136');
-INSERT INTO "sweeps" VALUES(10,'mx8jncwx4','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000169');
-INSERT INTO "sweeps" VALUES(11,'csn3h9m29','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000182');
-INSERT INTO "sweeps" VALUES(12,'rzxp73tc3','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000185');
+INSERT INTO "sweeps" VALUES(1,'xkn4zxqvv','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
+INSERT INTO "sweeps" VALUES(2,'krpdt9np2','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
+INSERT INTO "sweeps" VALUES(3,'trx2p4dj2','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
+INSERT INTO "sweeps" VALUES(4,'vqx7qnn9x','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
+INSERT INTO "sweeps" VALUES(5,'bc63ppxrj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
+INSERT INTO "sweeps" VALUES(6,'j2spmf2x8','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
+INSERT INTO "sweeps" VALUES(7,'cbv94s8vb','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
+INSERT INTO "sweeps" VALUES(8,'wxbns99p4','confirm gw2zssgv','ann','ann',0,'	confirming gw2zssgv',NULL,'2026-03-01 12:00:00.000132');
+INSERT INTO "sweeps" VALUES(9,'t2sg8f3vv','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
+INSERT INTO "sweeps" VALUES(10,'vqgkxhpcq','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
+INSERT INTO "sweeps" VALUES(11,'rx3fk6wqt','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
+INSERT INTO "sweeps" VALUES(12,'jzrs9jf6g','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -635,6 +637,12 @@ CREATE TABLE tokens (
 INSERT INTO "tokens" VALUES(1,'w','worker','6fd893664fc62cc0192e804e3f69283011ab53cb03dda88e59747eae7d9dbc2d','2026-03-01 12:00:00.000003',NULL,NULL);
 INSERT INTO "tokens" VALUES(2,'ann','submit','53ac35ed52ad6ba3676fad2416719acd1443ef9e13327dc95205e5e084ffa6b6','2026-03-01 12:00:00.000004',NULL,NULL);
 INSERT INTO "tokens" VALUES(3,'gone','read','0ed11f26058e677d07b2f1feba28ebade6edea194b23231b656f7f35063bfb38','2026-03-01 12:00:00.000005','2026-03-01 12:00:00.000006',NULL);
+CREATE TABLE unpooled (
+	id INTEGER NOT NULL, 
+	series INTEGER NOT NULL, 
+	since DATETIME NOT NULL, 
+	CONSTRAINT pk_unpooled PRIMARY KEY (id)
+);
 CREATE TABLE workers (
 	name TEXT NOT NULL, 
 	token_id INTEGER, 
@@ -645,7 +653,7 @@ CREATE TABLE workers (
 	CONSTRAINT pk_workers PRIMARY KEY (name), 
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000132','2026-03-01 12:30:31.000132');
+INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000153','2026-03-01 12:30:31.000153');
 CREATE INDEX ix_incidents_changed_at_id ON incidents (changed_at, id);
 CREATE INDEX ix_incidents_part_of ON incidents (part_of);
 CREATE INDEX ix_notices_due_at ON notices (due_at);
@@ -653,38 +661,38 @@ CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at I
 CREATE INDEX ix_imports_content ON imports (content);
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_devices_worker ON devices (worker);
+CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
 CREATE INDEX ix_firings_reported ON firings (reported);
-CREATE INDEX ix_series_device_id ON series (device_id);
-CREATE INDEX ix_series_stale_since ON series (stale_since);
-CREATE INDEX ix_series_name ON series (name);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
 CREATE INDEX ix_series_project ON series (project);
+CREATE INDEX ix_series_stale_since ON series (stale_since);
+CREATE INDEX ix_series_device_id ON series (device_id);
+CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
 CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
-CREATE INDEX ix_alerts_incident ON alerts (incident);
-CREATE INDEX ix_alerts_grouped ON alerts (grouped);
-CREATE INDEX ix_alerts_rerun ON alerts (rerun);
-CREATE INDEX ix_alerts_announced ON alerts (announced);
-CREATE INDEX ix_alerts_found_by ON alerts (found_by);
-CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
 CREATE INDEX ix_alerts_series_id ON alerts (series_id);
+CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
+CREATE INDEX ix_alerts_found_by ON alerts (found_by);
+CREATE INDEX ix_alerts_rerun ON alerts (rerun);
+CREATE INDEX ix_alerts_incident ON alerts (incident);
+CREATE INDEX ix_alerts_announced ON alerts (announced);
+CREATE INDEX ix_alerts_grouped ON alerts (grouped);
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
 CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
-CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
-CREATE INDEX ix_results_restored_by ON results (restored_by);
 CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
 CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
-CREATE INDEX ix_attempts_job_id ON attempts (job_id);
-CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
+CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
+CREATE INDEX ix_results_restored_by ON results (restored_by);
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
-CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
 CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
+CREATE INDEX ix_attempts_job_id ON attempts (job_id);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
