@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 import pytest
 
+from benchfleet_agents.cores import default_threads
 from tests.agents.driver import BLOCK
 from tests.support import models
 from tests.support.parts import eventually
@@ -142,3 +143,11 @@ def test_it_exits_mid_inference_when_its_input_closes(agent, path):
     with Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), agent.process._stdin, inheritable=False)
     assert agent.process.read_line(10) == b""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="affinity needs Linux")
+def test_the_default_threads_are_recorded_and_keep_to_the_cores_allowed(start, request, agent, path):
+    assert agent.load(models.tiny(path))["environment"]["threads"] == default_threads()
+    confined = start(request.node.callspec.params["agent"])
+    os.sched_setaffinity(confined.process.pid, {max(os.sched_getaffinity(0))})
+    assert confined.load(path)["environment"]["threads"] == 1

@@ -5,6 +5,7 @@ from importlib.metadata import version
 import numpy as np
 import pytest
 
+from benchfleet_agents.cores import default_threads
 from tests.support import tflite
 from tests.support.webgpu import software_adapter
 from tests.worker.coordinator import coordinator_with_worker
@@ -49,6 +50,11 @@ def test_a_dynamic_batch_is_resized_and_its_outputs_are_right(run):
     assert environment["shapes"] == {"x": [2, 4]} and len(environment["output_checks"]) == 2
     assert (environment["agent"], environment["threads"], environment["xnnpack_nodes"]) == ("native", 2, 1)
     assert "'y' is wrong" in error_of(run(tflite.dense(batch=-1), inputs={"x": X + 1}, expect=golden))
+
+
+def test_the_default_threads_are_those_of_the_other_runtimes(run):
+    for graph in (tflite.dense(), tflite.reversal(tflite.Graph())):
+        assert measurement(run(graph)).environment["threads"] == default_threads()
 
 
 def test_a_fixed_batch_is_not_resized(run):

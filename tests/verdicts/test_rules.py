@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchfleet_contract.analysis.verdict import SUSPECT_CODES, judge
+from benchfleet_contract.analysis.verdict import SUSPECT_CODES, judge, judge_measurement
 from benchfleet_contract.conditions import Conditions, CpuCounters, RunConditions
+from benchfleet_contract.results import Measurement
 
 
 def samples(count, shape=lambda _: 1, noise=0.02, seed=0):
@@ -111,3 +112,13 @@ def test_any_samples_get_a_verdict(times, sustained):
 def test_the_unit_makes_no_difference(seed, slope, scale):
     times = samples(40, lambda at: 1 + slope * at, 0.08, seed)
     assert codes([ms * scale for ms in times]) == codes(times)
+
+
+@pytest.mark.parametrize(
+    ("backend", "asked", "ran", "busy"),
+    [("cpu", 8, 2, False), ("cpu", None, 8, True), ("gpu", None, 8, False)],
+)
+def test_the_threads_that_ran_are_judged(backend, asked, ran, busy):
+    found = {"conditions": loaded(0, 2), "environment": {"threads": ran}}
+    run = Measurement(backend=backend, runtime_version=None, samples_ms=[1], cooldown_s=0, **found)
+    assert bool(judge_measurement(run, asked)) == busy

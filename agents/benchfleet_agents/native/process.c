@@ -56,12 +56,35 @@ static Cores usable_cores(void) {
     return cores;
 }
 
-int usable_core_count(void) {
-    Cores cores = usable_cores();
+static int count_of(Cores cores) {
     int count = 0;
     for (size_t word = 0; word < COUNT_OF(cores.words); word++)
         count += __builtin_popcountll(cores.words[word]);
     return count;
+}
+
+int usable_core_count(void) { return count_of(usable_cores()); }
+
+bool has_whole_machine(void) {
+    return usable_core_count() >= count_of(listed_cores(read_whole("/sys/devices/system/cpu/online")));
+}
+
+int default_thread_count(void) {
+#ifdef __ANDROID__
+    return usable_core_count() / 2 ?: 1;
+#else
+    Cores left = usable_cores();
+    int count = 0;
+    for (int core = 0; core < MAX_CORES; core++) {
+        if (!(left.words[core / 64] >> core % 64 & 1)) continue;
+        Text path = {0};
+        text_format(&path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", core);
+        Cores siblings = listed_cores(read_whole(path.data));
+        for (size_t word = 0; word < COUNT_OF(left.words); word++) left.words[word] &= ~siblings.words[word];
+        count++;
+    }
+    return count;
+#endif
 }
 
 static Cores wanted;

@@ -9,6 +9,9 @@ int64_t cpu_time_ns(void);
 void pin_to_cores(const Json *cores);
 void require_still_pinned(void);
 int usable_core_count(void);
+// For a case that doesn't say: ONNX Runtime's own choice, within the usable cores. cores.py has the same rule.
+int default_thread_count(void);
+bool has_whole_machine(void);
 // Negative where the kernel doesn't say.
 long peak_memory_kb(void);
 long thread_count(void);

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from benchfleet_agents.cores import default_threads
 from benchfleet_agents.runtimes.base import AgentError, Tensor, Workload
 from benchfleet_agents.tensors import describe_outputs, to_array
 
@@ -59,11 +59,8 @@ def load(request: dict[str, Any]) -> Method:
         raise AgentError(f"can't load the model: {log.reason(error)}") from error
 
 
-def _use_threads(count: int | None) -> int:
+def _use_threads(count: int) -> int:
     """Before a method is loaded, since XNNPACK keeps the pool that it finds then."""
-    # The runtime's default counts the machine's cores, even those that this process may not use.
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    count = count or min(_api._threadpool_get_thread_count(), allowed)
     if count not in _pool_sizes:  # An earlier stage keeps its pool, and the sizes of stages are the same.
         _api._unsafe_reset_threadpool(count)
         _pool_sizes.add(count)
@@ -75,7 +72,7 @@ def _use_threads(count: int | None) -> int:
 
 class Method:
     def __init__(self, request: dict[str, Any], log: _Log) -> None:
-        self._log, self._threads = log, _use_threads(request.get("threads"))
+        self._log, self._threads = log, _use_threads(request.get("threads") or default_threads())
         # The worker leaves it out for a file that it can't read, to learn the runtime's reason.
         self._method = method = request.get("method", {"name": "forward", "delegates": []})
         if lacking := sorted({*method["delegates"]} - {*_api._get_registered_backend_names()}):

@@ -26,6 +26,7 @@ SUSPECT_CODES = (
 )
 _UNCHECKED_CODES = ("temperature_unknown", "placement_unknown")
 _LASTING_CODES = ("coarse_timer", "low_battery", "spent_input")
+_POOLED_BACKENDS = ("cpu", "xnnpack")
 
 
 def judge(
@@ -54,7 +55,7 @@ def judge_measurement(measurement: Measurement, threads: int | None) -> list[Cav
         measurement.samples_ms,
         measurement.conditions,
         timer_resolution_of(measurement.environment),
-        threads=threads,
+        threads=_threads_that_ran(measurement, threads),
         cores=_confined_to(measurement),
         sustained=measurement.sustained_phase is not None,
         parts_ms=measurement.parts_ms,
@@ -88,9 +89,17 @@ def validity_of(caveats: Iterable[Caveat], samples_ms: Sequence[float] | None) -
 def repeat_may_mend(measurement: Measurement, threads: int | None, faults: Sequence[Caveat]) -> bool:
     """Not if any of the faults would be there again, or has outlasted a whole wait."""
     conditions = measurement.conditions or RunConditions()
-    crowded = crowding(threads, _confined_to(measurement) or cores_of(conditions))
+    crowded = crowding(
+        _threads_that_ran(measurement, threads), _confined_to(measurement) or cores_of(conditions)
+    )
     lasting = any(fault.code in _LASTING_CODES for fault in faults)
     return bool(faults) and not (lasting or crowded or conditions.gave_up)
+
+
+def _threads_that_ran(measurement: Measurement, asked: int | None) -> int | None:
+    """A runtime may cap those asked for. A pool that nobody asked for may idle, as beside a GPU."""
+    ran = measurement.environment.get("threads")
+    return ran if isinstance(ran, int) and (asked or measurement.backend in _POOLED_BACKENDS) else asked
 
 
 def _confined_to(measurement: Measurement) -> int | None:

@@ -186,8 +186,8 @@ class ModelRunner:
         ready.environment.update(self.launcher.environment)
         if self.affinity:
             ready.environment["affinity"] = list(self.affinity)
-        if self.affinity or (self.case.concurrency and self.threads):
-            ready.environment["threads"] = self.threads
+        if threads := ready.loaded.environment.get("threads") or self.threads:
+            ready.environment["threads"] = threads
         return ready
 
 

@@ -94,14 +94,12 @@ class OpenVinoRunner(ModelRunner):
         found, caveats = ready.loaded.environment, list(ready.caveats)
         threads, requests = found.get("threads"), found["requests"]
         assert isinstance(requests, int)
-        if isinstance(threads, int):
-            ready.environment["threads"] = threads
-            if threads < (self.case.threads or 0):
-                message = (
-                    f"Of the {self.case.threads} threads asked for, OpenVINO used {threads}: "
-                    "it starts no more than it has cores for."
-                )
-                caveats.append(Caveat(code="fewer_threads", message=message))
+        if isinstance(threads, int) and threads < (self.case.threads or 0):
+            message = (
+                f"Of the {self.case.threads} threads asked for, OpenVINO used {threads}: "
+                "it starts no more than it has cores for."
+            )
+            caveats.append(Caveat(code="fewer_threads", message=message))
         if requests > 1:
             message = (
                 f"A sample is the time until {requests} requests, started together, have all ended. "

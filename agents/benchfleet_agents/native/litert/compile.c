@@ -121,7 +121,7 @@ void load_model(Model *model, const Json *command, Loaded *loaded) {
     const Json *options = json_optional(command, "options", JSON_OBJECT);
     const Json *xnnpack = json_optional(options, "xnnpack", JSON_BOOL);
     const char *precision = json_optional(options, "precision", JSON_STRING)->string ?: "fp32";
-    int threads = json_optional(command, "threads", JSON_NUMBER)->number ?: 1;
+    int threads = json_optional(command, "threads", JSON_NUMBER)->number ?: default_thread_count();
     model->path = json_required(command, "model", JSON_STRING)->string;
     model->hardware = hardware_named(backend);
     bool on_cpu = model->hardware == ON_CPU, with_xnnpack = xnnpack->kind == JSON_NULL || xnnpack->number;

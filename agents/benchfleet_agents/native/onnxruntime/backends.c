@@ -45,10 +45,11 @@ static void enable_xnnpack(Session *session) {
                  threads_key);
     if (!options.count) {
         Text threads = {0};
-        text_format(&threads, "%d", session->threads ? session->threads : usable_core_count());
+        text_format(&threads, "%d", session->threads ?: default_thread_count());
         options.keys[options.count] = threads_key;
         options.values[options.count++] = threads.data;
     }
+    session->threads = strtol(options.values[0], NULL, 10);
     check(ort.configure(session->options, "session.intra_op.allow_spinning", "0"));
     check_that(ort.add_provider(session->options, "XNNPACK", options.keys, options.values, options.count),
                "the xnnpack backend can't start");

@@ -21,6 +21,7 @@ static void choose_options(Session *session) {
     // Left to choose, the runtime starts a thread for each of the machine's cores and pins it there.
     if (!session->threads && json_optional(command, "affinity", JSON_ARRAY)->count)
         session->threads = usable_core_count();
+    if (!session->threads && !has_whole_machine()) session->threads = default_thread_count();
     if (session->threads) check(ort.set_threads(session->options, session->threads));
 
     const char *optimization = json_optional(command, "optimization", JSON_STRING)->string;
@@ -76,6 +77,7 @@ static void *load(const Json *command, Loaded *loaded) {
 
     bool profiling = json_optional(command, "profile", JSON_BOOL)->number;
     if (profiling) start_profiler(&session);
+    long threads_before = thread_count();
     int64_t start = now_ns();
     Fault fault = ort.new_session(session.env, model, session.options, &session.handle);
     loaded->load_ns = now_ns() - start;
@@ -83,6 +85,14 @@ static void *load(const Json *command, Loaded *loaded) {
     check_that(fault, "can't load the model");
 
     check_placement(&session, backend);
+    // It doesn't say how many it chose, but on the CPU its pool's are all that it starts.
+    const Json *mode = json_optional(json_optional(command, "options", JSON_OBJECT), "execution_mode", JSON_STRING);
+    if (!session.threads && !backend->enable && threads_before > 0 && !same(mode->string ?: "", "parallel"))
+        session.threads = 1 + thread_count() - threads_before;
+    if (session.threads) {
+        json_add_key(&loaded->environment, "threads");
+        text_format(&loaded->environment, "%d", session.threads);
+    }
     if (backend->on_vulkan) describe_vulkan_adapter(&loaded->environment);
     describe_inputs(&session);
     return prepare_outputs(&session, backend);

@@ -8,6 +8,7 @@ from typing import Any
 
 import onnxruntime as ort
 
+from benchfleet_agents import cores
 from benchfleet_agents.runtimes.base import AgentError, Tensor, Workload
 from benchfleet_agents.runtimes.ort import providers, webgpu, workloads
 from benchfleet_agents.runtimes.ort.inspection import Profiler, value_contents
@@ -37,7 +38,7 @@ class OnnxModel:
         self._profiler = profiler
         self._session = session
         self._backend: str = request["backend"]
-        self._load_ms = load_ms
+        self._load_ms, self._threads = load_ms, request["threads"]
         self._placement, self._operators = providers.placement(
             session, self._backend, request["model"], logged
         )
@@ -75,6 +76,7 @@ class OnnxModel:
             "environment": {
                 "nodes_by_provider": self._placement,
                 "provider_options": in_effect,
+                **({"threads": self._threads} if self._threads else {}),
                 "io_binding": not self._host_copies,
                 **(webgpu.environment() if self._backend == "webgpu" else {}),
             },
@@ -115,6 +117,8 @@ def load(request: dict[str, Any]) -> OnnxModel:
     provider_options = request.get("provider_options") or {}
     # Left to itself, the runtime starts a thread for every core and pins each, whatever our affinity.
     threads = request.get("threads") or len(request.get("affinity") or ()) or None
+    if not threads and (backend == "xnnpack" or not cores.has_whole_machine()):
+        threads = cores.default_threads()
     options = _session_options(request, threads)
     wanted: providers.ProviderList = []
     if backend == "webgpu":
@@ -128,6 +132,7 @@ def load(request: dict[str, Any]) -> OnnxModel:
         logged = providers.logged_placement(request["model"], options, wanted)
 
     profiler = Profiler()
+    threads_before = cores.thread_count()
     started = time.perf_counter()
     try:
         with profiler.starting(options) if request.get("profile") else contextlib.nullcontext():
@@ -143,7 +148,10 @@ def load(request: dict[str, Any]) -> OnnxModel:
         raise AgentError(
             f"the {backend} backend isn't running: the runtime chose {session.get_providers()[0]}"
         )
-    return OnnxModel(session, request, load_ms, profiler, logged)
+    # It doesn't say how many it chose, but on the CPU its pool's are all that it starts.
+    if not threads and backend == "cpu" and options.execution_mode == ort.ExecutionMode.ORT_SEQUENTIAL:
+        threads = 1 + (cores.thread_count() or 0) - threads_before if threads_before else None
+    return OnnxModel(session, request | {"threads": threads}, load_ms, profiler, logged)
 
 
 def _session_options(request: dict[str, Any], threads: int | None) -> ort.SessionOptions:

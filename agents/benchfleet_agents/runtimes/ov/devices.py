@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
-from pathlib import Path
 from typing import Any
 
 import openvino as ov
 
+from benchfleet_agents.cores import default_threads
 from benchfleet_agents.runtimes.base import AgentError
 
 PRECISION = "INFERENCE_PRECISION_HINT"
@@ -73,9 +72,12 @@ def configure(core: ov.Core, device: str, request: dict[str, Any]) -> None:
             config[PRECISION] = precision
     if request.get("profile"):
         config["PERF_COUNT"] = "YES"
-    if device == "CPU" and (threads := request.get("threads")):
+    # These ask OpenVINO to share out the cores in its own way.
+    is_its_choice = config["PERFORMANCE_HINT"] == "THROUGHPUT" or {"streams", "hyper_threading"} & {*options}
+    if device == "CPU" and (threads := request.get("threads") or (not is_its_choice and default_threads())):
         config[THREADS] = str(threads)
-        if _needs_siblings(threads):
+        # Under the latency hint, it stops at one thread for each physical core.
+        if sys.platform == "linux" and threads > default_threads():
             config[_PROPERTIES["hyper_threading"]] = "YES"
     if device == "CPU" and request.get("streams", 1) > 1 and "ENABLE_CPU_PINNING" in supported:
         config["ENABLE_CPU_PINNING"] = "NO"  # Or every stream would take the same first cores.
@@ -83,13 +85,3 @@ def configure(core: ov.Core, device: str, request: dict[str, Any]) -> None:
         if (value := options.get(option)) is not None:
             config[name] = ("YES" if value else "NO") if isinstance(value, bool) else str(value)
     core.set_property(device, config)
-
-
-def _needs_siblings(threads: int) -> bool:
-    """Under the latency hint, OpenVINO stops at one thread for each physical core."""
-    if sys.platform != "linux":
-        return False
-    lists = (
-        Path(f"/sys/devices/system/cpu/cpu{n}/topology/thread_siblings_list") for n in os.sched_getaffinity(0)
-    )
-    return threads > len({each.read_text() for each in lists if each.exists()}) > 0

@@ -57,6 +57,9 @@ class ExecutorRunner(UpstreamRunner):
         self.feeder, self._home = Feeder(case, bundles, is_onnx=False), home
         self._ready, inputs = _inputs(signature, self.feeder) if signature else (Ready(Loaded()), [])
         self._input_count = len(inputs)
+        # As the agents choose there. Left to itself, the runner counts all but the little cores.
+        is_android = device.transport.platform.system == "android"
+        self._pool = self.threads or (len(device.cpu_frequencies_khz()) // 2 if is_android else None)
         self._folders: Sequence[str] = ()
         self.checker = Checker(case, bundles, self.outputs) if case.expect else None
         self.bundles += [_input_bundle(inputs, home)] if inputs else []
@@ -125,7 +128,7 @@ class ExecutorRunner(UpstreamRunner):
             "method_name": self._signature and self._signature.method.name,
             "data_path": self.case.weights and f"{folders[-1]}/{self.case.weights.entry}",
             "inputs": ",".join(f"{folders[self._program_at + 1]}/{at}" for at in range(self._input_count)),
-            "cpu_threads": self.threads,
+            "cpu_threads": self._pool,
             "print_output": "none",
         }
         return [f"--{name}={value}" for name, value in flags.items() if value]
