@@ -4,7 +4,6 @@ import shutil
 import threading
 import venv
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from email import message_from_bytes
@@ -19,6 +18,7 @@ from benchfleet_contract.artifacts import Artifact
 from benchfleet_worker.environments.pip import run_pip
 from benchfleet_worker.environments.recipes import Recipe
 from benchfleet_worker.faults import JobFault
+from benchfleet_worker.native.libraries import ZIP_DAMAGE
 from benchfleet_worker.storage.locks import locked, try_lock
 from benchfleet_worker.storage.trimming import over_limit
 from benchfleet_worker.transports.base import Bundle
@@ -104,7 +104,7 @@ def installable_name(wheel: Path, runtime: str) -> str:
         if direct := next((need for need in map(Requirement, map(str, needs)) if need.url), None):
             raise JobFault(f"{wheel.name} needs {direct.name} from an address, not from the package index")
         tags = {tag for line in lines if line.startswith("Tag:") for tag in parse_tag(line[4:].strip())}
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
+    except (*ZIP_DAMAGE, ValueError) as error:
         raise JobFault(f"{wheel.name} is damaged, or not a wheel: {error}") from error
     supported = list(sys_tags())
     tag = next((tag for tag in supported if tag in tags), None)

@@ -4,7 +4,6 @@ import math
 import re
 import tokenize
 import zipfile
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from benchfleet_contract.cases import InputValue, as_values
 from benchfleet_worker.attempts.agent import InputSpec
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.inputs.shapes import Shape, input_fault
+from benchfleet_worker.native.libraries import ZIP_DAMAGE
 from benchfleet_worker.transports.base import Bundle
 
 Array = NDArray[Any]
@@ -25,7 +25,7 @@ Declared = Sequence[int | str | None] | None
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_DAMAGED_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)  # The last is for a password.
+
 # NumPy reads an array's header as Python source, and takes its sizes on trust.
 _DAMAGED_ARRAY = (ValueError, TypeError, SyntaxError, tokenize.TokenError, OverflowError, MemoryError)
 _HOW_TO_SAVE = "Save it with numpy.savez(path, NAME=array, ...), with no object arrays."
@@ -65,7 +65,7 @@ def _read_archive(path: Path) -> dict[str, Array]:
                 raise JobFault(f"{path.name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
         with np.load(path, allow_pickle=False) as saved:
             return dict(saved)
-    except (*_DAMAGED_ZIP, *_DAMAGED_ARRAY) as error:
+    except (*ZIP_DAMAGE, *_DAMAGED_ARRAY) as error:
         raise JobFault(f"{path.name} can't be read as an .npz file ({error}). {_HOW_TO_SAVE}") from error
 
 

@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,7 +16,7 @@ from benchfleet_contract.errors import InputError, RefusedError, UnavailableErro
 from benchfleet_contract.settings import Settings
 from benchfleet_worker.environments.pip import run_pip
 from benchfleet_worker.faults import JobFault, LabFault
-from benchfleet_worker.native.cache import file_digest
+from benchfleet_worker.native.cache import downloaded_bundle, file_digest
 
 # Strongest first. A Maven repository must publish only the last.
 _CHECKSUMS = ("sha512", "sha256", "sha1")
@@ -31,7 +32,16 @@ def downloading(what: str, remedy: str) -> Iterator[None]:
         raise fault(f"can't get {what}: {str(error).rstrip('.')}. {remedy}") from None
 
 
-def downloaded(url: str, file: BinaryIO) -> bool:
+def downloaded(url: str, path: Path) -> bool:
+    """False, with no file left, if the server has none."""
+    with path.open("wb") as file:
+        is_found = _found(url, file)
+    if not is_found:
+        path.unlink()
+    return is_found
+
+
+def _found(url: str, file: BinaryIO) -> bool:
     try:
         download(url, file)
     except RefusedError as error:
@@ -43,7 +53,7 @@ def downloaded(url: str, file: BinaryIO) -> bool:
 
 def _text(url: str) -> str | None:
     content = io.BytesIO()
-    return content.getvalue().decode(errors="replace") if downloaded(url, content) else None
+    return content.getvalue().decode(errors="replace") if _found(url, content) else None
 
 
 class _MavenSettings(Settings):
@@ -84,8 +94,15 @@ def download_aar(version: str, folder: Path, *, exact: bool = False) -> None:
         raise InputError("the Maven repository has no such release with a checksum")
 
 
-def download_wheel(version: str, arch: str, folder: Path, package: str = "onnxruntime") -> None:
-    """Write the Linux wheel into the folder."""
+def linux_wheel(package: str, version: str, arch: str, home: Path) -> Path:
+    """Downloaded once."""
+    bundle = downloaded_bundle(
+        home, [package, version, arch], partial(download_wheel, package, version, arch)
+    )
+    return bundle.folder / next(iter(bundle.files))
+
+
+def download_wheel(package: str, version: str, arch: str, folder: Path) -> None:
     arguments = ["download", f"{package}=={version}", "--dest", str(folder), "--no-deps"]
     arguments += [f"--platform=manylinux_2_{minor}_{arch}" for minor in (17, 27, 28, 34)]
     run_pip(arguments, f"download {package} {version} for Linux on {arch}", threading.Event())

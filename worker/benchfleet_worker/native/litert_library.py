@@ -3,8 +3,6 @@
 import re
 import shutil
 import zipfile
-import zlib
-from contextlib import suppress
 from importlib.metadata import Distribution, distributions
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -16,9 +14,9 @@ from benchfleet_contract.settings import Settings
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.build import ANDROID_ABIS
 from benchfleet_worker.native.cache import cached_bundle, downloaded_bundle, file_identity
-from benchfleet_worker.native.downloads import download_wheel, downloaded, downloading
+from benchfleet_worker.native.downloads import downloaded, downloading, linux_wheel
 from benchfleet_worker.native.elf import check_library
-from benchfleet_worker.native.libraries import unpack_library
+from benchfleet_worker.native.libraries import opened_zip, unpack_library
 from benchfleet_worker.transports.base import Bundle, Platform
 
 LIBRARY_FILE = "libLiteRt.so"
@@ -55,11 +53,7 @@ def from_release(pinned: str | None, platform: Platform, backend: str, home: Pat
     wheel = installed_wheel()
     version = pinned or (wheel.version if wheel else _DEFAULT_RELEASE)
     if platform.system != "android":
-        recipe = [DISTRIBUTION, version, platform.arch]
-        fetched = downloaded_bundle(
-            home, recipe, lambda folder: download_wheel(version, platform.arch, folder, DISTRIBUTION)
-        )
-        return from_file(fetched.folder / next(iter(fetched.files)), platform, backend, home)
+        return from_file(linux_wheel(DISTRIBUTION, version, platform.arch, home), platform, backend, home)
     # A patch of the wheel need not have a build for Android.
     releases = [version] if pinned else [version, f"{Version(version).major}.{Version(version).minor}.0"]
     names = [LIBRARY_FILE, _ANDROID_GPU_FILE] if backend == "gpu" else [LIBRARY_FILE]
@@ -104,10 +98,11 @@ def _is_plugin(path: PurePosixPath | Path, backend: str) -> bool:
 
 
 def _members(source: Path) -> list[str]:
-    """Empty unless it is a sound zip."""
-    with suppress(zipfile.BadZipFile, zlib.error, EOFError), zipfile.ZipFile(source) as archive:
+    """Empty unless it is a zip."""
+    if not zipfile.is_zipfile(source):
+        return []
+    with opened_zip(source) as archive:
         return archive.namelist()
-    return []
 
 
 def _place_in(members: list[str], platform: Platform) -> PurePosixPath:
@@ -131,8 +126,7 @@ def _download(releases: list[str], names: list[str], platform: Platform, folder:
     base = _LiteRtSettings().litert_url.rstrip("/")
 
     def has(release: str, name: str) -> bool:
-        with (folder / name).open("wb") as file:
-            return downloaded(f"{base}/{release}/{_googles_name(platform)}/{name}", file)
+        return downloaded(f"{base}/{release}/{_googles_name(platform)}/{name}", folder / name)
 
     remedy = (
         f"Give litert_prebuilts.zip, an .aar or a {LIBRARY_FILE} with --runtime-library, "

@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-import zlib
 from contextlib import suppress
 from datetime import date, timedelta
 from importlib.metadata import distributions
@@ -14,7 +13,7 @@ from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.build import ANDROID_ABIS, why_no_agent
 from benchfleet_worker.native.cache import cached_bundle, file_identity
 from benchfleet_worker.native.downloads import downloaded, downloading
-from benchfleet_worker.native.libraries import unpack_library
+from benchfleet_worker.native.libraries import ZIP_DAMAGE, unpack_library
 from benchfleet_worker.transports.base import Bundle, Platform
 
 LIBRARY_FILE = "libncnn.so"
@@ -69,13 +68,10 @@ def download_ncnn(tags: list[str], build: str, folder: Path) -> None:
     with downloading(f"ncnn-{tags[0]}-{build}.zip", remedy):
         for tag in tags:
             path = folder / f"ncnn-{tag}-{build}.zip"
-            with path.open("wb") as file:
-                is_found = downloaded(f"{releases}/{tag}/{path.name}", file)
-            if not is_found:
-                path.unlink()
+            if not downloaded(f"{releases}/{tag}/{path.name}", path):
                 continue
             # ncnn publishes no checksums, so the zip's own must keep a bad copy out of the cache.
-            with suppress(zipfile.BadZipFile, zlib.error, EOFError), zipfile.ZipFile(path) as archive:
+            with suppress(*ZIP_DAMAGE), zipfile.ZipFile(path) as archive:
                 if not archive.testzip():
                     return
             raise InputError("what arrived is not a sound zip")

@@ -81,19 +81,15 @@ def _installed(package: str, pattern: str) -> Path | None:
 
 
 def _downloaded(platform: Platform, home: Path, pinned: str | None = None) -> Path:
-    from benchfleet_worker.native.downloads import download_wheel
+    from benchfleet_worker.native.downloads import linux_wheel
 
     names = ("onnxruntime-gpu", "onnxruntime")
     version = pinned or next((found.version for name in names for found in distributions(name=name)), None)
     if version is None:
         raise JobFault("the worker has no ONNX Runtime to take the release from; use --runtime-library")
-    if platform.system == "android":
-        bundle = _aar(home, version, exact=True) if pinned else _nearest_aar(home, version)
-    else:
-        recipe = ["wheel", version, platform.arch]
-        bundle = downloaded_bundle(
-            home, recipe, lambda folder: download_wheel(version, platform.arch, folder)
-        )
+    if platform.system != "android":
+        return linux_wheel("onnxruntime", version, platform.arch, home)
+    bundle = _aar(home, version, exact=True) if pinned else _nearest_aar(home, version)
     return bundle.folder / next(iter(bundle.files))
 
 

@@ -7,7 +7,6 @@ import stat
 import tarfile
 import time
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from gzip import BadGzipFile
 from lzma import LZMAError
@@ -21,6 +20,7 @@ from benchfleet_contract.shared_libraries import ARCHIVE, LIBRARY_NAME, librarie
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.cache import cached_bundle, file_identity
 from benchfleet_worker.native.elf import check_program
+from benchfleet_worker.native.libraries import ZIP_DAMAGE
 from benchfleet_worker.transports.base import Bundle, Command, Platform, Transport
 from benchfleet_worker.transports.lines import read_to_end
 
@@ -80,7 +80,7 @@ def unpack_program(spec: RuntimeSpec, archive: Path, folder: Path) -> None:
                         shutil.copyfileobj(content, file)
                 elif (other := posixpath.basename(content)) != target.name and wanted.fullmatch(other):
                     target.symlink_to(other)
-        except (tarfile.TarError, zipfile.BadZipFile, BadGzipFile, LZMAError, zlib.error, EOFError) as error:
+        except (*ZIP_DAMAGE, tarfile.TarError, BadGzipFile, LZMAError) as error:
             raise JobFault(
                 f"{archive.name} is damaged: {str(error).partition(chr(10))[0].rstrip(':')}"
             ) from error

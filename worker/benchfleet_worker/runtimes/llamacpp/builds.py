@@ -74,11 +74,8 @@ def _download(release: str, name: str, folder: Path) -> None:
     )
     with downloading(f"{name}.tar.gz", remedy), TemporaryDirectory(dir=folder) as scratch:
         for archive in (
-            Path(scratch, f"{name}.tar.gz"),
-            Path(scratch, f"{name}.zip"),
+            Path(scratch, f"{name}.{kind}") for kind in ("tar.gz", "zip")
         ):  # Older ones are zips.
-            with archive.open("wb") as file:
-                is_found = downloaded(f"{releases}/{release}/{archive.name}", file)
-            if is_found:
+            if downloaded(f"{releases}/{release}/{archive.name}", archive):
                 return unpack_program(SPEC, archive, folder)
         raise InputError("there is no such release")
