@@ -30,6 +30,8 @@ class Offer(Message):
     backend: Name | None
     """None for a runtime that has no backends."""
     unavailable: str | None = None
+    on_demand: bool = False
+    """Its first job installs or downloads it."""
 
 
 class DeviceReport(Message):
@@ -68,6 +70,8 @@ class Device(Message):
     backends: dict[str, list[str]]
     facts: dict[str, str]
     seen_at: datetime | None
+    on_demand: list[str] = []
+    """The runtimes among `backends` that their first job installs or downloads."""
     quarantine: str | None = None
     """Why it is quarantined, also while its state is offline."""
     health_warning: str | None = None

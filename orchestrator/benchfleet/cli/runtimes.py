@@ -37,6 +37,7 @@ def runtimes(
         file_types: tuple[str, ...] = ()
         options: tuple[str, ...] = ()
         available: bool = False
+        installed: bool = False
         problem: str | None = None
 
     if name:
@@ -49,6 +50,7 @@ def runtimes(
         lab.start_worker()
         online = [each for each in lab.client.devices() if each.state not in ("offline", "unauthorized")]
     offered = {runtime for device in online for runtime in device.backends}
+    at_hand = {runtime for device in online for runtime in device.backends.keys() - device.on_demand}
     problems = dict.fromkeys(offered - {*RUNTIMES.names()}, "Only workers have it.") | RUNTIMES.broken()
     rows = [RuntimeRow(name=runtime, problem=problem) for runtime, problem in problems.items()]
     rows += [
@@ -58,6 +60,7 @@ def runtimes(
             file_types=(*spec.file_types, *spec.also_runs),
             options=tuple(option.title for option in spec.options),
             available=spec.name in offered,
+            installed=spec.name in at_hand,
         )
         for spec in RUNTIMES.working().values()
     ]
@@ -65,7 +68,9 @@ def runtimes(
         Column("name"),
         Column("backends", lambda row: " ".join(row.backends)),
         Column("file types", lambda row: " ".join(row.file_types)),
-        Column("available", lambda row: "yes" if row.available else "no"),
+        Column(
+            "available", lambda row: "installed" if row.installed else "on demand" if row.available else "no"
+        ),
         Column(
             "options",
             lambda row: " ".join(row.options[:_MOST_SHOWN]) + " ..." * bool(row.options[_MOST_SHOWN:]),

@@ -1,7 +1,7 @@
 """The runtimes that this worker has."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -49,11 +49,13 @@ def runtime_named(name: str) -> Runtime:
     return found
 
 
-def _ask_each(ask: Callable[[Runtime], Lacks | None]) -> Iterator[Offer]:
-    """One that fails offers its backends as unavailable, with the reason."""
+def _ask_each(ask: Callable[[Runtime], Lacks | None], packages: Collection[str] = ()) -> Iterator[Offer]:
+    """One that fails offers its backends as unavailable, with the reason. `packages` are a board's."""
     for name, spec in RUNTIMES.working().items():
+        on_demand = False
         try:
-            lacks = dict(ask(runtime_named(name)) or {})
+            lacks = dict(ask(runtime := runtime_named(name)) or {})
+            on_demand = runtime.on_demand and not (runtime.needs and {*runtime.needs} <= {*packages})
         except Exception as error:  # noqa: BLE001 - a plug-in may raise anything
             reason = (
                 str(error)
@@ -62,7 +64,8 @@ def _ask_each(ask: Callable[[Runtime], Lacks | None]) -> Iterator[Offer]:
             )
             _warn_once("%s", reason)
             lacks = dict.fromkeys(spec.backends, reason)
-        yield from (Offer(runtime=name, backend=each, unavailable=lack) for each, lack in lacks.items())
+        for backend, lack in lacks.items():
+            yield Offer(runtime=name, backend=backend, unavailable=lack, on_demand=on_demand)
 
 
 def _off_gpu(offers: Iterator[Offer], reason: str) -> list[Offer]:
@@ -79,7 +82,9 @@ def remote_offers(
     kind: DeviceKind, platform: Platform, python_packages: Mapping[str, str] | None = None
 ) -> list[Offer]:
     """For a phone, a board or one of a board's GPUs, which has the backends that a host's GPU has."""
-    offers = _ask_each(lambda runtime: runtime.on_remote(kind, platform, python_packages))
+    offers = _ask_each(
+        lambda runtime: runtime.on_remote(kind, platform, python_packages), python_packages or ()
+    )
     if kind != "gpu":
         return _off_gpu(offers, "it runs on a device of kind gpu")
     on_gpus = {(offer.runtime, offer.backend) for offer in host_offers("gpu")}

@@ -87,6 +87,7 @@ def public(device: StoredDevice) -> Device:
     elif worker_is_away:
         remedy = f"start its worker, {device.worker}"
     shown = {"state": device.state, "labels": device.labels, "remedy": remedy, "backends": backends}
+    shown["on_demand"] = sorted({each.runtime for each in device.offers if each.on_demand} & {*backends})
     outdated = {} if live else {"temperature_c": None, "battery_pct": None}
     return Device.model_validate(vars(device) | shown | outdated)
 

@@ -68,7 +68,7 @@ def runtime(name: str, config: WorkerConfig) -> Iterator[Finding]:
         return
     if worked:
         yield ok(name, worked + _options(name))
-    elif found.on_demand:
+    elif found.on_demand and found.distribution:
         later = f"not installed, so jobs get an environment with {found.distribution}, downloaded once"
         yield note(name, later, f"To do without the index: {found.remedy}")
     else:

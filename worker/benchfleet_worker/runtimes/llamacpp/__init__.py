@@ -22,6 +22,10 @@ class LlamaCpp(Runtime):
 
     remedy = f"put a {PROGRAM} on the worker's PATH; without one, a job downloads an official release"
 
+    @property
+    def on_demand(self) -> bool:
+        return not shutil.which(PROGRAM)
+
     def on_remote(self, kind: DeviceKind, platform: Platform, packages: Mapping[str, str] | None) -> Lacks:
         from benchfleet_worker.native.build import why_no_agent
 
