@@ -60,6 +60,8 @@ OPTIONS_TO_ADD = "Add these options: "
 _MOST_DIMENSIONS = 64
 Shapes = dict[Text, Annotated[tuple[Extent, ...], Field(max_length=_MOST_DIMENSIONS)]]
 _NOT_OF_PIPELINES = ("weights", "files", "operation", "profile", "expect", "check", "reference")
+_Declared = Annotated[tuple[int | Text | None, ...], Field(max_length=_MOST_DIMENSIONS)]
+MAX_NAMESAKE_INPUTS = 256
 
 
 def as_values(given: InputValue) -> tuple[Scalar, ...]:
@@ -154,6 +156,8 @@ class Case(Request):
     input_values: dict[Name, InputValue] = {}
     usual_sizes: dict[Name, UsualSize] = Field({}, max_length=16)
     """From the model's folder, by what they measure: to suggest, where a dimension is unset."""
+    namesake_inputs: tuple[tuple[Text, _Declared], ...] = Field((), max_length=MAX_NAMESAKE_INPUTS)
+    """Those of the sweep's ONNX model of the same name, in order, for a format that has lost their names."""
     options: dict[Text, Scalar] = {}
     """The runtime's own, which its spec declares."""
     allow_software_gpu: bool = False

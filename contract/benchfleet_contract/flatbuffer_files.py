@@ -51,6 +51,11 @@ class Table:
     def tables(self, slot: int) -> list["Table"]:
         return [Table(self._file, at) for at in self._items(slot, 4)]
 
+    def item(self, slot: int, index: int) -> "Table":
+        if not 0 <= index < self.count(slot):
+            raise CorruptError
+        return Table(self._file, self._items(slot, 4)[index])
+
     def _field(self, slot: int) -> int:
         entry = 4 + 2 * slot
         offset = self._read(self._slots + entry, "<H") if entry < self._read(self._slots, "<H") else 0

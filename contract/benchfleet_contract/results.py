@@ -36,6 +36,9 @@ class Caveat(Message):
     message: str
 
 
+QUANTISED = "quantised"
+"""An `environment.model_precision`, beside f32, f16 and bf16."""
+
 NO_ENERGY = "energy_missing"
 
 

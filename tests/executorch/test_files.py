@@ -12,6 +12,7 @@ from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sources.reader import SourceReader
 from benchfleet.sweeps.request import build_request
 from benchfleet_contract.errors import InputError
+from benchfleet_contract.runtimes import checked
 from benchfleet_worker.attempts.agent import Loaded
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.runtimes.executorch.program import profiled_runs, read_method
@@ -63,11 +64,20 @@ def test_an_accelerators_file_is_not_placed_on_a_host(tmp_path, delegate, backen
         ("methods.pte", {}, "encode"),
         ("net.pte", {"options": "method=other"}, "forward"),
         ("net.pte", {"runtime_version": "0.7"}, "0.7"),
+        ("net.pte", {"check": "cpu"}, "--expect"),
+        ("net.pte", {"backend_libraries": __file__}, "qnn"),
     ],
 )
 def test_what_the_file_cannot_do_is_refused_at_submission(model, options, named):
     with pytest.raises(InputError, match=named):
         cases(model, **options)
+
+
+def test_a_qnn_file_needs_its_libraries_as_onnx_runtime_does(tmp_path):
+    model = relowered(pte_models.folder() / "net.pte", "QnnBackend", tmp_path / "m.pte")
+    assert checked(*cases(model, backend_libraries=__file__)).backend_libraries
+    with pytest.raises(ValueError, match="--backend-library"):
+        checked(*cases(model))
 
 
 def test_a_foreign_delegate_is_refused(tmp_path):
@@ -119,6 +129,8 @@ def test_a_dynamic_input_runs_at_its_bound_unless_it_is_sized(options, shapes, n
         ("dynamic.pte", {"batch_size": "17"}, "16"),
         ("dynamic.pte", {"shape": "3x4"}, "fixed at 8"),
         ("images.pte", {"shape": "1x2x12x12"}, "fixed at 3"),
+        ("classifier.pte", {"shape": "2x2x16x16"}, "fixed at 3"),
+        ("classifier.pte", {"shape": "2x3x10x16"}, "fixed at 16"),
         ("net.pte", {"batch_size": "2"}, "batch"),
         ("outside.pte", {}, "--weights"),
     ],
@@ -126,6 +138,11 @@ def test_a_dynamic_input_runs_at_its_bound_unless_it_is_sized(options, shapes, n
 def test_sizes_and_files_that_do_not_fit_fail_the_job(model, options, named):
     with pytest.raises(JobFault, match=named):
         fed(model, **options)
+
+
+@pytest.mark.parametrize(("model", "shape"), [("classifier.pte", "3x3x16x16"), ("images.pte", "1x3x12x16")])
+def test_the_axes_that_were_exported_dynamic_can_shrink(model, shape):
+    assert fed(model, shape=shape).environment["shapes"] == {"input_0": [*map(int, shape.split("x"))]}
 
 
 @pytest.mark.parametrize(("release", "torch"), [("1.3.1", "2.12.0"), ("1.5.1", "2.13.0")])

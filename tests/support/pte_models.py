@@ -68,12 +68,15 @@ def export(into):
     linear, x, rows = nn.Linear(8, 4), torch.randn(1, 3, 16, 16), torch.randn(2, 8)
     batch = ({0: torch.export.Dim("batch", max=16)},)
     scaled = Function(lambda a, n, b, flag: ((a * n + b).cumsum(1), a > 0 if flag else a))
+    rows_of_576 = Function(lambda features: features.view(-1, 576))
+    classifier = nn.Sequential(Function(lambda a: a.relu() * 2), net, rows_of_576, nn.Linear(576, 4))
     programs = {
         "net": lowered(net, x),
         "plain": lowered(net, x, xnnpack=False),
         "partly": lowered(nn.Sequential(linear, Sums()), rows),
         "dynamic": lowered(linear, rows, dynamic=batch),
         "images": lowered(net, x, dynamic=({2: torch.export.Dim("height", min=8, max=32)},)),
+        "classifier": lowered(classifier, x.repeat(2, 1, 1, 1), dynamic=batch),
         "scalars": lowered(scaled, rows, 3, 0.5, True, xnnpack=False),
         "methods": lowered({"encode": (net, x), "decode": (linear, rows)}),
         "outside": lowered(net, x, xnnpack=False, external_constants=True),

@@ -18,6 +18,8 @@ from benchfleet_contract.results import Result
 from benchfleet_worker.attempts.agent import InputSpec
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.inputs.given import match_arrays
+from benchfleet_worker.inputs.namesakes import with_namesakes_names
+from benchfleet_worker.inputs.shapes import resolve_shapes
 from benchfleet_worker.inputs.values import tensors_for
 from tests.support import ir_models, models, pte_models
 from tests.support.shell import Shell
@@ -80,16 +82,46 @@ def test_what_suits_none_of_its_models_is_refused(cases, load, text, named):
         load(text)
 
 
-def test_onnx_names_size_the_other_formats_or_are_left_off(cases, folder):
+def test_onnx_names_size_the_other_formats(cases, folder):
     models.dynamic(folder / "m.onnx")
     _, sized = cases("m.onnx m.xml", dims="batch=2,sequence=5")
-    assert (sized.case.dims, sized.case.batch_size) == ({}, 2)
+    assert (sized.case.dims, sized.case.batch_size) == ({"sequence": 5}, 2)
     _, shaped = cases("m.onnx m.xml", shape="x=1x5x8")
     assert shaped.case.shapes == {"": (1, 5, 8)}
 
 
 def specs(**shapes):
     return [InputSpec(name=name, dtype="float32", shape=shape) for name, shape in shapes.items()]
+
+
+IMAGES = (("image", ("batch", 3, "height", "width")),)
+TOKENS = (("ids", ("batch", "length")), ("mask", ("batch", "length")))
+
+
+@pytest.mark.parametrize(
+    ("theirs", "own", "settings", "sized"),
+    [
+        (IMAGES, {"x": (None, None, None, 3)}, {"dims": {"height": 4, "width": 6}}, [(1, 4, 6, 3)]),
+        (IMAGES, {"x": (None, None, None, 3)}, {"shapes": {"image": (2, 3, 4, 6)}}, [(2, 4, 6, 3)]),
+        (IMAGES, {"x": (1, 3, 4, None)}, {"dims": {"height": 4, "width": 6}}, [(1, 3, 4, 6)]),
+        (TOKENS, {"a": (None, None), "b": (None, None)}, {"dims": {"length": 7}}, [(1, 7), (1, 7)]),
+        (IMAGES, {"x": (1, 3, 8, 8)}, {"dims": {"height": 4}}, None),
+    ],
+)
+def test_a_format_is_sized_by_its_onnx_namesakes_names(cases, theirs, own, settings, sized):
+    case = cases("m.xml")[0].case.model_copy(update={"namesake_inputs": theirs, **settings})
+    if sized is None:
+        with pytest.raises(JobFault, match="height"):
+            with_namesakes_names(specs(**own), case)
+    else:
+        assert [*resolve_shapes(*with_namesakes_names(specs(**own), case), {}).inputs.values()] == sized
+
+
+def test_a_dynamic_pte_gets_the_default_batch_of_its_onnx_namesake(cases, folder):
+    models.dynamic(folder / "m.onnx")
+    for name, batch in (("dynamic.pte", 1), ("net.pte", None)):
+        shutil.copy(pte_models.folder() / name, "m.pte")
+        assert cases("m.onnx m.pte")[1].case.batch_size == batch
 
 
 def test_generated_values_depend_on_neither_names_nor_order():
@@ -151,6 +183,18 @@ def test_other_sizes_or_threads_are_not_ranked(other):
     assert speed_table(results).races == []
 
 
+def test_a_ranking_tells_where_precision_or_threads_differ():
+    def notes(**environment):
+        results = [result("onnxruntime", "cpu", 4), result("litert", "cpu", 1)]
+        results[0].environment.update(model_precision="f32", threads=4)
+        results[1].environment.update(environment)
+        return " ".join(each.note or "" for each in rank(results, ["runtime"]))
+
+    assert {"f32", "quantised"} <= {*re.findall(r"\w+", notes(model_precision="quantised", threads=4))}
+    assert "threads 2" in notes(threads=2)
+    assert not re.search("precision|threads", notes(precision="fp32", threads=4))
+
+
 def test_one_network_in_three_formats_agrees_and_is_ranked(folder):
     exported = pte_models.folder()
     shutil.copy(exported / "net.pte", folder)
@@ -185,7 +229,9 @@ def test_one_network_in_three_formats_agrees_and_is_ranked(folder):
     assert [each["ratio"] for each in standings] == pytest.approx(
         [e["value"] / best["value"] for e in standings]
     )
-    checks = [each["environment"]["output_checks"] for each in shell.json(f"results --sweep {sweep}")]
+    environments = [each["environment"] for each in shell.json(f"results --sweep {sweep}")]
+    checks = [each["output_checks"] for each in environments]
     assert [check["max_abs_error"] < 1e-4 for (check,) in checks] == [True] * 3
+    assert {(each["model_precision"], each["threads"]) for each in environments} == {("f32", 1)}
     shell(f"report {sweep} --output report.html")
     assert f'class="fastest">{best["runtime"]} ' in html.unescape((folder / "report.html").read_text())

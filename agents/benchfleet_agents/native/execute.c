@@ -21,7 +21,7 @@ static int start(const Json *command, int output) {
     if (!words->count) fail("there is no program to execute");
     const Json *env = json_optional(command, "env", JSON_OBJECT);
     const char *libraries = json_optional(command, "libraries", JSON_STRING)->string;
-    const char *others = getenv("LD_LIBRARY_PATH");
+    const char *others = json_optional(env, "LD_LIBRARY_PATH", JSON_STRING)->string ?: getenv("LD_LIBRARY_PATH");
     Text path = {0};
     if (libraries) text_format(&path, "%s%s%s", libraries, others && *others ? ":" : "", others ? others : "");
 

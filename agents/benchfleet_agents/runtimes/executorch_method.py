@@ -26,7 +26,7 @@ _BINDINGS = "executorch.extension.pybindings"
 _api = import_module(f"{_BINDINGS}._C" if find_spec(f"{_BINDINGS}._C") else f"{_BINDINGS}._portable_lib")
 VERSION = import_module("executorch.version").__version__.partition("+")[0]
 
-_LOGGED = re.compile(r"^\[(?!cpuinfo|threadpool)[\w.]+:\d+\] (?!dtype:)([A-Za-z].+)", re.MULTILINE)
+_LOGGED = re.compile(r"^\[(?!cpuinfo|threadpool)[\w.]+:\d+\] (?!dtype:|arg \d)([A-Za-z].+)", re.MULTILINE)
 _FOLDER = re.compile(r"(?<= )/\S+/")
 _pool_sizes: set[int] = set()
 

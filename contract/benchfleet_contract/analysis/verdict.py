@@ -10,6 +10,7 @@ from benchfleet_contract.analysis.steadiness import can_show_steadiness, sample_
 from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.metrics import Metric
 from benchfleet_contract.results import Caveat, Measurement
+from benchfleet_contract.runtimes.onnxruntime import CPU_BACKENDS
 
 Validity = Literal["valid", "suspect", "unknown"]
 
@@ -26,7 +27,6 @@ SUSPECT_CODES = (
 )
 _UNCHECKED_CODES = ("temperature_unknown", "placement_unknown")
 _LASTING_CODES = ("coarse_timer", "low_battery", "spent_input")
-_POOLED_BACKENDS = ("cpu", "xnnpack")
 
 
 def judge(
@@ -99,7 +99,7 @@ def repeat_may_mend(measurement: Measurement, threads: int | None, faults: Seque
 def _threads_that_ran(measurement: Measurement, asked: int | None) -> int | None:
     """A runtime may cap those asked for. A pool that nobody asked for may idle, as beside a GPU."""
     ran = measurement.environment.get("threads")
-    return ran if isinstance(ran, int) and (asked or measurement.backend in _POOLED_BACKENDS) else asked
+    return ran if isinstance(ran, int) and (asked or measurement.backend in CPU_BACKENDS) else asked
 
 
 def _confined_to(measurement: Measurement) -> int | None:

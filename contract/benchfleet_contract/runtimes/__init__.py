@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from benchfleet_contract.cases import Case
 
 # The fields of `Case` that a runtime has only if it says so. Every other field belongs to all.
-TENSORS = frozenset({"batch_size", "shapes", "dims", "inputs", "input_values", "usual_sizes", "seed"})
+TENSORS = frozenset({"batch_size", "shapes", "dims", "inputs", "input_values", "seed"})
+TENSORS |= {"usual_sizes", "namesake_inputs"}
 BUILDS = frozenset({"runtime_library", "runtime_version"})
 INSPECTION = frozenset({"profile", "expect", "check", "rtol", "atol", "reference"})
 SEVERAL_MODELS = frozenset({"stages", "concurrency"})
@@ -117,6 +118,8 @@ class RuntimeSpec:
     """Other runtimes' file types."""
     settings: frozenset[str] = frozenset({"threads"})
     """The optional fields of `Case` that it applies."""
+    instead: Mapping[str, str] = field(default_factory=dict)
+    """Those of them that it only lets pass beside other runtimes, with a note, and what to use instead."""
     options: tuple[Option, ...] = ()
     warmup_runs: Mapping[str, int] | int = field(default_factory=dict)
     """The default, or that of each backend, where the runtime's own benchmark tool has set a custom."""
@@ -124,6 +127,8 @@ class RuntimeSpec:
     """The default count of samples, in place of a second's worth."""
     library_backends: tuple[str, ...] = ()
     """Those that run on a vendor's libraries, which the case brings as `backend_libraries`."""
+    backend_is_in_model: bool = False
+    """`read_model` gives a case its backend."""
     releases: str | None = None
     """A pattern that tells its versions from other runtimes', where a sweep pins several."""
     reference_options: Mapping[str, Scalar] = field(default_factory=dict)
@@ -189,6 +194,9 @@ class RuntimeSpec:
         """Then it runs an `op`, and its `files` are a model's external data."""
         return ".onnx" in (*self.file_types, *self.also_runs)
 
+    def may_need_libraries(self, backend: str | None) -> bool:
+        return backend in self.library_backends or (backend is None and self.backend_is_in_model)
+
     def option(self, name: str) -> Option | None:
         named = (o for o in self.options if (name.startswith(o.name) if o.is_family else name == o.name))
         return next(named, None)
@@ -207,7 +215,7 @@ class RuntimeSpec:
             raise ValueError(
                 f"{case.backend} runs on its vendor's libraries; give them with --backend-library"
             )
-        if case.backend_libraries and case.backend not in self.library_backends:
+        if case.backend_libraries and not self.may_need_libraries(case.backend):
             raise ValueError(f"backend_libraries needs the backend {' or '.join(self.library_backends)}")
         pinned = case.runtime_version or ""
         if pinned.startswith("b") and not re.fullmatch(self.releases or "", pinned):

@@ -15,7 +15,13 @@ PORTABLE = "portable"
 BACKEND_BY_DELEGATE = {"QnnBackend": "qnn", "VulkanBackend": "vulkan", "XnnpackBackend": "xnnpack"}
 """A method with several goes by the first, since XNNPACK is given what an accelerator leaves."""
 
-_MOST_METHODS, _MOST_DELEGATES, _MOST_NAMED = 1000, 100_000, 12
+TENSOR = 5  # In KernelTypes.
+NO_CPU_CHECK = (
+    "A .pte file holds one backend's program, so there is no CPU run to check it against. "
+    "Save PyTorch's inputs and outputs, and give them with --inputs and --expect"
+)
+
+_MOST_METHODS, _MOST_DELEGATES, _MOST_INPUTS, _MOST_NAMED = 1000, 100_000, 10_000, 12
 
 
 def find_method(file: BinaryIO, wanted: object) -> Table:
@@ -36,6 +42,16 @@ def delegates_of(method: Table) -> list[str]:
     if method.count(7) > _MOST_DELEGATES:
         raise CorruptError
     return [delegate.text(0) for delegate in method.tables(7)]
+
+
+def _has_dynamic_input(method: Table) -> bool:
+    values = (method.item(2, at) for at in method.numbers(3, "<i", _MOST_INPUTS))
+    return any(each.number(0, "<B") == TENSOR and each.table(1).number(8, "<b") for each in values)
+
+
+def _namesakes_batch_is_unset(case: Case) -> bool:
+    is_open = any("batch" in str(shape[0]).lower() for _, shape in case.namesake_inputs if shape)
+    return is_open and not (case.batch_size or case.shapes or case.inputs)
 
 
 def backend_for(delegates: Collection[str], asked: str | None) -> str:
@@ -61,8 +77,6 @@ class ExecuTorchSpec(RuntimeSpec):
             raise ValueError(f"executorch {case.runtime_version} is too old: its API is driven from 1.1 on")
         if brings_runner(case) and (case.stages or case.concurrency):
             raise ValueError("executor_runner runs one method at a time, so it has no stages or concurrency")
-        if case.files and not brings_runner(case):
-            raise ValueError("files are the libraries of an executor_runner. Give a .ptd file as weights")
 
     def brings_code(self, case: Case) -> bool:
         """A QNN binary is a program for the NPU, and a Vulkan graph may hold shaders."""
@@ -70,14 +84,20 @@ class ExecuTorchSpec(RuntimeSpec):
 
     def read_model(self, entry: str, files: Mapping[str, Path]) -> Callable[[Case], Case]:
         @cache
-        def delegates(method: object) -> Sequence[str]:
+        def described(name: object) -> tuple[Sequence[str], bool]:
             with files[entry].open("rb") as file:
-                return delegates_of(find_method(file, method))
+                method = find_method(file, name)
+                return delegates_of(method), _has_dynamic_input(method)
 
         def settled(case: Case) -> Case:
             with suppress(CorruptError):  # The runtime will say what is wrong with it.
-                backend = backend_for(delegates(case.options.get("method")), case.backend)
-                return case.model_copy(update={"backend": backend})
+                delegates, is_dynamic = described(case.options.get("method"))
+                update: dict[str, object] = {"backend": (backend := backend_for(delegates, case.backend))}
+                if backend not in self.library_backends:
+                    update["backend_libraries"] = ()
+                if is_dynamic and _namesakes_batch_is_unset(case):  # Theirs is then 1, and not a bound.
+                    update["batch_size"] = 1
+                return case.model_copy(update=update)
             return case
 
         return settled
@@ -88,11 +108,10 @@ SPEC = ExecuTorchSpec(
     worker="benchfleet_worker.runtimes.executorch:ExecuTorch",
     backends=("xnnpack", PORTABLE, "vulkan", "qnn"),
     file_types=(".pte",),
-    # No `check`: a file holds one backend's program, so there is no CPU run to compare with.
-    settings=SEVERAL_MODELS
-    | TENSORS
-    | BUILDS
-    | INSPECTION - {"check"}
-    | {"threads", "cores", "weights", "files"},
+    library_backends=("qnn",),
+    backend_is_in_model=True,
+    program="executor_runner",
+    settings=SEVERAL_MODELS | TENSORS | BUILDS | INSPECTION | {"threads", "cores", "weights"},
+    instead={"check": NO_CPU_CHECK},
     options=(Option("method", str, "The method to time. By default `forward`, or the only one."),),
 )

@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.work import is_model, is_setting, work_key, work_params
 from benchfleet_contract.cases import MODEL_FORMAT
-from benchfleet_contract.results import Result
+from benchfleet_contract.results import QUANTISED, Result
+from benchfleet_contract.runtimes.onnxruntime import CPU_BACKENDS
 
 # Every runtime has these, so a fair race gives each the same.
 _FOR_ALL = {"threads", "cores", "lock_clocks", "sustained", "sustained_phase", "model"}
@@ -32,6 +33,27 @@ def load(result: Result) -> Hashable:
     shapes = found.values() if isinstance(found := environment.get("shapes"), dict) else ()
     sizes = (sorted(str(size) for size in shape if size != 1) for shape in shapes if isinstance(shape, list))
     return repr((sorted(sizes), environment.get("inputs_sha256"), environment.get("requests", 1)))
+
+
+def uneven_terms(results: Sequence[Result]) -> list[list[str]]:
+    """For each rival, its precision and its threads, wherever those of the others differ."""
+    terms = [
+        {
+            "precision": _precision(each),
+            "threads": each.environment.get("threads") if each.backend in CPU_BACKENDS else None,
+        }
+        for each in results
+    ]
+    uneven = [what for what in ("precision", "threads") if len({str(t[what]) for t in terms if t[what]}) > 1]
+    return [[f"{what} {each[what] or 'unknown'}" for what in uneven] for each in terms]
+
+
+def _precision(result: Result) -> str | None:
+    """That of the arithmetic where the runtime tells it, or else the model's."""
+    found = result.environment.get("precision") or result.environment.get("model_precision")
+    return (
+        {"i8": QUANTISED, "fp32": "f32", "fp16": "f16"}.get(found, found) if isinstance(found, str) else None
+    )
 
 
 def work_keys(results: Sequence[Result]) -> Callable[[Result], Hashable]:

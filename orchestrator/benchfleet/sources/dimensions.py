@@ -6,9 +6,10 @@ from itertools import product
 from math import prod
 from pathlib import Path
 
+from benchfleet.analysis.grouping import grouped
 from benchfleet.sources.companions import folder_files
 from benchfleet_contract.artifacts import Artifact
-from benchfleet_contract.cases import SOLE_INPUT, Case, UsualSize
+from benchfleet_contract.cases import MAX_NAMESAKE_INPUTS, SOLE_INPUT, Case, UsualSize
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.onnx_files import DeclaredShape, declared_inputs
@@ -87,20 +88,38 @@ def fitted_to_models(
         (side.name, *sole) for side in sides if side.shapes and len(sole := dynamic_inputs(side.model)) == 1
     }
 
+    onnx_models = grouped(
+        (side for side in sides if side.model.entry.lower().endswith(".onnx")), lambda s: s.name
+    )
+
+    @cache
+    def namesake_inputs(name: str) -> tuple[tuple[str, DeclaredShape], ...]:
+        """Empty unless the ONNX models of that name agree."""
+        models = {side.model for side in onnx_models.get(name, ())}
+        found = {
+            tuple((k, v) for k, v in (inputs_of(each) or {}).items() if v is not None) for each in models
+        }
+        return found.pop()[:MAX_NAMESAKE_INPUTS] if len(found) == 1 else ()
+
     def in_its_own_words(case: Case) -> Case:
         """Only ONNX keeps the names of dimensions, and each format names its inputs in its own way."""
-        dims = {name: size for name, size in case.dims.items() if name not in known_dims}
+        inputs = () if case.stages else namesake_inputs(case.name)
+        lent = {name for name in _dimensions(dict(inputs)) if "batch" not in name.lower()}
+        dims = {name: size for name, size in case.dims.items() if name not in known_dims - lent}
         batch = next((case.dims[name] for name in case.dims.keys() - dims if "batch" in name.lower()), None)
         update: dict[str, object] = {"dims": dims, "batch_size": case.batch_size or batch or None}
+        if case.shapes or case.input_values or _dimensions(dict(inputs)):
+            update["namesake_inputs"] = inputs
         if (case.name, *case.shapes) in sole_inputs:
             update["shapes"] = {SOLE_INPUT: next(iter(case.shapes.values()))}
         return case.model_copy(update=update)
 
     def fitted(case: Case) -> Case:
-        case = settled(case)
         is_onnx = runtime_of_file(case.model.entry) in (None, ONNX.name)
-        if (case.dims or case.shapes) and not is_onnx and "dims" in RUNTIMES.load(case.runtime).settings:
+        is_sized = case.dims or case.shapes or case.name in onnx_models
+        if is_sized and not is_onnx and "dims" in RUNTIMES.load(case.runtime).settings:
             case = in_its_own_words(case)
+        case = settled(case)
         update: dict[str, object] = {"against": fitted(case.against)} if case.against else {}
         takes_dims = RUNTIMES.load(case.runtime).runs_onnx and not case.operation
         models = [each.model for each in case.stages or [case]]
@@ -133,6 +152,10 @@ def fitted_to_models(
         for each in _one_value_each(case, inputs or {}, MAX_JOBS_PER_SWEEP - len(cases)):
             is_changed |= each is not placed.case
             cases.append(placed if each is placed.case else placed.model_copy(update={"case": each}))
+    if any(s.backend_libraries for s in sides) and not any(
+        side.backend_libraries for each in cases for side in (each.case, each.case.against) if side
+    ):
+        raise InputError("backend_libraries needs a model that was lowered for a backend such as qnn")
     if not is_changed:
         return request
     return request.model_copy(

@@ -162,7 +162,7 @@ def _own_settings(point: Point) -> Point:
         used = placeholders([*_arguments(point), *(c.value for (key, _), c in point.items() if key == "env")])
         unused = {key for (key, _), c in point.items() if c.shared and key in {*PASSED_SETTINGS} - used}
     backend = point.get(("backend", None))
-    if not backend or backend.value not in RUNTIMES.load(runtime).library_backends:
+    if not RUNTIMES.load(runtime).may_need_libraries(backend.value if backend else None):
         unused.add("backend_libraries")
     return {
         slot: choice for slot, choice in point.items() if slot[0] not in unused and _takes(runtime, *slot)
@@ -189,10 +189,14 @@ def _refuse_unused_settings(benchmarks: list[Axes], runtimes: list[set[str]]) ->
     for axes, own in zip(benchmarks, runtimes, strict=True):
         for (key, entry), (choice, *_) in axes.items():
             reached = sorted(everywhere if choice.shared else own)
-            if choice.value is None or any(_takes(runtime, key, entry) for runtime in reached):
+            remedies = {each: RUNTIMES.load(each).instead.get(key) for each in reached}
+            if choice.value is None or any(
+                _takes(each, key, entry) and not remedies[each] for each in reached
+            ):
                 continue
             if key != "options":
                 why = _ONE_STREAM * (key == "concurrency")
+                why += "".join(f". {remedy}" for remedy in remedies.values() if remedy)
                 refuse(choice.written, f"{key} is not a setting of {' or '.join(reached)}{why}")
             known = [option.title for runtime in reached for option in RUNTIMES.load(runtime).options]
             hint = f". {suggestion(str(entry)[:100], known)}" if known else ""

@@ -1,8 +1,6 @@
 """Qualcomm's libraries, picked for a device out of the folders and archives that a user brings them in."""
 
 import re
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -10,6 +8,7 @@ from benchfleet_contract.runtimes.onnxruntime import QNN_BACKENDS
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.cache import cached_bundle, file_digest
 from benchfleet_worker.native.elf import check_library
+from benchfleet_worker.native.libraries import opened_zip
 from benchfleet_worker.transports.base import Bundle, Platform
 
 PLUGIN_FILE = "libonnxruntime_providers_qnn.so"
@@ -22,7 +21,7 @@ _SKEL = re.compile(r"libQnnHtpV\d+Skel\.so")
 _MOST_BYTES = 2**31
 
 
-def qnn_bundle(platform: Platform, home: Path, given: Sequence[Bundle], backend_type: str) -> Bundle:
+def qnn_bundle(platform: Platform, home: Path, given: Sequence[Bundle], backend_type: str = "htp") -> Bundle:
     """One flat folder, which serves as both LD_LIBRARY_PATH and ADSP_LIBRARY_PATH."""
     wanted = QNN_BACKENDS[backend_type]
 
@@ -53,6 +52,11 @@ def qnn_bundle(platform: Platform, home: Path, given: Sequence[Bundle], backend_
     return cached_bundle(home, recipe, make)
 
 
+def library_paths(folder: str) -> dict[str, str]:
+    """The backend opens its stub by name, and the NPU's own loader looks for the skel."""
+    return dict.fromkeys(["LD_LIBRARY_PATH", "ADSP_LIBRARY_PATH"], folder)
+
+
 def _libraries(given: Sequence[Bundle]) -> Iterator[tuple[str, bytes]]:
     """Each with its name as the user knows it."""
     for bundle in given:
@@ -65,15 +69,12 @@ def _libraries(given: Sequence[Bundle]) -> Iterator[tuple[str, bytes]]:
 
 
 def _members(path: Path) -> Iterator[tuple[str, bytes]]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [each for each in archive.infolist() if _is_sent(each.filename)]
-            if sum(each.file_size for each in members) > _MOST_BYTES:
-                raise JobFault(f"{path.name} unpacks to over 2 GB. Give only the device's libraries.")
-            for member in members:
-                yield f"{path.name}/{member.filename}", archive.read(member)
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise JobFault(f"{path.name} is damaged: {error}") from error
+    with opened_zip(path) as archive:
+        members = [each for each in archive.infolist() if _is_sent(each.filename)]
+        if sum(each.file_size for each in members) > _MOST_BYTES:
+            raise JobFault(f"{path.name} unpacks to over 2 GB. Give only the device's libraries.")
+        for member in members:
+            yield f"{path.name}/{member.filename}", archive.read(member)
 
 
 def _is_sent(path: str) -> bool:

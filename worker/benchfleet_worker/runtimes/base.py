@@ -122,7 +122,7 @@ class Runtime:
 
     @property
     def on_demand(self) -> bool:
-        """Whether a job on this machine gets an environment because the worker's own lacks it."""
+        """Whether a job on this machine installs or downloads it, because the worker lacks it."""
         return bool(self.distribution and not self.is_installed and find_spec("pip"))
 
     @property
@@ -207,7 +207,8 @@ def backend_caveats(case: Case, loaded: Loaded) -> list[Caveat]:
             raise JobFault(
                 f"The {case.backend} backend takes no node of this model: all {left} would run on the CPU"
             )
-        message = f"{left} of {loaded.nodes or 'the'} nodes ran on the CPU, not {case.backend}."
+        where = "the runtime's own kernels" if case.backend == "xnnpack" else "the CPU"
+        message = f"{left} of {loaded.nodes or 'the'} nodes ran on {where}, not {case.backend}."
         caveats.append(Caveat(code="cpu_fallback", message=message))
     if loaded.environment.get("software_gpu"):
         if not case.allow_software_gpu:

@@ -1,5 +1,7 @@
 """Giving a loaded model its inputs, in the same way for every runtime and agent."""
 
+import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,14 +11,15 @@ from pydantic import JsonValue
 
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
-from benchfleet_contract.results import Caveat
+from benchfleet_contract.results import QUANTISED, Caveat
 from benchfleet_worker.attempts.agent import Agent, InputSpec, Loaded, Quantization, Tensor
 from benchfleet_worker.inputs.converting import in_terms_of, in_type_of, real_values
 from benchfleet_worker.inputs.deciding import decide
 from benchfleet_worker.inputs.dimensions import sizes_in_metadata
 from benchfleet_worker.inputs.flow import Flow, read_flow
 from benchfleet_worker.inputs.given import Array, example_files, match_arrays, match_values, read_arrays
-from benchfleet_worker.inputs.graph import Model
+from benchfleet_worker.inputs.graph import Graph, Model
+from benchfleet_worker.inputs.namesakes import with_namesakes_names
 from benchfleet_worker.inputs.sequences import Spread, spread_sequences
 from benchfleet_worker.inputs.shapes import Shape, Shapes, lack_fault, resolve_shapes
 from benchfleet_worker.inputs.upstream import Upstream
@@ -26,6 +29,9 @@ from benchfleet_worker.runtimes.folding import refuse_folded
 from benchfleet_worker.transports.base import Bundle
 
 _MOST_NAMED = 12
+_QUANTISED_OPERATOR = re.compile(r"[Qq]uantize|^Q[A-Z]|Integer|NBits|Bnb4")
+# By their numbers in TensorProto.DataType, and by their names as inputs.
+_FLOATS = {1: "f32", 10: "f16", 16: "bf16", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
 _IF_IT_FAILS = "The values of {} were generated. Give real ones with --input NAME=VALUE or --inputs FILE.npz."
 
 
@@ -70,12 +76,15 @@ class Feeder:
         """Also settles the values, and refuses a run whose work a made-up size or value would decide."""
         self.loaded, case = loaded, self._case
         example = self.example(loaded.inputs) if self.example else Example(self._given or {})
+        inputs: Sequence[InputSpec] = loaded.inputs
+        if case.namesake_inputs:
+            inputs, case = with_namesakes_names(inputs, case)
         if self.upstream:
-            case, fed = self.upstream.fit(loaded.inputs, case, example.arrays)
+            case, fed = self.upstream.fit(inputs, case, example.arrays)
             example = Example({**example.arrays, **fed})
         if example.shapes is not None:
             case = case.model_copy(update={"shapes": example.shapes})
-        self._spread = spread_sequences(loaded.inputs, case, example.arrays, self._model)
+        self._spread = spread_sequences(inputs, case, example.arrays, self._model)
         flow = self._flow()
         if is_scored := bool(self.example or case.reference):
             self.scales = {k: Quantization(scale=s, zero_point=z) for k, (s, z) in flow.edge_scales().items()}
@@ -143,4 +152,17 @@ class Feeder:
             "nodes": loaded.nodes,
             "cpu_fallback_nodes": loaded.cpu_fallback_nodes,
         }
+        if precision := _model_precision(self._flow().graph, loaded):
+            environment["model_precision"] = precision
         return Ready(loaded, environment, caveats, inputs_per_run=shapes.batch, items_per_run=shapes.batch)
+
+
+def _model_precision(graph: Graph, loaded: Loaded) -> str | None:
+    """By its operators, else its largest weights, else its inputs."""
+    if loaded.environment.get("quantized") or any(
+        _QUANTISED_OPERATOR.search(node.op) for node in graph.nodes
+    ):
+        return QUANTISED
+    weights = sorted(graph.constants.values(), key=lambda each: -math.prod(each.dims))
+    types = [*(each.data_type for each in weights), *(spec.dtype for spec in loaded.inputs)]
+    return next((_FLOATS[each] for each in types if each in _FLOATS), None)

@@ -177,9 +177,9 @@ class QnnRunner(OnnxRunner):
         self.bundles.insert(3, self._libraries)
 
     def launch(self, folders: Sequence[str]) -> Process:
-        # The backend opens its stub by name, and the NPU's own loader looks for the skel.
-        paths = dict.fromkeys(["LD_LIBRARY_PATH", "ADSP_LIBRARY_PATH"], folders[3])
-        return self.launcher.launch(folders[1:], paths)
+        from benchfleet_worker.native.qnn_libraries import library_paths
+
+        return self.launcher.launch(folders[1:], library_paths(folders[3]))
 
     def request(self, folders: Sequence[str]) -> dict[str, object]:
         from benchfleet_worker.native.qnn_libraries import PLUGIN_FILE

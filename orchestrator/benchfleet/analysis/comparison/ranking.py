@@ -10,7 +10,7 @@ from benchfleet.analysis.comparison.pairs import PLACE, axes, on_same_work, on_s
 from benchfleet.analysis.comparison.runs import Contrast, Estimate, Measure, Runs, gather, judged_for
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import rates_of
-from benchfleet.analysis.networks import is_race, load, own_settings, own_spellings
+from benchfleet.analysis.networks import is_race, load, own_settings, own_spellings, uneven_terms
 from benchfleet_contract.cases import MODEL_FORMAT
 from benchfleet_contract.comparisons import Standing
 from benchfleet_contract.errors import InputError
@@ -112,7 +112,8 @@ def _each_at_its_best(rivals: Sequence[Runs], own: set[str], metric: KnownMetric
         chosen = [f"{axis}={value}" for axis, value in best.newest.params.items() if axis in own]
         remark = [f"the best of {len(tried)}"] * (len(tried) > 1) + ["with", *chosen] * bool(chosen)
         entered.append(replace(best, remarks=[*best.remarks, " ".join(remark)]) if remark else best)
-    return entered
+    terms = uneven_terms([runs.newest for runs in entered])
+    return [replace(runs, remarks=[*said, *runs.remarks]) for runs, said in zip(entered, terms, strict=True)]
 
 
 def _standings(

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import math
 import re
-import shutil
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,11 +16,14 @@ from benchfleet_agents.tensors import to_array
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.profiles import OperatorTime
+from benchfleet_contract.runtimes.executorch import SPEC
 from benchfleet_worker.answers.checker import Checker
 from benchfleet_worker.attempts.agent import Agent, Exited, Loaded, Marks, Output
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.native.cache import cached_bundle
+from benchfleet_worker.native.programs import own_bundle
+from benchfleet_worker.native.qnn_libraries import library_paths, qnn_bundle
 from benchfleet_worker.runtimes.base import Ready
 from benchfleet_worker.runtimes.executorch.program import DTYPES, Argument, TensorSpec
 from benchfleet_worker.runtimes.executorch.signature import Signature, read_signature, unreadable
@@ -51,18 +53,29 @@ class ExecutorRunner(UpstreamRunner):
     warmup_runs = 5
 
     def __init__(self, case: Case, device: LabDevice, bundles: Mapping[Artifact, Bundle], home: Path) -> None:
-        super().__init__(case, device, bundles, home, _program(case, bundles, home), _NAME)
+        assert case.runtime_library
+        platform = device.transport.platform
+        program = own_bundle(SPEC, case.runtime_library, bundles[case.runtime_library], platform, home)
+        super().__init__(case, device, bundles, home, program, _NAME)
         self._program_at = len(self.bundles) - 1
         self._signature = signature = read_signature(case, bundles)
         self.feeder, self._home = Feeder(case, bundles, is_onnx=False), home
         self._ready, inputs = _inputs(signature, self.feeder) if signature else (Ready(Loaded()), [])
         self._input_count = len(inputs)
         # As the agents choose there. Left to itself, the runner counts all but the little cores.
-        is_android = device.transport.platform.system == "android"
+        is_android = platform.system == "android"
         self._pool = self.threads or (len(device.cpu_frequencies_khz()) // 2 if is_android else None)
         self._folders: Sequence[str] = ()
-        self.checker = Checker(case, bundles, self.outputs) if case.expect else None
+        self.checker = (
+            Checker(case.model_copy(update={"check": None}), bundles, self.outputs) if case.expect else None
+        )
         self.bundles += [_input_bundle(inputs, home)] if inputs else []
+        self._qnn_at = len(self.bundles) if case.backend_libraries else None
+        if self._qnn_at:
+            self.bundles.append(
+                qnn_bundle(platform, home, [bundles[each] for each in case.backend_libraries])
+            )
+            self._ready.environment["backend_libraries_sha256"] = self.bundles[-1].key
         self.bundles += [bundles[case.weights]] if case.weights else []
 
     def take(self, agent: Agent, folders: Sequence[str], round: Round) -> Timed:
@@ -134,8 +147,7 @@ class ExecutorRunner(UpstreamRunner):
         return [f"--{name}={value}" for name, value in flags.items() if value]
 
     def _variables(self) -> dict[str, str]:
-        """The NPU has a loader of its own, which must find Qualcomm's libraries too."""
-        return {"ADSP_LIBRARY_PATH": self._folders[self._program_at]} if self.case.backend == "qnn" else {}
+        return library_paths(self._folders[self._qnn_at]) if self._qnn_at else {}
 
 
 def _succeeded(exited: Exited) -> Exited:
@@ -157,21 +169,6 @@ def _output(name: str, spec: TensorSpec, data: bytes) -> Output:
     values = np.frombuffer(data, kind).reshape([spec.shape[at] for at in spec.dim_order])
     data = values.transpose(np.argsort(spec.dim_order)).tobytes()
     return Output(name=name, dtype=spec.dtype, shape=spec.shape, data=base64.b64encode(data))
-
-
-def _program(case: Case, bundles: Mapping[Artifact, Bundle], home: Path) -> Bundle:
-    """With its libraries beside it."""
-    assert case.runtime_library
-    files = {Path(name).name: (bundles[part], name) for part in case.files for name in bundles[part].files}
-    files[_NAME] = bundles[case.runtime_library], case.runtime_library.entry
-
-    def make(folder: Path) -> None:
-        for name, (bundle, source) in files.items():
-            shutil.copyfile(bundle.folder / source, folder / name)
-            (folder / name).chmod(0o755)
-
-    recipe = [f"{name} {bundle.files[source]}" for name, (bundle, source) in files.items()]
-    return cached_bundle(home, recipe, make, executable=True)
 
 
 def _inputs(signature: Signature, feeder: Feeder) -> tuple[Ready, list[bytes]]:

@@ -2,24 +2,28 @@
 
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from benchfleet_contract.cases import Case
 from benchfleet_contract.flatbuffer_files import Table
 from benchfleet_contract.onnx_files import CorruptError
+from benchfleet_contract.results import QUANTISED
 from benchfleet_contract.runtimes.executorch import (
     BACKEND_BY_DELEGATE,
     PORTABLE,
+    TENSOR,
     backend_for,
     delegates_of,
     find_method,
 )
 from benchfleet_worker.faults import JobFault
+from benchfleet_worker.runtimes.executorch.static_axes import KEEPS_AXES, follow, tensor_values
 
-_NONE, _INT, _BOOL, _DOUBLE, _TENSOR = range(1, 6)  # In KernelTypes.
+_NONE, _INT, _BOOL, _DOUBLE = range(1, 5)  # In KernelTypes.
 _KERNEL_CALL, _DELEGATE_CALL = 1, 2  # In InstructionArguments.
 DTYPES = {
     **dict(enumerate(["uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"])),
@@ -27,8 +31,7 @@ DTYPES = {
 }
 _XNNPACK = "XnnpackBackend"
 _BOOKKEEPING = ("executorch_prim::", "aten::sym_")  # Views, and arithmetic on sizes.
-# In XNodeUnion, with the slot of the node's input.
-_TRANSPOSE, _CONVERT, _INPUT_SLOTS = 5, 18, {2: 0, 5: 2, 7: 15, 13: 15, 18: 0, 38: 15}
+_QUANTISED_TYPES, _FLOAT_TYPES = {*range(3, 12)}, {2: "f16", 14: "bf16", 1: "f32"}  # In XNNDatatype.
 _MOST_ITEMS = 10_000
 
 
@@ -39,7 +42,7 @@ class TensorSpec(NamedTuple):
     """Then `shape` is its upper bound. The file doesn't say which dimensions can be less."""
     dim_order: tuple[int, ...]
     fixed_axes: frozenset[int] = frozenset()
-    """Those of a dynamic input that its first layer shows not to vary."""
+    """Those of a dynamic input that its layers show not to vary."""
 
 
 Argument = TensorSpec | bool | int | float | None
@@ -56,6 +59,7 @@ class Method:
     """Those of the case's backend. None where its graph is opaque."""
     other_nodes: int
     has_external_data: bool
+    precision: str | None
 
     @property
     def tensors(self) -> list[TensorSpec]:
@@ -67,7 +71,7 @@ def read_method(path: Path, case: Case) -> Method | None:
     try:
         with path.open("rb") as file:
             return _method(file, case)
-    except (CorruptError, IndexError, struct.error):
+    except (CorruptError, LookupError, struct.error):
         return None
     except ValueError as error:
         raise JobFault(f"{path.name}: {error}") from None
@@ -81,16 +85,13 @@ def _method(file: BinaryIO, case: Case) -> Method:
     operators = [each.text(0) for each in plan.tables(6)]
     inputs = plan.numbers(3, "<i", _MOST_ITEMS)
     arguments = [_argument(values[at], position) for position, at in enumerate(inputs)]
-    axes = {
-        at: [(position, axis) for axis in each.dim_order]
-        for position, (at, each) in enumerate(zip(inputs, arguments, strict=True))
-        if isinstance(each, TensorSpec) and each.is_dynamic
-    }
-    fixed_axes: set[tuple[int, int]] = set()
+    xnnpack_graphs = [
+        graph if name == _XNNPACK else None for name, graph in zip(delegates, graphs, strict=True)
+    ]
+    fixed_axes = _fixed_axes(plan, xnnpack_graphs)
     own: list[int | None] = []
     others = 0
-    for instruction in (each for chain in plan.tables(5) for each in chain.tables(2)):
-        kind, index = instruction.number(0, "<B"), instruction.table(1).number(0, "<i")
+    for kind, index, _ in _calls(plan):
         if kind == _KERNEL_CALL:
             others += not operators[index].startswith(_BOOKKEEPING)
         elif kind == _DELEGATE_CALL:
@@ -99,16 +100,8 @@ def _method(file: BinaryIO, case: Case) -> Method:
                 own.append(nodes)
             else:
                 others += nodes or 1
-            if axes and graph and delegates[index] == _XNNPACK:
-                passed = instruction.table(1).numbers(1, "<i", _MOST_ITEMS)
-                fixed_axes.update(_channels(graph, [axes.get(at, []) for at in passed]))
-    keys = {
-        constant.text(2)
-        for name, graph in zip(delegates, graphs, strict=True)
-        if graph and name == _XNNPACK
-        for constant in graph.tables(8)
-    }
-    tensors = (value.table(1) for value in values if value.number(0, "<B") == _TENSOR)
+    keys = {constant.text(2) for graph in xnnpack_graphs if graph for constant in graph.tables(8)}
+    tensors = (value.table(1) for value in values if value.number(0, "<B") == TENSOR)
     return Method(
         name=plan.text(0),
         delegates=sorted({*delegates}),
@@ -121,27 +114,53 @@ def _method(file: BinaryIO, case: Case) -> Method:
         outputs=[_tensor(values[at]) for at in plan.numbers(4, "<i", _MOST_ITEMS)],
         delegated_nodes=None if None in own else sum(filter(None, own)),
         other_nodes=others,
+        precision=_model_precision(operators, xnnpack_graphs),
         has_external_data=bool(keys - {"", *(each.text(0) for each in program.tables(7))})
         or any(tensor.has(9) and tensor.table(9).number(2, "<b") for tensor in tensors),
     )
 
 
-def _channels(graph: Table, passed: list[list[tuple[int, int]]]) -> Iterator[tuple[int, int]]:
-    """The input axes that a linear or convolution layer sums over. XNNPACK would run with too few."""
-    values = [
-        each.table(1) if each.number(0, "<B") == 1 else each.table(1).table(0) for each in graph.tables(2)
-    ]
-    inputs = graph.numbers(4, "<I", _MOST_ITEMS)
-    axes = {at: passed[each.number(4, "<I")] for each in values if (at := each.number(6, "<I")) in inputs}
-    for kind, node in ((each.number(0, "<B"), each.table(1)) for each in graph.tables(1)):
-        if kind not in _INPUT_SLOTS or not (given := axes.get(node.number(_INPUT_SLOTS[kind], "<I"))):
-            continue
-        if kind == _TRANSPOSE:
-            axes[node.number(3, "<I")] = [given[at] for at in node.numbers(1, "<I", _MOST_ITEMS)]
-        elif kind == _CONVERT:
-            axes[node.number(1, "<I")] = given
-        else:
-            yield given[-1]
+def _fixed_axes(plan: Table, xnnpack_graphs: Sequence[Table | None]) -> set[tuple[int, int]]:
+    """Of the dynamic inputs, as an argument's position and an axis."""
+    values = plan.tables(2)
+    tensors = cache(lambda at: _tensor(values[at]))
+    known = {
+        at: [frozenset({(position, axis)} if size > 1 else ()) for axis, size in enumerate(tensor.shape)]
+        for position, at in enumerate(plan.numbers(3, "<i", _MOST_ITEMS))
+        if (tensor := tensors(at)) and tensor.is_dynamic
+    }
+    operators, fixed = [each.text(0) for each in plan.tables(6)], set[tuple[int, int]]()
+    for kind, index, call in _calls(plan) if known else ():
+        passed = call.numbers(1, "<i", _MOST_ITEMS)
+        if kind == _KERNEL_CALL and KEEPS_AXES.fullmatch(operators[index]) and passed[0] in known:
+            source, result = tensors(passed[0]), tensors(passed[-1])
+            if source and result and source.shape == result.shape:
+                known[passed[-1]] = known[passed[0]]
+        elif kind == _DELEGATE_CALL and (graph := xnnpack_graphs[index]):
+            orders = [tensor.dim_order if (tensor := tensors(at)) else () for at in passed]
+            laid_out = [
+                [known[at][axis] for axis in order if at in known]
+                for at, order in zip(passed, orders, strict=True)
+            ]
+            found, results = follow(graph, laid_out)
+            fixed |= found
+            for place, axes in results.items():
+                if len(axes) == len(order := orders[place]):
+                    known[passed[place]] = [axes[order.index(axis)] for axis in range(len(order))]
+    return fixed
+
+
+def _calls(plan: Table) -> Iterator[tuple[int, int, Table]]:
+    """Each instruction's kind, the operator or delegate that it calls, and its fields."""
+    for each in (instruction for chain in plan.tables(5) for instruction in chain.tables(2)):
+        yield each.number(0, "<B"), each.table(1).number(0, "<i"), each.table(1)
+
+
+def _model_precision(operators: Sequence[str], xnnpack_graphs: Sequence[Table | None]) -> str | None:
+    types = {value.number(0, "<h") for graph in xnnpack_graphs if graph for value in tensor_values(graph)}
+    if types & _QUANTISED_TYPES or any(name.startswith("quantized") for name in operators):
+        return QUANTISED
+    return next((name for code, name in _FLOAT_TYPES.items() if code in types), None)
 
 
 def _delegated_graph(file: BinaryIO, program: Table, delegate: Table) -> Table | None:
@@ -161,7 +180,7 @@ def _delegated_graph(file: BinaryIO, program: Table, delegate: Table) -> Table |
 
 
 def _tensor(value: Table) -> TensorSpec | None:
-    if value.number(0, "<B") != _TENSOR:
+    if value.number(0, "<B") != TENSOR:
         return None
     tensor = value.table(1)
     code = tensor.number(0, "<b")
@@ -174,7 +193,7 @@ def _tensor(value: Table) -> TensorSpec | None:
 
 def _argument(value: Table, position: int) -> Argument:
     kind, content = value.number(0, "<B"), value.table(1)
-    if kind == _TENSOR:
+    if kind == TENSOR:
         return _tensor(value)
     if kind == _INT:
         return content.number(0, "<q")

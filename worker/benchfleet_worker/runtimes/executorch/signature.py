@@ -6,10 +6,12 @@ from dataclasses import replace
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import SOLE_INPUT, Case
 from benchfleet_contract.results import Caveat
+from benchfleet_contract.runtimes.executorch import NO_CPU_CHECK
 from benchfleet_worker.attempts.agent import Agent, InputSpec, Loaded
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.inputs.dimensions import names_a_batch
 from benchfleet_worker.inputs.given import counterparts, example_files, read_arrays
+from benchfleet_worker.inputs.namesakes import layout
 from benchfleet_worker.inputs.shapes import Shape, input_fault
 from benchfleet_worker.runtimes.base import Ready
 from benchfleet_worker.runtimes.executorch.program import Method, TensorSpec, read_method
@@ -36,7 +38,13 @@ class Signature:
         self.method, self._case = method, case
         saved, count = saved_names(case.inputs, method.tensors), len(method.tensors)
         named = {*saved, *case.shapes, *case.input_values} - {SOLE_INPUT}
-        names = _names("input", count, list(named) if count == 1 else saved)
+        theirs = dict(case.namesake_inputs)
+        is_twin = len(theirs) == count and all(
+            layout(shape, each.shape) is not None
+            for shape, each in zip(theirs.values(), method.tensors, strict=True)
+        )
+        given = list(named) if count == 1 else saved
+        names = _names("input", count, [*theirs] if is_twin and named <= {*theirs} else given)
         self.inputs = dict(zip(names, method.tensors, strict=True))
         self.outputs = _names("output", len(method.outputs), saved_names(case.expect, method.outputs))
         self._shaped = {*saved, *case.shapes, *names * (SOLE_INPUT in case.shapes)}
@@ -56,22 +64,30 @@ class Signature:
                 raise input_fault(problem, specs)
         ready = feeder.bind(agent, loaded, shapes)
         ready.environment.update(method=method.name, delegated_share=_delegated_share(method))
+        if method.precision:
+            ready.environment["model_precision"] = method.precision
         return replace(ready, caveats=[*ready.caveats, *self._caveats(shapes.inputs)])
 
     def _spec(self, name: str, tensor: TensorSpec) -> InputSpec:
         """A dynamic input keeps its upper bound wherever the case doesn't size it."""
         shape: tuple[int | str | None, ...] = tensor.shape
         batch = next(filter(names_a_batch, self._case.dims), "batch" if self._case.batch_size else None)
-        if tensor.is_dynamic and shape and name in self._shaped:
+        if tensor.is_dynamic and shape:
+            lent = dict(enumerate(dict(self._case.namesake_inputs).get(name, ())))
+            sized = {at for at, dim in lent.items() if dim in self._case.dims} | ({0} if batch else set())
+            if name in self._shaped:
+                sized = {at for at, size in enumerate(shape) if lent.get(at) != size}
             free = (batch, *[None] * (len(shape) - 1))
-            shape = tuple(shape[at] if at in tensor.fixed_axes else dim for at, dim in enumerate(free))
-        elif tensor.is_dynamic and shape and batch:
-            shape = (batch, *shape[1:])
+            shape = tuple(
+                dim if at in sized - tensor.fixed_axes else shape[at] for at, dim in enumerate(free)
+            )
         return InputSpec(name=name, dtype=tensor.dtype, shape=shape)
 
     def _caveats(self, shapes: Mapping[str, Shape]) -> Iterator[Caveat]:
         if not self.method.delegates:
             yield Caveat(code="undelegated", message=_UNDELEGATED)
+        if self._case.check:
+            yield Caveat(code="unchecked", message=f"{NO_CPU_CHECK}.")
         dynamic = {name: tensor for name, tensor in self.inputs.items() if tensor.is_dynamic}
         if unsized := [name for name, each in dynamic.items() if self._spec(name, each).shape == each.shape]:
             listed = ", ".join(f"{name} {list(shapes[name])}" for name in unsized[:12])

@@ -27,7 +27,7 @@ class WheelRunner(ModelRunner):
                 "Build executor_runner for this device, and give it with --runtime-library."
             )
         self._signature = read_signature(case, bundles)
-        super().__init__(case, device, bundles, home)
+        super().__init__(case.model_copy(update={"check": None}), device, bundles, home)
         self.bundles += [bundles[case.weights]] if case.weights else []
 
     def request(self, folders: Sequence[str]) -> dict[str, object]:
