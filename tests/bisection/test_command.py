@@ -2,7 +2,9 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -79,10 +81,12 @@ def test_a_killed_bisection_goes_on_to_the_commit_and_leaves_no_trace(tmp_path):
     assert (found.commit, found.candidates) == (commits[6], [commits[6]])
     assert (found.name, found.ratio, found.low, found.high) == ("tool", *[pytest.approx(0.75)] * 3)
     assert found.skipped == [commits[2], commits[4]]
+    measured = [step for step in found.steps if step.pairs]
     numbers = built.read_text().split()
     assert len(numbers) == len(set(numbers)) + 1
-    assert len(shell.json("sweeps")) == sum(bool(step.pairs) for step in found.steps) + 1
-    assert shell.json("results") == []
+    with closing(sqlite3.connect(tmp_path / "home/benchfleet.db")) as database:
+        assert len(database.execute("select id from sweeps").fetchall()) == len(measured) + 1
+        assert database.execute("select * from benchfleet_results").fetchall() == []
     assert snapshot(repo) == before
     assert not (tmp_path / "home/bisect").exists()
     command_line = Path("/proc", hang.read_text().strip(), "cmdline")

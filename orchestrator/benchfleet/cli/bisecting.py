@@ -111,6 +111,8 @@ class _Bisector:
             if found := self._find(case, row, findings):
                 findings.append(found)
                 culprits.append(self._culprit(row, found))
+        if len({tuple(each.candidates) for each in culprits}) > 1:
+            say("The cases changed at different commits. The first is that of the case that changed most.")
         return culprits, nothing
 
     def _ends(self) -> list[tuple[BuiltCase, PairedVerdict]]:
