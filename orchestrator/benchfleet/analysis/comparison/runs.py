@@ -253,11 +253,13 @@ class Measure:
         histories = self._histories(sides)
         if self.name in NOISY or not self.name:
             return noise(*histories)
+        if self.name in ACCURACY_METRICS and all(len({*each}) < 2 for each in histories):
+            return 0
         in_sweeps = {(r.sweep, r.value(self.name)) for side in sides for r in side.used if r.sweep}
         repeats_agree = len(in_sweeps) == len(dict(in_sweeps))
         return (
             0
-            if self.name in (MODEL_SIZE, *ACCURACY_METRICS) or (repeats_agree and is_noiseless(*histories))
+            if self.name == MODEL_SIZE or (repeats_agree and is_noiseless(*histories))
             else noise(*histories)
         )
 
