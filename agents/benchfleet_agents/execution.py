@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import base64
 import os
+import signal
 import socket
 import struct
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from benchfleet_agents.runtimes.base import AgentError
@@ -50,8 +52,9 @@ def _start(command: dict[str, Any], output: int) -> subprocess.Popen[bytes]:
     if libraries := command.get("libraries"):
         variable = "DYLD_LIBRARY_PATH" if sys.platform == "darwin" else "LD_LIBRARY_PATH"
         env[variable] = ":".join(filter(None, [libraries, env.get(variable)]))
+    alarm = partial(signal.alarm, command.get("timeout_s", 0))  # It outlasts the exec.
     try:
-        return subprocess.Popen(command["argv"], stdout=output, stderr=output, env=env)
+        return subprocess.Popen(command["argv"], stdout=output, stderr=output, env=env, preexec_fn=alarm)
     except OSError as error:
         raise AgentError(f"can't start {command['argv'][0]}: {error.strerror}") from None
 

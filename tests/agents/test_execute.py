@@ -9,17 +9,23 @@ import pytest
 
 from benchfleet_agents.protocol import PROGRAMS
 from benchfleet_worker.attempts.agent import Agent, Marks
+from benchfleet_worker.faults import JobFault
 from benchfleet_worker.transports.base import Command
 
 
+@pytest.fixture
+def log():
+    return []
+
+
 @pytest.fixture(params=["python", "native"])
-def agent(request, transport):
+def agent(request, transport, log):
     def launch():
         if request.param == "python":
             return transport.fork_agent(PROGRAMS, {})
         return transport.launch(Command([request.getfixturevalue("native")[0]]))
 
-    with closing(Agent(launch, 60, threading.Event(), [])) as agent:
+    with closing(Agent(launch, 60, threading.Event(), log)) as agent:
         yield agent
 
 
@@ -38,6 +44,14 @@ def test_a_program_gets_its_settings_and_its_writes_are_stamped(agent):
 
     crashed = shell(agent, "kill -SEGV $$")
     assert "SIGSEGV" in str(crashed.failure("tool"))
+
+
+def test_a_program_that_times_out_leaves_its_output_in_the_log(agent, log):
+    agent.allow(-59.5)
+    with pytest.raises(JobFault, match="--timeout"):
+        shell(agent, "echo loading; exec sleep 60")
+    agent.close()
+    assert "loading" in log[0]
 
 
 def test_the_peak_memory_is_the_programs_own(agent):

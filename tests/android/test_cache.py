@@ -97,8 +97,12 @@ def test_a_full_disk_evicts_and_then_says_so(rig, tmp_path):
     a, b = (bundle_of(tmp_path, {"m": letter * 5 * MB}) for letter in (b"a", b"b"))
     assert pushed(transport, a) and pushed(transport, b)
     big = bundle_of(tmp_path, {"m": bytes(9 * MB)})
-    with pytest.raises(LabFault, match="storage is full"):
+    with pytest.raises(JobFault, match=r"10\.0 MB.*[78]\.\d MB"):
         pushed(transport, big)
+    (filler := phone.root / "data/local/tmp/filler").write_bytes(bytes(2 * MB))
+    with pytest.raises(LabFault, match="storage is full"):
+        pushed(transport, bundle_of(tmp_path, {"m": bytes(6 * MB)}))
+    filler.unlink()
     assert pushed(transport, b) == []
     with pytest.raises(LabFault, match="No space left"):
         shell_of(phone).upload(big.folder / "m", "/data/local/tmp/m", threading.Event(), [].append)

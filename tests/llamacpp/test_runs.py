@@ -62,6 +62,7 @@ def test_a_split_model_is_timed_and_decodes_after_its_prompt(path, tmp_path):
     (result,) = shell.json(f"run {first} {options} --option type_k=q8_0 --option n_ubatch=8")
 
     assert {"ttft_ms", "prefill_tokens_per_s", "decode_tokens_per_s", "load_ms"} <= result["metrics"].keys()
+    assert result["name"] == "m"
     assert result["peak_memory_mb"] > 20 and result["iterations"] == 3
     assert result["environment"]["quantization"] == "F16"
     assert result["environment"]["parameters"] == 65856
@@ -93,6 +94,21 @@ def test_a_gpu_that_is_not_there_gives_no_number(time, model, backend):
         pytest.skip("this machine has such a GPU")
     with pytest.raises(JobFault, match=backend):
         time(model, backend=backend)
+
+
+def test_a_build_that_cannot_choose_its_device_runs_only_without_a_gpu(time, model, tmp_path, monkeypatch):
+    (old := tmp_path / "llama-bench").write_text(f"""#!/bin/sh
+        case " $* " in *" -dev "*) echo "error: invalid parameter for argument: -dev" >&2; exit 1; esac
+        cat {tmp_path}/said
+        exec {gguf_models.llama_bench()} "$@"
+    """)
+    old.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    (tmp_path / "said").write_text("llama_context: CUDA_Host compute buffer size = 8.01 MiB\n")
+    assert len(time(model, new_tokens="0")[1].samples_ms) == 5
+    (tmp_path / "said").write_text("llama_context:    OpenCL compute buffer size = 70.50 MiB\n")
+    with pytest.raises(JobFault, match="OpenCL"):
+        time(model)
 
 
 def test_a_cut_file_gives_its_reason_in_one_line(time, model, tmp_path):

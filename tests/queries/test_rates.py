@@ -4,6 +4,7 @@ import pytest
 
 from benchfleet.analysis.comparison.ranking import rank
 from benchfleet.analysis.comparison.sides import compare
+from benchfleet.analysis.networks import in_races
 from benchfleet.cli import chart, columns, comparison_tables
 from benchfleet.cli.ab import read_pairing
 from benchfleet.cli.options import Format
@@ -69,6 +70,23 @@ def test_each_rate_has_its_own_winner():
         (DECODE_RATE, "host"),
         (PREFILL_RATE, "phone"),
     ]
+
+
+@pytest.mark.parametrize("by", [["runtime"], ["runtime", "device"]])
+def test_a_file_and_a_folder_are_ranked_under_their_own_names(by):
+    def measured(name, runtime, decode, new_tokens=8, **options):
+        params = {"new_tokens": new_tokens, **options}
+        return result(100, name, metrics=rates(decode, 0), runtime=runtime, params=params, model_sha256=name)
+
+    found = [
+        measured("q4", "llamacpp", 50, flash_attn=True),
+        measured("q8", "llamacpp", 25),
+        measured("int4", "genai", 40),
+        measured("int4", "genai", 90, new_tokens=1),
+    ]
+    assert len(in_races(found)) == 4 and not in_races(found[:2])
+    rows = [row for row in rank(found, by) if row.case["new_tokens"] == 8]
+    assert {row.variant["name"]: row.ratio for row in rows} == {"q4": 1, "q8": 0.5, "int4": 0.8}
 
 
 def test_tables_put_the_rates_before_the_time(capsys):

@@ -22,6 +22,7 @@ static int start(const Json *command, int output) {
     const Json *env = json_optional(command, "env", JSON_OBJECT);
     const char *libraries = json_optional(command, "libraries", JSON_STRING)->string;
     const char *others = json_optional(env, "LD_LIBRARY_PATH", JSON_STRING)->string ?: getenv("LD_LIBRARY_PATH");
+    unsigned timeout_s = json_optional(command, "timeout_s", JSON_NUMBER)->number;
     Text path = {0};
     if (libraries) text_format(&path, "%s%s%s", libraries, others && *others ? ":" : "", others ? others : "");
 
@@ -35,6 +36,7 @@ static int start(const Json *command, int output) {
     dup2(open("/dev/null", O_RDONLY), STDIN);
     dup2(output, STDOUT);
     dup2(output, STDERR);
+    alarm(timeout_s);  // It outlasts the exec.
     execvp(argv[0], argv);
     dprintf(STDERR, "can't start %s\n", argv[0]);
     _exit(CANNOT_START);

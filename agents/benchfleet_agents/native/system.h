@@ -62,6 +62,7 @@ int execvp(const char *program, const char *const *argv);
 int wait4(int child, int *status, int options, struct rusage *usage);
 int kill(int process, int signal);
 int prctl(int option, ...);
+unsigned alarm(unsigned seconds);
 int socketpair(int domain, int kind, int protocol, int ends[2]);
 int setsockopt(int fd, int level, int name, const void *value, unsigned size);
 long recvmsg(int fd, struct msghdr *message, int flags);

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.work import is_model, is_setting, work_key, work_params
 from benchfleet_contract.cases import MODEL_FORMAT
+from benchfleet_contract.metrics import leading
 from benchfleet_contract.results import QUANTISED, Result
 from benchfleet_contract.runtimes.onnxruntime import CPU_BACKENDS
 
@@ -22,9 +23,21 @@ def entrant(result: Result) -> Hashable:
 
 
 def in_races(results: Sequence[Result]) -> list[Result]:
-    """Those of the models that several runtimes ran under one name."""
-    named = grouped(filter(is_model, results), lambda each: each.name).values()
-    return [each for own in named if len({each.runtime for each in own}) > 1 for each in own]
+    """Those of the models that several runtimes ran under one name, and the `language_rivals`."""
+    named, rivals = grouped(filter(is_model, results), lambda each: each.name), language_rivals(results)
+    raced = (own for name, own in named.items() if name in rivals or len({each.runtime for each in own}) > 1)
+    return [each for own in raced for each in own]
+
+
+def language_rivals(results: Sequence[Result]) -> set[str]:
+    """The names of language models that each have one runtime, if they have several between them.
+
+    A file is called after its quantisation and a folder after its builder, so they seldom share a name.
+    Their tokens make the work the same.
+    """
+    named = grouped((each for each in results if leading(each.metrics)), lambda each: each.name)
+    lone = {name: own[0].runtime for name, own in named.items() if len({each.runtime for each in own}) == 1}
+    return set(lone) if len(set(lone.values())) > 1 else set()
 
 
 def load(result: Result) -> Hashable:

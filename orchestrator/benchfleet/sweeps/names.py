@@ -1,5 +1,6 @@
 """Default names for files, as short as they can be while telling the files apart."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
@@ -12,6 +13,7 @@ from benchfleet_contract.redaction import distinct_address, public_address, shor
 from benchfleet_contract.runtimes import files_of_folder_models, runtime_of_file
 
 _MAX_NAME_CHARS = 200
+_FIRST_PART = re.compile(r"(?<=.)-00001-of-[0-9]{5}(?=\.gguf$)")
 
 
 def distinct_names(sources: Iterable[str], *, by_format: bool = False) -> dict[str, str]:
@@ -56,7 +58,7 @@ def _candidates(source: str) -> list[str]:
         path = PurePosixPath(unquote(urlsplit(source).path).lstrip("/"))
     else:
         path = PurePosixPath(source.removeprefix(ON_DEVICE).removeprefix(OPERATOR).lstrip("/"))
-    parts = [*path.parent.parts, path.stem]
+    parts = [*path.parent.parts, PurePosixPath(_FIRST_PART.sub("", path.name)).stem]
     if path.name in files_of_folder_models() and (prefix or parts[1:]):
         parts.pop()
         if not parts:

@@ -1,6 +1,7 @@
 """The worker's side of the agent protocol (docs/design/agents.md)."""
 
 import json
+import math
 import signal
 import threading
 import time
@@ -18,6 +19,7 @@ from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.transports.base import Process
 
 _POLL_S = 0.1
+_GRACE_S, _LONGEST_ALARM_S = 3, 10**8
 
 
 class Quantization(Message):
@@ -231,8 +233,14 @@ class Agent:
     def execute(self, argv: Sequence[str], marks: Marks | None = None, **settings: object) -> Exited:
         chosen = {key: value for key, value in settings.items() if value is not None}
         command = {"command": "execute", "argv": argv, **chosen, **(asdict(marks) if marks else {})}
+        # The agent holds the output until the end, so it must be the one to end a program that overruns.
+        command["timeout_s"] = max(1, math.ceil(min(self._left_s, _LONGEST_ALARM_S)))
+        self.allow(_GRACE_S)
         exited = self._ask("measuring", command, "exited", Exited)
+        self.allow(-_GRACE_S)
         self._stray_output = (self._stray_output + exited.text)[-MAX_LOG_CHARS:]
+        if exited.status == -signal.SIGALRM:
+            raise self._timed_out("measuring")
         return exited
 
     def allow(self, seconds: float) -> None:
@@ -274,10 +282,7 @@ class Agent:
                 raise link_faults[0]
             self._left_s = deadline - time.monotonic()
             if self._left_s <= 0:
-                raise JobFault(
-                    f"Timed out after {self._timeout_s:g} s while {doing}. "
-                    "If the model is merely slow, raise --timeout or lower --iterations or --min-time."
-                )
+                raise self._timed_out(doing)
             line = self.process.read_line(min(_POLL_S, self._left_s))
             if line is None and self.meanwhile:
                 self.meanwhile()
@@ -323,6 +328,12 @@ class Agent:
         if event.event in self.on_event:
             self.on_event[event.event]()
         return event.event == expected
+
+    def _timed_out(self, doing: str) -> JobFault:
+        return JobFault(
+            f"Timed out after {self._timeout_s:g} s while {doing}. "
+            "If the model is merely slow, raise --timeout or lower --iterations or --min-time."
+        )
 
     def _explain_end(self, doing: str) -> JobFault | LabFault:
         status = self.process.exit_status()

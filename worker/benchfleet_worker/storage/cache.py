@@ -19,7 +19,7 @@ from benchfleet_contract.errors import UnavailableError
 from benchfleet_contract.sizes import Progress, describe_size
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.storage.locks import locked, try_lock
-from benchfleet_worker.storage.room import DiskFull, naming_a_full_disk
+from benchfleet_worker.storage.room import DiskFull, naming_a_full_disk, refuse_if_too_large
 from benchfleet_worker.transports.base import Bundle
 
 Download = Callable[[str], Generator[bytes, None, None]]
@@ -131,7 +131,12 @@ class ArtifactCache:
                         shutil.rmtree(folder)
                         del kept[folder]
                         self._drop_unused_blobs()
-            if incoming_bytes > (free_bytes := shutil.disk_usage(self._bundles).free):
+            capacity, _, free_bytes = shutil.disk_usage(self._bundles)
+            if incoming_bytes > free_bytes:
+                lent = sum(size for files in kept.values() for size in files.values())
+                refuse_if_too_large(
+                    incoming_bytes, free_bytes + lent, capacity, f"the worker's {self._bundles}"
+                )
                 raise DiskFull(
                     f"The worker's disk is full: this job needs {describe_size(incoming_bytes)} in "
                     f"{self._bundles}, and emptying the cache left only {describe_size(free_bytes)} free."

@@ -1,13 +1,27 @@
-"""What a job is told when the worker's disk is full."""
+"""What a job is told when a disk lacks room."""
 
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from benchfleet_contract.sizes import MEGABYTE, describe_size
+from benchfleet_worker.faults import JobFault
+
+_FULL_BELOW_BYTES = 16 * MEGABYTE
+
 
 class DiskFull(OSError):
     """Like any OSError in an attempt, a fault of the lab that says nothing about the device."""
+
+
+def refuse_if_too_large(needed: int, free: int, capacity: int, place: str) -> None:
+    """`free` counts all that the cache could give up. A disk that is simply full is the lab's fault."""
+    if needed > capacity or needed > free >= _FULL_BELOW_BYTES:
+        raise JobFault(
+            f"This job needs {describe_size(needed)} of disk in {place}, "
+            f"but even with the cache emptied only {describe_size(free)} would be free."
+        )
 
 
 @contextmanager

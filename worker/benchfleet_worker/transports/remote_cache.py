@@ -23,6 +23,7 @@ from pydantic import BaseModel
 
 from benchfleet_contract.sizes import MEGABYTE, Progress, describe_size
 from benchfleet_worker.faults import JobFault, LabFault
+from benchfleet_worker.storage.room import refuse_if_too_large
 from benchfleet_worker.transports.base import Bundle, Sent
 
 _SPARE_BYTES = MEGABYTE
@@ -93,10 +94,10 @@ class RemoteCache:
         done"""
         return set(self._run(script, stop).split())
 
-    def _survey(self, stop: threading.Event) -> tuple[int, list[_Entry]]:
-        """The free bytes, and the entries from the least recently used on."""
+    def _survey(self, stop: threading.Event) -> tuple[int, int, list[_Entry]]:
+        """The disk's free bytes, its size, and the entries from the least recently used on."""
         script = """rm -f incoming.*
-        stat -f -c '%a %S' . || exit
+        stat -f -c '%a %b %S' . || exit
         for entry in bundles/*; do
           [ -d "$entry" ] || continue
           set -- $(du -sk "$entry")
@@ -105,16 +106,16 @@ class RemoteCache:
           echo
         done"""
         disk, *lines = self._run(script, stop).split("\n")
-        blocks, block_bytes = map(int, disk.split())
+        free, blocks, block_bytes = map(int, disk.split())
         entries = [_parse_entry(line) for line in lines if line]
-        return blocks * block_bytes, sorted(entries, key=lambda entry: entry.used_ns)
+        return free * block_bytes, blocks * block_bytes, sorted(entries, key=lambda entry: entry.used_ns)
 
     def _make_room(
         self, wanted: dict[str, _Manifest], intact: set[str], stop: threading.Event
     ) -> dict[str, list[str]]:
         """Evict what must go and open the new entries. Return where each hash may be found."""
-        free_bytes, entries = self._survey(stop)
-        evicted = self._choose_evictions(wanted, intact, free_bytes, entries)
+        free_bytes, capacity, entries = self._survey(stop)
+        evicted = self._choose_evictions(wanted, intact, free_bytes, capacity, entries)
         held: dict[str, list[str]] = {}
         leaving: dict[str, str] = {}
         for entry in entries:
@@ -144,7 +145,12 @@ class RemoteCache:
         return held
 
     def _choose_evictions(
-        self, wanted: dict[str, _Manifest], intact: set[str], free_bytes: int, entries: list[_Entry]
+        self,
+        wanted: dict[str, _Manifest],
+        intact: set[str],
+        free_bytes: int,
+        capacity: int,
+        entries: list[_Entry],
     ) -> set[str]:
         total = sum(manifest.size for manifest in wanted.values())
         if total > self._limit_bytes:
@@ -165,6 +171,8 @@ class RemoteCache:
                 total -= entry.manifest.size
                 free_bytes += entry.disk_bytes
         if needed > free_bytes:
+            lent = sum(entry.disk_bytes for entry in others if entry.key not in evicted)
+            refuse_if_too_large(needed, free_bytes + lent, capacity, f"the device's {self._root}")
             raise LabFault(
                 f"the device's storage is full: this job needs {describe_size(needed)} in {self._root},"
                 f" and emptying the cache would leave only {describe_size(free_bytes)} free"

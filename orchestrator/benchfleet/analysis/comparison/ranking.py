@@ -10,7 +10,14 @@ from benchfleet.analysis.comparison.pairs import PLACE, axes, on_same_work, on_s
 from benchfleet.analysis.comparison.runs import Contrast, Estimate, Measure, Runs, gather, judged_for
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import rates_of
-from benchfleet.analysis.networks import is_race, load, own_settings, own_spellings, uneven_terms
+from benchfleet.analysis.networks import (
+    is_race,
+    language_rivals,
+    load,
+    own_settings,
+    own_spellings,
+    uneven_terms,
+)
 from benchfleet_contract.cases import MODEL_FORMAT
 from benchfleet_contract.comparisons import Standing
 from benchfleet_contract.errors import InputError
@@ -60,15 +67,20 @@ def rank(
     ignored = {*by, *implied, *(["device"] if pooling else [])}
     builds = ["branch", MODEL_FORMAT, *labels, *(["project"] if "project" in by else [])]
     standings: list[Standing] = []
-    for rivals, own in _rivals(every, by, ignored):
+    for rivals, own, keys in _rivals(every, by, ignored):
         # Two projects' series of one variant may be of different things.
         is_clear = "project" in by or len({runs.apart_from(["project"]) for runs in rivals}) == len(rivals)
         for case in [rivals] if is_clear else grouped(rivals, lambda runs: runs.newest.project).values():
-            shown_without = {*ignored, *own, *(["project"] if len(values(case, "project")) > 1 else [])}
+            shown_without = {
+                *ignored,
+                *own,
+                *keys,
+                *(["project"] if len(values(case, "project")) > 1 else []),
+            }
             rates = [] if metric else rates_of(runs.newest for runs in case)
             for each in rates or (metric,):
                 entered = _each_at_its_best(case, own, each) if own else case
-                standings += _standings(entered, by, shown_without, builds, pooling, each)
+                standings += _standings(entered, keys, shown_without, builds, pooling, each)
     if metric and not standings:
         raise InputError(f"None of these results has {metric.name}.")
     return standings
@@ -76,21 +88,26 @@ def rank(
 
 def _rivals(
     every: Sequence[Runs], by: Sequence[str], ignored: set[str]
-) -> Iterator[tuple[list[Runs], set[str]]]:
-    """The series of each case, and the axes on which each of its runtimes may go its own way."""
+) -> Iterator[tuple[list[Runs], set[str], Sequence[str]]]:
+    """The series of each case, the axes on which each runtime may go its own way, and its columns' keys."""
     by_runtime = "runtime" in by and "name" not in by
-    for named in grouped(every, lambda runs: by_runtime and runs.newest.name).values():
+    languages = language_rivals([runs.newest for runs in every]) if by_runtime else set()
+    for named in grouped(
+        every, lambda runs: by_runtime and runs.newest.name not in languages and runs.newest.name
+    ).values():
         newest, own = [runs.newest for runs in named], set[str]()
+        keys = ["name", *by] if newest[0].name in languages else by
         is_one_network = by_runtime and is_race(newest)
         if is_one_network:
             own = {"backend", *own_settings(newest), *own_spellings(newest)} - {*by}
-        for rivals in grouped(named, methodcaller("apart_from", {*ignored, *own, "project"})).values():
+        for rivals in grouped(named, methodcaller("apart_from", {*ignored, *own, *keys, "project"})).values():
             loads = list(grouped(rivals, lambda runs: load(runs.newest)).values()) if is_one_network else []
             if len(loads) < 2:
-                yield rivals, own
+                yield rivals, own, keys
                 continue
             for alike in loads:
-                yield [replace(runs, labels={**runs.labels, **_fed(alike[0].newest)}) for runs in alike], own
+                fed = _fed(alike[0].newest)
+                yield [replace(runs, labels={**runs.labels, **fed}) for runs in alike], own, keys
 
 
 def _fed(result: Result) -> dict[str, str]:

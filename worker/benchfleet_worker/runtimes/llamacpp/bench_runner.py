@@ -32,6 +32,8 @@ _FLAGS = {
     "mmap": "-mmp",
 }
 _ALL_LAYERS = 999
+_NO_GPUS = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1", "GGML_VK_VISIBLE_DEVICES": ""}
+"""For a build from before `--device`."""
 _MOST_REQUESTS = 2000
 """In one start of a sustained run. Each prints some 6 kB."""
 
@@ -45,6 +47,7 @@ class BenchRunner(UpstreamRunner):
         self._tokens, self._device = Tokens.of(case), device.report()
         self._gpu: ListedGpu | None = None
         self._env: dict[str, str] = {}
+        self._chooses_device = True
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
         if self.case.backend != "cpu" and self._gpu is None:
@@ -118,23 +121,21 @@ class BenchRunner(UpstreamRunner):
         layers, device = (
             (options.get("gpu_layers", _ALL_LAYERS), self._gpu.name) if self._gpu else (0, "none")
         )
-        words = [
-            "-m",
-            self.model_path(folders),
-            "-o",
-            "jsonl",
-            "-v",
-            "--progress",
-            "-ngl",
-            layers,
-            "-dev",
-            device,
-        ]
+        words = ["-m", self.model_path(folders), "-o", "jsonl", "-v", "--progress", "-ngl", layers]
+        words += ["-dev", device] if self._chooses_device else []
         words += ["-t", self.threads] if self.threads else []
         for name in sorted(_FLAGS.keys() & options.keys()):
             words += [_FLAGS[name], int(value) if isinstance(value := options[name], bool) else value]
         exited = self.execute(agent, folders, list(map(str, [*words, *args])), marks, self._env)
+        if self._chooses_device and not self._gpu and output.rejects(exited, "-dev"):
+            self._chooses_device, self._env = False, _NO_GPUS
+            return self._bench(agent, folders, args, tests, marks)
         output.require_success(exited)
+        if not self._chooses_device and (gpu := output.computing_gpu(exited)):
+            raise JobFault(
+                f"This {PROGRAM} gives work to {gpu}, so the time would not be the CPU's. "
+                "Use a build without that backend, or one that has the option --device."
+            )
         rows = output.rows_of(exited)
         if not rows or [(row.n_prompt, row.n_gen, row.n_depth) for row in rows] != tests[: len(rows)]:
             raise JobFault(f"{PROGRAM} did not report the tests that it was asked for")

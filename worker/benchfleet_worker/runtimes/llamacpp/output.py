@@ -15,6 +15,7 @@ _DEVICE = re.compile(
     rf"^ +(({'|'.join(_BACKENDS)})[0-9]*): (.*) \([0-9]+ MiB, [0-9]+ MiB free\)", re.MULTILINE
 )
 _SOFTWARE = re.compile(r"llvmpipe|lavapipe|swiftshader|softpipe|basic render|^(cpu|pthread)-", re.IGNORECASE)
+_ON_HOST = re.compile(r"CPU|AMX|BLAS|.*_Host")
 # From the cause to its consequences.
 _REASONS = (
     r"^gguf_init_from\w*: (.+)",
@@ -58,6 +59,16 @@ class Row(Message):
 
 def listed_gpus(printed: str) -> list[ListedGpu]:
     return [ListedGpu(name, _BACKENDS[kind], about) for name, kind, about in _DEVICE.findall(printed)]
+
+
+def rejects(exited: Exited, option: str) -> bool:
+    return bool(exited.status) and f"invalid parameter for argument: {option}\n" in exited.text
+
+
+def computing_gpu(exited: Exited) -> str | None:
+    """One that has room set aside for its share of the graph."""
+    buffers = re.findall(r"(\S+) compute buffer size = +([0-9.]+)", exited.text)
+    return next((name for name, size in buffers if size.strip("0.") and not _ON_HOST.match(name)), None)
 
 
 def require_success(exited: Exited) -> None:
@@ -111,5 +122,5 @@ def offloaded_layers(exited: Exited) -> tuple[int, int] | None:
     if not (counted := re.search(r"offloaded ([0-9]+)/([0-9]+) layers to GPU", text)):
         return None
     buffers = re.findall(r"(\S+) model buffer size", text)
-    all_on_host = buffers and all(re.match(r"CPU|AMX|BLAS|.*_Host", name) for name in buffers)
+    all_on_host = buffers and all(map(_ON_HOST.match, buffers))
     return 0 if all_on_host else int(counted[1]), int(counted[2])
