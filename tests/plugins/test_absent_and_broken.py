@@ -63,6 +63,7 @@ def test_a_broken_one_is_named_and_stops_nothing_else(shell):
     assert "no_such_library" in shell("run m.onnx --runtime rotten", 1)[1].splitlines()[-1]
     listed = {row["name"]: row for row in shell.json("runtimes")}
     assert [listed[name]["available"] for name in ("nap", "half", "rotten")] == [True, False, False]
+    assert [listed[name]["installed"] for name in ("nap", "half", "browser")] == [True, False, False]
     assert (listed["nap"]["options"], "acme" in listed["rotten"]["problem"]) == (["depth"], True)
     assert {row["check"] for row in shell.json("doctor", 1) if row["status"] == "broken"} >= {
         "half",

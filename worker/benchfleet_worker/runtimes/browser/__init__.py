@@ -17,6 +17,11 @@ from benchfleet_worker.transports.base import Bundle, Platform
 class WebRuntime(Runtime):
     remedy = "install Chromium or Chrome, or name one as `browser` in the worker's configuration"
 
+    @property
+    def on_demand(self) -> bool:
+        """onnxruntime-web is never installed with the worker."""
+        return True
+
     def on_host(self, kind: DeviceKind, config: WorkerConfig) -> Lacks:
         """A browser picks its GPU itself, so it runs on the device that has the whole host to itself."""
         named = f"the worker's configuration names the browser {config.browser}, which is no program"
