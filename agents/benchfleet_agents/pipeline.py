@@ -69,6 +69,7 @@ class Pipeline:
     def before_outputs(self) -> None:
         """A stage's outputs are those of its last repeat, whose inputs a reset has put back."""
         if self._stages:
+            self._reset()
             self._run()
             if reset := list(self._stages.values())[-1].workload.reset:
                 reset()

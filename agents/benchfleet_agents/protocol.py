@@ -167,9 +167,20 @@ def _serve(
             raise AgentError(f"{request['runtime']} can't give its {command['command']}")
         elif command["command"] == "outputs":
             pipeline.before_outputs()
-            link.send("outputs", outputs=inspected.outputs(command.get("names"), command["max_bytes"]))
+            link.send("outputs", outputs=_outputs(inspected, command))
         else:
             link.send("profile", trace=base64.b64encode(inspected.profile(command["max_bytes"])).decode())
+
+
+def _outputs(model: Inspectable, command: dict[str, Any]) -> list[dict[str, Any]]:
+    if not (cut_to := command.get("cut_to")):
+        return model.outputs(command.get("names"), command["max_bytes"])
+    outputs = model.outputs(command.get("names"), sys.maxsize)
+    for each in (each for each in outputs if each.get("dtype", "string") != "string"):
+        each["data"] = each["data"][: cut_to // 3 * 4]  # It is in base64.
+    if sum(len(each.get("data", "")) for each in outputs) // 4 * 3 > command["max_bytes"]:
+        raise AgentError(f"the outputs are larger than the limit of {command['max_bytes'] / 2**20:g} MB")
+    return outputs
 
 
 def _serve_programs(link: Link) -> NoReturn:

@@ -78,6 +78,8 @@ def test_each_run_passes_outputs_on_and_every_stream_takes_part(subject):
     agent.send("outputs", max_bytes=1000)
     (y,) = agent.answer()["outputs"]
     assert y["shape"] == shape
+    agent.send("outputs", max_bytes=1000, cut_to=12)
+    assert agent.answer()["outputs"] == [y | {"data": y["data"][:16]}]
     assert list(np.frombuffer(base64.b64decode(y["data"]), "f")) == list(np.arange(np.prod(shape)) + 2 + 5)
 
 

@@ -23,6 +23,7 @@ benchmarks:
     stages:
       - {{model: encoder.onnx, repeat: 3, feeds: {{audio: hidden}}}}
       - {{model: decoder.onnx, repeat: 2, feeds: {{hidden: logits}}}}
+  - {{name: large, iterations: 1, dims: {{frames: 5000000}}, stages: [encoder.onnx, first.onnx]}}
   - {{name: type, stages: [{ENCODER}, integers.onnx]}}
   - {{name: shape, stages: [{ENCODER}, fixed.onnx]}}
   - {{name: unknown, stages: [{ENCODER}, {{model: decoder.onnx, feeds: {{hidden: hiden}}}}]}}
@@ -47,6 +48,11 @@ def folder(tmp_path_factory):
     doubling(folder / "decoder.onnx", "hidden", "logits", ["batch", "steps"])
     doubling(folder / "integers.onnx", "hidden", "logits", ["batch", "steps"], TensorProto.INT64)
     doubling(folder / "fixed.onnx", "hidden", "logits", [1, 5])
+    hidden, first = (
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None]) for name in ("hidden", "y")
+    )
+    node = helper.make_node("Gather", ["hidden", "at"], ["y"], axis=1)
+    models.save(folder / "first.onnx", [node], [hidden], [first], {"at": [0]})
     return folder
 
 
@@ -81,6 +87,11 @@ def test_a_repeated_stage_feeds_itself_and_passes_on_its_last_output(ran):
     assert result["environment"]["shapes"]["decoder.hidden"] == [1, 8]
     assert result["environment"]["stages"]["encoder"]["fed_back"] == {"audio": "hidden"}
     assert result["environment"]["stages"]["decoder"]["fed"] == {"hidden": "encoder.hidden"}
+
+
+def test_an_output_too_large_to_fetch_still_feeds(ran):
+    (result,) = named(ran, "large")
+    assert result["environment"]["shapes"]["first.hidden"] == [1, 10**7]
 
 
 @pytest.mark.parametrize(

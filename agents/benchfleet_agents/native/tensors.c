@@ -103,7 +103,10 @@ void add_output(Outputs *outputs, const Tensor *tensor, const Text *data, const 
     text_format(text, "%s{\"name\":", text->length ? "," : "\"outputs\":[");
     json_add_string(text, tensor->name);
     if (tensor->dtype) {
-        if ((outputs->bytes += data->length) > max_bytes)
+        size_t cut_to = json_optional(outputs->command, "cut_to", JSON_NUMBER)->number;
+        bool is_cut = cut_to && cut_to < data->length && !same(tensor->dtype, "string");
+        Text sent = {.data = data->data, .length = is_cut ? cut_to : data->length};
+        if ((outputs->bytes += sent.length) > max_bytes)
             fail("the outputs are too large to check: %s takes them past the limit of %g MB. "
                  "Use smaller inputs, or --expect with only the small outputs",
                  tensor->name, max_bytes / 0x1p20);
@@ -111,7 +114,7 @@ void add_output(Outputs *outputs, const Tensor *tensor, const Text *data, const 
         for (size_t axis = 0; axis < tensor->rank; axis++)
             text_format(text, "%s%ld", axis ? "," : "", tensor->shape[axis]);
         text_format(text, "]%s,\"data\":", more);
-        json_add_base64(text, data);
+        json_add_base64(text, &sent);
     }
     text_format(text, "}");
 }

@@ -221,9 +221,9 @@ class Agent:
         command = {"command": "report", "first_ms": first_ms, "usual_ms": usual_ms}
         return self._ask("measuring", command, "report", Report)
 
-    def outputs(self, names: Sequence[str] | None, max_bytes: int) -> list[Output]:
+    def outputs(self, names: Sequence[str] | None, max_bytes: int, cut_to: int = 0) -> list[Output]:
         """Every output of one more run, with the data of those in `names`, or else of all."""
-        command = {"command": "outputs", "names": names, "max_bytes": max_bytes}
+        command = {"command": "outputs", "names": names, "max_bytes": max_bytes, "cut_to": cut_to}
         return self._ask("fetching the outputs", command, "outputs", _Outputs).outputs
 
     def profile(self, max_bytes: int) -> bytes:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from benchfleet_contract.cases import SOLE_INPUT, Case, Stage
 from benchfleet_worker.answers.comparison import to_array
 from benchfleet_worker.attempts.agent import InputSpec, Output
@@ -84,7 +86,7 @@ class Upstream:
         output = source.output
         if output.dtype is None or spec.sequence:
             problem = f"{source} can't feed the input {spec.name}, since only tensors are passed on"
-        elif output.dtype != spec.dtype or not fits(to_array(output), spec.shape):
+        elif output.dtype != spec.dtype or not fits(np.broadcast_to(0, output.shape), spec.shape):
             problem = f"The input {spec.name} is {spec.dtype}{spell(spec.shape)}, but {_described(source)}"
         elif output.quantization != spec.quantization:
             problem = f"{source} and the input {spec.name} are quantised with different scales or zero points"

@@ -1,22 +1,26 @@
 """A case's stages, each prepared by its runtime's own runner, in one agent."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
+from math import prod
 from typing import Protocol, runtime_checkable
 
+import numpy as np
 from pydantic import JsonValue
 
 from benchfleet_contract.cases import SOLE_INPUT, Case, Stage
 from benchfleet_contract.results import Caveat
+from benchfleet_worker.answers.checker import MAX_OUTPUT_BYTES
 from benchfleet_worker.attempts.agent import ONE_RUN, Agent, Loaded, Output, Tensor
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.inputs.upstream import Source, Upstream
 from benchfleet_worker.runtimes.base import Ready, Runner
 from benchfleet_worker.transports.base import Process
 
-_MOST_OUTPUT_BYTES = 256 * 2**20
+_CUT_TO, _MOST_WHOLE_BYTES = 24 * 2**7, 32 * 2**20
 
 
 @runtime_checkable
@@ -79,16 +83,13 @@ class PipelineRunner:
                     raise JobFault("a stage runs one request at a time. Overlap pipelines with concurrency")
                 request, tensors = agent.last_load, agent.last_bound
                 agent.run(ONE_RUN)
-                # The last stage's may be large, and are needed only if it feeds them to itself.
-                own = [*(each.name for each in tensors), *stage.feeds.values(), ""]
-                own += [name.removeprefix(f"{stage.name}.") for name in own]
-                outputs = agent.outputs(own if stage is case.stages[-1] else None, _MOST_OUTPUT_BYTES)
+                outputs = _outputs(agent, stage is case.stages[-1])
                 agent.restart()
                 if fed_back := upstream.fed_back(outputs):  # Its outputs may grow with each repeat.
                     agent.load({**request, "stage": _as_sent(stage, list(fed_back.items()))})
                     agent.bind(tensors)
                     agent.run(ONE_RUN)
-                    outputs = agent.outputs(own if stage is case.stages[-1] else None, _MOST_OUTPUT_BYTES)
+                    outputs = _outputs(agent, stage is case.stages[-1])
                     agent.restart()
             earlier[stage.name], unused = outputs, unused - upstream.applied
             yield _Tried(ready, {**request, "outputs": None}, tensors, upstream.fed, fed_back)
@@ -138,6 +139,22 @@ class PipelineRunner:
             first.inputs_per_run,
             first.items_per_run,
         )
+
+
+def _outputs(agent: Agent, is_last: bool) -> list[Output]:
+    """Values may decide the next stage's shapes, so the smaller come whole. The rest are cut short."""
+    outputs, sizes = agent.outputs(None, MAX_OUTPUT_BYTES, _CUT_TO), {}
+    for each in outputs:
+        if len(each.data) == _CUT_TO and each.dtype not in (None, "string"):
+            sizes[each.name] = (
+                prod(each.shape) * np.dtype(str(each.dtype).replace("bfloat", "float")).itemsize
+            )
+    names = sorted(sizes, key=sizes.__getitem__)
+    names = names[: bisect_right(list(accumulate(sizes[name] for name in names)), _MOST_WHOLE_BYTES)]
+    if is_last or not names:
+        return outputs
+    whole = agent.outputs(names, MAX_OUTPUT_BYTES)
+    return [again if again.dtype else cut for cut, again in zip(outputs, whole, strict=True)]
 
 
 def _as_sent(stage: Stage, feeds: Sequence[tuple[str, Source]]) -> dict[str, object]:
