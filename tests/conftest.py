@@ -4,12 +4,14 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-from tests.support.parts import free_port
+from tests.support.parts import PARTS, free_port
 
 os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 # No test may see, or start a server for, the phones on this desk.
 os.environ["ANDROID_ADB_SERVER_PORT"] = str(free_port())
 os.environ["ADBUTILS_ADB_PATH"] = "/no/adb/here"
+# Each home builds the native agent, in a quarter of the time if they share the compiler's cache.
+os.environ.update(dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(PARTS / "zig-cache")))
 for variable in [name for name in os.environ if name.startswith("BENCHFLEET_")]:
     del os.environ[variable]
 

@@ -39,8 +39,11 @@ def test_the_agent_is_built_for_its_target(home, system, arch, machine, loader, 
         assert not list(dynamic.iter_tags("DT_VERNEED")), "it must not ask for a release of the C library"
 
 
-def test_every_home_builds_the_same_agent_so_a_phone_gets_it_once(home, tmp_path):
-    assert agent_bundle(PHONE, home).key == agent_bundle(PHONE, tmp_path / "another home").key
+def test_every_home_builds_the_same_agent_so_a_phone_gets_it_once(home, tmp_path, monkeypatch):
+    first = agent_bundle(PHONE, home)
+    monkeypatch.delenv("ZIG_GLOBAL_CACHE_DIR")
+    monkeypatch.delenv("ZIG_LOCAL_CACHE_DIR")
+    assert first.key == agent_bundle(PHONE, tmp_path / "another home").key
 
 
 def test_a_bundle_is_made_once_however_many_ask_and_again_if_deleted(tmp_path):

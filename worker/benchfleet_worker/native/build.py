@@ -93,7 +93,7 @@ def _build(zig: Path, platform: Platform, sources: Path, folder: Path) -> None:
 def _zig(zig: Path, scratch: Path, *arguments: str) -> None:
     caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(scratch.absolute() / "cache"))
     done = subprocess.run(
-        [zig, *arguments], cwd=scratch, env=os.environ | caches, capture_output=True, text=True, check=False
+        [zig, *arguments], cwd=scratch, env=caches | os.environ, capture_output=True, text=True, check=False
     )
     if done.returncode:
         raise JobFault(f"can't build the native agent: zig exited {done.returncode}: {done.stderr.strip()}")
