@@ -221,11 +221,11 @@ def _of_paired_sweep(lab, _):
 
 
 def _of_alert(lab, _):
-    return {"path": {"id": lab.alert["id"]}}
+    return {"path": {"alert_id": lab.alert["id"]}}
 
 
 def _of_incident(lab, _):
-    return {"path": {"id": lab.alert["incident"]}}
+    return {"path": {"incident_id": lab.alert["incident"]}}
 
 
 def _of_sweep(lab, _):
@@ -257,8 +257,8 @@ API = [
     ("GET /rank", _query(of="runtime=onnxruntime", by=["name"], since=WHEN)),
     ("GET /alerts", _query(name="m", device=["pixel"], since=WHEN, **_PAGE)),
     ("GET /incidents", _query(name="m", device=["pixel"], since=WHEN, **_PAGE)),
-    ("GET /incidents/{id}", _of_incident),
-    ("GET /alerts/{id}", _of_alert),
+    ("GET /incidents/{incident_id}", _of_incident),
+    ("GET /alerts/{alert_id}", _of_alert),
     ("GET /devices", _query(selector=["pixel"])),
     ("GET /devices/checks", _query(device="pixel", **_PAGE)),
     *((f"GET {path}", _query(**_PAGE)) for path in ("/sweeps", "/imports", "/export/alerts")),
@@ -364,9 +364,9 @@ PAGES = [
     ("GET /compare", _query(base="device=pixel", head="backend=cpu", name="m", device="pixel")),
     ("GET /alerts", _query(name="m", device="pixel", since=_DAY, **_PAGE)),
     ("GET /incidents", _query(name="m", device="pixel", since=_DAY, **_PAGE)),
-    ("GET /incidents/{id}", _of_incident),
-    ("GET /alerts/{id}", _of_alert),
-    ("POST /incidents/{id}", lambda lab, n: _of_incident(lab, n) | {"body": {"state": "open"}}),
+    ("GET /incidents/{incident_id}", _of_incident),
+    ("GET /alerts/{alert_id}", _of_alert),
+    ("POST /incidents/{incident_id}", lambda lab, n: _of_incident(lab, n) | {"body": {"state": "open"}}),
     ("GET /devices", _query(checks_of="pixel")),
     ("GET /sweeps", _query(**_PAGE)),
     ("GET /submit", _query(name="n")),
