@@ -132,10 +132,11 @@ def test_a_model_folder_is_read_each_night_and_cannot_be_left(lab, tmp_path):
 
     # The model itself is inside, but the folder beside it, which holds its weights, is not.
     weights = onnx.TensorProto(
-        data_location="EXTERNAL", external_data=[{"key": "location", "value": "m.onnx"}]
+        data_location="EXTERNAL", external_data=[{"key": "location", "value": "w.bin"}]
     )
     onnx_bytes = onnx.ModelProto(graph=onnx.GraphProto(initializer=[weights])).SerializeToString()
     (folder / "real.onnx").write_bytes(onnx_bytes)
+    (outside / "w.bin").write_bytes(b"private")
     (outside / "back.onnx").symlink_to(folder / "real.onnx")
     with pytest.raises(InputError, match="leads outside"):
         change(lab, sweep={"name": "x", "cases": [live(folder / "link/back.onnx")]})
