@@ -195,6 +195,15 @@ def test_a_ranking_tells_where_precision_or_threads_differ():
     assert not re.search("precision|threads", notes(precision="fp32", threads=4))
 
 
+def test_a_ranking_tells_where_a_python_binding_counts():
+    results = [result("openvino", "cpu", 0.02), result("litert", "cpu", 0.01), result("ncnn", "cpu", 5)]
+    for each, agent in zip(results, ("python", "native", "python"), strict=True):
+        each.environment["agent"] = agent
+    assert [each.runtime for each in rank(results, ["runtime"]) if "Python" in (each.note or "")] == [
+        "openvino"
+    ]
+
+
 def test_one_network_in_three_formats_agrees_and_is_ranked(folder):
     exported = pte_models.folder()
     shutil.copy(exported / "net.pte", folder)

@@ -11,6 +11,8 @@ from benchfleet_contract.runtimes.onnxruntime import CPU_BACKENDS
 
 # Every runtime has these, so a fair race gives each the same.
 _FOR_ALL = {"threads", "cores", "lock_clocks", "sustained", "sustained_phase", "model"}
+# Bindings add up to 0.02 ms, each a different amount.
+_SHORT_FOR_PYTHON_MS = 0.2
 
 
 def is_race(results: Sequence[Result]) -> bool:
@@ -49,16 +51,21 @@ def load(result: Result) -> Hashable:
 
 
 def uneven_terms(results: Sequence[Result]) -> list[list[str]]:
-    """For each rival, its precision and its threads, wherever those of the others differ."""
-    terms = [
-        {
-            "precision": _precision(each),
-            "threads": each.environment.get("threads") if each.backend in CPU_BACKENDS else None,
-        }
-        for each in results
-    ]
-    uneven = [what for what in ("precision", "threads") if len({str(t[what]) for t in terms if t[what]}) > 1]
-    return [[f"{what} {each[what] or 'unknown'}" for what in uneven] for each in terms]
+    """For each rival, what keeps the race from being even: its precision, its threads or its binding."""
+    said: list[list[str]] = [[] for _ in results]
+    for what, read in (("precision", _precision), ("threads", _cpu_threads)):
+        found = [read(each) for each in results]
+        if len({str(each) for each in found if each}) > 1:
+            said = [[*own, f"{what} {each or 'unknown'}"] for own, each in zip(said, found, strict=True)]
+    for own, each in zip(said, results, strict=True):
+        is_short = each.median_ms is not None and each.median_ms < _SHORT_FOR_PYTHON_MS
+        if is_short and results[1:] and each.environment.get("agent") == "python":
+            own.append("so short that the call from Python counts")
+    return said
+
+
+def _cpu_threads(result: Result) -> object:
+    return result.environment.get("threads") if result.backend in CPU_BACKENDS else None
 
 
 def _precision(result: Result) -> str | None:
