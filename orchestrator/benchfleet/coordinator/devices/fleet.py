@@ -87,9 +87,9 @@ def public(device: StoredDevice) -> Device:
     elif worker_is_away:
         remedy = f"start its worker, {device.worker}"
     shown = {"state": device.state, "labels": device.labels, "remedy": remedy, "backends": backends}
-    shown["on_demand"] = sorted({each.runtime for each in device.offers if each.on_demand} & {*backends})
+    on_demand = sorted({each.runtime for each in device.offers if each.on_demand} & {*backends})
     outdated = {} if live else {"temperature_c": None, "battery_pct": None}
-    return Device.model_validate(vars(device) | shown | outdated)
+    return Device.model_validate(vars(device) | shown | outdated | {"on_demand": on_demand})
 
 
 def recent_faults(coordinator: Coordinator, period: timedelta, limit: int) -> Sequence[attempts.Fault]:
