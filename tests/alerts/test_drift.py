@@ -8,6 +8,7 @@ from benchfleet.store.tables import notices
 from benchfleet_contract.errors import InputError
 from benchmarks._nights import NOISES, alerts_in, make_creep, make_set
 from tests.support.bench_client import client_of
+from tests.support.dashboard import sign_in, visitor
 from tests.support.nights import store_nights
 
 
@@ -81,6 +82,8 @@ def test_a_drift_keeps_its_id_state_and_start_and_is_told_once(bench):
             client_of(bench).set_alert_state([first["id"]], "acknowledged")
     assert (alert["state"], alert["change_pct"]) == ("acknowledged", pytest.approx(40, abs=3))
     assert [(each["kind"], each["alerts"]) for each in bench.get("/incidents")] == [("drift", [first["id"]])]
+    dashboard = sign_in(visitor(bench), bench.secret("root", "admin"))
+    assert all("drift" in dashboard.get(path).text for path in ("/history", "/alerts", "/incidents"))
     with pytest.raises(InputError, match="drift"):
         client_of(bench).confirm_alerts([first["id"]])
 

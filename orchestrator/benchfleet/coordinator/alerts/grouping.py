@@ -91,7 +91,7 @@ def _assign(tx: Transaction, near: Sequence[DescribedAlert]) -> set[str]:
         claimed = sorted(
             claims.get(number, ()), key=lambda uid: (uid not in told, -shares[uid, number], had[uid].id)
         )
-        changed_at = min(step.date.until for step in steps)
+        changed_at = min(step.date.until for step in steps) if steps[1:] else live[steps[0].id].changed_at
         uid = claimed[0] if claimed else incidents.ensure(tx, None, changed_at)
         merged |= dict.fromkeys(claimed[1:], uid)
         if joining := [live[step.id] for step in steps if live[step.id].incident != uid]:
@@ -133,6 +133,7 @@ def _note_returns(tx: Transaction, series_ids: Collection[int]) -> set[str]:
     histories = grouped(incidents.steps_of_series(tx, series_ids), lambda step: (step.series_id, step.metric))
     for every in histories.values():
         steps = [step for step in every if step.supported and not _is_shown_alone(step, every)]
+        steps.sort(key=_ended_at)
         ends = {
             steps[earlier].uid: steps[later]
             for earlier, later in returns([(step.before, step.after) for step in steps]).items()
@@ -147,13 +148,17 @@ def _note_returns(tx: Transaction, series_ids: Collection[int]) -> set[str]:
         }
         for step in every:
             returned_at, undoes = (
-                ends[step.uid].changed_at if step.uid in ends else None,
+                _ended_at(ends[step.uid]) if step.uid in ends else None,
                 undone.get(step.uid),
             )
             if (step.returned_at, step.undoes) != (returned_at, undoes):
                 alerts.change(tx, step.id, returned_at=returned_at, undoes=undoes, grouped=True)
                 touched.add(str(step.incident))
     return touched
+
+
+def _ended_at(step: AlertRow) -> datetime:
+    return step.reached_at or step.changed_at
 
 
 def _is_shown_alone(step: AlertRow, of_series: Sequence[AlertRow]) -> bool:
