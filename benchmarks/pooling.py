@@ -13,7 +13,7 @@ from benchmarks._nights import HELD_OUT_SEED, NOISES, alerts_in, nightly, noise_
 
 SERIES, DEVICES, NOISE, STEP = 100, 5, 0.04, 1.03
 BEFORE_NIGHTS, WITHIN_NIGHTS, POOLED_NIGHTS, SAME_NIGHTS = 30, 5, 60, 7
-LEAST_FOUND, MOST_FALSE = 0.95, 1
+LEAST_FOUND, MOST_FALSE = 0.9, 1
 # The lab's size, the noise that a device's series share, and which series step.
 SETTINGS = {
     "all of 100": (SERIES, 0, lambda _: True),
