@@ -54,6 +54,10 @@ def fill(bench):
     client.cancel(bench.submit(case("unwanted", devices=["pixel"])))
     bench.submit(*(case(name, devices=["pixel"]) for name in ("runs", "waits", "last")))
     bench.start_all()
+    # With this, whatever the last pooling cleared, one series waits for the next.
+    watch_results(bench.coordinator)
+    client.exclude(client.results(name="old")[0].id)
+    client.include(client.results(name="old", excluded=True)[0].id)
 
 
 def _step_and_its_confirmation(bench):

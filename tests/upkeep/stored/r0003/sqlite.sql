@@ -50,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'gw2zssgv',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'sm8nxb4j84n9g4','kj4fz3qrtmm9x9','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["wxbns99p4.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "wxbns99p4", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}]',NULL,'kqb54p7k',1,NULL,NULL,'2026-03-01 12:00:00.000122','cbv94s8vb',1);
-INSERT INTO "alerts" VALUES(2,'qhsb3c8b',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'sm8nxb4j84n9g4','kj4fz3qrtmm9x9','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','cbv94s8vb',0);
+INSERT INTO "alerts" VALUES(1,'wxcfrppj',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'ncdsfsv743w6d4','v76k2kxnh2jbbk','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["qkkz8vzbv.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "qkkz8vzbv", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'sgvrh4mm',1,NULL,NULL,'2026-03-01 12:00:00.000122','f8f6tmnfp',1);
+INSERT INTO "alerts" VALUES(2,'jx5m2kw6',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'ncdsfsv743w6d4','v76k2kxnh2jbbk','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','f8f6tmnfp',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -72,21 +72,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('fb354aa9fc6642f089b92d14f1381a7c',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','78a01051000444838763b83b61d2ad43','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('5703d33c2b85479b9d27ae0d626711a6',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','33c549d29c9d43cfa8551a5ba15df4c6','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('8dba02d2b0de4fc89fb39f8c21872023',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','1959f3acaa5c4256b89edcdad802b0e5','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('e81bb8f4a9fc4d948b5e5c767ac259a5',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','3be596846b9243899fe982e8add0981b','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('2b852fd2307d483e94783d6c2d3ad89c',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','f58034382d2a4475be2477a82185eb56','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('04440fb4a8814d2e95901a9df1ee64e9',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','6187e12dbcb04530a32ffab6cf3e9103','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('61f585478f5044959c7a53564be0e9d0',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','a071f136f6e34eaf8ceae0fe5b46c5ed','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('242ac680f19b4d708293fce77c86216a',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','a34f2fc97bba453d863a6b406068e782','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('7b05a6c608dd4f97aacf82b231ad7ce6',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','ba15154efab34cbfa319bc1050242f3a','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
+INSERT INTO "attempts" VALUES('ec8488fff43446898312059f54e06109',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','c7f1685d47bc493497066851ef6585a6','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('5f88e76a93e1470da9be651078d71fb5',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','ce17e8c6831f41ffb61d038d1441eabf','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('9a671b3a33f44b6d816d2ed6baf089a6',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','29f0103866304363957cd7505fd1216c','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('6257444f0cc042e48c018fe9cee8192d',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','4ab8f13167274e6e9263e8b7baeb5ab0','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('2f8d87ec1e394d169ee43d745e6e8925',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','fd692d2ac8414b0bbe95593ecaff4b12','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('5fe9dfc02bc04ae1ab4899a888896f2b',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','7ce6e3dacc554acd9c1a53e7b3b682f5','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('619c45dda3e24e89aa18be569940fdc5',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','5cf2725569e54b21976bc4470f6d4e63','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('1cdc232842544ce981f75ee5d3e6affd',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','af4a53d5289c41fab0c50df70a567f78','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('7eee76ddd2594222bd64f4b2b94dc2db',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','792e57c7adf24d949f271cc219dda543','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('b00fe682f2bc4a029aea8efb0db5ff07',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','8a05658b919742e694bf841414d8cada','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('6f593256819a4509b6c9950fd6cf6caf',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','b0d7c9ceb2ff46a4822a418bb255b53e','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('6dab2afe96d54ffa8745d40aa0eb9f25',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','f48118abe3f4454db58aa03d6a9e5c0a','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('40eadafad94840fe9a83027b5c78a318',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','655d6ae17a2c42b88a888dee6cf3dbf1','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('af60096ea02245edbd89d0a77443ded4',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','d4a08770a84b4d14ae2ad882fa110d1a','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('21a7f48fec7b4d8bb307d257bc522e49',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','53ad0e77afa644bdb97b664801ff75b8','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('16b9a6e6f66544ce9cdab1078eaa34a4',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','39ce012b34794d668e9b2ce0bb2220f6','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('eaa87065017c4356bd7b67bfe22979af',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','5a28828ae038486f97518554604e6b58','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -125,8 +125,8 @@ CREATE TABLE devices (
 	CONSTRAINT uq_devices_name UNIQUE (name), 
 	CONSTRAINT fk_devices_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000201',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null}]','{}','{}','{}','{"shelf": "top"}','d2a34041e0aacfc6340f95cc366ef4a38b7c07fb66c56a06e73f050f4a7fc36f',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
-INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null}]','{}','{}','{}','{}','d5dc59f0cf3d17fdb6a0f6f7a22e4d4fc9911cf2ad88809f1a37360b4f5e1057',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
+INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000201',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null, "on_demand": false}]','{}','{}','{}','{"shelf": "top"}','19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
+INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null, "on_demand": false}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null, "on_demand": false}]','{}','{}','{}','{}','ad37fe8865b55968f50d85db94833ed24bf0e9f6b1225abe269be03219814685',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'[]');
 CREATE TABLE edits (
 	id INTEGER NOT NULL, 
@@ -138,6 +138,8 @@ CREATE TABLE edits (
 	CONSTRAINT pk_edits PRIMARY KEY (id)
 );
 INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000037','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
+INSERT INTO "edits" VALUES(2,'2026-03-01 12:30:01.000224','owner','exclude','result r52883bd03ac540246ee0 (1 result)',NULL);
+INSERT INTO "edits" VALUES(3,'2026-03-01 12:30:01.000232','owner','include','result r52883bd03ac540246ee0 (1 result)',NULL);
 CREATE TABLE firings (
 	id INTEGER NOT NULL, 
 	schedule_id INTEGER NOT NULL, 
@@ -157,7 +159,7 @@ CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('m594hfgvj69wwp5xvfp2');
+INSERT INTO "fleet_revision" VALUES('m4xcz2sj74wr7jdj4vwp');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -199,8 +201,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'g4bt7tknf','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'fr8n8cnmw','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'tbrhmg6zn','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'tt5rnhwc8','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -214,7 +216,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'kqb54p7k','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'sgvrh4mm','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -296,7 +298,7 @@ INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxru
 INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000097',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000101','2026-03-01 12:00:00.000108',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000112','2026-03-01 12:00:00.000119',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "gw2zssgv", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "wxcfrppj", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
 INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000174',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000181',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000194','2026-03-01 12:30:01.000201',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
@@ -324,7 +326,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'3bbcbc08e649a7e13e670ca60d341c54','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',1);
-INSERT INTO "lanes" VALUES(2,'30cf3c5347ab6d54d2889240131c2baf','	confirming gw2zssgv','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
+INSERT INTO "lanes" VALUES(2,'c4b5b2a698c6e082c999ea62e94f6bf5','	confirming wxcfrppj','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
 INSERT INTO "lanes" VALUES(3,'87c4048aec041301dc20085fe618fc39','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}',0);
 INSERT INTO "lanes" VALUES(4,'560092baefb7352799f6a75b4f46b3d1','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
 CREATE TABLE metrics (
@@ -346,24 +348,24 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:gw2zssgv','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident kqb54p7k: 1 series, +49.2% slower
-- gw2zssgv +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:wxcfrppj','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident sgvrh4mm: 1 series, +49.2% slower
+- wxcfrppj +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
 See them all with: benchfleet incidents','2026-03-01 12:00:00.000150',0,'2026-03-01 12:00:00.000150','[]');
-INSERT INTO "notices" VALUES(2,'summary:t2sg8f3vv','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep t2sg8f3vv: 1 succeeded, 1 failed.
+INSERT INTO "notices" VALUES(2,'summary:gf22pns4j','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep gf22pns4j: 1 succeeded, 1 failed.
 
 Failed:
-- t2sg8f3vv.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
+- gf22pns4j.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
 	CONSTRAINT pk_paired_verdicts PRIMARY KEY (job_id), 
 	CONSTRAINT fk_paired_verdicts_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
 );
-INSERT INTO "paired_verdicts" VALUES(8,'{"name": null, "params": {}, "device": null, "runtime": null, "backend": null, "metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false, "missing": false, "note": null, "gate_pct": null, "gate": null, "budgets": []}');
+INSERT INTO "paired_verdicts" VALUES(8,'{"name": null, "params": {}, "device": null, "runtime": null, "backend": null, "metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false, "missing": false, "note": null, "gate_pct": null, "gate": null, "budgets": [], "others": []}');
 CREATE TABLE result_labels (
 	result_id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -372,37 +374,37 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(11,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(12,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(12,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(13,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(13,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(14,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(14,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(15,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(15,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(16,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(16,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(17,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(17,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(18,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(18,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(19,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(19,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(20,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(20,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(21,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(21,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(22,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(22,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(23,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(23,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(24,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(24,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(25,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(25,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(26,'alert','gw2zssgv','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(26,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000173');
 INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000173');
@@ -507,34 +509,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','g4bt7tknf',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','fr8n8cnmw',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','fr8n8cnmw',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'n796d7psw467td',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'xkn4zxqvv',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'g57xs64vrtx3v8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'krpdt9np2',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'rkh69h9k3xm9f3',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'trx2p4dj2',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'sm8nxb4j84n9g4',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vqx7qnn9x',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'kj4fz3qrtmm9x9',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'bc63ppxrj',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'k27v4bj4236sgk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'j2spmf2x8',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'cq2qwbpqtxkbpc',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cbv94s8vb',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'wpsffd7vrscmx7',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'nq83wtwwd4q3sn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'g34kkbqkks4bdm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'fhb3n3mdccb4dq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'dwgbb99gmvgf8q',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'hqx3drvwqmp27f',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'dsvtm7jctbtvp5',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'tgbwzw8pphmx95',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'fgr3v49bfj9s2h',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'pfrcwbkr2ggwvq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'w257vrp86f9cpk',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'pjq4cqwrx9gxb3',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'fmdrfjshrb82mq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'mn84qkns4tnhs9',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'pfvgvrm2n57tbd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'mhv9bg96q8bdsz',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxbns99p4',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'ctkczgfz53pw5k',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'t2sg8f3vv',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'m34vx87q924xwn',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'vqgkxhpcq',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','tbrhmg6zn',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','tt5rnhwc8',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','tt5rnhwc8',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'r49czx3jktt5mn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vxkcv79qf',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'hpcdp8b8rxdhvz',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'fjmdnsfxj',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'fwpd3brj59kzdq',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'jnm7xp5bw',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'ncdsfsv743w6d4',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'zwz763gjs',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'v76k2kxnh2jbbk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'z7rp5769k',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'dvrwnbrv9m7kzf',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'hz7ggjm8v',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'q4jvr7vvgp99qr',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'f8f6tmnfp',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'scrjm4kwfx2zm6',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'pjzts4vzgq4xgr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'g56kd74gnmdxm4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'vt6dnv5ptp2t4h',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'rtx8wxkwp8n4cd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'dd3tfqmj8mmcpm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'qv8hc3h7n68vqr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'njc4rc6vkx6rg2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'d84n4sm6przmm5',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'f6d772zz9tkwm6',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'mgttpvvvb8gm4n',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'dm6cx8kmng8375',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'f2nprp9mtrknk2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'q779cn24pmg9q7',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'zrvxwz8cwr29dr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'sm8h3rnwppdz49',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'k94pzkcddrzqj4',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'gf22pns4j',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'k7vgj943bq9vhm',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'n6jpzmc3w',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -574,7 +576,7 @@ CREATE TABLE series (
 	CONSTRAINT fk_series_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
 INSERT INTO "series" VALUES(1,'74630b9b6120ea10','0ea9b85402db7b6365729adff9530877','owner','asr',NULL,NULL,'{}',NULL,NULL,NULL,0);
-INSERT INTO "series" VALUES(2,'e3fdbcc1d5970e94','ee81eed36b1e6160ebd08e76bd975052','owner','old',NULL,NULL,'{}',3,NULL,NULL,0);
+INSERT INTO "series" VALUES(2,'e3fdbcc1d5970e94','ee81eed36b1e6160ebd08e76bd975052','owner','old',NULL,NULL,'{}',3,NULL,NULL,2);
 INSERT INTO "series" VALUES(3,'de228421d1e51693','98cbde1b27ec80537851fdc7036659e2','owner','undated',NULL,NULL,'{}',NULL,NULL,NULL,1);
 INSERT INTO "series" VALUES(4,'d42a29391f0df7e7','0a33fbab7d8c9a788a1141cabd2fa27b','ann','m','onnxruntime','cpu','{}',1,NULL,NULL,7);
 INSERT INTO "series" VALUES(5,'78612a7e83d71da1','1c10fb137a743b47625e66c05794078d','nightly','flaky','onnxruntime','cuda','{}',2,NULL,NULL,0);
@@ -586,7 +588,7 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('a826ca5a1badf339089771febdf45b4541acf6d3f731af04f8188eabb75eba2f',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('56186771e5be3ffa94fa11fc830f771c78277a29b86365cc96bba50ffeff8dca',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
@@ -594,7 +596,7 @@ CREATE TABLE shares (
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
 INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000213',NULL);
-INSERT INTO "shares" VALUES('	confirming gw2zssgv','2026-03-01 12:00:00.000136',NULL);
+INSERT INTO "shares" VALUES('	confirming wxcfrppj','2026-03-01 12:00:00.000136',NULL);
 INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000197',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
@@ -611,18 +613,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'xkn4zxqvv','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
-INSERT INTO "sweeps" VALUES(2,'krpdt9np2','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
-INSERT INTO "sweeps" VALUES(3,'trx2p4dj2','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
-INSERT INTO "sweeps" VALUES(4,'vqx7qnn9x','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
-INSERT INTO "sweeps" VALUES(5,'bc63ppxrj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
-INSERT INTO "sweeps" VALUES(6,'j2spmf2x8','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
-INSERT INTO "sweeps" VALUES(7,'cbv94s8vb','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
-INSERT INTO "sweeps" VALUES(8,'wxbns99p4','confirm gw2zssgv','ann','ann',0,'	confirming gw2zssgv',NULL,'2026-03-01 12:00:00.000132');
-INSERT INTO "sweeps" VALUES(9,'t2sg8f3vv','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
-INSERT INTO "sweeps" VALUES(10,'vqgkxhpcq','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
-INSERT INTO "sweeps" VALUES(11,'rx3fk6wqt','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
-INSERT INTO "sweeps" VALUES(12,'jzrs9jf6g','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
+INSERT INTO "sweeps" VALUES(1,'vxkcv79qf','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
+INSERT INTO "sweeps" VALUES(2,'fjmdnsfxj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
+INSERT INTO "sweeps" VALUES(3,'jnm7xp5bw','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
+INSERT INTO "sweeps" VALUES(4,'zwz763gjs','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
+INSERT INTO "sweeps" VALUES(5,'z7rp5769k','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
+INSERT INTO "sweeps" VALUES(6,'hz7ggjm8v','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
+INSERT INTO "sweeps" VALUES(7,'f8f6tmnfp','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
+INSERT INTO "sweeps" VALUES(8,'qkkz8vzbv','confirm wxcfrppj','ann','ann',0,'	confirming wxcfrppj',NULL,'2026-03-01 12:00:00.000132');
+INSERT INTO "sweeps" VALUES(9,'gf22pns4j','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
+INSERT INTO "sweeps" VALUES(10,'n6jpzmc3w','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
+INSERT INTO "sweeps" VALUES(11,'jmd5rj8rk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
+INSERT INTO "sweeps" VALUES(12,'rvctbbh58','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -643,6 +645,8 @@ CREATE TABLE unpooled (
 	since DATETIME NOT NULL, 
 	CONSTRAINT pk_unpooled PRIMARY KEY (id)
 );
+INSERT INTO "unpooled" VALUES(1,1,'2025-01-01 00:00:00.000000');
+INSERT INTO "unpooled" VALUES(2,1,'2025-01-01 00:00:00.000000');
 CREATE TABLE workers (
 	name TEXT NOT NULL, 
 	token_id INTEGER, 
@@ -661,37 +665,37 @@ CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at I
 CREATE INDEX ix_imports_content ON imports (content);
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_devices_kind ON devices (kind);
-CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
+CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_firings_reported ON firings (reported);
+CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
+CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
+CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_series_project ON series (project);
 CREATE INDEX ix_series_stale_since ON series (stale_since);
-CREATE INDEX ix_series_device_id ON series (device_id);
-CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
-CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
 CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
-CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
+CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
 CREATE INDEX ix_alerts_found_by ON alerts (found_by);
-CREATE INDEX ix_alerts_rerun ON alerts (rerun);
-CREATE INDEX ix_alerts_incident ON alerts (incident);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
 CREATE INDEX ix_alerts_announced ON alerts (announced);
+CREATE INDEX ix_alerts_incident ON alerts (incident);
+CREATE INDEX ix_alerts_rerun ON alerts (rerun);
 CREATE INDEX ix_alerts_grouped ON alerts (grouped);
+CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
 CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
 CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
-CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
 CREATE INDEX ix_results_restored_by ON results (restored_by);
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
-CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
-CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
 CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
 CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
+CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
 CREATE INDEX ix_attempts_job_id ON attempts (job_id);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
