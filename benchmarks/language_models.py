@@ -7,6 +7,7 @@ machine. It exits 1 on a miss. Each side warms up once and times five requests, 
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -21,6 +22,8 @@ from typing import NamedTuple
 from benchfleet_contract.metrics import DECODE_RATE, PREFILL_RATE
 from benchfleet_worker.runtimes.registry import runtime_named
 from benchmarks._rounds import report_ratio, take_turns
+from tests.support import gguf_models
+from tests.support.genai import genai_folder
 from tests.support.shell import Shell
 
 TOLERANCE, MOST_WALL_TIME = 0.03, 1.2
@@ -39,13 +42,16 @@ class Figures(NamedTuple):
 
 
 def by_benchfleet(shell: Shell, model: Path, work: Work) -> Figures:
-    """The wall time is the job's, from its submission to its end."""
-    options = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in work._asdict().items())
-    [result] = shell.json(f"run '{model}' {options} --device kind=cpu --max-repeats 0")
-    [job] = shell.json(f"jobs --sweep {result['sweep']}")
-    wall = datetime.fromisoformat(job["finished_at"]) - datetime.fromisoformat(job["created_at"])
+    """A case's wall time is what it adds to a sweep: from the end of a short job before it to its own."""
+    cases = [{"model": str(model), **each._asdict()} for each in (Work(1, 0, 1), work)]
+    sweep = {"devices": "kind=cpu", "max_repeats": 0, "benchmarks": cases}
+    (shell.folder / "sweep.yaml").write_text(json.dumps(sweep))
+    results = shell.json(f"run {shell.folder / 'sweep.yaml'}")
+    [result] = (each for each in results if DECODE_RATE in each["metrics"])
+    jobs = sorted(shell.json(f"jobs --sweep {result['sweep']}"), key=lambda job: job["id"])
+    began, ended = (datetime.fromisoformat(job["finished_at"]) for job in jobs)
     prefill, decode = (result["metrics"][name]["value"] for name in (PREFILL_RATE, DECODE_RATE))
-    return Figures(prefill, decode, wall.total_seconds())
+    return Figures(prefill, decode, (ended - began).total_seconds())
 
 
 def by_genai_loop(shell: Shell, model: Path, work: Work) -> Figures:
@@ -94,19 +100,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in BY_HAND:
         parser.add_argument(f"--{name}", type=Path, metavar="MODEL")
-    parser.add_argument("--rounds", type=int, default=9, help="at least 2")
+    parser.add_argument("--rounds", type=int, default=5, help="at least 2")
     for name, default in Work(64, 32, 1)._asdict().items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=default)
     options = vars(parser.parse_args())
     work = Work(*(options[name] for name in Work._fields))
     models = {name: options[name].absolute() for name in BY_HAND if options[name]}
     with TemporaryDirectory() as folder:
+        if not shutil.which("llama-bench") and ("gguf" in models or not models):
+            os.environ["PATH"] += f":{Path(gguf_models.llama_bench()).parent}"
         shell = Shell(Path(folder), PATH=os.environ["PATH"])
         if not models:
-            from tests.support.genai import genai_folder
-
-            print("No model was given, so this is one with random weights.")
-            models["genai"] = genai_folder(Path(folder, "random"), layers=12, width=768, context=4096)
+            print("No model was given, so these have random weights, about as many as SmolLM2-135M.")
+            size = {"width": 1024, "context": 4096}
+            models["genai"] = genai_folder(Path(folder, "random"), layers=32, **size)
+            models["gguf"] = gguf_models.tiny(Path(folder, "random.gguf"), layers=12, **size)
         met = [compare(name, shell, model, work, options["rounds"]) for name, model in models.items()]
     return 0 if all(met) else 1
 

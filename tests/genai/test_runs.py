@@ -23,7 +23,7 @@ new_tokens: 8
 benchmarks:
   - {name: whole-context, context_depth: 40}
   - {name: no-prompt, prompt_tokens: 0, context_depth: [0, 4]}
-  - {name: no-decoding, model: float, new_tokens: 0}
+  - {name: no-decoding, model: float, new_tokens: 0, threads: null}
   - {name: sustained, sustained: 0.1}
 """
 
@@ -32,7 +32,7 @@ benchmarks:
 def shell(tmp_path_factory):
     shell = Shell(tmp_path_factory.mktemp("genai"), **genai_variables())
     genai_folder(shell.folder / "tiny-0.1")
-    genai_folder(shell.folder / "float", bits=32)
+    genai_folder(shell.folder / "float", bits=32, intra_op_num_threads=3)
     (shell.folder / "s.yaml").write_text(SWEEP)
     return shell
 
@@ -69,6 +69,10 @@ def test_the_weights_are_described(results):
     for name, kind in (("whole-context", "int4"), ("no-decoding", "fp32")):
         environment = named(results, name)[0]["environment"]
         assert (environment["quantization"], environment["parameters"]) == (kind, count)
+
+
+def test_the_folders_threads_are_recorded(results):
+    assert named(results, "no-decoding")[0]["environment"]["threads"] == 3
 
 
 def test_burst_and_steady_each_have_their_own_rates(results):

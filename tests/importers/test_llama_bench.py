@@ -102,7 +102,8 @@ def test_old_and_pasted_tables_read_alike(text):
         ("llama-bench -ngl 0\n" + ARC + row("Vulkan,BLAS", 4), "cpu", None, None),
         (ARC + HEADER + row(layers=0, test="pp64"), "cpu", None, "gpu_assisted"),
         (ARC.replace("Arc A1", "llvmpipe") + HEADER + row(), "vulkan", "llvmpipe", "software_gpu"),
-        (HEADER + row(), "vulkan", None, "backend_unconfirmed"),
+        (HEADER + row(), None, None, "backend_unconfirmed"),
+        (HEADER + row("CUDA"), "cuda", None, "backend_unconfirmed"),
     ],
 )
 def test_the_backend_is_what_ran(text, backend, device, warning):

@@ -6,33 +6,33 @@ import numpy as np
 
 from tests.support.parts import PARTS, missing
 
-LAYERS, WIDTH, VOCABULARY = 2, 64, 128
+VOCABULARY = 128
 
 
 def llama_bench():
     return shutil.which("llama-bench", path=PARTS / "llamacpp/bin") or missing("conda-forge's llama.cpp")
 
 
-def tiny(path, context=256, tensors_a_part=0):
+def tiny(path, context=256, tensors_a_part=0, layers=2, width=64):
     """With `tensors_a_part`, it is split, and its first part is returned."""
     import gguf
 
     writer = gguf.GGUFWriter(path, "llama", split_max_tensors=tensors_a_part)
     writer.add_context_length(context)
-    writer.add_embedding_length(WIDTH)
-    writer.add_block_count(LAYERS)
-    writer.add_feed_forward_length(WIDTH)
+    writer.add_embedding_length(width)
+    writer.add_block_count(layers)
+    writer.add_feed_forward_length(width)
     writer.add_head_count(2)
     writer.add_head_count_kv(2)
     writer.add_layer_norm_rms_eps(1e-5)
     writer.add_vocab_size(VOCABULARY)
     writer.add_tokenizer_model("no_vocab")
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
-    shapes = {"token_embd": (VOCABULARY, WIDTH), "output_norm": (WIDTH,)}
-    for layer in range(LAYERS):
-        shapes |= {f"blk.{layer}.{name}_norm": (WIDTH,) for name in ("attn", "ffn")}
+    shapes = {"token_embd": (VOCABULARY, width), "output_norm": (width,)}
+    for layer in range(layers):
+        shapes |= {f"blk.{layer}.{name}_norm": (width,) for name in ("attn", "ffn")}
         square = ("attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down")
-        shapes |= {f"blk.{layer}.{name}": (WIDTH, WIDTH) for name in square}
+        shapes |= {f"blk.{layer}.{name}": (width, width) for name in square}
     random = np.random.default_rng(0)
     for name, shape in shapes.items():
         weights = random.normal(0, 0.02, shape)

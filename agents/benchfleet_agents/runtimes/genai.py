@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,9 @@ class LanguageModel:
         self._options, backend = request["options"], request["backend"]
         config = og.Config(str(Path(request["model"]).parent))
         config.overlay(json.dumps(request["overlay"]))
+        self._threads = request.get("threads") or _usual_threads(Path(request["model"]))
+        threads = {"session_options": {"intra_op_num_threads": self._threads}}
+        config.overlay(json.dumps({"model": {"decoder": threads}}))
         config.clear_providers()
         if backend == "cuda":
             _load_cuda()
@@ -38,7 +42,8 @@ class LanguageModel:
             raise AgentError(f"GenAI put the model on {device}, not on {backend}")
 
     def describe(self) -> dict[str, Any]:
-        return {"load_ms": self._load_ms, "runtime_version": og.__version__}
+        environment = {"threads": self._threads} if self._threads else {}
+        return {"load_ms": self._load_ms, "runtime_version": og.__version__, "environment": environment}
 
     def bind(self, inputs: list[Tensor]) -> Workload:
         tokens = np.frombuffer(inputs[0].data, "<i4")
@@ -47,6 +52,12 @@ class LanguageModel:
 
     def explain(self, error: Exception) -> str:
         return f"the model failed to run: {error}"
+
+
+def _usual_threads(config: Path) -> int:
+    """The folder's, or as GenAI would choose. It doesn't tell its choice, so we make it."""
+    options = json.loads(config.read_bytes())["model"]["decoder"].get("session_options") or {}
+    return int(options.get("intra_op_num_threads", min(max(1, (os.cpu_count() or 1) // 2), 16)))
 
 
 def _load_cuda() -> None:

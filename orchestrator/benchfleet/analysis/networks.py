@@ -70,7 +70,9 @@ def _cpu_threads(result: Result) -> object:
 
 def _precision(result: Result) -> str | None:
     """That of the arithmetic where the runtime tells it, or else the model's."""
-    found = result.environment.get("precision") or result.environment.get("model_precision")
+    found = next(
+        filter(None, map(result.environment.get, ("precision", "model_precision", "quantization"))), None
+    )
     return (
         {"i8": QUANTISED, "fp32": "f32", "fp16": "f16"}.get(found, found) if isinstance(found, str) else None
     )

@@ -14,7 +14,7 @@ from benchfleet_contract.runtimes import RUNTIMES
 _OF_FUNCTIONS = {"threads", "lock_clocks"}
 _OF_MODELS = {*_OF_FUNCTIONS, "cores", "agent", "runtime_version", "runtime_library", "runtime_library_from"}
 _OF_MODELS |= {"backend_libraries", MODEL_FORMAT}
-_OF_TOOLS = {"gpu_device", "precision", "cuda_graph", "dla_core", *INSTALLED_BY_HAND}
+_OF_TOOLS = {"gpu_device", "precision", "cuda_graph", "dla_core", "built_for", *INSTALLED_BY_HAND}
 _CONTENT = ("model", "weights", "inputs", "shapes")
 
 

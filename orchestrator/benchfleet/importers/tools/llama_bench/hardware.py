@@ -8,6 +8,8 @@ from benchfleet_contract.results import Caveat
 
 _ON_CPU = ("cpu", "blas", "zendnn", "amx")
 _SYNONYMS = {"mtl": "metal", "hip": "rocm", "gpuopencl": "opencl"}
+_PORTABLE = ("vulkan", "opencl", "kompute", "rpc")
+"""Packages bring these to machines without a GPU, where a vendor's backend is chosen for the one at hand."""
 _OLD_FLAGS = ("cuda", "opencl", "vulkan", "kompute", "metal", "sycl")
 _ABSENT = {
     "vulkan": r"ggml_vulkan: (?:Error: )?No devices found|Found 0 Vulkan devices",
@@ -68,7 +70,9 @@ def hardware_of(fields: dict[str, str], log: str, has_prompt: bool) -> Hardware:
         return Hardware(backend, gpu, gpu)
     message = f"No line shows a device for {backend}, and without one llama-bench runs on the CPU."
     caveat = Caveat(code="backend_unconfirmed", message=message)
-    return Hardware(None if backend == "rpc" else backend, None, caveats=(caveat,))
+    if backend in _PORTABLE:
+        return Hardware(None, None, params={"built_for": backend}, caveats=(caveat,))
+    return Hardware(backend, None, caveats=(caveat,))
 
 
 def _claimed(fields: dict[str, str]) -> list[str]:
