@@ -86,7 +86,7 @@ class PairedVerdict(Change, _Subject):
     profile_a: Profile | None = None
     profile_b: Profile | None = None
     only_suspect: bool = False
-    """Every run of a side is suspect, for a reason that the interval doesn't allow for."""
+    """Every run of a side is suspect, for a reason that pairing doesn't cancel."""
     missing: bool = False
     """BASE has the case, on a device that HEAD uses, and HEAD doesn't; or its device is away."""
     note: str | None = None

@@ -158,12 +158,16 @@ def test_a_much_slower_model_trips_the_gate_and_a_broken_one_is_named(tmp_path):
     assert "--max-time" in shell(f"ab quick.onnx slow.onnx {brief} --max-time 0.01 --fail-above 5%", 4)[1]
 
 
-@pytest.mark.parametrize(("throttled_runs", "gate"), [(7, "pass"), (8, "unsure")])
-def test_a_side_with_only_suspect_runs_passes_no_gate(bench, throttled_runs, gate):
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    ("code", "of_a", "of_b", "gate"),
+    [("hot", 0, 7, "pass"), ("hot", 0, 8, "unsure"), ("busy", 5, 8, "pass"), ("spent_input", 8, 8, "unsure")],
+)
+def test_only_a_fault_that_pairing_cannot_cancel_stops_a_gate(bench, code, of_a, of_b, gate):
     bench.beat(device("phone"))
-    sweep, throttled = bench.submit(comparison(threads=4)), {"caveats": [{"code": "hot", "message": "45 C"}]}
-    b_runs = [run("B", 4) | (throttled if number < throttled_runs else {}) for number in range(8)]
-    finish(bench, [run("A", 4)] * 8 + b_runs)
+    sweep, fault = bench.submit(comparison(threads=4)), {"caveats": [{"code": code, "message": "why"}]}
+    counts = {"A": of_a, "B": of_b}
+    finish(bench, [run(side, 4) | (fault if n < counts[side] else {}) for side in "AB" for n in range(8)])
     assert client_of(bench).ab_verdict(f"{sweep}.1").gate_at(5) == gate
 
 

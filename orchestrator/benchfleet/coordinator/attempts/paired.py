@@ -24,6 +24,8 @@ from benchfleet_contract.transfer import Entry
 
 _ALLOWED_FOR = {"drift", "noisy"}
 """These widen the interval, which says all there is to say of them."""
+_SHARED = {"busy", "hot", "throttled", "low_battery", "no_overlap"}
+"""The state of the device, which the toss lays on both sides alike."""
 
 Runs = Sequence[Result | Entry]
 
@@ -154,17 +156,21 @@ def _gap(
 
 
 def _circumstances(case: Case, name: str, metric: Metric, runs: Mapping[str, Runs]) -> dict[str, Any]:
-    titles, spoiling = side_titles(case), codes_that_spoil(name, metric) - _ALLOWED_FOR
+    titles = side_titles(case)
     return {
         "a": titles["A"],
         "b": titles["B"],
         "budgets": [middle_check(runs["B"], text) for text in sides_of(case)["B"].budgets if "B" in runs],
         "caveats": [caveat for side, own in runs.items() for caveat in _usual_caveats(side, own)],
-        "only_suspect": any(
-            own and all(spoiling & {caveat.code for caveat in run.caveats} for run in own)
-            for own in runs.values()
-        ),
+        "only_suspect": _is_spoilt(runs, codes_that_spoil(name, metric) - _ALLOWED_FOR),
     }
+
+
+def _is_spoilt(runs: Mapping[str, Runs], spoiling: set[str]) -> bool:
+    """Whether every run of a side has a fault that pairing doesn't cancel."""
+    faults = [[spoiling & {each.code for each in run.caveats} for run in own] for own in runs.values() if own]
+    shared = _SHARED.intersection(*(set().union(*side) for side in faults))
+    return any(all(run - shared for run in side) for side in faults)
 
 
 def _usual_caveats(side: str, runs: Runs) -> list[Caveat]:
