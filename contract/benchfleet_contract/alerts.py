@@ -183,7 +183,7 @@ class Incident(Message):
     changes: list[Difference]
     """What changed in most of them."""
     spared: dict[str, list[str]] | None = None
-    """Names, devices and so on that ran then and didn't move. A listing leaves it out."""
+    """Names, devices and so on that ran then and didn't move. A listing has it for its latest few."""
     confirmations: dict[str, int] = {}
     """How many of its alerts' reruns are in each state."""
     returned: int = 0

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from benchfleet_contract.alerts import Alert, Threshold
+from benchfleet_contract.alerts import Alert, AlertState, Threshold
 from benchfleet_contract.base import (
     PRINTABLE,
     Labels,
@@ -160,6 +160,14 @@ class CarriedDevice(Message):
         return self
 
 
+class CarriedDecision(Message):
+    """What a person last made of an incident."""
+
+    decision: AlertState
+    triaged_by: Text | None = None
+    triaged_at: Moment | None = None
+
+
 class CarriedAlert(Alert):
     id: Name
     changed_at: Moment
@@ -173,6 +181,10 @@ class CarriedAlert(Alert):
     before_ms: _Level | None = None
     after_ms: _Level | None = None
     incident: Name | None = None
+    """Its own, which for a step back is not the one that it ends."""
+    of_incident: CarriedDecision | None = None
+    pool: Name | None = None
+    """Set for a series' part in a step that only many series show together."""
     triaged_by: Text | None = None
 
     @model_validator(mode="before")

@@ -55,7 +55,7 @@ def test_an_incident_is_told_and_settled_once_and_closes_when_the_level_returns(
     (notice,), (incident,) = told(bench), bench.get("/incidents")
     assert (incident["state"], incident["cause"], len(incident["alerts"])) == ("open", "runtime", 2)
     assert incident["commits"] == bench.get("/alerts")[0]["commits"] == {"from": "a", "to": "b"}
-    assert client.incident(incident["id"]).spared == {"name": ["steady"]}
+    assert client.incident(incident["id"]).spared == incident["spared"] == {"name": ["steady"]}
     links = [f"https://lab/incidents/{incident['id']}", f"https://lab/alerts/{incident['alerts'][0]}"]
     for part in (*links, "steady", "https://github.com/t/app/compare/a...b", "--good a --bad b"):
         assert part in notice

@@ -1,9 +1,13 @@
+import io
+
 import numpy as np
 import pytest
 
 from benchfleet.analysis.change_points.pooling import Track, find_shared_steps
+from benchfleet.coordinator.alerts.announcing import watch_results
 from benchmarks.pooling import SETTINGS, is_found, make_lab, pooled
 from tests.alerts.test_drift import told
+from tests.support.bench import Bench
 from tests.support.bench_client import client_of
 
 
@@ -64,3 +68,22 @@ def test_a_step_that_some_series_show_alone_is_not_told_twice(bench):
     assert 0 < len(incident["alerts"]) < incident["series"] == 40
     client_of(bench).set_alert_threshold("*", 20)
     assert bench.get("/incidents") == []
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("has_results", [False, True])
+def test_an_export_carries_the_decision_on_a_shared_step(bench, tmp_path, has_results):
+    lab = 10 * np.random.default_rng(1).lognormal(0, 0.025, (24, 25))
+    lab[:, 20:] *= 1.03
+    store(bench, lab, range(25))
+    client, export = client_of(bench), io.StringIO()
+    (settled,) = client.set_incident_state(client.incidents()[0].id, "acknowledged")
+    client.export(export)
+    with Bench(f"sqlite:///{tmp_path}/other.db", tmp_path / "other") as other:
+        if has_results:
+            store(other, lab, range(25))
+        client_of(other).import_file(io.BytesIO(export.getvalue().encode()))
+        watch_results(other.coordinator)
+        (found,) = client_of(other).incidents()
+    assert (found.state, found.triaged_at, found.alerts) == ("acknowledged", settled.triaged_at, [])
+    assert has_results or found.id == settled.id

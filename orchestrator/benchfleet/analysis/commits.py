@@ -1,5 +1,6 @@
 """From a step's commit range to a link, and to the command that narrows it."""
 
+import posixpath
 import re
 import shlex
 from urllib.parse import quote
@@ -49,14 +50,25 @@ def compare_url(repository: str | None, commits: Commits) -> str | None:
 
 
 def bisect_command(alert: Alert, sweep_file: str | None, model_source: str | None) -> str | None:
-    """Its target is read inside each commit, so it goes by its name and not by tonight's path."""
+    """It runs as it stands where the paths are, since `bisect` finds their places in each commit."""
     ends = alert.commits
     if not (ends and _REVISION.fullmatch(ends.from_) and _REVISION.fullmatch(ends.to)):
         return None
-    # A function or a command is more than its file.
-    source = sweep_file or (alert.runtime not in (PYTHON, COMMAND) and model_source) or ""
-    target = re.split(r"[/\\]", source)[-1].lstrip("-") or "SWEEP.yaml"
-    words = ["benchfleet", "bisect", target, "--good", ends.from_, "--bad", ends.to]
+    words = ["benchfleet", "bisect", *_target(alert, sweep_file, model_source)]
+    words += ["--good", ends.from_, "--bad", ends.to]
     words += ["--device", alert.device] if alert.device else []
     words += ["--metric", alert.metric] if not alert.statistic and alert.metric != TIME else []
     return shlex.join(words)
+
+
+def _target(alert: Alert, sweep_file: str | None, model_source: str | None) -> list[str]:
+    if sweep_file and sweep_file.startswith("/"):
+        return [sweep_file, "--repo", posixpath.dirname(sweep_file)]
+    # A function or a command is more than its file, and an address is in no commit.
+    if alert.runtime in (PYTHON, COMMAND) or not (model_source and model_source.startswith("/")):
+        return ["SWEEP.yaml"]
+    settings = {"runtime": alert.runtime, "backend": alert.backend, "threads": alert.params.get("threads")}
+    return [
+        model_source,
+        *(word for key, value in settings.items() if value for word in (f"--{key}", str(value))),
+    ]

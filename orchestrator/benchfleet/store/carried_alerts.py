@@ -10,6 +10,7 @@ from benchfleet.store import alerts as stored
 from benchfleet.store import incidents, thresholds
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest, fetch_page
+from benchfleet.store.rows import fetch
 from benchfleet.store.tables import alerts, results
 from benchfleet_contract.alerts import TIME, Threshold
 from benchfleet_contract.transfer import CarriedAlert
@@ -18,8 +19,16 @@ _OWN_COLUMNS = {column.name for column in alerts.c} - {"id"}
 
 
 def listing(tx: Transaction, page: PageRequest) -> Page[CarriedAlert]:
-    found = fetch_page(tx, stored.DESCRIBED.where(stored.RAISED), [alerts.c.id], page, descending=False)
-    listed = [CarriedAlert.model_validate(stored.fields_of(row)) for row in found.items]
+    carried = stored.DESCRIBED.where(stored.RAISED | stored.COUNTS)
+    found = fetch_page(tx, carried, [alerts.c.id], page, descending=False)
+    own = incidents.rows(tx, {row.incident for row in found.items if row.incident})
+    decided = {uid: row._asdict() for uid, row in own.items() if row.decision}
+    listed = [
+        CarriedAlert.model_validate(
+            stored.fields_of(row) | {"incident": row.incident, "of_incident": decided.get(str(row.incident))}
+        )
+        for row in found.items
+    ]
     return Page(listed, found.next_cursor)
 
 
@@ -35,27 +44,36 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
             "metric": TIME if alert.statistic else alert.metric,
             "kind": alert.kind,
         }
-        known = select(*alerts.c["id", "state", "confirmation"]).filter_by(**step, pool=None)
-        found_here = tx.execute(known).first()
+        is_alike = alerts.c.pool.is_not(None) if alert.pool else alerts.c.pool.is_(None)
+        found_here = fetch(tx, select(alerts).filter_by(**step).where(is_alike)).first()
+        incident = _incident(tx, (found_here and found_here.incident) or alert.incident, alert)
         if found_here is None:
             row = {
                 **alert.model_dump(include=_OWN_COLUMNS),
                 **step,
                 "uid": alert.id,
                 "statistic": alert.metric,
-            }
-            row |= {
+                "triaged": alert.triaged_by is not None,
                 "found": alert.supported,
                 "notable": watched.is_notable(str(step["metric"]), alert.before, alert.after, noiseless=True),
             }
-            if alert.incident:
-                incidents.ensure(tx, alert.incident, alert.changed_at)
             stored.add(tx, **row | _blame(alert), announced=True)
             continue
-        if found_here.state == "open" != alert.state:
+        if found_here.incident != incident:
+            stored.change(tx, found_here.id, incident=incident)
+        if found_here.state == "open" != alert.state and not found_here.triaged:
             stored.set_state(tx, [found_here.id], alert.state, alert.triaged_by)
         if alert.confirmation and not found_here.confirmation:
             stored.change(tx, found_here.id, **_blame(alert))
+
+
+def _incident(tx: Transaction, uid: str | None, alert: CarriedAlert) -> str | None:
+    """It takes the carried decision, unless it has one from here."""
+    if uid:
+        incidents.ensure(tx, uid, alert.changed_at)
+        if alert.of_incident and not incidents.rows(tx, [uid])[uid].decision:
+            incidents.change(tx, uid, **alert.of_incident.model_dump())
+    return uid
 
 
 def _blame(alert: CarriedAlert) -> dict[str, object]:

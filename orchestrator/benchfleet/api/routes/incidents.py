@@ -15,8 +15,8 @@ router = APIRouter(prefix="/incidents", tags=["alerts"])
 def list_incidents(
     lab: Lab, _: Reader, query: Annotated[IncidentQuery, Query()], page: Paging, response: Response
 ) -> Sequence[Incident]:
-    """The latest first."""
-    return paged(response, triage.list_incidents(lab, query, page))
+    """The latest first. Ten say what they spared."""
+    return paged(response, triage.list_incidents(lab, query, page, spared=10))
 
 
 @router.patch("")

@@ -77,8 +77,7 @@ def _announce(
     news = [row for row in rows if row.state and _is_news(by_incident[row.uid], members[row.uid])]
     if news:
         latest = sorted(news, key=lambda row: row.changed_at, reverse=True)
-        told = describe(coordinator, tx, latest[: wording.MOST_INCIDENTS], spared=True)
-        told += describe(coordinator, tx, latest[wording.MOST_INCIDENTS :])
+        told = describe(coordinator, tx, latest, spared=wording.MOST_INCIDENTS)
         found = [
             alert for row in news for alert in members[row.uid] if alert.supported and alert.state == "open"
         ]

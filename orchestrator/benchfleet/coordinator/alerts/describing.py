@@ -23,8 +23,9 @@ _SEVERAL = "several"
 
 
 def describe(
-    coordinator: Coordinator, tx: Transaction, rows: Sequence[IncidentRow], *, spared: bool = False
+    coordinator: Coordinator, tx: Transaction, rows: Sequence[IncidentRow], *, spared: int = 0
 ) -> list[Incident]:
+    """Only the first `spared` say what they spared, since each reads two weeks of its project."""
     uids = [row.uid for row in rows]
     members, returns = incidents.members(tx, uids), incidents.returns(tx, uids)
     described = []
@@ -67,7 +68,7 @@ def describe(
                         if all(each.get(key) == value for each in facets)
                     },
                     "changes": changes,
-                    "spared": _spared(tx, row, steps, leading) if spared else None,
+                    "spared": _spared(tx, row, steps, leading) if row.uid in uids[:spared] else None,
                     "confirmations": Counter(alert.rerun for alert in every if alert.confirmation),
                     "returned": len({alert.series_id for alert in steps if alert.returned_at}),
                     "returns": [alert.uid for alert in returns.get(row.uid, ()) if not alert.pool],

@@ -24,12 +24,16 @@ def list_alerts(coordinator: Coordinator, query: AlertQuery, page: PageRequest) 
     return Page([alerts.as_alert(row, coordinator.repository_url) for row in found.items], found.next_cursor)
 
 
-def list_incidents(coordinator: Coordinator, query: IncidentQuery, page: PageRequest) -> Page[Incident]:
+def list_incidents(
+    coordinator: Coordinator, query: IncidentQuery, page: PageRequest, *, spared: int = 0
+) -> Page[Incident]:
     if page.cursor is None:
         refresh_if_quick(coordinator)
     with coordinator.database.read() as tx:
         found = incidents.listing(tx, query, _checked_devices(coordinator, tx, query), page)
-        return Page(describe(coordinator, tx, found.items), found.next_cursor)
+        return Page(
+            describe(coordinator, tx, found.items, spared=0 if page.cursor else spared), found.next_cursor
+        )
 
 
 def _checked_devices(
@@ -49,7 +53,7 @@ def one_alert(coordinator: Coordinator, uid: str) -> Alert:
 def one_incident(coordinator: Coordinator, uid: str) -> Incident:
     refresh_if_quick(coordinator)
     with coordinator.database.read() as tx:
-        return describe(coordinator, tx, [incidents.named(tx, uid)], spared=True)[0]
+        return describe(coordinator, tx, [incidents.named(tx, uid)], spared=1)[0]
 
 
 def change_alerts(coordinator: Coordinator, caller: Caller, change: AlertChange) -> list[Alert]:
