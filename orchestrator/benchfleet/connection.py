@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel
@@ -86,3 +87,10 @@ class Connection:
 
     def _foreign_reply(self) -> UnavailableError:
         return UnavailableError(f"The reply from {self._where} is not that of a benchfleet coordinator.")
+
+
+def segment(name: str) -> str:
+    """A name as one part of a path."""
+    if not name.strip(". ") or "/" in name or not name.isprintable():
+        raise InputError(f"{name!r} is not the name of a sweep, a job, a device or a schedule.")
+    return quote(name.strip(), safe="")

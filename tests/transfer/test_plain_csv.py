@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchfleet.importers.plain_csv_values import read_number
+from benchfleet.importers.plain_csv.values import read_number
 from benchfleet.transfer.files import opened
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.transfer import ImportOptions

@@ -8,7 +8,8 @@ import json
 import anyio
 import pytest
 
-from benchfleet.importers.plain_csv import PlainCsv, find_header
+from benchfleet.importers.plain_csv import PlainCsv
+from benchfleet.importers.plain_csv.layout import find_header
 from benchfleet.store.paging import Page
 from benchfleet.web import exports
 from benchfleet.web.pages import history

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from benchfleet.importers import plain_csv
 from benchfleet.importers.namesakes import Namesakes
+from benchfleet.importers.plain_csv.layout import find_header
 from benchfleet.importers.plausibility import impossible_figure, latest_date
 from benchfleet.importers.rows import Row
 from benchfleet.transfer import archive
@@ -95,7 +96,7 @@ class ResultFile:
             if archive.is_result_array(start) or start.strip() == "[]":
                 return True, self._through(archive.read_result_array)
         if options.tool in (None, OWN_TOOL, plain_csv.TOOL):
-            if header := plain_csv.find_header(start, needs_timing=not options.metrics):
+            if header := find_header(start, needs_timing=not options.metrics):
                 table = plain_csv.PlainCsv(partial(open_text, self._path), header, options)
                 return header.is_ours, table
             if options.tool:

@@ -6,19 +6,18 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from itertools import chain, islice, repeat
+from itertools import islice
 from typing import Any, TextIO
 
 from pydantic import ValidationError
 from pydantic_core import from_json
 
 from benchfleet.cells import LABEL_COLUMN, METRIC_COLUMN
-from benchfleet.importers import plain_csv_columns as columns
-from benchfleet.importers import plain_csv_values as values
-from benchfleet.importers.lines import MAX_LINE_CHARS, bounded_lines
-from benchfleet.importers.plain_csv_values import AmbiguousError, DateOrder, DecimalMark
+from benchfleet.importers.lines import MAX_LINE_CHARS
+from benchfleet.importers.plain_csv import columns, values
+from benchfleet.importers.plain_csv.layout import Header, field_of, read_rows
+from benchfleet.importers.plain_csv.values import AmbiguousError, DateOrder, DecimalMark
 from benchfleet.importers.rows import Row
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
@@ -36,11 +35,7 @@ from benchfleet_contract.transfer import Entry, ImportOptions
 
 TOOL = "csv"
 
-_TITLE_LINES = 50
 _SAMPLED_ROWS = 200
-_SYNONYMS = {"avg_ms": "mean_ms", "average_ms": "mean_ms", "p50_ms": "median_ms", "std_ms": "stdev_ms"}
-_SYNONYMS |= {"stddev_ms": "stdev_ms"}
-_DATE_SYNONYMS = ("timestamp", "date")
 _LISTS = {"samples_ms", "warmup_ms"}
 _JSON = {"params", "labels", "device_labels", "environment", "conditions", "caveats", "profile", "metrics"}
 _JSON |= {*_LISTS, "metric_samples"}
@@ -56,55 +51,14 @@ _DERIVED = {"warnings"}
 _SETTINGS = {"threads", "batch_size", "batch", "shape", "precision"}
 _OF_A_SERIES = {"name", "device", "runtime", "backend", "params", "branch", *_SETTINGS}
 _NO_FIGURE = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
-_TOTALS = {"total", "totals", "grand total"}
-# benchmark_model's profile has a name and `avg ms` too, but its rows are layers of one run.
-_LAYER_PROFILE = {"node_type", "times_called"}
 _GUARDED = re.compile(r"'\s*[=+@-]")
-
-
-@dataclass(frozen=True)
-class Header:
-    line: int
-    separator: str
-    titles: list[str]
-    fields: list[str]
-
-    @property
-    def is_ours(self) -> bool:
-        return {"id", "source", "validity", "purpose"} <= set(self.fields)
-
-
-def find_header(start_of_file: str, *, needs_timing: bool = True) -> Header | None:
-    """The first line with a `name` column and a `*_ms` one, or else any other."""
-    for number, line in enumerate(re.split(r"\r\n?|\n", start_of_file)[:_TITLE_LINES], 1):
-        for separator in ",;\t|":
-            titles = [title.strip() for title in next(csv.reader([line], _dialect(separator)), [])]
-            fields = [_field(title) for title in titles]
-            if set(fields) >= _LAYER_PROFILE:
-                return None
-            has_figures = any(f.endswith("_ms") for f in fields) if needs_timing else len(fields) > 1
-            # Google Benchmark's table has real_time, and may have a counter that ends in _ms.
-            if "name" in fields and "real_time" not in fields and has_figures:
-                if "measured_at" not in fields and (dated := [f for f in _DATE_SYNONYMS if f in fields]):
-                    fields[fields.index(dated[0])] = "measured_at"
-                return Header(number, separator, titles, fields)
-    return None
-
-
-def _dialect(separator: str) -> type[csv.Dialect]:
-    return type("Spaced", (csv.excel,), {"delimiter": separator, "skipinitialspace": True})
-
-
-def _field(title: str) -> str:
-    field = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z\d])(?=Ms$|At$)", "_", title).casefold()).strip("_")
-    return _SYNONYMS.get(field, field)
 
 
 class PlainCsv:
     """`open_text` gives the file from its start. It is read again to settle a column or a value."""
 
     def __init__(self, open_text: Callable[[], TextIO], header: Header, options: ImportOptions) -> None:
-        self._open_text, self._header = open_text, header
+        self._rows, self._header = partial(read_rows, open_text, header), header
         self._decimal, self._date_order = options.decimal, options.date_order
         self._own_fields = set(Entry.model_fields) - (set() if header.is_ours else _BOOKKEEPING)
         for field in self._own_fields:
@@ -162,12 +116,12 @@ class PlainCsv:
 
     def _column(self, title: str, allowed: Collection[str] = ()) -> int:
         """`allowed` are those of a result's own fields that it may be."""
-        header, wanted = self._header, (_field(title) or title, _field(METRIC_COLUMN + title))
+        header, wanted = self._header, (field_of(title) or title, field_of(METRIC_COLUMN + title))
         matches = [
             i
             for key in wanted
             for i, each in enumerate(header.titles)
-            if each and (_field(each) or each) == key
+            if each and (field_of(each) or each) == key
         ]
         if not matches:
             raise InputError(f"it has no column {title!r}, only {', '.join(filter(None, header.titles))}")
@@ -307,20 +261,6 @@ class PlainCsv:
             meant["measured_at"] = self._value("measured_at", text)
         return meant
 
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        header = self._header
-        with self._open_text() as text:
-            reader = csv.reader(islice(bounded_lines(text), header.line, None), _dialect(header.separator))
-            line = header.line + 1
-            try:
-                for row in reader:
-                    cells = [cell.strip() for cell in row]
-                    if cells != header.titles and not _is_decoration(cells, header):
-                        yield line, cells
-                    line = header.line + reader.line_num + 1
-            except csv.Error as error:
-                raise InputError(f"line {line}: {error}") from None
-
     def _result(self, cells: list[str]) -> dict[str, Any]:
         header = self._header
         if any(cells[len(header.fields) :]):
@@ -415,21 +355,3 @@ def _groups_thousands(count: str) -> DecimalMark:
 
 def _without_unit(field: str, text: str) -> str:
     return text.removesuffix("ms") if field.endswith("_ms") else text
-
-
-def _is_decoration(cells: list[str], header: Header) -> bool:
-    """An empty row, a comment, a code fence, a row of units, or a total of the rows above."""
-    filled = [
-        (field, cell) for field, cell in zip(chain(header.fields, repeat(None)), cells, strict=False) if cell
-    ]
-    if all(cell.strip("()[]") in ("ms", "%", "-") for _, cell in filled):
-        return True
-    if len(filled) == 1:
-        return cells[0].startswith(("#", "```"))
-    if filled[0][1].casefold().rstrip(":") not in _TOTALS:
-        return False
-    # A benchmark that is called total fills the other columns too.
-    described = [field for field, _ in filled if field not in _NUMBERS]
-    return len(described) < len(set(header.fields) - _NUMBERS) and all(
-        field in _NUMBERS or re.fullmatch(r"[-+\u2212]?[\d.,]+ ?%?", cell) for field, cell in filled[1:]
-    )

@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from benchfleet.importers import plain_csv_values as values
+from benchfleet.importers.plain_csv import values
 from benchfleet.importers.plausibility import latest_date
 
 

@@ -4,30 +4,25 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self, Unpack
+from typing import Self
 from urllib.parse import quote
 
-from benchfleet.client_corrections import CorrectionMethods
-from benchfleet.connection import Connection
-from benchfleet.dataframes import Results
-from benchfleet.filters import ResultFilters, as_query
+from benchfleet.client.alerts import AlertMethods
+from benchfleet.client.corrections import CorrectionMethods
+from benchfleet.client.devices import DeviceMethods
+from benchfleet.client.queries import QueryMethods
+from benchfleet.connection import Connection, segment
 from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sources.reader import SourceReader
 from benchfleet.sources.sending import send_missing_files
 from benchfleet.sources.snapshots import EVERY_FOLDER, SnapshotReader
 from benchfleet.transfer.client import TransferMethods
-from benchfleet_contract.alerts import TIME, Alert, AlertState, Delivery, Incident, IncidentState, Threshold
-from benchfleet_contract.budgets import Breach, Pick
-from benchfleet_contract.comparisons import Comparison, Standing
-from benchfleet_contract.devices import Device, DeviceChange, HealthCheck
+from benchfleet_contract.devices import HealthCheck
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError
 from benchfleet_contract.limits import MAX_FETCH_S
-from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.pairs import PairedVerdict
-from benchfleet_contract.results import Result
 from benchfleet_contract.schedules import Firing, Schedule, ScheduleChange, ScheduleRequest
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
@@ -39,7 +34,7 @@ _SUBMIT_TRIES = 3
 _FEW_CASES = 50
 
 
-class Client(TransferMethods, CorrectionMethods):
+class Client(DeviceMethods, QueryMethods, AlertMethods, TransferMethods, CorrectionMethods):
     """Talks to the coordinator at `url`. Its own errors are all `BenchfleetError`s."""
 
     def __init__(self, url: str, token: str | None = None) -> None:
@@ -111,7 +106,7 @@ class Client(TransferMethods, CorrectionMethods):
         while True:
             asked_at = time.monotonic()
             try:
-                path = f"/sweeps/{_segment(sweep)}/progress"
+                path = f"/sweeps/{segment(sweep)}/progress"
                 progress = self._connection.one(Progress, "GET", path, params={"after": cursor})
             except UnavailableError as error:
                 if silent_since is None:
@@ -138,14 +133,14 @@ class Client(TransferMethods, CorrectionMethods):
         return latest
 
     def cancel(self, sweep: str) -> Sweep:
-        return self._connection.one(Sweep, "POST", f"/sweeps/{_segment(sweep)}/cancel")
+        return self._connection.one(Sweep, "POST", f"/sweeps/{segment(sweep)}/cancel")
 
     def retry(self, sweep: str) -> Sweep:
         """Queue the sweep's failed and cancelled jobs again."""
-        return self._connection.one(Sweep, "POST", f"/sweeps/{_segment(sweep)}/retry")
+        return self._connection.one(Sweep, "POST", f"/sweeps/{segment(sweep)}/retry")
 
     def sweep(self, sweep: str) -> Sweep:
-        return self._connection.one(Sweep, "GET", f"/sweeps/{_segment(sweep)}")
+        return self._connection.one(Sweep, "GET", f"/sweeps/{segment(sweep)}")
 
     def sweeps(self, *, limit: int | None = None) -> list[Sweep]:
         """Newest first."""
@@ -158,7 +153,7 @@ class Client(TransferMethods, CorrectionMethods):
         return list(self._connection.pages(Job, "/jobs", {"sweep": sweep, "state": state}, limit))
 
     def log(self, job: str) -> str:
-        return self._connection.send("GET", f"/jobs/{_segment(job)}/log").text
+        return self._connection.send("GET", f"/jobs/{segment(job)}/log").text
 
     def ab(
         self,
@@ -208,116 +203,20 @@ class Client(TransferMethods, CorrectionMethods):
 
     def ab_verdict(self, job: str) -> PairedVerdict:
         """What a paired comparison found."""
-        return self._connection.one(PairedVerdict, "GET", f"/jobs/{_segment(job)}/ab")
+        return self._connection.one(PairedVerdict, "GET", f"/jobs/{segment(job)}/ab")
 
     def ab_verdicts(self, sweep: str) -> list[PairedVerdict]:
         """A row for each case and benchmark of a paired sweep."""
         return self._connection.rows(
-            PairedVerdict, self._connection.send("GET", f"/sweeps/{_segment(sweep)}/ab")
+            PairedVerdict, self._connection.send("GET", f"/sweeps/{segment(sweep)}/ab")
         )
-
-    def devices(self, *selectors: str) -> list[Device]:
-        response = self._connection.send("GET", "/devices", params={"selector": selectors})
-        return self._connection.rows(Device, response)
-
-    def rename_device(self, name: str, new_name: str) -> Device:
-        return self._change_device(name, DeviceChange(name=new_name))
-
-    def label_device(self, name: str, labels: Mapping[str, str], *, remove: Sequence[str] = ()) -> Device:
-        return self._change_device(name, DeviceChange(set_labels=dict(labels), remove_labels=tuple(remove)))
-
-    def drain_device(self, name: str) -> Device:
-        """Let the device finish its job, and give it no more."""
-        return self._change_device(name, DeviceChange(drained=True))
-
-    def resume_device(self, name: str) -> Device:
-        """Give it jobs again, after a drain, a quarantine or its retirement."""
-        return self._change_device(name, DeviceChange(drained=False))
-
-    def retire_device(self, name: str, *, reason: str | None = None) -> Device:
-        """It gets no more jobs or checks, and keeps its history."""
-        path = f"/devices/{_segment(name)}/retire"
-        return self._connection.one(Device, "POST", path, json={"reason": reason})
-
-    def replace_device(self, old: str, new: str, *, reason: str | None = None) -> Device:
-        """Retire `old`, and give its name, labels, history and queued jobs to `new`, which is returned."""
-        path = f"/devices/{_segment(old)}/replace"
-        return self._connection.one(Device, "POST", path, json={"new": new, "reason": reason})
-
-    def reserve_device(
-        self, name: str, *, person: str | None = None, until: datetime | None = None
-    ) -> Device:
-        """Keep it for one submitter's jobs, by default yours. `until` needs a time zone."""
-        body = {"reserved_for": person, "reserved_until": until and until.isoformat()}
-        return self._connection.one(Device, "PUT", f"/devices/{_segment(name)}/reservation", json=body)
-
-    def release_device(self, name: str) -> Device:
-        return self._connection.one(Device, "DELETE", f"/devices/{_segment(name)}/reservation")
 
     def check_device(self, name: str) -> HealthCheck:
         """Run a health check as soon as the device is free, and wait for the verdict."""
-        job = self._connection.one(HealthCheck, "POST", f"/devices/{_segment(name)}/checks").job
+        job = self._connection.one(HealthCheck, "POST", f"/devices/{segment(name)}/checks").job
         self.wait(job.partition(".")[0])
         checks = self._connection.pages(HealthCheck, "/devices/checks", {"device": name}, None)
         return next(check for check in checks if check.job == job)
-
-    def health_checks(self, device: str | None = None, *, limit: int | None = None) -> list[HealthCheck]:
-        """Newest first."""
-        return list(self._connection.pages(HealthCheck, "/devices/checks", {"device": device}, limit))
-
-    def results(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Results:
-        """Newest first; one sweep's are in job order."""
-        return Results(self._connection.pages(Result, "/results", as_query(filters), limit))
-
-    def history(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Results:
-        """Oldest first. A limit keeps the newest."""
-        newest_first = self._connection.pages(Result, "/history", as_query(filters), limit, backwards=True)
-        return Results(reversed(list(newest_first)))
-
-    def metrics(self) -> list[KnownMetric]:
-        """The built-in ones, and those that a sweep or an import has declared."""
-        return self._connection.rows(KnownMetric, self._connection.send("GET", "/metrics"))
-
-    def compare(
-        self,
-        base: str,
-        head: str,
-        *,
-        fail_above: float | None = None,
-        allow_missing: bool = False,
-        **filters: Unpack[ResultFilters],
-    ) -> list[Comparison]:
-        """Each side is a sweep's id, or filters such as `build=old`. `fail_above` is a percentage."""
-        query = as_query(filters) | {"base": base, "head": head}
-        if fail_above is not None:
-            query |= {"fail_above": fail_above, "allow_missing": allow_missing}
-        return self._connection.rows(Comparison, self._connection.send("GET", "/compare", params=query))
-
-    def rank(self, of: str, by: str | Sequence[str], **filters: Unpack[ResultFilters]) -> list[Standing]:
-        """Set the values of one or two axes side by side, within a sweep or filter."""
-        query = as_query(filters) | {"of": of, "by": by}
-        return self._connection.rows(Standing, self._connection.send("GET", "/rank", params=query))
-
-    def breaches(self, sweep: str) -> list[Breach]:
-        """The sweep's cases that were not seen to be within their budgets."""
-        path = f"/sweeps/{_segment(sweep)}/breaches"
-        return self._connection.rows(Breach, self._connection.send("GET", path))
-
-    def pick(
-        self,
-        sweep: str,
-        budgets: str | Sequence[str] = (),
-        *,
-        metric: str | None = None,
-        across: str | Sequence[str] = (),
-        name: str | None = None,
-        device: str | Sequence[str] = (),
-    ) -> list[Pick]:
-        """Each device's best case within `budgets`, by default the sweep's. With none, `result` is None."""
-        query = {"budget": budgets, "metric": metric, "across": across, "name": name, "device": device}
-        given = {key: value for key, value in query.items() if value}
-        reply = self._connection.send("GET", f"/sweeps/{_segment(sweep)}/pick", params=given)
-        return self._connection.rows(Pick, reply)
 
     def add_schedule(
         self,
@@ -363,95 +262,24 @@ class Client(TransferMethods, CorrectionMethods):
 
     def run_schedule(self, name: str) -> Sweep:
         """Fire it now. This returns once the coordinator has fetched its sources."""
-        return self._connection.one(
-            Sweep, "POST", f"/schedules/{_segment(name)}/run", timeout=2 * MAX_FETCH_S
-        )
+        return self._connection.one(Sweep, "POST", f"/schedules/{segment(name)}/run", timeout=2 * MAX_FETCH_S)
 
     def remove_schedule(self, name: str) -> None:
-        self._connection.send("DELETE", f"/schedules/{_segment(name)}")
+        self._connection.send("DELETE", f"/schedules/{segment(name)}")
 
     def schedule(self, name: str) -> Schedule:
-        return self._connection.one(Schedule, "GET", f"/schedules/{_segment(name)}")
+        return self._connection.one(Schedule, "GET", f"/schedules/{segment(name)}")
 
     def schedules(self) -> list[Schedule]:
         return self._connection.rows(Schedule, self._connection.send("GET", "/schedules"))
 
     def firings(self, name: str, *, limit: int | None = None) -> list[Firing]:
         """What became of a schedule's due times, newest first."""
-        return list(self._connection.pages(Firing, f"/schedules/{_segment(name)}/firings", {}, limit))
+        return list(self._connection.pages(Firing, f"/schedules/{segment(name)}/firings", {}, limit))
 
     def model_folders(self) -> list[str]:
         """The folders that the coordinator reads for anyone's schedule."""
         return list(self._connection.send("GET", "/model-folders").json())
-
-    def alerts(
-        self,
-        *,
-        name: str | None = None,
-        project: str | None = None,
-        device: str | Sequence[str] = (),
-        metric: str | None = None,
-        state: AlertState | None = None,
-        since: datetime | None = None,
-        incident: str | None = None,
-        limit: int | None = None,
-    ) -> list[Alert]:
-        """The latest step first. `name` is a glob and `device` holds selectors."""
-        moment = since and since.isoformat()
-        filters = {"name": name, "project": project, "device": device, "state": state, "since": moment}
-        return list(
-            self._connection.pages(
-                Alert, "/alerts", {**filters, "metric": metric, "incident": incident}, limit
-            )
-        )
-
-    def incidents(
-        self,
-        *,
-        name: str | None = None,
-        project: str | None = None,
-        device: str | Sequence[str] = (),
-        metric: str | None = None,
-        state: IncidentState | None = None,
-        since: datetime | None = None,
-        limit: int | None = None,
-    ) -> list[Incident]:
-        """The latest first. One matches if any of its series does."""
-        filters = {"name": name, "project": project, "device": device, "metric": metric, "state": state}
-        moment = since and since.isoformat()
-        return list(self._connection.pages(Incident, "/incidents", {**filters, "since": moment}, limit))
-
-    def incident(self, incident_id: str) -> Incident:
-        """With what it spared."""
-        return self._connection.one(Incident, "GET", f"/incidents/{_segment(incident_id)}")
-
-    def set_incident_state(self, ids: str | Sequence[str], state: AlertState) -> list[Incident]:
-        """Their alerts take it too."""
-        body = {"ids": [ids] if isinstance(ids, str) else list(ids), "state": state}
-        return self._connection.rows(Incident, self._connection.send("PATCH", "/incidents", json=body))
-
-    def set_alert_state(self, ids: str | Sequence[str], state: AlertState) -> list[Alert]:
-        body = {"ids": [ids] if isinstance(ids, str) else list(ids), "state": state}
-        return self._connection.rows(Alert, self._connection.send("PATCH", "/alerts", json=body))
-
-    def confirm_alerts(self, ids: str | Sequence[str] = (), *, again: bool = False) -> list[Alert]:
-        """Queue their reruns, or those of every alert that is due. It doesn't wait."""
-        body = {"ids": [ids] if isinstance(ids, str) else list(ids), "again": again}
-        return self._connection.rows(Alert, self._connection.send("POST", "/alerts/confirm", json=body))
-
-    def alert_thresholds(self) -> list[Threshold]:
-        return self._connection.rows(Threshold, self._connection.send("GET", "/alerts/thresholds"))
-
-    def set_alert_threshold(self, name: str, min_change_pct: float | None, *, metric: str = TIME) -> None:
-        """The smallest step that raises an alert for the benchmarks that a glob names. None removes it."""
-        if min_change_pct is None:
-            self._connection.send("DELETE", "/alerts/thresholds", params={"name": name, "metric": metric})
-        else:
-            body = Threshold(name=name, metric=metric, min_change_pct=min_change_pct).model_dump()
-            self._connection.send("PUT", "/alerts/thresholds", json=body)
-
-    def test_notifications(self) -> list[Delivery]:
-        return self._connection.rows(Delivery, self._connection.send("POST", "/alerts/notify-test"))
 
     def create_token(self, name: str, role: Role) -> NewToken:
         return self._connection.one(NewToken, "POST", "/tokens", json={"name": name, "role": role})
@@ -478,11 +306,7 @@ class Client(TransferMethods, CorrectionMethods):
 
     def _change_schedule(self, name: str, change: ScheduleChange) -> Schedule:
         body = change.model_dump(mode="json", exclude_defaults=True)
-        return self._connection.one(Schedule, "PATCH", f"/schedules/{_segment(name)}", json=body)
-
-    def _change_device(self, name: str, change: DeviceChange) -> Device:
-        body = change.model_dump(mode="json")
-        return self._connection.one(Device, "PATCH", f"/devices/{_segment(name)}", json=body)
+        return self._connection.one(Schedule, "PATCH", f"/schedules/{segment(name)}", json=body)
 
 
 def _as_request(sweep: SweepRequest | Path | str, live_folders: Sequence[str] = ()) -> SweepRequest:
@@ -491,9 +315,3 @@ def _as_request(sweep: SweepRequest | Path | str, live_folders: Sequence[str] = 
     from benchfleet.sweeps.request import build_request
 
     return build_request(str(sweep), {}, live_folders)
-
-
-def _segment(name: str) -> str:
-    if not name.strip(". ") or "/" in name or not name.isprintable():
-        raise InputError(f"{name!r} is not the name of a sweep, a job, a device or a schedule.")
-    return quote(name.strip(), safe="")
