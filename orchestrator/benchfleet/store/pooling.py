@@ -52,7 +52,8 @@ def every_series(tx: Transaction) -> dict[int, SeriesRow]:
 def first_from(tx: Transaction, at: datetime) -> datetime | None:
     """The time of the next result that counts."""
     later = select(results.c.ordered_at).where(*COUNTS, results.c.ordered_at >= at)
-    return tx.scalar(later.order_by(results.c.ordered_at).limit(1))
+    first: datetime | None = tx.scalar(later.order_by(results.c.ordered_at).limit(1))
+    return first
 
 
 def readings(

@@ -127,7 +127,7 @@ class _Stretch:
         _, start, end, kept = min(fits)
         ramp = np.clip(self._at, start, end) - start
         flat, centred = self._centred(self._logs, kept), self._centred(ramp, kept)
-        slope = float(centred @ flat / max(centred @ centred, 1))
+        slope = float(centred @ flat) / max(float(centred @ centred), 1)
         left = flat - slope * centred
         reach = max(REACH, end - start)
         variance = _lasting_variance(left[(self._at >= start - reach) & (self._at <= end + reach)])
@@ -179,8 +179,8 @@ class _Stretch:
     def _centred(self, values: Floats | Ints, cuts: list[int]) -> Floats:
         edges = self._edges(cuts) - self._first
         lengths = np.diff(edges)
-        centred: Floats = values - np.repeat(np.add.reduceat(values, edges[:-1]) / lengths, lengths)
-        return centred
+        means: Floats = np.repeat(np.add.reduceat(values, edges[:-1]) / lengths, lengths)
+        return np.asarray(values, dtype=np.float64) - means
 
     def _misfit(self, cuts: list[int], ramp: Ints | None = None) -> float:
         """The sum of squares that levels between the cuts leave, and the ramp."""
@@ -188,7 +188,7 @@ class _Stretch:
         if ramp is None:
             return float(flat @ flat)
         centred = self._centred(ramp, cuts)
-        return float(flat @ flat - (centred @ flat) ** 2 / max(centred @ centred, 1))
+        return float(flat @ flat) - float(centred @ flat) ** 2 / max(float(centred @ centred), 1)
 
     def _best_step(self, flat: Floats, cuts: list[int], start: int, end: int) -> int:
         edges, at = self._edges(cuts), np.arange(start + 1, end + 1)
