@@ -1,6 +1,6 @@
 import pytest
 
-from benchfleet.analysis.changes import sole_cause, what_changed
+from benchfleet.analysis.changes import changes_along, sole_cause, what_changed
 from benchfleet_contract.results import Result
 
 
@@ -37,6 +37,12 @@ def result(model="m", **environment):
 def test_each_change_goes_by_its_own_name(before, after, changes, cause):
     found = what_changed(before, after)
     assert (list(map(str, found)), sole_cause(found)) == (changes, cause)
+
+
+def test_another_reference_is_marked_in_a_scores_history_alone():
+    results = [result(accuracy_basis=basis) for basis in "aab"]
+    assert list(map(str, changes_along(results, "cosine")[2])) == ["reference a -> b"]
+    assert changes_along(results, "median_ms") == {}
 
 
 def test_only_a_few_of_many_shapes_are_named():

@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from benchfleet.cells import first_few
 from benchfleet_contract.accuracy import ACCURACY_BASIS
 from benchfleet_contract.alerts import Difference
-from benchfleet_contract.metrics import ENERGY_COVERS, ENERGY_SOURCE, meter_of
+from benchfleet_contract.metrics import ENERGY_COVERS, ENERGY_SOURCE, meter_of, yardstick, yardstick_of
 from benchfleet_contract.results import Result
 
 _SHORT_HASH = 12
@@ -73,12 +73,14 @@ def conditions(result: Result) -> dict[str, str]:
     return {what: str(value) for what, value in recorded.items() if value}
 
 
-def changes_along(results: Sequence[Result]) -> dict[int, list[Difference]]:
+def changes_along(results: Sequence[Result], metric: str) -> dict[int, list[Difference]]:
     """By the index of the first result after each change. One that recorded nothing hides no change."""
     known: dict[str, str] = {}
     found = {}
     for index, result in enumerate(results):
         now = conditions(result)
+        if (what := yardstick(metric)) and (basis := yardstick_of(metric, result.environment)):
+            now[what] = basis
         if changes := _swap(results[max(index - 1, 0)], result) + _between(known, now):
             found[index] = changes
         known |= now

@@ -89,7 +89,7 @@ def _draw_metric(results: Sequence[Result], width: int, metric: KnownMetric) -> 
         yield f"1 result, {_when(last)}: {cell_text(heading(metric))} {cell_text(values[0])}" + _verdict(last)
         return
     yield from textwrap.wrap(f"{len(results)} results, {what}: {summary}", width)
-    changes = changes_along(results)
+    changes = changes_along(results, metric.name)
     letters = dict(zip(changes, cycle(ascii_uppercase)))
     yield from _plot(results, points, letters, width)
     for index, changed in changes.items():

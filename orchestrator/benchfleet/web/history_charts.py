@@ -51,7 +51,7 @@ class Trend:
         )
         last = results[-1]
         drawn = [(result, value) for result in results if (value := result.value(metric.name)) is not None]
-        changes = changes_along([result for result, _ in drawn])
+        changes = changes_along([result for result, _ in drawn], metric.name)
         points = [
             Point(result, value, changes.get(index, ()), steps.get(result.id), drifts.get(result.id))
             for index, (result, value) in enumerate(drawn)
