@@ -109,6 +109,16 @@ def test_other_work_is_picked_from_apart(one, other):
     assert names([ran("a", 1, **one), ran("b", 2, **other)]) == ["a", "b"]
 
 
+def test_pipelines_that_pass_on_other_widths_are_picked_among():
+    def pipeline(name, ms, frames, width):
+        shapes = {"enc.audio": [1, frames], "dec.hidden": [1, width]}
+        stages = {"enc": {"fed": {}}, "dec": {"fed": {"hidden": "enc.hidden"}}}
+        return ran(name, ms, shape=None, environment={"shapes": shapes, "stages": stages})
+
+    assert names([pipeline("base", 2, 80, 512), pipeline("tiny", 1, 80, 384)]) == ["tiny"]
+    assert names([pipeline("long", 2, 80, 384), pipeline("short", 1, 40, 384)]) == ["long", "short"]
+
+
 def test_settings_and_variants_are_picked_among():
     assert names([ran("a", 2, params={"threads": 1}), ran("b", 1, params={"bits": 8, "batch_size": 1})]) == [
         "b"

@@ -178,12 +178,27 @@ def _same_shapes(results: Sequence[Result]) -> Iterator[list[Result]]:
     """Formats lay their inputs out differently. Within one format, 8x1 is not 1x8."""
 
     def exact(result: Result) -> str:
-        shapes = result.environment.get("shapes")
+        shapes = _from_outside(result).environment.get("shapes")
         return repr(sorted(map(repr, shapes.values())) if isinstance(shapes, dict) else None)
 
-    for alike in grouped(results, lambda each: (is_model(each), load(each))).values():
+    for alike in grouped(results, lambda each: (is_model(each), load(_from_outside(each)))).values():
         agree = all(len(set(map(exact, own))) == 1 for own in grouped(alike, entrant).values())
         yield from [alike] if agree else grouped(alike, exact).values()
+
+
+def _from_outside(result: Result) -> Result:
+    """Without the shapes that its stages pass on, which are the candidate's own, as a hidden layer's are."""
+    shapes, stages = result.environment.get("shapes"), result.environment.get("stages")
+    if not (isinstance(shapes, dict) and isinstance(stages, dict)):
+        return result
+    inner = {
+        f"{stage}.{name}"
+        for stage, own in stages.items()
+        if isinstance(own, dict) and isinstance(fed := own.get("fed"), dict)
+        for name in fed
+    }
+    outer = {name: shape for name, shape in shapes.items() if name not in inner}
+    return result.model_copy(update={"environment": result.environment | {"shapes": outer}})
 
 
 def _stated(result: Result, metric: KnownMetric, across: Collection[str]) -> dict[str, Scalar]:
@@ -204,7 +219,7 @@ def _stated(result: Result, metric: KnownMetric, across: Collection[str]) -> dic
 def _described(results: Sequence[Result], metric: KnownMetric, across: Collection[str]) -> dict[str, Scalar]:
     first = results[0]
     found = _works(results, across)[first.id] | _stated(first, metric, across)
-    if not across and (shapes := conditions(first).get("shapes")):
+    if not across and (shapes := conditions(_from_outside(first)).get("shapes")):
         found["shapes"] = first_few(shapes.split(", "), _MOST_NAMED)
     return found | ({"name": first.name} if len({each.name for each in results}) == 1 else {})
 
