@@ -24,6 +24,7 @@ benchmarks:
   - {name: whole-context, context_depth: 40}
   - {name: no-prompt, prompt_tokens: 0, context_depth: [0, 4]}
   - {name: no-decoding, model: float, new_tokens: 0, threads: null}
+  - {name: metered, energy: true}
   - {name: sustained, sustained: 0.1}
 """
 
@@ -44,6 +45,11 @@ def results(shell):
 
 def named(results, name):
     return [each for each in results if each["name"] == name]
+
+
+def test_a_generator_that_is_rewound_for_a_meter_serves_every_request(results):
+    [result] = named(results, "metered")
+    assert len(result["metric_samples"]["decode_tokens_per_s"]) >= 5
 
 
 def test_a_request_gives_three_metrics_with_their_samples(results):

@@ -26,6 +26,7 @@ def load(request: dict[str, Any]) -> LanguageModel:
 class LanguageModel:
     def __init__(self, request: dict[str, Any]) -> None:
         self._options, backend = request["options"], request["backend"]
+        self._is_metered = bool(request.get("metered"))
         config = og.Config(str(Path(request["model"]).parent))
         config.overlay(json.dumps(request["overlay"]))
         self._threads = request.get("threads") or _usual_threads(Path(request["model"]))
@@ -47,7 +48,8 @@ class LanguageModel:
 
     def bind(self, inputs: list[Tensor]) -> Workload:
         tokens = np.frombuffer(inputs[0].data, "<i4")
-        requests = _Requests(self._model, tokens, self._options["prompt_tokens"], self._options["new_tokens"])
+        counts = self._options["prompt_tokens"], self._options["new_tokens"]
+        requests = _Requests(self._model, tokens, *counts, is_metered=self._is_metered)
         return Workload(requests.run, requests.reset, parts=requests.parts)
 
     def explain(self, error: Exception) -> str:
@@ -71,7 +73,15 @@ def _load_cuda() -> None:
 class _Requests:
     """`tokens` end with the prompt. Without one, decoding starts from their last, untimed."""
 
-    def __init__(self, model: Any, tokens: np.ndarray[Any, Any], prompt_tokens: int, new_tokens: int) -> None:
+    def __init__(
+        self,
+        model: Any,
+        tokens: np.ndarray[Any, Any],
+        prompt_tokens: int,
+        new_tokens: int,
+        *,
+        is_metered: bool,
+    ) -> None:
         self._model, self._times_prompt, self._new_tokens = model, bool(prompt_tokens), new_tokens
         self._context, self._prompt = np.split(tokens, [len(tokens) - (prompt_tokens or 1)])
         # The prompt's own pass gives the first token, so the steps after it give one more each.
@@ -81,6 +91,7 @@ class _Requests:
         lengths = {"min_length": self._length, "max_length": self._length}
         self._params.set_search_options(**_GREEDY, **_NO_PENALTIES, **lengths)
         self._generator: Any = None
+        self._rewinds = is_metered or bool(len(self._context))
         self._parts: dict[str, int] = {}
         self._start_over()
 
@@ -121,8 +132,8 @@ class _Requests:
             self._prefill()
 
     def _rewound(self) -> bool:
-        """A deep context takes longer to fill than a request lasts. Not every model can keep it."""
-        if self._generator is not None and len(self._context):
+        """Filling a context or making a generator can outweigh a request. Not every model can rewind."""
+        if self._generator is not None and self._rewinds:
             with contextlib.suppress(RuntimeError):
                 self._generator.rewind_to(len(self._context))
                 return True

@@ -105,7 +105,7 @@ class GenAiRunner(ModelRunner):
         if self.threads:
             threads = {"session_options": {"intra_op_num_threads": self.threads}}
             model |= dict.fromkeys(self._config.sessions, threads)
-        return super().request(folders) | {"overlay": {"model": model}}
+        return super().request(folders) | {"overlay": {"model": model}, "metered": self.case.energy}
 
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
         loaded = agent.load(self.request(folders))
