@@ -3,6 +3,9 @@
 import os
 import runpy
 
+import numpy as np
+import pytest
+
 from tests.ncnn.test_vulkan import lavapipe
 from tests.rig.phones import PhoneRig
 from tests.support.ncnn_library import ncnn_library
@@ -43,6 +46,20 @@ def test_weights_shapes_and_vulkan_on_a_host(tmp_path):
     [zeros] = [each for each in results["vulkan"]["caveats"] if each["code"] == "zero_weights"]
     assert "open" not in zeros["message"]  # so that one note covers a sweep's networks
     assert "llvmpipe" in results["vulkan"]["environment"]["adapter"]
+
+
+def test_a_network_is_scored_on_examples_that_give_its_shape(tmp_path):
+    for name, weight in (("a", 0.1), ("b", 0.11), ("zeros", None)):
+        network(tmp_path / f"{name}.param", "Input in 0 1 x", CONVOLUTION)
+        if weight:
+            (tmp_path / f"{name}.bin").write_bytes(bytes(4) + np.full(216 + 8, weight, "<f4").tobytes())
+    (tmp_path / "examples").mkdir()
+    for height in (5, 6):
+        np.save(tmp_path / f"examples/{height}.npy", np.ones((1, 3, height, 7), "<f4"))
+    line = "run b.param zeros.param --reference a.param --inputs examples --fp16 off --loops 3"
+    [result] = Shell(tmp_path).json(f"{line} --device kind=cpu", status=1)
+    assert result["metrics"]["snr_db"]["value"] == pytest.approx(20, abs=0.01)
+    assert result["environment"]["shapes"] == {"x": [1, 3, 5, 7]}
 
 
 def test_real_weights_that_decide_the_detections_have_a_series_of_their_own(tmp_path):

@@ -1,5 +1,6 @@
 """A library or a release that is written once for two runtimes."""
 
+import numpy as np
 import pytest
 
 BOTH = "benchmarks: [m.onnx, n.param]"
@@ -32,6 +33,12 @@ def builds(request):
 )
 def test_each_runtime_takes_its_own(load, text, expected):
     assert builds(load(text)) == expected
+
+
+def test_shared_inputs_reach_ncnn_only_beside_a_reference(load, tmp_path):
+    np.save(tmp_path / "x.npy", np.ones(4))
+    for more, expected in (("", [True, False]), ("reference: m.onnx", [True, True])):
+        assert [bool(each.case.inputs) for each in load(f"inputs: x.npy\n{more}\n{BOTH}").cases] == expected
 
 
 def test_a_build_that_suits_no_other_case_is_never_dropped(load):

@@ -131,6 +131,8 @@ class RuntimeSpec:
     """`read_model` gives a case its backend."""
     releases: str | None = None
     """A pattern that tells its versions from other runtimes', where a sweep pins several."""
+    only_when_scored: frozenset[str] = frozenset()
+    """Those of its `settings` that it has only beside a reference."""
     reference_options: Mapping[str, Scalar] = field(default_factory=dict)
     """Those that keep a reference in its file's own precision."""
     program: str | None = None
@@ -189,6 +191,9 @@ class RuntimeSpec:
         implied = {"backend": self.backends, "backend_libraries": self.library_backends}
         return frozenset(_OPTIONAL - self.settings | {name for name, has in implied.items() if not has})
 
+    def lacking(self, *, is_scored: bool) -> frozenset[str]:
+        return self.foreign_settings if is_scored else self.foreign_settings | self.only_when_scored
+
     @property
     def runs_onnx(self) -> bool:
         """Then it runs an `op`, and its `files` are a model's external data."""
@@ -206,7 +211,7 @@ class RuntimeSpec:
         if case.backend is not None and case.backend not in self.backends:
             known = ", ".join(self.backends) or "none"
             raise ValueError(f"{self.name} has no backend {case.backend!r}; it has {known}")
-        for name in sorted(self.foreign_settings & case.model_fields_set):
+        for name in sorted(self.lacking(is_scored=bool(case.reference)) & case.model_fields_set):
             if getattr(case, name) != type(case).model_fields[name].default:
                 raise ValueError(f"{self.name} has no setting {name}")
         if case.reference:

@@ -8,6 +8,8 @@ from pydantic import Field
 from benchfleet_contract.cases import Case
 from benchfleet_contract.runtimes import BUILDS, SEVERAL_MODELS, Option, RuntimeSpec
 
+_SCORING = {"reference", "inputs"}
+
 
 class NcnnSpec(RuntimeSpec):
     def check(self, case: Case) -> None:
@@ -43,7 +45,12 @@ SPEC = NcnnSpec(
     worker="benchfleet_worker.runtimes.ncnn:Ncnn",
     backends=("cpu", "vulkan"),
     file_types=(".param",),
-    settings=SEVERAL_MODELS | BUILDS | {"threads", "batch_size", "shapes", "cores", "agent", "weights"},
+    settings=SEVERAL_MODELS
+    | BUILDS
+    | {"threads", "batch_size", "shapes", "cores", "agent", "weights"}
+    | _SCORING,
+    only_when_scored=frozenset({"inputs"}),
+    reference_options={"fp16": False},
     warmup_runs={"cpu": 8, "vulkan": 10},
     releases=r"(1\.0\.)?\d{8}",
     options=(

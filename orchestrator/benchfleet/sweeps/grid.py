@@ -165,16 +165,18 @@ def _own_settings(point: Point) -> Point:
     if not RUNTIMES.load(runtime).may_need_libraries(backend.value if backend else None):
         unused.add("backend_libraries")
     return {
-        slot: choice for slot, choice in point.items() if slot[0] not in unused and _takes(runtime, *slot)
+        slot: choice
+        for slot, choice in point.items()
+        if slot[0] not in unused and _takes(runtime, *slot, point)
     }
 
 
-def _takes(runtime: str, key: str, entry: str | None) -> bool:
+def _takes(runtime: str, key: str, entry: str | None, beside: Axes | Point) -> bool:
     spec = RUNTIMES.load(runtime)
     return (
         bool(spec.option(entry or ""))
         if key == "options"
-        else settings()[key].target not in spec.foreign_settings
+        else settings()[key].target not in spec.lacking(is_scored=("reference", None) in beside)
     )
 
 
@@ -191,7 +193,7 @@ def _refuse_unused_settings(benchmarks: list[Axes], runtimes: list[set[str]]) ->
             reached = sorted(everywhere if choice.shared else own)
             remedies = {each: RUNTIMES.load(each).instead.get(key) for each in reached}
             if choice.value is None or any(
-                _takes(each, key, entry) and not remedies[each] for each in reached
+                _takes(each, key, entry, axes) and not remedies[each] for each in reached
             ):
                 continue
             if key != "options":
@@ -275,7 +277,7 @@ def _refuse_settings_as_params(point: Point) -> None:
         if key != "params" or entry == "op":
             continue
         is_shared = entry in settings() and settings()[entry].target != "options"
-        if is_shared or _takes(_runtime(point), "options", entry):
+        if is_shared or _takes(_runtime(point), "options", entry, point):
             kind = "setting" if entry in settings() else "option"
             refuse(
                 choice.written,

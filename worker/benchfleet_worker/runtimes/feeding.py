@@ -66,6 +66,8 @@ class Feeder:
         self.upstream: Upstream | None = None
         self.example: Callable[[Sequence[InputSpec]], Example] | None = None
         """What to feed in place of the case's inputs."""
+        self.as_bound: Callable[[list[Tensor]], list[Tensor]] = list
+        """For a runtime whose own shapes are not those that users write."""
 
     @property
     def specs(self) -> Sequence[InputSpec]:
@@ -142,7 +144,7 @@ class Feeder:
             ", ..." if self._generated[_MOST_NAMED:] else ""
         )
         if agent:
-            agent.bind(self.tensors, _IF_IT_FAILS.format(generated) if generated else "")
+            agent.bind(self.as_bound(self.tensors), _IF_IT_FAILS.format(generated) if generated else "")
         caveats = [*shapes.caveats, *backend_caveats(self._case, loaded)]
         if self._given and generated:
             message = f"The inputs file lacks {generated}, so values were generated."

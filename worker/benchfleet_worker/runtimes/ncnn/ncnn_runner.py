@@ -3,6 +3,8 @@
 import posixpath
 import struct
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +13,7 @@ from pydantic import JsonValue
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.results import Caveat
-from benchfleet_worker.attempts.agent import Agent, InputSpec, Tensor
+from benchfleet_worker.attempts.agent import Agent, InputSpec, Loaded, Tensor
 from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.runtimes.base import Ready, backend_caveats
@@ -23,6 +25,7 @@ from benchfleet_worker.transports.base import Bundle, Process
 
 if TYPE_CHECKING:
     from benchfleet_worker.inputs.upstream import Upstream
+    from benchfleet_worker.runtimes.feeding import Feeder
 
 _INPUT_VALUE = struct.pack("<f", 0.01)  # benchncnn's
 
@@ -52,6 +55,7 @@ class NcnnRunner:
             message = "No .bin was found beside the .param, so the weights were zeros."
             self._caveats.append(Caveat(code="zero_weights", message=message))
 
+        self._bundles, self._is_scored = bundles, False
         self._launcher = AgentLauncher(case, device, home)
         self.bundles = [bundles[case.model], *self._launcher.bundles]
         self._library_at = len(self.bundles)
@@ -70,19 +74,57 @@ class NcnnRunner:
     def feed_from(self, upstream: "Upstream") -> None:
         self._upstream = upstream
 
+    @cached_property
+    def feeder(self) -> "Feeder":
+        """Only a network that is scored has one. Its shapes have a batch, as other formats' do."""
+        from benchfleet_worker.runtimes.feeding import Feeder
+
+        def as_mats(tensors: list[Tensor]) -> list[Tensor]:
+            shapes = mat_shapes(self._network, {each.name: each.shape for each in tensors})
+            return [replace(each, shape=shapes[each.name]) for each in tensors]
+
+        if self._weights is None:
+            raise JobFault(f"{self._case.model.entry} has no .bin, and zeros for weights can't be scored")
+        feeder = Feeder(self._case.model_copy(update={"shapes": {}}), self._bundles, is_onnx=False)
+        feeder.as_bound = as_mats
+        self._is_scored = True
+        return feeder
+
+    def can_rebind(self, *, reshaped: bool) -> bool:
+        return True
+
+    def _for_feeder(self, loaded: Loaded) -> Loaded:
+        """Where neither the file nor the case gives the sizes, the examples do."""
+        network, case = self._network, self._case
+        is_open = not case.shapes and not all(each and all(each) for each in network.inputs.values())
+        known = {} if is_open and (case.inputs or not case.reference) else mat_shapes(network, case.shapes)
+        specs = [
+            InputSpec(name=name, dtype="float32", shape=(1, *known[name]) if known else None)
+            for name in network.inputs
+        ]
+        return loaded.model_copy(update={"inputs": specs})
+
     def prepare(self, agent: Agent, folders: Sequence[str]) -> Ready:
         case, fed = self._case, dict[str, Any]()
+        if self._is_scored and self.feeder.example:
+            loaded = self._for_feeder(agent.load(self._settings(folders) | {"outputs": True}))
+            return self.feeder.bind(agent, loaded, self.feeder.shapes(loaded))
+        given: dict[str, Tensor] = {}
+        if case.reference:
+            declared = self._for_feeder(Loaded())
+            self.feeder.bind(None, declared, self.feeder.shapes(declared))
+            given = {each.name: each for each in self.feeder.tensors if case.inputs}
         if self._upstream:
             specs = [InputSpec(name=name, dtype="float32", shape=None) for name in self._network.inputs]
             case, fed = self._upstream.fit(specs, case, ())
-        shapes = mat_shapes(
-            self._network, case.shapes | {name: (1, *each.shape) for name, each in fed.items()}
-        )
+        written = {name: each.shape for name, each in given.items()} or case.shapes
+        shapes = mat_shapes(self._network, written | {name: (1, *each.shape) for name, each in fed.items()})
         caveats = [*self._caveats, *_shape_caveats(case, self._network, shapes)]
         loaded = agent.load(self._settings(folders))
         if self._device.kind == "gpu":
             check_same_gpu(self._device, loaded.environment)
         data = {name: each.tobytes() for name, each in fed.items()}
+        data |= {name: each.data for name, each in given.items()}
         agent.bind(
             [Tensor(name, "float32", shape, data.get(name, _INPUT_VALUE)) for name, shape in shapes.items()]
         )
