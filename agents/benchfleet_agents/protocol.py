@@ -9,6 +9,7 @@ import os
 import queue
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -118,11 +119,13 @@ def run_agent(runtime: str) -> NoReturn:
             if streams:
                 streams.in_turn("load", request)
             link.send("loaded", **described)
-            pipeline.bind(inputs := link.receive("bind")["inputs"])
+            inputs, began = link.receive("bind")["inputs"], time.perf_counter()
+            pipeline.bind(inputs)
+            timed = {"bind_ms": (time.perf_counter() - began) * 1000} if request.get("cold") else {}
             if streams:
                 streams.in_turn("bind", inputs)
             del inputs
-            link.send("ready")
+            link.send("ready", **timed)
             request = _serve(pipeline, streams, request, link)
     except Exception as error:  # noqa: BLE001 - runtimes raise classes with no narrower common base
         traceback.print_exc(limit=None if type(error).__module__ == "builtins" else 0)

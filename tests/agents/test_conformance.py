@@ -87,6 +87,11 @@ def test_the_model_gets_the_values_sent(agent, path):
     assert not CPLUSPLUS.search(message)
 
 
+def test_a_cold_start_times_the_binding(agent, path):
+    agent.load(models.tiny(path), cold=True)
+    assert agent.bind(("x", "float32", [1, 4], bytes(4)))["bind_ms"] > 0
+
+
 def test_a_wrong_shape_names_the_input(agent, path):
     agent.load(models.tiny(path))
     event = agent.bind(("x", "float32", [1, 5], bytes(4)))

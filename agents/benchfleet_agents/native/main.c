@@ -69,13 +69,18 @@ static void bind_in(Stream *stream, const void *given) {
     stage->runtime->bind(stage->model, inputs->tensors, inputs->count);
 }
 
-static void bind(const Json *command) {
+static void bind(const Json *request, const Json *command) {
     const Json *listed = json_required(command, "inputs", JSON_ARRAY);
     Inputs inputs = {zeroed(listed->count, sizeof(Tensor)), listed->count};
     for (size_t index = 0; index < inputs.count; index++)
         inputs.tensors[index] = receive_tensor(&listed->items[index]);
+    int64_t start = now_ns();
     in_turn(bind_in, &inputs);
-    link_send("ready", &(Text){0});
+    int64_t took_ns = now_ns() - start;
+    Text members = {0};
+    if (json_optional(request, "cold", JSON_BOOL)->number)
+        text_format(&members, "\"bind_ms\":%ld.%06ld", took_ns / 1000000, took_ns % 1000000);
+    link_send("ready", &members);
 }
 
 // `outputs` and `profile` are answered only if `request`, the load command, announced them.
@@ -89,7 +94,7 @@ static void answer(const Json *request, const Json *command) {
         return;
     }
     if (same(name, "bind") && json_optional(request, "outputs", JSON_BOOL)->number) {
-        bind(command);
+        bind(request, command);
         return;
     }
     bool announced = json_optional(request, name, JSON_BOOL)->number;
@@ -132,7 +137,7 @@ int main(void) {
         bool is_load = same(json_required(command, "command", JSON_STRING)->string, "load");
         if (is_load && (command == request || json_optional(request, "stage", JSON_OBJECT)->count)) {
             load(request = command);
-            bind(link_receive("bind"));
+            bind(request, link_receive("bind"));
         } else {
             answer(request, command);
         }

@@ -81,21 +81,22 @@ class Method:
             "enable_etdump": bool(request.get("profile")),
             "program_verification": _api.Verification.InternalConsistency,
         }
-        self._load_ms: float | None = None
+        started = time.perf_counter()
         if "weights" in request:
             # Only a module takes a data file. It loads the method in the first run, so there is no load time.
             self._program = _api._load_for_executorch(request["model"], request["weights"], **options)
             self._program.method_meta(method["name"])
             self._call = partial(self._program.run_method, method["name"])
         else:
-            started = time.perf_counter()
             self._program = _api._load_program(request["model"], **options)
             self._call = self._program.load_method(method["name"]).call
-            self._load_ms = (time.perf_counter() - started) * 1000
+        self._took = {
+            "open_ms" if "weights" in request else "load_ms": (time.perf_counter() - started) * 1000
+        }
 
     def describe(self) -> dict[str, Any]:
         environment = {"threads": self._threads, "torch": torch.__version__}
-        return {"load_ms": self._load_ms, "runtime_version": VERSION, "environment": environment}
+        return {**self._took, "runtime_version": VERSION, "environment": environment}
 
     def bind(self, inputs: list[Tensor]) -> Workload:
         tensors = iter(inputs)

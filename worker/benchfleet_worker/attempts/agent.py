@@ -39,6 +39,10 @@ class InputSpec(Message):
 
 class Loaded(Message):
     load_ms: Milliseconds | None = None
+    open_ms: Milliseconds | None = None
+    """In its place, where the first run does the rest of the loading."""
+    dropped: bool = True
+    """False if a cold start's agent made a copy of the files that stayed in the file cache."""
     runtime_version: Text | None = None
     nodes: int | None = None
     operators: set[str] | None = None
@@ -109,6 +113,10 @@ class _Outputs(Message):
 
 class _Evicted(Message):
     dropped: bool
+
+
+class _Bound(Message):
+    bind_ms: Milliseconds = 0
 
 
 class _Profile(Message):
@@ -201,12 +209,12 @@ class Agent:
         self.last_load, self._streams = settings, streams if isinstance(streams, int) else 1
         return self._ask("loading the model", {"command": "load", **chosen}, "loaded", Loaded)
 
-    def bind(self, tensors: Sequence[Tensor], advice: str = "") -> None:
-        """`advice` is added to the error of a model that fails on them."""
+    def bind(self, tensors: Sequence[Tensor], advice: str = "") -> float:
+        """Returns its ms in a cold start. `advice` is added to the error of a model that fails on them."""
         self._advice, self.last_bound = advice, tensors
         inputs = [{"name": t.name, "dtype": t.dtype, "shape": t.shape, "bytes": len(t.data)} for t in tensors]
         command = {"command": "bind", "inputs": inputs}
-        self._ask("loading the inputs", command, "ready", Message, [tensor.data for tensor in tensors])
+        return self._ask("loading the inputs", command, "ready", _Bound, [t.data for t in tensors]).bind_ms
 
     def run(self, *blocks: Block) -> list[Ran]:
         """One after another, with no pause. Each has an answer for each stream."""

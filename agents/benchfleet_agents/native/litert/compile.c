@@ -131,6 +131,7 @@ void load_model(Model *model, const Json *command, Loaded *loaded) {
         fail("the %s backend needs LiteRT 2.4 or later, which says how much of a model runs there", backend);
     open_environment(model, library);
     verify_file(model);
+    if (json_optional(command, "cold", JSON_BOOL)->number) evict_file(model->path);  // That has read it.
 
     long threads_before = thread_count();
     int64_t start = now_ns();

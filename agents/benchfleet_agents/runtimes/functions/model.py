@@ -43,6 +43,12 @@ class FunctionModel:
         self._folder = Path(request["work_folder"]).resolve()
         shutil.rmtree(self._folder.parent, ignore_errors=True)  # What a loss of power left.
         shutil.copytree(staged.parent, self._folder, copy_function=shutil.copyfile)
+        self._cold: dict[str, bool] = {}
+        if request.get("cold"):
+            from benchfleet_agents.file_cache import evict
+
+            copies = [str(path) for path in self._folder.rglob("*") if path.is_file()]
+            self._cold = {"dropped": all(list(map(evict, copies)))}
         os.chdir(self._folder)
         with self._users_code(f"Importing {staged.name}"):
             started = time.perf_counter()
@@ -55,7 +61,7 @@ class FunctionModel:
 
     def describe(self) -> dict[str, Any]:
         version, can_batch = platform.python_version(), not self._setup_each_call
-        return {"load_ms": self._load_ms, "runtime_version": version, "can_batch": can_batch}
+        return {"load_ms": self._load_ms, "runtime_version": version, "can_batch": can_batch, **self._cold}
 
     def bind(self, inputs: list[Tensor]) -> Workload:
         kept: list[object] = []
