@@ -166,7 +166,8 @@ def _finding(row: PairedVerdict) -> str:
     if not row.pairs:
         return f"{row.note}." if row.note else "It is new, so it has nothing to be compared with."
     if row.gate_pct is None or (gate := row.gate_at(row.gate_pct)) == "pass":
-        return _SPENT if row.word == "unsure" else f"{row.word}: {row.estimate}"
+        word = row.verdict if row.word == "over budget" else row.word  # The budgets have their own sentence.
+        return _SPENT if row.word == "unsure" else f"{word}: {row.estimate}"
     if gate == "fail":
         return f"B is {row.worse}, and the estimate is past the {row.gate_pct:g}% gate: {row.estimate}."
     if row.is_past(row.gate_pct):
