@@ -11,7 +11,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -54,12 +54,18 @@ def by_benchfleet(shell: Shell, model: Path, work: Work) -> Figures:
     return Figures(prefill, decode, (ended - began).total_seconds())
 
 
+def _printed(argv: Sequence[str | Path], variables: Mapping[str, str]) -> bytes:
+    """In a session of its own, as an agent is: Linux shares a busy CPU between sessions, not processes."""
+    env = {**os.environ, **variables}
+    return subprocess.check_output(argv, env=env, stderr=subprocess.DEVNULL, start_new_session=True)
+
+
 def by_genai_loop(shell: Shell, model: Path, work: Work) -> Figures:
     """In the same Python as benchfleet's agent."""
     python = next(shell.folder.glob("home/environments/genai-*/bin/python"), sys.executable)
     argv = [python, Path(__file__).with_name("_genai_bare_loop.py"), model, *map(str, work)]
     began = time.monotonic()
-    printed = subprocess.check_output(argv, env={**os.environ, **runtime_named("genai").variables})
+    printed = _printed(argv, runtime_named("genai").variables)
     prefill, decode = map(float, printed.split())
     return Figures(prefill, decode, time.monotonic() - began)
 
@@ -70,7 +76,7 @@ def by_llama_bench(shell: Shell, model: Path, work: Work) -> Figures:
     began, rates = time.monotonic(), []
     for test in (f"-p {prompt} -n 0", f"-p 0 -n {new} -d {prompt}"):
         argv = ["llama-bench", "-m", model, *f"{test} -t {threads} -ngl 0 -dev none -o jsonl".split()]
-        printed = subprocess.check_output(argv, stderr=subprocess.DEVNULL)
+        printed = _printed(argv, {})
         rates.append(median(json.loads(printed)["samples_ts"]))
     return Figures(*rates, time.monotonic() - began)
 
@@ -111,10 +117,9 @@ def main() -> int:
             os.environ["PATH"] += f":{Path(gguf_models.llama_bench()).parent}"
         shell = Shell(Path(folder), PATH=os.environ["PATH"])
         if not models:
-            print("No model was given, so these have random weights, about as many as SmolLM2-135M.")
-            size = {"width": 1024, "context": 4096}
-            models["genai"] = genai_folder(Path(folder, "random"), layers=32, **size)
-            models["gguf"] = gguf_models.tiny(Path(folder, "random.gguf"), layers=12, **size)
+            print("No model was given, so these have random weights.")
+            models["genai"] = genai_folder(Path(folder, "random"), layers=32, width=1024, context=4096)
+            models["gguf"] = gguf_models.tiny(Path(folder, "random.gguf"), layers=4, width=768, context=4096)
         met = [compare(name, shell, model, work, options["rounds"]) for name, model in models.items()]
     return 0 if all(met) else 1
 

@@ -21,6 +21,7 @@ def result(device, median_ms, name="m", **fields):
     known = dict.fromkeys(name for name, field in Result.model_fields.items() if field.is_required())
     known |= {"params": {}, "runtime": "onnxruntime", "backend": "cpu", "validity": "valid"}
     known |= {"source": "measured", "model_sha256": "a" * 64, "environment": {}, "labels": {}}
+    known["series"] = repr((device, name, fields))
     return Result.model_construct(**known | {"name": name, "device": device, "median_ms": median_ms} | fields)
 
 
