@@ -1,11 +1,12 @@
 import random
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
 
 from benchfleet.analysis.commits import compare_url
-from benchfleet.analysis.incidents import Date, Step, group, other_places
+from benchfleet.analysis.incidents import Date, Step, beats_chance, group, other_places
 from benchfleet_contract.alerts import Commits
 
 _ids = count()
@@ -59,6 +60,11 @@ CASES = {
     "a noisy series' date": [
         steps(range(5), "a", changes=UPGRADE) + steps([9], "a", 12, also=[date(10, 2, UPGRADE, doubt=2)])
     ],
+    "a step that passes for a drift, and a true drift": [
+        steps(FORTY, "a")
+        + steps([41], "a", 0, kind="drift", also=[replace(date(10, 4, doubt=2), as_step=True)]),
+        steps([2], "c", 0, kind="drift", also=[replace(date(10, 4, doubt=6), as_step=True)]),
+    ],
     "a date that is too unlikely": [steps(range(5), "a"), steps([9], "a", 11, also=[date(10, 2, doubt=9)])],
 }
 
@@ -77,6 +83,12 @@ def test_a_sharp_step_may_be_a_night_early_only_since_spikes_go_that_way():
     values = [10, 10.1] * 5 + [15, 15.1] * 5
     assert 9 not in other_places(values, 10, 10, 15, worse=True)
     assert 11 in other_places(values, 10, 10, 15, worse=True)
+
+
+@pytest.mark.parametrize(("noise", "holds"), [(0.05, True), (0.3, False)])
+def test_among_many_only_a_series_that_is_clearly_still_slow_keeps_an_incident_open(noise, holds):
+    since_step = [10.6 - noise, 10.6 + noise] * 10
+    assert beats_chance(10, since_step[-6:], since_step, among=200) == holds
 
 
 @pytest.mark.parametrize(

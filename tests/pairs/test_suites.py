@@ -102,6 +102,15 @@ def test_each_case_has_a_verdict_or_a_reason_and_a_page(bench, submit):
     assert len(exported(web, f"/sweeps/{sweep}/ab")) == 7
 
 
+def test_the_client_waits_for_a_suites_verdicts_or_for_one(bench, submit, tmp_path, monkeypatch):
+    client = client_of(bench)
+    client.cancel(submit([{"name": "kept"}, {"name": HOSTILE}], [{"name": "kept"}, {"name": HOSTILE}]))
+    monkeypatch.setattr(client, "wait", lambda _: answer(bench, timed))
+    rows = client.ab(tmp_path / "base/s.yaml", tmp_path / "head/s.yaml", fail_above=5)
+    assert [(row.name, row.gate) for row in rows] == [("kept", "pass"), (HOSTILE, "fail")]
+    assert client.ab(tmp_path / "base/m.onnx", tmp_path / "head/m.onnx", devices=["one"]).verdict == "same"
+
+
 def test_cases_match_by_params_and_by_the_devices_that_selectors_find(bench, submit):
     base = [{"name": "m", "devices": ["*"], "threads": 1}, {"name": "n", "threads": 1}]
     head = [{"name": "m", "devices": ["tw*"], "threads": 1}, {"name": "n", "threads": 2}]

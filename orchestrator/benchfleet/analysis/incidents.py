@@ -20,7 +20,7 @@ _NO_COINCIDENCE = 3
 _DOUBT_OF_A_SPIKE, _PLAUSIBLE_DOUBT, _MOST_DOUBT = 6.0, 3.5, 15.0
 _CROWD = 10
 _FURTHEST_RESULTS, _NOISE_RESULTS = 10, 30
-_MEDIAN_GAP_IN_SIGMAS = 0.954
+_MEDIAN_GAP_IN_SIGMAS, _NOISE_MARGIN = 0.954, 1.2
 _WEIGHT_OF_A_CHANGE = 3
 _DATING_ROUNDS = 4
 _WORK = "work"
@@ -35,6 +35,8 @@ class Date:
     changes: tuple[tuple[str, str], ...] = ()
     """What changed between the two, and to what."""
     doubt: float = 0
+    as_step: bool = False
+    """Of a drift: one step here would explain its results nearly as well."""
 
     @property
     def middle(self) -> datetime:
@@ -73,7 +75,7 @@ def other_places(
     """The doubt of each other index at which the step from `before` to `after` may lie. All are positive."""
     low, high = math.log(before), math.log(after)
     near = values[max(place - _NOISE_RESULTS, 0) : place + _NOISE_RESULTS]
-    sigma = median(abs(math.log(b / a)) for a, b in pairwise(near)) / _MEDIAN_GAP_IN_SIGMAS
+    sigma = _noise([*map(math.log, near)])
     slope = (high - low) / max(sigma, 1e-9) ** 2
 
     def for_the_new_level(index: int) -> float:
@@ -87,10 +89,15 @@ def other_places(
     return {index: doubt for index, doubt in doubts.items() if doubt < _MOST_DOUBT}
 
 
+def _noise(values: Sequence[float]) -> float:
+    """At its likely most, since the series whose noise is underrated are the ones that stray."""
+    return _NOISE_MARGIN * median(abs(b - a) for a, b in pairwise(values)) / _MEDIAN_GAP_IN_SIGMAS
+
+
 def group(steps: Iterable[Step]) -> list[Group]:
     """Every step is in one group, with the date that it has there first."""
     groups = []
-    in_order = sorted(steps, key=lambda step: (step.date.until, step.id))
+    in_order = sorted(_without_false_drifts(list(steps)), key=lambda step: (step.date.until, step.id))
     for alike in grouped(in_order, lambda step: (step.worse, step.kind)).values():
         dated = _dated_together(alike)
         found = list(_by_change(dated))
@@ -100,6 +107,26 @@ def group(steps: Iterable[Step]) -> list[Group]:
         found = _joined(found, lambda each: {step.pool for step in each if step.pool})
         groups += [part for each in found for part in _once_a_series(each)]
     return groups
+
+
+def _without_false_drifts(steps: Sequence[Step]) -> Iterator[Step]:
+    """Of a crowd that steps together, a noisy series may take its step for a drift."""
+    crowds = {
+        key: sorted(step.date.middle for step in alike)
+        for key, alike in grouped(steps, lambda step: (step.project, step.worse, step.kind)).items()
+    }
+    for step in steps:
+        moments = crowds.get((step.project, step.worse, "step"), [])
+        odds = {
+            date: math.log(count) - date.doubt
+            for date in step.dates
+            if date.as_step
+            and (count := bisect_right(moments, date.until) - bisect_right(moments, date.since)) >= _CROWD
+        }
+        if odds and odds[date := max(odds, key=odds.__getitem__)] >= 0:
+            yield replace(step, kind="step", dates=(date,), commits=None)
+        else:
+            yield replace(step, dates=tuple(date for date in step.dates if not date.as_step))
 
 
 def _keys(step: Step, date: Date) -> list[tuple[str, str | None, str]]:
@@ -284,6 +311,14 @@ def still_holds(before: float, after: float, latest: Sequence[float]) -> bool:
     """Whether nearly all of the latest results are at the step's new level."""
     back = sum(is_back(before, after, value, leaving=1 / 2) for value in latest)
     return 5 * back <= len(latest) and not is_back(before, after, median(latest), leaving=2 / 3)
+
+
+def beats_chance(before: float, latest: Sequence[float], since_step: Sequence[float], among: int) -> bool:
+    """Whether the latest results are further from the old level than noise takes one `among` so many."""
+    if len(since_step) < 2:
+        return False
+    error = _noise(since_step) * math.sqrt(1 / len(latest) + 1 / _NOISE_RESULTS)
+    return abs(median(latest) - before) > error * (1 + math.sqrt(2 * math.log(among)))
 
 
 def returns(levels: Sequence[tuple[float, float]]) -> dict[int, int]:

@@ -55,6 +55,7 @@ def dates_of(alert: AlertRow) -> tuple[Date, ...]:
             until=datetime.fromtimestamp(each["until"], UTC),
             changes=tuple(map(tuple, each["changes"])),
             doubt=each["doubt"],
+            as_step=each.get("as_step", False),
         )
         for each in alert.dates or [{"since": at - _DAY_S, "until": at, "changes": changes, "doubt": 0}]
     )

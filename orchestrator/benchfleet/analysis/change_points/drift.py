@@ -30,6 +30,7 @@ _BAR, _BAR_ONCE_FOUND = 28.0, 10.0
 _STEP_BAR, _STEP_BAR_AT_KNOWN_CHANGE = 18.0, 6.0
 _STEP_WORTH, _BENEFIT_ONCE_FOUND = 6.0, 8.0
 _SMALL = math.log(1.07)
+_MOST_DOUBT = 7.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Drift:
     """`before`, and what the drift alone has added."""
     stairs: frozenset[int]
     """The steps that were only a part of it."""
+    as_steps: Mapping[int, float]
+    """The indexes at which one step would do nearly as well, each with the log likelihood that it lacks."""
 
 
 def find_drifts(
@@ -136,7 +139,8 @@ class _Stretch:
             return None
 
         stairs = sorted({*steps} - {*kept})
-        rival = min(self._misfit(steps), self._misfit([*kept, self._best_step(flat, kept, start, end)]))
+        gains = self._gains(flat, kept, start, end)
+        rival = min(self._misfit(steps), self._misfit([*kept, start + 1 + int(gains.argmax())]))
         # A step has its place to choose, and so flatters noise. But a short or a small ramp is much like one.
         size = slope * (end - start)
         doubt = max(-1, min(1, (end - start) / SHORTEST - 2)) if abs(size) >= _SMALL else -1
@@ -145,7 +149,9 @@ class _Stretch:
         if lead + allowed < 0:
             return None
         before = float((self._logs - left)[start - self._first])
-        return Drift(start, end, math.exp(before), math.exp(before + size), frozenset(stairs))
+        doubts = (flat @ flat - gains - left @ left) / variance / 2
+        as_steps = {at: each for at, each in enumerate(doubts.tolist(), start + 1) if each < _MOST_DOUBT}
+        return Drift(start, end, math.exp(before), math.exp(before + size), frozenset(stairs), as_steps)
 
     def _fit(
         self, cuts: list[int], steps: list[int], bars: Mapping[int, float]
@@ -190,12 +196,13 @@ class _Stretch:
         centred = self._centred(ramp, cuts)
         return float(flat @ flat) - float(centred @ flat) ** 2 / max(float(centred @ centred), 1)
 
-    def _best_step(self, flat: Floats, cuts: list[int], start: int, end: int) -> int:
+    def _gains(self, flat: Floats, cuts: list[int], start: int, end: int) -> Floats:
+        """The sum of squares that one more step would explain, at each index of the ramp."""
         edges, at = self._edges(cuts), np.arange(start + 1, end + 1)
         level = np.searchsorted(edges, at)
         before, after = at - edges[level - 1], np.maximum(edges[level] - at, 1)
-        gains = np.cumsum(flat)[at - 1 - self._first] ** 2 * (1 / before + 1 / after)
-        return int(at[gains.argmax()])
+        gains: Floats = np.cumsum(flat)[at - 1 - self._first] ** 2 * (1 / before + 1 / after)
+        return gains
 
     def _best_ramp(self, cuts: list[int]) -> tuple[int, int]:
         """Of a grid that is finer for shorter ramps. Running sums make each cost the same."""

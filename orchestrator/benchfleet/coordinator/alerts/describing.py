@@ -37,7 +37,9 @@ def describe(
         if not steps:
             continue
         metrics = [metric for metric, _ in Counter(alert.metric for alert in steps).most_common()]
-        leading = [alert for alert in steps if alert.metric == metrics[0]]
+        of_metric = [alert for alert in steps if alert.metric == metrics[0]]
+        # A drift among steps is a noisy series' reading of the same step.
+        leading = [alert for alert in of_metric if alert.kind == "step"] or of_metric
         shown = [alerts.as_alert(alert, coordinator.repository_url) for alert in leading]
         sizes = [alert.change_pct for alert in shown if alert.change_pct is not None]
         ranges = Counter(alert.commits for alert in shown)

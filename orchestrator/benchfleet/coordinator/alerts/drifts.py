@@ -111,6 +111,10 @@ class DriftSearch:
             "dates": [
                 date_between(rows[index], rows[index + 1], [])
                 for index in sorted(near, key=lambda index: abs(index - drift.start))
+            ]
+            + [
+                date_between(rows[index - 1], rows[index], [], doubt) | {"as_step": True}
+                for index, doubt in drift.as_steps.items()
             ],
         }
 

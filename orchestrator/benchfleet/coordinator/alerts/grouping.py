@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from benchfleet.analysis.grouping import grouped
-from benchfleet.analysis.incidents import SAME_OCCASION, Step, group, returns, still_holds
+from benchfleet.analysis.incidents import SAME_OCCASION, Step, beats_chance, group, returns, still_holds
 from benchfleet.analysis.watched import size_pct
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import alerts, incidents, stale_series
@@ -17,6 +17,7 @@ RERUNS_FOR_AN_INCIDENT = 3
 _NEIGHBOURHOOD = 2 * SAME_OCCASION
 _LATEST_RESULTS = 10
 _ABOUT = 1.25
+_SHARE_BY_CHANCE = 0.05
 
 
 def regroup_if_due(coordinator: Coordinator) -> None:
@@ -216,12 +217,15 @@ def _closed_at(tx: Transaction, steps: Sequence[DescribedAlert]) -> datetime | N
     if not times or 2 * len(times) < len(steps):
         return None
     closed_at = sorted(times)[len(times) // 2]
-    some_absent = False
+    some_absent, holding = False, 0
     for step in (step for step in steps if not step.returned_at):
-        since = stale_series.results_from(tx, step.series_id, closed_at)[-_LATEST_RESULTS:]
-        values = [value for row in since if (value := stale_series.value_of(row, step.statistic)) is not None]
+        values = _values(tx, step, closed_at)[-_LATEST_RESULTS:]
         if values and still_holds(step.before, step.after, values):
-            return None
+            holding += 1
+            if holding > _SHARE_BY_CHANCE * len(steps) or beats_chance(
+                step.before, values, _values(tx, step, step.changed_at), len(steps)
+            ):
+                return None
         some_absent |= not values
     if some_absent:
         later = closed_at + SAME_OCCASION
@@ -229,3 +233,8 @@ def _closed_at(tx: Transaction, steps: Sequence[DescribedAlert]) -> datetime | N
             closed_at if any(stale_series.results_from(tx, step.series_id, later) for step in steps) else None
         )
     return closed_at
+
+
+def _values(tx: Transaction, step: DescribedAlert, since: datetime) -> list[float]:
+    rows = stale_series.results_from(tx, step.series_id, since)
+    return [value for row in rows if (value := stale_series.value_of(row, step.statistic)) is not None]
