@@ -80,3 +80,12 @@ def test_a_reference_is_one_of_the_uploaded_files(bench, web, tmp_path):
     assert web.act("/submit", files=files, reference=str(tmp_path / "m.onnx")).status_code == 400
     web.act("/submit", files=files, reference="fp32.onnx")
     assert bench.start_all()[0]["case"]["reference"]["source"] == "fp32.onnx"
+
+
+def test_budgets_are_typed_one_a_line(bench, web, tmp_path):
+    bench.beat(device("host", "cpu"))
+    files = [("file", ("m.onnx", models.tiny(tmp_path / "m.onnx").read_bytes()))]
+    refused = web.act("/submit", files=files, budgets="p95_ms<=20")
+    assert refused.status_code == 400 and "p95_ms" in refused.text
+    web.act("/submit", files=files, budgets="p90_ms <= 2s\r\n\r\nmodel_size_mb<1\r\n")
+    assert {*bench.start_all()[0]["case"]["budgets"]} == {"p90_ms<=2000", "model_size_mb<1"}
