@@ -170,7 +170,7 @@ def test_each_benchmark_that_a_command_prints_has_its_verdict(bench, submit, los
 
 
 def test_a_larger_suite_needs_more_proof_of_a_change():
-    for cases, fewest in ((None, 7), (50, 13)):
+    for cases, fewest in ((None, 7), (50, 14)):
         pairing = Pairing(cases=cases)
         verdicts = [Pairs([1] * count, [2] * count, pairing, MS).verdict for count in (fewest - 1, fewest)]
         assert (fewest_pairs(pairing), verdicts) == (fewest, ["unsure", "slower"])

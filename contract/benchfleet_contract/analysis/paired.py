@@ -22,7 +22,7 @@ from benchfleet_contract.pairs import MAX_PAIRS, PairedVerdict, Pairing, Verdict
 from benchfleet_contract.results import SHORTEST_MS, Measurement
 
 _FEWEST_EQUAL_PAIRS = 4
-_DECISIVE = log(40)
+_DECISIVE, _DECISIVE_IN_A_SUITE = log(40), log(100)
 _ENOUGH_TO_PASS = 20
 """After this many pairs, a suite's case that is clear of the gate needn't also prove to be the same."""
 # For normal noise the best scale is the variance over the effect. Neither is known, so the stake is split.
@@ -75,7 +75,7 @@ def fewest_pairs(pairing: Pairing) -> int:
 
 
 def _proof(pairing: Pairing) -> float:
-    return _DECISIVE + log(pairing.cases or 1)
+    return _DECISIVE_IN_A_SUITE + log(pairing.cases) if pairing.cases else _DECISIVE
 
 
 class Pairs:
