@@ -49,7 +49,7 @@ def test_a_param_may_be_named_like_a_setting(cases):
         ("callable: a.py:f\nparams: {device: 'cuda:1'}", "choose among GPUs with --device"),
         ("callable: a.py:f\nbackend: cpu\nparams: {device: cuda}", "contradicts the backend cpu"),
         ("callable: a.py:f\ncores: big", "cores is not a setting of python"),
-        ("callable: a.py:f\nruntime: ncnn", "ncnn has no setting function"),
+        ("callable: a.py:f\nruntime: ncnn", "ncnn runs .param files, not a.py"),
     ],
 )
 def test_mistakes_are_named(cases, text, expected):

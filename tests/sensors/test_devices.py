@@ -22,7 +22,8 @@ BURN = "import time\nwhile time.process_time() < 0.3: pass\nprint(flush=True)\nt
 def write(root, files):
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(f"{content}\n")
+        (draft := root / ".draft").write_text(f"{content}\n")
+        draft.replace(root / name)  # A meter may be reading it.
 
 
 def zone(index, name, value):

@@ -155,10 +155,11 @@ def test_a_metric_is_followed_from_a_sweep_to_its_history(tmp_path):
         page.get_by_label("Token").fill(lab.client.create_token("ann", "read").secret)
         page.keyboard.press("Enter")
         page.get_by_role("link", name="loss").click()
-        expect(page.locator(".ytitle")).to_have_text("loss, lower is better")
+        scaling = page.locator(".ytitle").last  # The Pareto front comes before it.
+        expect(scaling).to_have_text("loss, lower is better")
 
         page.get_by_role("link", name="<b>fps").click()
-        expect(page.locator(".ytitle")).to_have_text("<b>fps (Hz), higher is better")
+        expect(scaling).to_have_text("<b>fps (Hz), higher is better")
         page.locator(".times .fastest").get_by_role("link", name="-1.000").click()
         page.get_by_role("link", name="<b>fps (Hz)").click()
         expect(page.get_by_label("Metric")).to_have_value("<b>fps")
