@@ -1,5 +1,8 @@
 """The ways an attempt ends early."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from benchfleet_contract.errors import BenchfleetError
 
 
@@ -21,3 +24,14 @@ class Stopped(BenchfleetError):
 
 class ClocksUntouched(JobFault):
     """A device refused to lock its clocks, so there is nothing to undo."""
+
+
+@contextmanager
+def blaming(title: str) -> Iterator[None]:
+    """Names the side or stage in which a fault came."""
+    try:
+        yield
+    except JobFault as fault:
+        raise JobFault(f"{title}: {fault}") from fault
+    except LabFault as fault:
+        raise LabFault(f"{title}: {fault}") from fault

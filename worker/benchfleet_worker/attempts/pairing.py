@@ -27,7 +27,7 @@ from benchfleet_worker.attempts.profiling import with_profile
 from benchfleet_worker.devices.base import kept_awake
 from benchfleet_worker.devices.memory import require_memory
 from benchfleet_worker.environments.cache import holding_environment
-from benchfleet_worker.faults import JobFault, LabFault
+from benchfleet_worker.faults import JobFault, blaming
 from benchfleet_worker.programs.command_job import run_program
 from benchfleet_worker.runtimes.base import Runner
 from benchfleet_worker.runtimes.registry import recipe_for, runner_for
@@ -116,7 +116,7 @@ def run_pairs(context: AttemptContext, cache: ArtifactCache, read: _Reader) -> O
         _take_pairs(context, sides)
         for side in sides.values():
             last, ended = side.runs[-1]
-            with _blaming(side.title):
+            with blaming(side.title):
                 side.runs[-1] = with_profile(last, side.context, side.runner, side.folders), ended
     runs = [run for side in sides.values() for run in side.runs]
     return Outcome(status="succeeded", measurements=_in_order(runs))
@@ -139,7 +139,7 @@ def _take_pairs(context: AttemptContext, sides: dict[str, _Side]) -> None:
     def run_side(letter: str) -> float | None:
         nonlocal samples
         side = sides[letter]
-        with _blaming(side.title):
+        with blaming(side.title):
             run, ended = measure(replace(side.context, announce=progress), side.runner, side.folders)
             if not any(run.samples_ms):
                 raise JobFault("It is too quick for the timer, which read 0 every time.")
@@ -168,7 +168,7 @@ def _pair_commands(
     def run_side(letter: str) -> None:
         side = sides[letter]
         del context.log[:-2]  # The last run's output is enough.
-        with _blaming(titles[letter]):
+        with blaming(titles[letter]):
             bundle = bundles[side.package] if side.package else None
             output, ended = run_program(replace(context, case=side, announce=progress), bundle)
             runs.append((_marked(output, letter, len(printed[letter]) + 1), ended))
@@ -235,7 +235,7 @@ def _staged(context: AttemptContext, cache: ArtifactCache) -> Iterator[dict[str,
     with ExitStack() as held:
         # B first, so that a gate hears of its failure where both would fail.
         for letter, case in reversed(sides_that_run(context.case).items()):
-            with _blaming(title := titles[letter]):
+            with blaming(title := titles[letter]):
                 require_memory(case, device)
                 artifacts = [case.package] if case.function and case.package else case.artifacts
                 bundles = held.enter_context(cache.holding(artifacts, stop, pushing))
@@ -261,13 +261,3 @@ def _lease_for(context: AttemptContext, case: Case) -> AttemptContext:
     if case.iterations is not None or case.min_time is not None:
         return replace(context, case=case)
     return replace(context, case=case.model_copy(update={"min_time": _RUN_S}), max_samples=_RUN_SAMPLES)
-
-
-@contextmanager
-def _blaming(title: str) -> Iterator[None]:
-    try:
-        yield
-    except JobFault as fault:
-        raise JobFault(f"{title}: {fault}") from fault
-    except LabFault as fault:
-        raise LabFault(f"{title}: {fault}") from fault

@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate, islice
 from math import prod
@@ -15,7 +14,7 @@ from benchfleet_contract.cases import SOLE_INPUT, Case, Stage
 from benchfleet_contract.results import Caveat
 from benchfleet_worker.answers.checker import MAX_OUTPUT_BYTES
 from benchfleet_worker.attempts.agent import ONE_RUN, Agent, Loaded, Output, Tensor
-from benchfleet_worker.faults import JobFault
+from benchfleet_worker.faults import JobFault, blaming
 from benchfleet_worker.inputs.upstream import Source, Upstream
 from benchfleet_worker.runtimes.base import Ready, Runner
 from benchfleet_worker.transports.base import Process
@@ -49,7 +48,7 @@ class PipelineRunner:
         self._case = case
         self._runners = []
         for stage, own in zip(case.stages, case.stage_cases, strict=True):
-            with _blaming(stage):
+            with blaming(f"Stage {stage.name}"):
                 self._runners.append(runner_for(own))
         self.bundles = [bundle for runner in self._runners for bundle in runner.bundles]
         self._tried: list[_Tried] = []
@@ -63,7 +62,7 @@ class PipelineRunner:
                 self._tried = list(self._try_each(agent, iter(folders)))
         loaded = []
         for stage, tried in zip(self._case.stages, self._tried, strict=True):
-            with _blaming(stage):
+            with blaming(f"Stage {stage.name}"):
                 feeds = [*tried.fed.items(), *tried.fed_back.items()]
                 loaded.append(agent.load({**tried.request, "stage": _as_sent(stage, feeds)}))
                 agent.bind(tried.tensors)
@@ -74,7 +73,7 @@ class PipelineRunner:
         unused = {*case.dims, *case.shapes, *case.input_values} - {SOLE_INPUT}
         for stage, runner in zip(case.stages, self._runners, strict=True):
             upstream = Upstream(stage, dict(earlier))
-            with _blaming(stage):
+            with blaming(f"Stage {stage.name}"):
                 if not isinstance(runner, Fed):
                     raise JobFault(f"{case.runtime} can't pass outputs on here")
                 runner.feed_from(upstream)
@@ -161,11 +160,3 @@ def _as_sent(stage: Stage, feeds: Sequence[tuple[str, Source]]) -> dict[str, obj
     """A stage's name in an agent is that of its part of a run."""
     sent = [{"input": name, "stage": f"stage.{by.stage}", "output": by.output.name} for name, by in feeds]
     return {"name": f"stage.{stage.name}", "repeat": stage.repeat, "feeds": sent}
-
-
-@contextmanager
-def _blaming(stage: Stage) -> Iterator[None]:
-    try:
-        yield
-    except JobFault as fault:
-        raise JobFault(f"Stage {stage.name}: {fault}") from fault
