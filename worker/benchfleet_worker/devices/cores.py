@@ -3,10 +3,19 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from benchfleet_contract.cases import Case
+from benchfleet_worker.devices.base import LabDevice
 from benchfleet_worker.faults import JobFault
 
 # Desktop chips let their best cores of one design boost a few percent above the rest.
 _SAME_CLUSTER_RATIO = 1.05
+
+
+def affinity_for(case: Case, device: LabDevice) -> list[int] | None:
+    """None where the case may use every core."""
+    if case.cores == "big" or case.cores == "little":
+        return pick_cores(case.cores, device.cpu_frequencies_khz())
+    return None
 
 
 def pick_cores(cores: Literal["big", "little"], frequencies_khz: Mapping[int, int]) -> list[int]:

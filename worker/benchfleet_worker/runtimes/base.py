@@ -23,7 +23,7 @@ from benchfleet_worker.attempts.agent import Agent, Loaded, Report
 from benchfleet_worker.attempts.timing import Plan, Times
 from benchfleet_worker.config import WorkerConfig
 from benchfleet_worker.devices.base import LabDevice
-from benchfleet_worker.devices.cores import pick_cores
+from benchfleet_worker.devices.cores import affinity_for
 from benchfleet_worker.environments.recipes import Recipe, wheel_recipe
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.transports.base import Bundle, Platform, Process
@@ -174,8 +174,8 @@ class Runtime:
 
     def usual_threads(self, case: Case, device: LabDevice) -> int:
         """What streams share out, where a case gives no `threads`."""
-        if case.cores == "big" or case.cores == "little":
-            return len(pick_cores(case.cores, device.cpu_frequencies_khz()))
+        if affinity := affinity_for(case, device):
+            return len(affinity)
         counters = device.conditions(None).cpu
         return counters.cores if counters else len(device.cpu_frequencies_khz())
 

@@ -17,7 +17,7 @@ from benchfleet_contract.runtimes import RUNTIMES
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.containment.confinement import allow_reading
 from benchfleet_worker.devices.base import Gpu, LabDevice
-from benchfleet_worker.devices.cores import pick_cores
+from benchfleet_worker.devices.cores import affinity_for
 from benchfleet_worker.faults import JobFault
 from benchfleet_worker.runtimes.base import Ready
 from benchfleet_worker.runtimes.registry import recipe_for, runtime_named
@@ -128,9 +128,7 @@ class ModelRunner:
             from benchfleet_worker.answers.checker import Checker
 
             self.checker = Checker(case, bundles)
-        self.affinity = None
-        if case.cores == "big" or case.cores == "little":
-            self.affinity = pick_cores(case.cores, device.cpu_frequencies_khz())
+        self.affinity = affinity_for(case, device)
         self.threads = case.threads or (len(self.affinity) if self.affinity else None)
         self.launcher = AgentLauncher(case, device, home)
         self.bundles = [bundles[case.model], *self.launcher.bundles]

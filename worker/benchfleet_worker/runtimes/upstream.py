@@ -12,7 +12,7 @@ from benchfleet_contract.cases import Case
 from benchfleet_worker.attempts.agent import Agent, Block, Exited, Loaded, Marks, Report
 from benchfleet_worker.attempts.timing import Plan, Times
 from benchfleet_worker.devices.base import LabDevice
-from benchfleet_worker.devices.cores import pick_cores
+from benchfleet_worker.devices.cores import affinity_for
 from benchfleet_worker.runtimes.base import Ready
 from benchfleet_worker.runtimes.launch import AgentLauncher
 from benchfleet_worker.transports.base import Bundle, Process
@@ -60,9 +60,7 @@ class UpstreamRunner(ABC):
     ) -> None:
         """`program` holds the file `name` and its libraries, or is the path of one that the device has."""
         self.case, self.name, self._program = case, name, program
-        self.affinity = None
-        if case.cores == "big" or case.cores == "little":
-            self.affinity = pick_cores(case.cores, device.cpu_frequencies_khz())
+        self.affinity = affinity_for(case, device)
         self.threads = case.threads or (len(self.affinity) if self.affinity else None)
         self._launcher = AgentLauncher(case, device, home, for_programs=True)
         own = [program] if isinstance(program, Bundle) else []

@@ -9,7 +9,7 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import DeviceReport
 from benchfleet_contract.results import Caveat
 from benchfleet_worker.devices.base import LabDevice
-from benchfleet_worker.devices.cores import pick_cores
+from benchfleet_worker.devices.cores import affinity_for, pick_cores
 from benchfleet_worker.faults import JobFault
 
 _OPTIONS_BY_SWITCH = {
@@ -38,8 +38,8 @@ def options_for(case: Case, quantised: bool) -> dict[str, bool]:
 
 
 def cores_for(case: Case, device: LabDevice) -> tuple[list[int] | None, list[Caveat]]:
-    if case.cores == "big" or case.cores == "little":
-        return pick_cores(case.cores, device.cpu_frequencies_khz()), []
+    if affinity := affinity_for(case, device):
+        return affinity, []
     if not (powersave := case.options.get("powersave")):
         return None, []
     frequencies_khz = device.cpu_frequencies_khz()
