@@ -63,12 +63,7 @@ def journey(folder, postgres, rows):
     return figures
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=10_000, help="N")
-    rows = parser.parse_args().rows
-    with TemporaryDirectory() as scratch, running(Postgres) as postgres:
-        small, large = (journey(Path(scratch) / str(n), postgres, n) for n in (rows, 10 * rows))
+def misses(small, large):
     worst = 0
     for name in small:
         (client, coordinator, seconds), (client_10, coordinator_10, seconds_10) = small[name], large[name]
@@ -79,6 +74,15 @@ def main():
         )
     print(f"{worst:.2f}x at most: {'MISSES' if worst > TARGET else 'within'} {TARGET}x")
     return worst > TARGET
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=10_000, help="N")
+    rows = parser.parse_args().rows
+    with TemporaryDirectory() as scratch, running(Postgres) as postgres:
+        small, large = (journey(Path(scratch) / str(n), postgres, n) for n in (rows, 10 * rows))
+    return misses(small, large)
 
 
 if __name__ == "__main__":

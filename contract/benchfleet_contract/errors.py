@@ -1,6 +1,7 @@
 """Every error that benchfleet raises on purpose. The message is written for the user."""
 
 from collections.abc import Mapping
+from typing import Any
 
 
 class BenchfleetError(Exception):
@@ -31,6 +32,13 @@ class ConflictError(BenchfleetError):
 
 class UnavailableError(BenchfleetError):
     """The coordinator, database or broker did not answer. Trying again may work."""
+
+
+class JobsFailedError(BenchfleetError):
+    """A run's job failed or was cancelled."""
+
+    results: Any
+    """What `Client.run` would return: the other jobs' results, with `failed`, `skipped` and `sweep`."""
 
 
 class BusyError(UnavailableError):

@@ -7,10 +7,22 @@ from collections.abc import Mapping, Sequence
 
 LABEL_COLUMN, METRIC_COLUMN = "label.", "metric."
 """What comes before a label's key, and a metric's name, in a CSV's header."""
+SPREAD = {"params": "param.", "labels": LABEL_COLUMN, "device_labels": "device.", "metrics": METRIC_COLUMN}
+"""The fields whose every key can be a column, and what then comes before the key."""
 
 _MOST_VALUES = 5
 # Control characters, and those that reverse the direction of text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def spread(row: object) -> dict[str, object]:
+    """Such as {"param.threads": 4, "metric.wer": 7.1}."""
+    return {
+        prefix + key: getattr(value, "value", value)
+        for field, prefix in SPREAD.items()
+        if isinstance(own := getattr(row, field, None), Mapping)
+        for key, value in own.items()
+    }
 
 
 def inert(text: str) -> str:

@@ -1,18 +1,77 @@
 """One kept-alive HTTP connection to a coordinator, with its errors and its paging."""
 
-from collections.abc import Iterator
-from typing import Any, TypeVar
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 from urllib.parse import quote
 
 import httpx
 from pydantic import BaseModel
 
+from benchfleet.dataframes import Rows
 from benchfleet.sources.addresses import is_loopback
+from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.http import API_PREFIX, MAX_PAGE_ROWS, NEXT_CURSOR_HEADER, raise_for_reply
 from benchfleet_contract.redaction import public_address
 
 Row = TypeVar("Row", bound=BaseModel)
+Given = ParamSpec("Given")
+
+
+@dataclass(frozen=True)
+class Stream(Generic[Row]):
+    """Rows that are fetched a page at a time, as they are read."""
+
+    kind: type[Row]
+    rows: Iterator[Row]
+
+    def __iter__(self) -> Iterator[Row]:
+        return self.rows
+
+    def __next__(self) -> Row:
+        return next(self.rows)
+
+
+class BoundListing(Generic[Given, Row]):
+    def __init__(self, stream: Callable[Given, Stream[Row]]) -> None:
+        self.stream = stream
+        functools.update_wrapper(self, stream)
+
+    def __call__(self, *args: Given.args, **kwargs: Given.kwargs) -> Rows[Row]:
+        found = self.stream(*args, **kwargs)
+        return Rows(found.kind, found)
+
+
+class Listing(Generic[Given, Row]):
+    """Decorates a method. Calling it gives a list, and its `stream` an iterator that holds one page."""
+
+    def __init__(self, method: Callable[Concatenate[Any, Given], Stream[Row]]) -> None:
+        self._method = method
+
+    def __get__(self, client: object, _: type | None = None) -> BoundListing[Given, Row]:
+        return BoundListing(self._method.__get__(client, _))
+
+
+class Lab:
+    """A coordinator that runs by itself. An embedded one works only when it is told to."""
+
+    embedded = False
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self.url, self.token = url, token
+
+    def working(self, first_case: Case | None = None) -> AbstractContextManager[object]:
+        """Within it, the lab knows its devices and can run jobs on them."""
+        return nullcontext()
+
+    def attend(self, sweep: str) -> None:
+        """Run this sweep. Others stay queued, for those who wait for them."""
+
+    def leave(self) -> None:
+        """This client needs it no more."""
 
 
 class Connection:
@@ -58,9 +117,9 @@ class Connection:
         except ValueError:
             raise self._foreign_reply() from None
 
-    def rows(self, kind: type[Row], response: httpx.Response) -> list[Row]:
+    def rows(self, kind: type[Row], response: httpx.Response) -> Rows[Row]:
         try:
-            return [kind.model_validate(row) for row in response.json()]
+            return Rows(kind, map(kind.model_validate, response.json()))
         except (ValueError, TypeError):
             raise self._foreign_reply() from None
 
@@ -72,8 +131,13 @@ class Connection:
         limit: int | None,
         *,
         backwards: bool = False,
-    ) -> Iterator[Row]:
+    ) -> Stream[Row]:
         """`backwards` reads each page from its end."""
+        return Stream(kind, self._paged(kind, path, filters, limit, backwards))
+
+    def _paged(
+        self, kind: type[Row], path: str, filters: dict[str, Any], limit: int | None, backwards: bool
+    ) -> Iterator[Row]:
         query = {key: value for key, value in filters.items() if value is not None}
         while limit is None or limit > 0:
             query["limit"] = min(limit or MAX_PAGE_ROWS, MAX_PAGE_ROWS)

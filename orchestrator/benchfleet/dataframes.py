@@ -1,34 +1,46 @@
-"""Results as a pandas DataFrame. pandas is not a dependency."""
+"""Lists of rows that give a pandas DataFrame. pandas is not a dependency."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, TypeVar, get_args
 
+from pydantic import BaseModel
+
+from benchfleet.cells import METRIC_COLUMN, SPREAD, spread
 from benchfleet_contract.errors import BenchfleetError
-from benchfleet_contract.results import SINGLE_FIGURES, Result
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_SPREAD = {"params": "param", "labels": "label", "device_labels": "device"}
-_FIELDS = [name for name in Result.model_fields if name not in (*_SPREAD, "metrics")]
-_FLOATS = [name for name in SINGLE_FIGURES if name != "iterations"]
+Row = TypeVar("Row", bound=BaseModel)
 
 
-class Results(list[Result]):
-    """A list of results."""
+class Rows(list[Row]):
+    def __init__(self, kind: type[Row], rows: Iterable[Row] = ()) -> None:
+        super().__init__(rows)
+        self._kind = kind
 
     def to_dataframe(self) -> "DataFrame":
-        """A row for each result, with columns `param.KEY`, `label.KEY`, `device.KEY` and `metric.NAME`."""
+        """A column for each field, but `param.KEY`, `label.KEY`, `device.KEY` and `metric.NAME` for four."""
         try:
             import pandas
         except ModuleNotFoundError:
             raise BenchfleetError("A DataFrame needs pandas: pip install pandas") from None
-        rows = [result.model_dump() for result in self]
-        frame = pandas.DataFrame(rows, columns=_FIELDS).astype(dict.fromkeys(_FLOATS, "float64"))
-        frame["measured_at"] = pandas.to_datetime(frame["measured_at"], utc=True)
-        spread = [
-            pandas.DataFrame([row[field] for row in rows], index=frame.index).add_prefix(f"{prefix}.")
-            for field, prefix in _SPREAD.items()
-        ]
-        values = [{name: each.value for name, each in result.metrics.items()} for result in self]
-        metrics = pandas.DataFrame(values, index=frame.index, dtype="float64").add_prefix("metric.")
-        return pandas.concat([frame, *spread, metrics], axis="columns")
+        fields = {name: each for name, each in self._kind.model_fields.items() if name not in SPREAD}
+        frame = pandas.DataFrame([row.model_dump(include=set(fields)) for row in self], columns=list(fields))
+        # A column keeps its type when it is empty.
+        for name, field in fields.items():
+            if _holds(field.annotation, float):
+                frame[name] = frame[name].astype("float64")
+            elif _holds(field.annotation, datetime):
+                frame[name] = pandas.to_datetime(frame[name], utc=True)
+        keyed = pandas.DataFrame([spread(row) for row in self], index=frame.index)
+        names = [name for prefix in SPREAD.values() for name in keyed if str(name).startswith(prefix)]
+        floats = {name: "float64" for name in names if str(name).startswith(METRIC_COLUMN)}
+        return pandas.concat([frame, keyed[names].astype(floats)], axis="columns")
+
+
+def _holds(annotation: object, kind: type) -> bool:
+    """Whether it is that type, perhaps optional and constrained."""
+    parts = get_args(annotation) if type(None) in get_args(annotation) else (annotation,)
+    return {getattr(part, "__origin__", part) for part in parts} - {type(None)} == {kind}

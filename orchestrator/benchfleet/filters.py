@@ -1,9 +1,10 @@
 """The filters that the client's queries on results share."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, TypedDict
 
+from benchfleet.notation.moments import When, parse_since, parse_until
 from benchfleet_contract.base import Scalar
 
 
@@ -18,8 +19,8 @@ class ResultFilters(TypedDict, total=False):
     backend: str | None
     params: Mapping[str, Scalar] | None
     labels: Mapping[str, str] | None
-    since: datetime | None
-    until: datetime | None
+    since: When | None
+    until: When | None
     metric: str | None
     sweep: str | None
     import_id: str | None
@@ -37,4 +38,9 @@ def as_query(filters: ResultFilters) -> dict[str, Any]:
     query: dict[str, Any] = {key: value for key, value in filters.items() if value is not None}
     for plural in ("params", "labels"):
         query[plural[:-1]] = [f"{key}={value}" for key, value in query.pop(plural, {}).items()]
-    return query | {key: query[key].isoformat() for key in ("since", "until") if key in query}
+    return query | period(query.get("since"), query.get("until"))
+
+
+def period(since: When | None, until: When | None = None) -> dict[str, str]:
+    now, bounds = datetime.now(UTC), (("since", parse_since, since), ("until", parse_until, until))
+    return {key: parse(given, now).isoformat() for key, parse, given in bounds if given is not None}

@@ -6,7 +6,7 @@ from benchfleet.cli.following import report
 from benchfleet.cli.options import Format
 from benchfleet.coordinator.alerts.announcing import watch_results
 from benchfleet.store.tables import notices
-from benchfleet.web.report import render_report
+from benchfleet.web.report import report_parts
 from benchfleet_contract.errors import InputError
 from tests.support.bench import case, device
 from tests.support.bench_client import client_of
@@ -91,7 +91,7 @@ def test_pick_takes_the_sweeps_budgets_unless_given_others(bench, client):
 def test_the_page_and_the_report_name_the_pick_and_draw_the_front(bench, client):
     sweep = ran(bench, "cosine>=0.99")
     web = sign_in(visitor(bench), bench.secret("root", "admin"))
-    for page in (web.get(f"/sweeps/{sweep}").text, render_report(client, client.sweep(sweep))):
+    for page in (web.get(f"/sweeps/{sweep}").text, "".join(report_parts(client, client.sweep(sweep)))):
         assert "pick is &lt;b&gt;fp32" in page and "Pareto front" in page and "<b>fp32" not in page
 
 

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 from pydantic import BaseModel
 
-from benchfleet.cli.filters import parse_since
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import Column, cell_text, print_listing, print_rows
+from benchfleet.notation.moments import parse_since
 from benchfleet_contract.errors import InputError
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchfleet.cli.compare import parse_percent
-from benchfleet.cli.filters import parse_since, parse_until
 from benchfleet.coordinator.placement.selectors import matching
 from benchfleet.coordinator.schedules.timetable import Timetable
+from benchfleet.notation.moments import parse_since, parse_until
+from benchfleet.notation.values import parse_percent
 from benchfleet.operators.catalogue import ParameterError
 from benchfleet.operators.parameters import Instance
 from benchfleet.sweeps.request import build_uploaded_request

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from benchfleet.cli.devices import _end_of_reservation
 from benchfleet.coordinator.schedules.timekeeper import Timekeeper
+from benchfleet.notation.moments import end_of_reservation
 from benchfleet_contract.errors import AccessError, InputError
 from tests.support.bench import case
 from tests.support.bench_client import client_of
@@ -52,7 +52,7 @@ def test_submitters_manage_their_own_reservations_and_admins_anyones(lab):
     ],
 )
 def test_the_end_of_a_reservation_as_people_type_it(text, expected):
-    assert f"{_end_of_reservation(text, datetime(2026, 3, 1, 12, tzinfo=UTC)):%F %R}" == expected
+    assert f"{end_of_reservation(text, datetime(2026, 3, 1, 12, tzinfo=UTC)):%F %R}" == expected
 
 
 def fire(lab):

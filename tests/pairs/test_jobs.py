@@ -2,11 +2,10 @@ import json
 
 import pytest
 
-from benchfleet.cli.ab import read_pairing
 from benchfleet.cli.ab_report import print_verdict
 from benchfleet.cli.options import Format
 from benchfleet.coordinator.attempts.paired import fault_in
-from benchfleet.sweeps.pairs import paired_request
+from benchfleet.sweeps.pairs import paired_request, read_pairing
 from benchfleet_contract.errors import InputError, NotFoundError
 from benchfleet_contract.pairs import PairedVerdict, Pairing
 from benchfleet_contract.profiles import OperatorTime

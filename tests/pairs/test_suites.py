@@ -9,8 +9,9 @@ import pytest
 
 from benchfleet.cli.ab_report import junit_xml, print_suite
 from benchfleet.cli.options import Format
+from benchfleet.client.running import Watcher
+from benchfleet.sweeps.keywords import read_call
 from benchfleet.sweeps.pairs import paired_request, pairing_of
-from benchfleet.sweeps.request import keyword_options
 from benchfleet.sweeps.suites import suite_request
 from benchfleet_contract.analysis.paired import Pairs, fewest_pairs
 from benchfleet_contract.errors import InputError
@@ -105,7 +106,7 @@ def test_each_case_has_a_verdict_or_a_reason_and_a_page(bench, submit):
 def test_the_client_waits_for_a_suites_verdicts_or_for_one(bench, submit, tmp_path, monkeypatch):
     client = client_of(bench)
     client.cancel(submit([{"name": "kept"}, {"name": HOSTILE}], [{"name": "kept"}, {"name": HOSTILE}]))
-    monkeypatch.setattr(client, "wait", lambda _: answer(bench, timed))
+    monkeypatch.setattr(Watcher, "follow", lambda *_: answer(bench, timed))
     rows = client.ab(tmp_path / "base/s.yaml", tmp_path / "head/s.yaml", fail_above=5)
     assert [(row.name, row.gate) for row in rows] == [("kept", "pass"), (HOSTILE, "fail")]
     assert client.ab(tmp_path / "base/m.onnx", tmp_path / "head/m.onnx", devices=["one"]).verdict == "same"
@@ -214,9 +215,9 @@ def test_names_stay_text_in_a_comment_and_in_junit(capsys):
 
 def test_pythons_values_are_read_as_a_sweep_files(tmp_path):
     (tmp_path / "m.onnx").touch()
-    options = keyword_options({"threads": [1, 4], "shape": "1x3", "labels": {"pr": "1,2"}, "profile": True})
-    (placed,) = paired_request([f"{tmp_path}/m.onnx"], options, Pairing()).cases
+    keys = {"threads": [1, 4], "shape": "1x3", "labels": {"pr": "1,2"}, "profile": True}
+    (placed,) = paired_request(*read_call(tmp_path / "m.onnx", keys), Pairing()).cases
     assert (placed.case.threads, placed.case.against.threads, placed.labels) == (1, 4, {"pr": "1,2"})
     assert placed.case.profile
     with pytest.raises(InputError, match="threads"):
-        keyword_options({"thread": 1})
+        read_call("m.onnx", {"thread": 1})

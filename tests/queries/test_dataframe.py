@@ -2,8 +2,9 @@ import sys
 
 import pytest
 
-from benchfleet.dataframes import Results
+from benchfleet.dataframes import Rows
 from benchfleet_contract.errors import BenchfleetError
+from benchfleet_contract.results import Result
 from tests.support.bench import case, device
 from tests.support.bench_client import client_of
 
@@ -22,11 +23,11 @@ def test_params_and_labels_become_columns(bench):
 
 
 def test_no_results_still_have_their_columns():
-    frame = Results().to_dataframe()
+    frame = Rows(Result).to_dataframe()
     assert frame.empty and "median_ms" in frame
 
 
 def test_without_pandas_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(BenchfleetError, match="pip install pandas"):
-        Results().to_dataframe()
+        Rows(Result).to_dataframe()

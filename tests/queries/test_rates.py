@@ -6,10 +6,9 @@ from benchfleet.analysis.comparison.ranking import rank
 from benchfleet.analysis.comparison.sides import compare
 from benchfleet.analysis.networks import in_races
 from benchfleet.cli import chart, columns, comparison_tables
-from benchfleet.cli.ab import read_pairing
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import print_rows
-from benchfleet.sweeps.pairs import paired_request
+from benchfleet.sweeps.pairs import paired_request, read_pairing
 from benchfleet.web.charts import scaling_curves
 from benchfleet.web.result_charts import charts_of
 from benchfleet.web.speed_table import speed_tables

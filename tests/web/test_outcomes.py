@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from benchfleet.cli import schedule
-from benchfleet.web.report import render_report
+from benchfleet.web.report import report_parts
 from tests.schedules.nights import add, firings, serve_at
 from tests.support.bench import case, device
 from tests.support.bench_client import client_of
@@ -46,7 +46,7 @@ def night(bench, *endings):
 )
 def test_pages_say_what_became_of_the_jobs(bench, web, endings, heading, badge, problem):
     sweep, client = night(bench, *endings), client_of(bench)
-    for page in (web.get(f"/sweeps/{sweep}").text, render_report(client, client.sweep(sweep))):
+    for page in (web.get(f"/sweeps/{sweep}").text, "".join(report_parts(client, client.sweep(sweep)))):
         assert re.search(r"<p><strong>(.*?)</strong>", page)[1] == heading
     schedules = web.get("/schedules").text
     assert re.search(r'<td><span class="badge ([^"]+)">\1<', schedules)[1] == badge

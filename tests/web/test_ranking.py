@@ -6,7 +6,7 @@ import pytest
 
 from benchfleet.web import speed_table as tables
 from benchfleet.web.pages import sweeps
-from benchfleet.web.report import render_report
+from benchfleet.web.report import report_parts
 from benchfleet.web.speed_table import speed_table
 from benchfleet_contract.results import Result
 from tests.support.bench import case, device
@@ -138,7 +138,7 @@ def section(page, label):
 def show(request, bench, web):
     client = client_of(bench)
     if request.param == "report":
-        return lambda sweep: render_report(client, client.sweep(sweep))
+        return lambda sweep: "".join(report_parts(client, client.sweep(sweep)))
     return lambda sweep: web.get(f"/sweeps/{sweep}").text
 
 

@@ -9,7 +9,7 @@ from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet_contract.errors import AccessError
-from benchfleet_contract.http import MAX_PAGE_ROWS, NEXT_CURSOR_HEADER
+from benchfleet_contract.http import MAX_PAGE_BYTES, MAX_PAGE_ROWS, NEXT_CURSOR_HEADER
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ async def _page(
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE_ROWS)] = 100,
     cursor: Annotated[int | None, Query(ge=0, le=LARGEST_CURSOR)] = None,
 ) -> PageRequest:
-    return PageRequest(limit, cursor)
+    return PageRequest(limit, cursor, MAX_PAGE_BYTES)
 
 
 Lab = Annotated[Coordinator, Depends(_coordinator)]

@@ -1,25 +1,20 @@
 """`benchfleet ab`."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from benchfleet.cli.compare import parse_percent
+from benchfleet.cli import choice
 from benchfleet.cli.interrupts import raise_on_signals
 from benchfleet.cli.options import Format
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
-from benchfleet.notation import values
-from benchfleet.notation.written import Word
-from benchfleet_contract.errors import InputError
 from benchfleet_contract.gates import exit_status
 
 if TYPE_CHECKING:
-    from benchfleet.lab.session import LabSession
     from benchfleet_contract.pairs import PairedVerdict, Pairing
 
 
@@ -89,12 +84,16 @@ def ab(
       benchfleet ab model.onnx --runtime-version 1.30,1.32 --device 'pixel*'
     """
     raise_on_signals()
-    threshold = None if fail_above is None else parse_percent(fail_above)
-    pairing = read_pairing(margin, max_pairs, max_time, threshold, metric, allow_missing=allow_missing)
+    from benchfleet.sweeps.pairs import read_pairing
+
+    pairing = read_pairing(margin, max_pairs, max_time, fail_above, metric, allow_missing=allow_missing)
     if junit:  # A bad path is told before the runs, and no earlier report passes for this one.
         junit.parent.mkdir(parents=True, exist_ok=True)
         junit.write_text("")
-    rows = run_paired(targets or [], context.obj, pairing)
+    from benchfleet_contract.pairs import PairedVerdict
+
+    choice.check(PairedVerdict)
+    rows = _run_paired(targets or [], context.obj, pairing)
     from benchfleet.cli.ab_report import junit_xml, print_suite, print_verdict
     from benchfleet.sweeps.suites import are_suites
     from benchfleet_contract.pairs import headline, overall_gate
@@ -114,57 +113,22 @@ def ab(
         print_suite(rows, Format(output_format))
     if status := exit_status([overall_gate(rows)]):
         raise typer.Exit(status)
-    if threshold is None and (any(row.has_failed for row in rows) or not any(row.pairs for row in rows)):
+    if fail_above is None and (any(row.has_failed for row in rows) or not any(row.pairs for row in rows)):
         raise typer.Exit(1)
 
 
-def run_paired(
-    targets: Sequence[str],
-    options: Mapping[str, Sequence[str]],
-    pairing: "Pairing",
-    lab: "LabSession | None" = None,
+def _run_paired(
+    targets: Sequence[str], options: Mapping[str, Sequence[str]], pairing: "Pairing"
 ) -> list["PairedVerdict"]:
-    """A verdict for each case of two models, functions, commands or sweep files.
-
-    `options` are those of `run`, as typed. Where side B fails the verdict is `failed`, and where side A does
-    `incomparable`; `note` says why. An interrupt cancels the sweep and exits.
-    """
     from benchfleet.sweeps.pairs import paired_request
     from benchfleet.sweeps.suites import are_suites, suite_request
 
     request = None if are_suites(targets) else paired_request(targets, options, pairing)
     from benchfleet.cli.following import completed_command, run_to_end
 
-    with nullcontext(lab) if lab else lab_session(request.cases[0].case if request else None) as opened:
-        if request is None:
-            opened.start_worker()
-            request = suite_request(targets, options, pairing, opened.client)
-        sweep = run_to_end(opened, request)
-        if command := completed_command(opened.client.jobs(sweep=sweep, state="failed")):
+    with lab_session(request.cases[0].case if request else None) as lab:
+        lab.start_worker()
+        sweep = run_to_end(lab, request or suite_request(targets, options, pairing, lab.client))
+        if command := completed_command(lab.client.jobs(sweep=sweep, state="failed")):
             say(f"Run: {command}")
-        return opened.client.ab_verdicts(sweep)
-
-
-def read_pairing(
-    margin: str | None,
-    max_pairs: int | None,
-    max_time: str | None,
-    threshold: float | None,
-    metric: str | None = None,
-    *,
-    allow_missing: bool = False,
-) -> "Pairing":
-    from benchfleet.sweeps.pairs import pairing_of
-
-    try:
-        seconds = None if max_time is None else values.seconds(Word(max_time, "--max-time"))
-    except ValueError as error:
-        raise InputError(f"--max-time: {error}, not {max_time!r}") from None
-    return pairing_of(
-        metric=metric,
-        margin_pct=None if margin is None else parse_percent(margin, "--margin"),
-        gate_pct=threshold,
-        max_pairs=max_pairs,
-        max_time=seconds,
-        allow_missing=allow_missing,
-    )
+        return lab.client.ab_verdicts(sweep)

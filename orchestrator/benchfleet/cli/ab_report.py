@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
 from benchfleet.cells import first_few, inert
+from benchfleet.cli import choice
 from benchfleet.cli.columns import BUDGET_HEADINGS, telling_params
 from benchfleet.cli.comparison_tables import paragraph
 from benchfleet.cli.options import Format
@@ -24,7 +25,7 @@ _MARKS = {"fail": "FAILS: ", "unsure": "CAN'T TELL: "}
 
 
 def print_verdict(verdict: PairedVerdict, output_format: Format) -> None:
-    if output_format is Format.JSON:
+    if output_format is Format.JSON and not choice.is_made():
         print(verdict.model_dump_json(), flush=True)
     else:
         if output_format is Format.MARKDOWN and verdict.gate:

@@ -1,11 +1,9 @@
 """`benchfleet alerts` and its subcommands."""
 
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from benchfleet.cli.filters import parse_since
 from benchfleet.cli.interrupts import raise_on_signals
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, DeviceFilter, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
@@ -45,20 +43,19 @@ def alerts(
     """
     if context.invoked_subcommand:
         return
-    earliest = None if since is None else parse_since(since, datetime.now(UTC))
     from benchfleet.cli.output import print_listing
     from benchfleet_contract.alerts import Alert
 
     with lab_session() as lab:
         print_listing(
             Alert,
-            lambda rows: lab.client.alerts(
+            lambda rows: lab.client.alerts.stream(
                 name=name,
                 project=project,
                 metric=metric,
                 device=selectors or (),
                 state=state,
-                since=earliest,
+                since=since,
                 incident=incident,
                 limit=rows,
             ),

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from benchfleet.cli.ab import MarginOption, MaxPairsOption, MaxTimeOption, MetricOption, read_pairing
-from benchfleet.cli.compare import parse_percent
+from benchfleet.cli import choice
+from benchfleet.cli.ab import MarginOption, MaxPairsOption, MaxTimeOption, MetricOption
 from benchfleet.cli.interrupts import raise_on_signals
 from benchfleet.cli.options import Format, FormatOption
 
@@ -47,10 +47,13 @@ def bisect(
       benchfleet bisect bench.py:encode --good HEAD~40 --bad HEAD --metric peak_memory_mb
     """
     raise_on_signals()
-    threshold = None if fail_above is None else parse_percent(fail_above)
-    pairing = read_pairing(margin, max_pairs, max_time, threshold, metric)
-    from benchfleet.cli.bisecting import print_bisection, run_bisection
+    from benchfleet.sweeps.pairs import read_pairing
 
+    pairing = read_pairing(margin, max_pairs, max_time, fail_above, metric)
+    from benchfleet.cli.bisecting import print_bisection, run_bisection
+    from benchfleet_contract.bisections import Bisection
+
+    choice.check(Bisection)
     found = run_bisection(target, context.obj, pairing, repo=repo, good=good, bad=bad, build=build)
     print_bisection(found, output_format)
     if not found.commit:

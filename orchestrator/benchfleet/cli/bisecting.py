@@ -12,13 +12,14 @@ from benchfleet.analysis.bisection import CHANGED, Finding, History, Ruler, Unus
 from benchfleet.bisection.builds import Builds, UnreadableTargetError
 from benchfleet.bisection.journal import BuiltCase, open_journal
 from benchfleet.bisection.repository import Repository
+from benchfleet.cli import choice
 from benchfleet.cli.bisect_runs import Runs
 from benchfleet.cli.interrupts import EXIT_INTERRUPTED
 from benchfleet.cli.options import Format
-from benchfleet.cli.output import Column, cell_text, print_rows
+from benchfleet.cli.output import Column, cell_text, print_rows, print_table
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
-from benchfleet_contract.bisections import Bisection, Culprit, Step
+from benchfleet_contract.bisections import Bisection, Culprit
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.pairs import PairedVerdict, Pairing
 from benchfleet_contract.settings import Settings
@@ -199,10 +200,10 @@ def _why_none(ends: Sequence[PairedVerdict], gate: float | None) -> str:
 
 
 def print_bisection(found: Bisection, output_format: Format) -> None:
-    if output_format is Format.JSON:
+    if output_format is Format.JSON and not choice.is_made():
         print(found.model_dump_json(), flush=True)
         return
-    if output_format is Format.CSV:
+    if output_format in (Format.JSON, Format.CSV) or choice.is_made():
         print_rows(Bisection, [found], [], output_format)
         return
     figures = [Column(field, numeric=True) for field in ("ratio", "low", "high", "difference")]
@@ -210,7 +211,7 @@ def print_bisection(found: Bisection, output_format: Format) -> None:
     if found.steps:
         sides = [Column("commit", lambda row: row.commit[:10]), Column("base", lambda row: row.base[:10])]
         columns = [*sides, *case, Column("verdict"), *figures, Column("pairs", numeric=True)]
-        print_rows(Step, found.steps, columns, output_format)
+        print_table(found.steps, columns, output_format)
         print()
     rows = [each.model_copy(update={"commit": commit}) for each in found.cases for commit in each.candidates]
     header = "commit" if all(each.commit for each in found.cases) else "candidate"

@@ -4,15 +4,15 @@ import shutil
 import sys
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
 from string import ascii_uppercase
 
 from benchfleet.analysis.changes import changes_along
-from benchfleet.analysis.comparison.runs import by_series
 from benchfleet.analysis.levels import all_charted, charted, heading, lines_along, metrics_of
 from benchfleet.cli.columns import telling_params
 from benchfleet.cli.output import cell_text
+from benchfleet.spool import Spool
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
 from benchfleet_contract.metrics import BUILT_IN, TTFT, KnownMetric
 from benchfleet_contract.results import Result
@@ -25,10 +25,15 @@ _IN_ASCII = str.maketrans("●│┤└─┊█", "*|++-:#")
 _DEPTH, _MOST_CURVES, _LONGEST_BAR = "context_depth", 12, 40
 
 
-def print_histories(results: Sequence[Result], metric: str | None = None) -> None:
+def print_histories(results: Iterable[Result], metric: str | None = None) -> None:
+    """Only one series is in memory at a time."""
     width = max(40, shutil.get_terminal_size().columns)
-    charts = ("\n".join(draw(members, width, metric)) + "\n" for members in by_series(results).values())
-    _print("\n".join(charts))
+    spool, places = Spool[Result](), defaultdict(list)
+    for index, result in enumerate(results):
+        spool.append(result)
+        places[result.series].append(index)
+    for number, own in enumerate(places.values()):
+        _print("\n" * bool(number) + "\n".join(draw([spool[each] for each in own], width, metric)) + "\n")
 
 
 def print_depth_curves(results: Sequence[Result]) -> None:

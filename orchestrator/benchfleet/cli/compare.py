@@ -1,6 +1,5 @@
 """`benchfleet compare`."""
 
-import math
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +7,7 @@ import typer
 from benchfleet.cli.filters import with_filters
 from benchfleet.cli.options import Format, FormatOption
 from benchfleet.cli.session import lab_session
+from benchfleet.notation.values import parse_percent
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.gates import exit_status
 
@@ -56,16 +56,3 @@ def compare(
         rows = lab.client.compare(base, head, fail_above=threshold, allow_missing=allow_missing, **filters)
     comparison_tables.print_comparison(rows, base, head, threshold, output_format)
     raise typer.Exit(exit_status({row.gate for row in rows}))
-
-
-def parse_percent(text: str, option: str = "--fail-above") -> float:
-    number = text.strip().removesuffix("%")
-    try:
-        percent = float(number)
-    except ValueError:
-        percent = math.nan
-    if not 0 <= percent < math.inf:
-        raise InputError(f"{option} takes a percentage such as 5%, not {text!r}")
-    if 0 < percent < 1 and "%" not in text:
-        raise InputError(f"{option} {text} is ambiguous: write {percent * 100:g}% or {percent:g}%")
-    return percent

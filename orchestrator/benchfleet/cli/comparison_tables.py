@@ -8,8 +8,9 @@ from pydantic import BaseModel
 
 from benchfleet.analysis.comparison.runs import FIELDS, axes_of
 from benchfleet.analysis.levels import STATISTICS
+from benchfleet.cli import choice
 from benchfleet.cli.options import Format
-from benchfleet.cli.output import Column, cell_text, markdown_text, print_rows
+from benchfleet.cli.output import Column, cell_text, markdown_text, print_rows, print_table
 from benchfleet.cli.terminal import say
 from benchfleet_contract.comparisons import Change, Comparison, Standing, legend, shared_unit
 
@@ -97,7 +98,7 @@ def _gate_notes(rows: Sequence[Comparison], threshold: float | None) -> list[str
 
 
 def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
-    if output_format in (Format.JSON, Format.CSV):
+    if output_format in (Format.JSON, Format.CSV) or choice.is_made():
         print_rows(Standing, rows, (), output_format)
         return
     shared = {
@@ -180,9 +181,7 @@ def _print_pivot(cells: Sequence[tuple[str, str, str]], output_format: Format) -
         Column("case", names_row=True),
         *map(column, dict.fromkeys(cell[1] for cell in cells)),
     ]
-    print_rows(
-        _PivotRow, [_PivotRow(case=case, cells=row) for case, row in table.items()], columns, output_format
-    )
+    print_table([_PivotRow(case=case, cells=row) for case, row in table.items()], columns, output_format)
     print()
 
 

@@ -1,6 +1,6 @@
 """Follows alerts' confirmations to their end."""
 
-from benchfleet.cli.following import follow
+from benchfleet.cli.following import Terminal
 from benchfleet.cli.terminal import say
 from benchfleet.lab.session import LabSession
 from benchfleet_contract.alerts import Alert
@@ -21,5 +21,4 @@ def confirm_and_wait(lab: LabSession, ids: list[str], *, again: bool) -> list[Al
             return lab.client.confirm_alerts(list(seen)) if seen else []
         for sweep, alert in running.items():
             say(f"Confirming {alert.id} ({alert.name}, {alert.headline}) on {alert.device}.")
-            lab.attend(sweep)
-            follow(lab.client, sweep)
+            Terminal().follow(lab.client, sweep)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -183,7 +182,7 @@ def health(
     with _client() as client:
         output.print_listing(
             HealthCheck,
-            lambda most: client.health_checks(name, limit=most),
+            lambda most: client.health_checks.stream(name, limit=most),
             None if every else limit,
             columns.HEALTH_CHECKS,
             output_format,
@@ -205,9 +204,8 @@ def reserve(
     Example:
       benchfleet devices reserve shelf-1 --until 2h
     """
-    end = None if until is None else _end_of_reservation(until, datetime.now(UTC))
     with _client() as client:
-        device = client.reserve_device(name, person=person, until=end)
+        device = client.reserve_device(name, person=person, until=until)
     ends = f"{device.reserved_until:%Y-%m-%d %H:%M} UTC" if device.reserved_until else "it is released"
     say(f"{device.name} is reserved for {device.reserved_for} until {ends}.")
     if device.job:
@@ -224,21 +222,3 @@ def release(name: DeviceName) -> None:
     with _client() as client:
         device = client.release_device(name)
     say(f"{device.name} is {device.state}.")
-
-
-def _end_of_reservation(text: str, now: datetime) -> datetime:
-    from benchfleet.cli.filters import parse_until
-    from benchfleet.notation.values import seconds
-    from benchfleet.notation.written import Word
-
-    when = text.strip().lower().removeprefix("in ")
-    try:
-        if when == "tomorrow":
-            return parse_until("today", now) + timedelta(days=1)
-        if when[:1].isdecimal() and when[-1].isalpha() and not when.endswith("z"):
-            return now + timedelta(seconds=seconds(Word(when, "--until")))
-        return parse_until(when, now)
-    except (InputError, ValueError, OverflowError):
-        raise InputError(
-            f"--until takes a span such as 2h or 3d, or a date or time such as 2026-01-31T18:00, not {text!r}"
-        ) from None

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from benchfleet.cli import choice
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
 from benchfleet_contract.errors import BenchfleetError, InputError
@@ -66,6 +67,9 @@ def delete(
     Example:
       benchfleet delete --import x4n8rq2kd --reason "the wrong units"
     """
+    from benchfleet_contract.edits import DeletionCount
+
+    choice.check(DeletionCount)
     with lab_session() as lab:
         ask = partial(lab.client.delete, *results or (), sweeps=sweeps or (), imports=imports or ())
         if not yes:
@@ -88,7 +92,11 @@ def edits(
     columns = [Column(field) for field in Edit.model_fields]
     with lab_session() as lab:
         print_listing(
-            Edit, lambda most: lab.client.edits(limit=most), None if every else limit, columns, output_format
+            Edit,
+            lambda most: lab.client.edits.stream(limit=most),
+            None if every else limit,
+            columns,
+            output_format,
         )
 
 

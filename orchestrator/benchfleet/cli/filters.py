@@ -3,15 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import typer
 
 from benchfleet.cli.options import label_pairs
-from benchfleet.notation.values import seconds
-from benchfleet.notation.written import Word
-from benchfleet_contract.errors import InputError
+from benchfleet.notation.moments import parse_since, parse_until
 
 _ONE, _MANY = str | None, list[str] | None
 _OPTIONS = {
@@ -62,29 +60,3 @@ def _parameter(name: str) -> inspect.Parameter:
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
     )
-
-
-def parse_since(text: str, now: datetime) -> datetime:
-    return _moment(text, now, "--since", timedelta())
-
-
-def parse_until(text: str, now: datetime) -> datetime:
-    return _moment(text, now, "--until", timedelta(days=1))
-
-
-def _moment(text: str, now: datetime, option: str, into_day: timedelta) -> datetime:
-    when = text.strip().lower().removesuffix(" ago")
-    if when in ("today", "yesterday"):
-        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
-        return midnight - timedelta(days=when == "yesterday") + into_day
-    try:
-        if when[-1:].isalpha() and not when.endswith("z"):
-            return now - timedelta(seconds=abs(seconds(Word(when, option))))
-        moment = datetime.fromisoformat(when.upper())
-        if len(when) <= len("2026-01-31"):
-            moment += into_day
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"{option} takes an age such as 12h or 7d, or a date such as 2026-01-31, not {text!r}"
-        ) from None

@@ -2,10 +2,9 @@
 
 import shlex
 import sys
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TypeVar
 
 import typer
@@ -13,16 +12,17 @@ import typer
 from benchfleet.analysis.grouping import shared_params
 from benchfleet.analysis.networks import in_races
 from benchfleet.cells import amount, first_few
-from benchfleet.cli import columns
+from benchfleet.cli import choice, columns
 from benchfleet.cli.columns import telling_params
-from benchfleet.cli.interrupts import EXIT_INTERRUPTED, interrupts_held
+from benchfleet.cli.interrupts import EXIT_INTERRUPTED
 from benchfleet.cli.options import Format
-from benchfleet.cli.output import Column, cell_text, print_rows
+from benchfleet.cli.output import Column, cell_text, print_rows, print_table
 from benchfleet.cli.profiles import print_profiles
 from benchfleet.cli.progress import job_title, show_progress
-from benchfleet.cli.submitting import prepare
 from benchfleet.cli.terminal import say
 from benchfleet.client import Client
+from benchfleet.client.running import Watcher
+from benchfleet.client.sweeps import SweepMethods
 from benchfleet.lab.session import LabSession
 from benchfleet_contract.accuracy import accuracy_of
 from benchfleet_contract.analysis.verdict import SUSPECT_CODES
@@ -31,60 +31,73 @@ from benchfleet_contract.budgets import Breach
 from benchfleet_contract.cases import OPTIONS_TO_ADD
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.gates import exit_status
-from benchfleet_contract.metrics import ACCURACY_METRICS, leading, meter_of
-from benchfleet_contract.results import Result
+from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, leading, meter_of
+from benchfleet_contract.results import SAMPLE_FIELDS, Result
 from benchfleet_contract.sweeps import Job, SweepRequest
 
 _MOST_EXPLAINED = 10
 Row = TypeVar("Row", Result, Job)
-_STOP_WAIT_S = 10
 _MAX_NAMED = 5
 _MAX_TITLES_WIDTH = 100
 _SLOWEST_OPERATORS = 10
 
 
-def follow(client: Client, sweep: str) -> None:
-    show_progress(client.progress(sweep, on_outage=lambda error: say(f"{error}. Still waiting.")))
+class Terminal(Watcher):
+    def __init__(self, on_cancel: Callable[[str], object] | None = None) -> None:
+        self._on_cancel = on_cancel
+
+    def say(self, message: str) -> None:
+        say(message)
+
+    def follow(self, client: SweepMethods, sweep: str) -> None:
+        with closing(
+            client.progress(sweep, on_outage=lambda error: say(f"{error}. Still waiting."))
+        ) as updates:
+            show_progress(updates)
+
+    def cancelled(self, sweep: str) -> None:
+        if self._on_cancel:
+            self._on_cancel(sweep)
 
 
 def run_to_end(
     lab: LabSession, request: SweepRequest, on_cancel: Callable[[str], object] | None = None
 ) -> str:
-    """Submit a sweep, follow it, and return its id. An interrupt cancels it and exits."""
-    reader = prepare(lab, request)
-    sweep = None
+    """Returns the sweep's id. An interrupt cancels it and exits."""
     try:
-        with interrupts_held():  # or a sweep could be queued whose id nobody knows
-            sweep = lab.client.submit(request, reader=reader).id
-        lab.attend(sweep)
-        say(f"Sweep {sweep}")
-        follow(lab.client, sweep)
+        return lab.client.run_request(request, Terminal(on_cancel))
     except KeyboardInterrupt:
-        if sweep:
-            cancel_and_wait(lab.client, sweep)
-            if on_cancel:
-                on_cancel(sweep)
         raise typer.Exit(EXIT_INTERRUPTED) from None
-    return sweep
 
 
-def cancel_and_wait(client: Client, sweep: str) -> None:
-    client.cancel(sweep)
-    say(f"Cancelled sweep {sweep}; stopping its devices.")
-    deadline = time.monotonic() + _STOP_WAIT_S
-    with suppress(KeyboardInterrupt):
-        while not client.sweep(sweep).done and time.monotonic() < deadline:
-            time.sleep(0.1)
+def check_columns(request: SweepRequest) -> None:
+    if choice.is_made():
+        keyed = {f"metric.{name}" for name in BUILT_IN}
+        for each in request.cases:
+            keyed |= {f"metric.{name}" for name in each.case.metrics}
+            keyed |= {f"param.{key}" for key in each.case.series_params()}
+            keyed |= {f"label.{key}" for key in each.labels}
+        choice.check(Result, columns.of_results([]), keyed)
 
 
 def report(client: Client, sweep: str, output_format: Format) -> int:
     """Print the results, then what a reader should know. Returns the exit status."""
-    results = client.results(sweep=sweep, profile=True, samples=output_format in (Format.JSON, Format.CSV))
-    shared, rows = split_shared(results) if output_format is Format.TABLE else ({}, results)
-    print_rows(Result, rows, columns.of_results(rows), output_format)
+    results: list[Result] = []
+
+    def with_samples() -> Iterator[Result]:
+        for each in client.results.stream(sweep=sweep, samples=True):
+            results.append(each.model_copy(update=dict.fromkeys((*SAMPLE_FIELDS, "profile"))))
+            yield each
+
+    is_data = output_format in (Format.JSON, Format.CSV)
+    if not is_data:
+        results += client.results.stream(sweep=sweep, profile=True)
+    is_plain_table = output_format is Format.TABLE and not choice.is_made()
+    shared, rows = split_shared(results) if is_plain_table else ({}, results)
+    print_rows(Result, with_samples() if is_data else rows, columns.of_results, output_format)
     if shared:
         print(f"In every row: {cell_text(shared)}", flush=True)
-    if output_format is Format.TABLE and any(leading(result.metrics) for result in results):
+    if is_plain_table and any(leading(result.metrics) for result in results):
         from benchfleet.cli.chart import print_depth_curves
 
         print_depth_curves([result for result in rows if leading(result.metrics)])
@@ -169,7 +182,7 @@ def print_each_output(results: Sequence[Result], output_format: Format) -> None:
     ]
     if rows and output_format in (Format.TABLE, Format.MARKDOWN):
         print("\nAccuracy of each output:\n")
-        print_rows(_OutputScores, rows, _output_columns(), output_format)
+        print_table(rows, _output_columns(), output_format)
 
 
 def _output_columns() -> list[Column]:

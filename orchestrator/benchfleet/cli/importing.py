@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from benchfleet.cli import choice
 from benchfleet.cli.options import (
     DEFAULT_LIMIT,
     AllOption,
@@ -107,6 +108,17 @@ def _store(files: list[str], options: "ImportOptions", output_format: Format) ->
     from benchfleet.transfer.files import OWN_TOOL
     from benchfleet_contract.transfer import ImportSummary
 
+    columns = [
+        Column("import", "id"),
+        Column("file", names_row=True),
+        Column("tool"),
+        Column("added", numeric=True),
+        Column("already there", "known", numeric=True),
+        Column("completed", lambda summary: summary.completed or None, numeric=True, optional=True),
+        Column("unread", lambda summary: summary.unread or None, numeric=True),
+        Column("failed in the tool", lambda summary: summary.tool_errors or None, numeric=True),
+    ]
+    choice.check(ImportSummary, columns)
     summaries = []
     with lab_session() as lab:
         for file in files:
@@ -126,16 +138,6 @@ def _store(files: list[str], options: "ImportOptions", output_format: Format) ->
             )
         elif summary.known and not (summary.added or summary.completed) and summary.tool != OWN_TOOL:
             say(f"{summary.file}: nothing is new. If it is another run, tell it apart with --label.")
-    columns = [
-        Column("import", "id"),
-        Column("file", names_row=True),
-        Column("tool"),
-        Column("added", numeric=True),
-        Column("already there", "known", numeric=True),
-        Column("completed", lambda summary: summary.completed or None, numeric=True, optional=True),
-        Column("unread", lambda summary: summary.unread or None, numeric=True),
-        Column("failed in the tool", lambda summary: summary.tool_errors or None, numeric=True),
-    ]
     print_rows(ImportSummary, summaries, columns, output_format)
     return len(summaries) == len(files) and not any(summary.unread for summary in summaries)
 
@@ -192,7 +194,7 @@ def imports(
     with lab_session() as lab:
         print_listing(
             Import,
-            lambda rows: lab.client.imports(limit=rows),
+            lambda rows: lab.client.imports.stream(limit=rows),
             None if every else limit,
             columns,
             output_format,

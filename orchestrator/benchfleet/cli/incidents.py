@@ -1,12 +1,11 @@
 """`benchfleet incidents` and its subcommands."""
 
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from benchfleet.cells import facets_text
-from benchfleet.cli.filters import parse_since
+from benchfleet.cli import choice
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, DeviceFilter, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
@@ -44,20 +43,19 @@ def incidents(
     """
     if context.invoked_subcommand:
         return
-    earliest = None if since is None else parse_since(since, datetime.now(UTC))
     from benchfleet.cli.output import print_listing
     from benchfleet_contract.alerts import Incident
 
     with lab_session() as lab:
         print_listing(
             Incident,
-            lambda rows: lab.client.incidents(
+            lambda rows: lab.client.incidents.stream(
                 name=name,
                 project=project,
                 metric=metric,
                 device=selectors or (),
                 state=state,
-                since=earliest,
+                since=since,
                 limit=rows,
             ),
             None if every else limit,
@@ -109,12 +107,12 @@ def show(
         Column("find the commit", "bisect"),
         Column("alerts", lambda each: f"benchfleet alerts --incident {each.id}" if each.alerts else None),
     ]
-    if output_format is not Format.TABLE:
-        return print_rows(Incident, [incident], columns, output_format)
+    if output_format is not Format.TABLE or choice.is_made():
+        print_rows(Incident, [incident], columns, output_format)
+        return
     for column in columns:
         if text := cell_text(column.of(incident)):
             print(f"{column.header:<17}{text}")
-    return None
 
 
 @app.command()

@@ -2,8 +2,6 @@
 
 import os
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 EXIT_INTERRUPTED = 130
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -24,23 +22,3 @@ def _hang_up(*_: object) -> None:
     for descriptor in _ON_TERMINAL:
         os.dup2(nowhere, descriptor)
     signal.raise_signal(signal.SIGTERM)
-
-
-@contextmanager
-def interrupts_held() -> Iterator[None]:
-    """Let the block finish before an interrupt is raised. A second one gets through at once."""
-    interrupted = False
-
-    def hold(*_: object) -> None:
-        nonlocal interrupted
-        interrupted = True
-        raise_on_signals()
-
-    for number in _SIGNALS:
-        signal.signal(number, hold)
-    try:
-        yield
-    finally:
-        raise_on_signals()
-    if interrupted:
-        raise KeyboardInterrupt

@@ -32,6 +32,7 @@ from benchfleet.cli import (
     upkeep,
     worker,
 )
+from benchfleet.cli.choice import offer_columns
 from benchfleet.cli.interrupts import EXIT_INTERRUPTED
 from benchfleet.cli.options import SettingsCommand
 from benchfleet.cli.terminal import RedactingStream, say
@@ -64,6 +65,7 @@ app.add_typer(alerts.app, name="alerts", rich_help_panel="Look")
 app.add_typer(series.app, name="series", rich_help_panel="Keep history")
 app.add_typer(devices.app, name="devices", rich_help_panel="Run a lab")
 app.add_typer(token.app, name="token", rich_help_panel="Run a lab")
+offer_columns(app)
 
 
 def _print_version(wanted: bool) -> None:

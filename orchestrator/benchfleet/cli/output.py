@@ -4,13 +4,14 @@ import csv
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, TextIO, TypeVar
+from itertools import chain, islice
+from typing import TextIO, TypeVar
 
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
+from pydantic_core import to_jsonable_python
 from rich.cells import cell_len
 from rich.console import Console
 from rich.padding import Padding
@@ -18,8 +19,12 @@ from rich.rule import Rule
 from rich.text import Text
 
 from benchfleet.cells import METRIC_COLUMN, csv_cell, inert, significant
+from benchfleet.cli import choice
+from benchfleet.cli.choice import Column as Column
+from benchfleet.cli.choice import Examples
 from benchfleet.cli.options import Format
 from benchfleet.cli.terminal import say
+from benchfleet.spool import Spool
 from benchfleet_contract.metrics import FIELDS
 
 Row = TypeVar("Row", bound=BaseModel)
@@ -28,76 +33,122 @@ _SHORT_WIDTH = 16  # Columns up to this wide are the last to leave a row.
 _GAP = "  "
 
 
-@dataclass(frozen=True)
-class Column:
-    header: str
-    value: Callable[[Any], object] | str = ""
-    """Or the name of a field, which by default is the header."""
-    numeric: bool = False
-    optional: bool = False
-    """Dropped, last first, when the terminal is too narrow."""
-    names_row: bool = False
-    """When it doesn't fit in its row, it goes above it."""
-
-    def of(self, row: object) -> object:
-        return self.value(row) if callable(self.value) else getattr(row, self.value or self.header)
-
-
 def print_rows(
-    kind: type[Row], rows: Sequence[Row], columns: Sequence[Column], output_format: Format
-) -> None:
-    """JSON and CSV hold every field. A table and Markdown hold the `columns` that are not empty."""
-    if output_format is Format.JSON:
-        write_json(sys.stdout, rows)
-    elif output_format is Format.CSV:
-        write_csv(sys.stdout, kind, rows)
+    kind: type[Row],
+    rows: Iterable[Row],
+    columns: Sequence[Column] | Callable[[Sequence[Row]], Sequence[Column]],
+    output_format: Format,
+) -> int:
+    """A command's main table, which `--columns` is about. Returns how many rows it had.
+
+    JSON and CSV hold every field. A table and Markdown hold the `columns` that are not empty, or those
+    that a function makes from examples of the rows. However many rows there are, few are in memory.
+    """
+    chosen = choice.taken()
+    # These need nothing of later rows to begin.
+    if not chosen and output_format is Format.JSON:
+        return write_json(sys.stdout, rows)
+    if not chosen and output_format is Format.CSV and "metrics" not in kind.model_fields:
+        return write_csv(sys.stdout, kind, rows)
+    listed, examples = Spool[Row](), Examples[Row]()
+    for row in rows:
+        listed.append(row)
+        examples.note(row)
+    usual = columns(examples) if callable(columns) else columns
+    is_table = output_format in (Format.TABLE, Format.MARKDOWN)
+    if chosen:
+        picked = chosen.columns(kind, examples, usual, as_shown=is_table)
+        if is_table:
+            print_table(listed, picked, output_format, keep_empty=True)
+        else:
+            cells = ({each.header: to_jsonable_python(each.of(row)) for each in picked} for row in listed)
+            if output_format is Format.JSON:
+                _write_array(sys.stdout, cells)
+            else:
+                _write_cells(sys.stdout, [each.header for each in picked], (row.values() for row in cells))
+    elif is_table:
+        print_table(listed, usual, output_format)
     else:
-        cells = {column: [cell_text(column.of(row)) for row in rows] for column in columns}
-        cells = {column: texts for column, texts in cells.items() if any(texts) or not rows}
-        if output_format is Format.MARKDOWN:
-            _print_markdown(cells)
-        elif rows:
-            _print_table(cells)
+        write_csv(sys.stdout, kind, listed, examples)
+    return len(listed)
+
+
+def print_table(
+    rows: Iterable[object], columns: Sequence[Column], output_format: Format, *, keep_empty: bool = False
+) -> None:
+    """As text or Markdown. One beside the main table calls this itself."""
+    lines, widths = Spool[list[str]](held=0), [0] * len(columns)
+    for row in rows:
+        lines.append(texts := [cell_text(column.of(row)) for column in columns])
+        widths = list(map(max, widths, map(cell_len, texts)))
+    shown = {
+        column: max(width, cell_len(column.header))
+        for column, width in zip(columns, widths, strict=True)
+        if width or keep_empty or not lines
+    }
+    cells = (dict(zip(columns, texts, strict=True)) for texts in lines)
+    if output_format is Format.MARKDOWN:
+        _print_markdown(list(shown), cells)
+    elif lines:
+        _print_text(shown, cells)
     sys.stdout.flush()
 
 
-def write_json(output: TextIO, rows: Iterable[BaseModel]) -> None:
-    output.write("[")
-    for number, row in enumerate(rows):
-        output.write((",\n " if number else "") + json.dumps(row.model_dump(mode="json")))
-    output.write("]\n")
+def write_json(output: TextIO, rows: Iterable[BaseModel]) -> int:
+    return _write_array(output, (row.model_dump(mode="json") for row in rows))
 
 
-def write_csv(output: TextIO, kind: type[Row], rows: Iterable[Row]) -> None:
-    """Results that are all at hand also get a column for each metric that is no field."""
-    listed = rows if isinstance(rows, Sequence) and "metrics" in kind.model_fields else ()
-    names = sorted({name for row in listed for name in vars(row)["metrics"]} - FIELDS.keys())
-    writer = csv.writer(output, lineterminator="\n")
-    writer.writerow([*kind.model_fields, *(csv_cell(METRIC_COLUMN + name) for name in names)])
-    for row in rows:
-        cells = row.model_dump(mode="json")
-        values = (cells["metrics"].get(name, {}).get("value") for name in names)
-        writer.writerow([*map(csv_cell, cells.values()), *values])
+def _write_array(output: TextIO, rows: Iterable[object]) -> int:
+    count = 0
+    for count, row in enumerate(rows, 1):
+        output.write(("[" if count == 1 else ",\n ") + json.dumps(row))
+    output.write("]\n" if count else "[]\n")
+    output.flush()
+    return count
+
+
+def write_csv(output: TextIO, kind: type[Row], rows: Iterable[Row], examples: Iterable[Row] = ()) -> int:
+    """Each metric of the `examples`, or of rows that are all at hand, has a column unless it is a field."""
+    listed = rows if isinstance(rows, Sequence) else examples
+    names = sorted({name for row in listed for name in vars(row).get("metrics", ())} - FIELDS.keys())
+
+    def cells(row: Row) -> list[object]:
+        dumped = row.model_dump(mode="json")
+        return [*dumped.values(), *(dumped["metrics"].get(name, {}).get("value") for name in names)]
+
+    header = [*kind.model_fields, *(METRIC_COLUMN + name for name in names)]
+    return _write_cells(output, header, map(cells, rows))
+
+
+def _write_cells(output: TextIO, header: Sequence[str], rows: Iterator[Iterable[object]]) -> int:
+    writer, count = csv.writer(output, lineterminator="\n"), 0
+    first = list(islice(rows, 1))  # A query that is refused prints no header.
+    writer.writerow(map(csv_cell, header))
+    for row in chain(first, rows):
+        writer.writerow(map(csv_cell, row))
+        count += 1
+    output.flush()
+    return count
 
 
 def print_listing(
     kind: type[Row],
-    fetch: Callable[[int | None], Sequence[Row]],
+    fetch: Callable[[int | None], Iterable[Row]],
     limit: int | None,
     columns: Sequence[Column] | Callable[[Sequence[Row]], Sequence[Column]],
     output_format: Format,
-) -> Sequence[Row]:
-    """Print and return up to `limit` rows, and say when there are more, or none."""
-    rows = fetch(limit and limit + 1)
-    print_rows(kind, rows[:limit], columns(rows[:limit]) if callable(columns) else columns, output_format)
+) -> int:
+    """Print up to `limit` rows, and say when there are more, or none. Returns how many were printed."""
+    rows = iter(fetch(limit and limit + 1))
+    count = print_rows(kind, islice(rows, limit), columns, output_format)
     noun = to_snake(kind.__name__).replace("_", " ")
     plural = noun if noun.endswith("s") else f"{noun}s"
-    if not rows:
+    if not count:
         say(f"No {plural}.")
-    elif limit and len(rows) > limit:
+    elif next(rows, None) is not None:
         shown = noun if limit == 1 else f"{limit} {plural}"
         say(f"Showing the first {shown}; there are more. Use --all or --limit.")
-    return rows[:limit]
+    return count
 
 
 def cell_text(value: object) -> str:
@@ -120,17 +171,17 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
 
-def _print_markdown(cells: dict[Column, list[str]]) -> None:
-    print("| " + " | ".join(markdown_text(column.header) for column in cells) + " |")
-    print("|" + "|".join("---:" if column.numeric else "---" for column in cells) + "|")
-    for row in zip(*cells.values(), strict=True):
-        print("| " + " | ".join(map(markdown_text, row)) + " |")
+def _print_markdown(columns: Sequence[Column], rows: Iterable[dict[Column, str]]) -> None:
+    print("| " + " | ".join(markdown_text(column.header) for column in columns) + " |")
+    print("|" + "|".join("---:" if column.numeric else "---" for column in columns) + "|")
+    for row in rows:
+        print("| " + " | ".join(markdown_text(row[column]) for column in columns) + " |")
 
 
-def _print_table(cells: dict[Column, list[str]]) -> None:
+def _print_text(shown: dict[Column, int], rows: Iterable[dict[Column, str]]) -> None:
     """Text too wide for the terminal goes beneath its row, where it need not be broken mid-word."""
     console = Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH)
-    widths = {column: max(map(cell_len, [column.header, *texts])) for column, texts in cells.items()}
+    widths = dict(shown)
 
     def span(columns: Iterable[Column]) -> int:
         return sum(widths[column] + len(_GAP) for column in columns) - len(_GAP)
@@ -142,12 +193,12 @@ def _print_table(cells: dict[Column, list[str]]) -> None:
             padded.append(padding + text if column.numeric else text + padding)
         return _GAP.join(padded).rstrip()
 
-    required = [column for column in cells if not column.optional]
+    required = [column for column in shown if not column.optional]
     short_first = sorted(required, key=lambda column: widths[column] > _SHORT_WIDTH)
     for column in reversed(short_first):
         if not column.numeric and span(widths.keys() & required) > console.width:
             del widths[column]
-    for column in reversed(cells):
+    for column in reversed(shown):
         if column.optional and span(widths) > console.width:
             del widths[column]
     above = [column for column in required if column not in widths and column.names_row]
@@ -155,10 +206,12 @@ def _print_table(cells: dict[Column, list[str]]) -> None:
 
     console.print(Text(line(column.header for column in widths), style="bold"), soft_wrap=True)
     console.print(Rule(style="none"), width=span(widths))
-    for texts in zip(*cells.values(), strict=True):
-        row = dict(zip(cells, texts, strict=True))
+    for row in rows:
         for column in above:
             console.print(Text(row[column], overflow="fold"))
         print(line(row[column] for column in widths))
         if rest := [f"{column.header}: {row[column]}" for column in beneath if row[column]]:
-            console.print(Padding.indent(Text(_GAP.join(rest), overflow="fold"), len(_GAP)))
+            if console.width == _UNLIMITED_WIDTH:  # Rich takes seconds to fold a long run's samples.
+                print(_GAP + _GAP.join(rest))
+            else:
+                console.print(Padding.indent(Text(_GAP.join(rest), overflow="fold"), len(_GAP)))

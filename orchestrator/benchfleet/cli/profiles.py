@@ -1,14 +1,14 @@
 """Prints the profiles of results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from benchfleet.cli.options import Format
-from benchfleet.cli.output import Column, cell_text, markdown_text, print_rows
-from benchfleet_contract.profiles import OperatorTime, Profile
+from benchfleet.cli.output import Column, cell_text, markdown_text, print_table
+from benchfleet_contract.profiles import Profile
 from benchfleet_contract.results import Result
 
 
-def print_profiles(results: Sequence[Result], output_format: Format, slowest: int | None = None) -> None:
+def print_profiles(results: Iterable[Result], output_format: Format, slowest: int | None = None) -> None:
     """Beneath a table of `results`. JSON and CSV hold their profiles already."""
     for result in results:
         if result.profile:
@@ -26,7 +26,7 @@ def print_profile(profile: Profile, subject: str, output_format: Format, slowest
     which = f"The {len(shown)} {chosen} of {len(profile)} operators" if shown != profile else "Operators"
     title = f"{which} of {subject}:"
     print(f"\n{markdown_text(title)}\n" if output_format is Format.MARKDOWN else f"\n{title}")
-    print_rows(OperatorTime, shown, _columns(total_ms), output_format)
+    print_table(shown, _columns(total_ms), output_format)
 
 
 def _columns(total_ms: float) -> list[Column]:

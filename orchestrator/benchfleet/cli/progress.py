@@ -1,5 +1,6 @@
 """Shows a sweep's progress on standard error."""
 
+import math
 import sys
 import time
 from collections.abc import Iterable
@@ -15,6 +16,9 @@ from benchfleet_contract.sweeps import Job, JobEvent, Progress
 
 _NOT_RUNNING = ("queued", "succeeded", "failed", "skipped", "cancelled")
 _MAX_LIVE_JOBS = 20
+_HOLDUPS = {"queued", "locking", "pushing", "loading", "cooling"}
+_MOST_HOLDUPS = 2
+_SHORTEST_GAP_S = 10
 
 
 def job_title(job: Job | JobEvent, runtime: str | None = None) -> str:
@@ -37,13 +41,27 @@ def _describe(event: JobEvent) -> str:
 
 
 def _show_lines(updates: Iterable[Progress]) -> None:
-    reasons_given = set()
+    """A few, however large the sweep: its first job, the first holdups, and its quarters."""
+    started = said_at = time.monotonic()
+    told: set[str] = set()
+    quarter, is_measuring = 0, False
     for progress in updates:
         for event in progress.events:
-            say(_describe(event))
-        if progress.waiting_for and not progress.events and progress.waiting_for not in reasons_given:
-            reasons_given.add(progress.waiting_for)
-            say(f"waiting for: {progress.waiting_for}")
+            if event.phase == "measuring" and not is_measuring:
+                is_measuring = True
+                say(_describe(event))
+            elif event.detail and event.phase in _HOLDUPS - told and len(told) < _MOST_HOLDUPS:
+                told.add(event.phase)
+                say(_describe(event))
+        reason = None if progress.events else progress.waiting_for
+        if reason and reason not in told and len(told) < _MOST_HOLDUPS + 2:
+            told.add(reason)
+            say(f"waiting for: {reason}")
+        counts, now = progress.sweep.counts, time.monotonic()
+        reached = 4 - math.ceil(4 * (counts["queued"] + counts["running"]) / (sum(counts.values()) or 1))
+        if quarter < reached and (reached == 4 or now - said_at >= _SHORTEST_GAP_S):
+            quarter, said_at = reached, now
+            say(f"{counts_text(counts)} ({now - started:.0f} s)")
 
 
 def _show_live(updates: Iterable[Progress], console: Console) -> None:

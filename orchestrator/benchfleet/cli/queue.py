@@ -64,7 +64,7 @@ def sweeps(
     with lab_session() as lab:
         output.print_listing(
             Sweep,
-            lambda rows: lab.client.sweeps(limit=rows),
+            lambda rows: lab.client.sweeps.stream(limit=rows),
             None if every else limit,
             columns.SWEEPS,
             output_format,
@@ -89,7 +89,7 @@ def jobs(
     with lab_session() as lab:
         output.print_listing(
             Job,
-            lambda rows: lab.client.jobs(sweep=sweep, state=state, limit=rows),
+            lambda rows: lab.client.jobs.stream(sweep=sweep, state=state, limit=rows),
             None if every else limit,
             columns.JOBS,
             output_format,

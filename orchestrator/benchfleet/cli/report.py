@@ -29,13 +29,13 @@ def report(
       benchfleet report SWEEP
       benchfleet report SWEEP --output nightly.html
     """
-    from benchfleet.web.report import render_report
+    from benchfleet.web.report import report_parts
 
     with lab_session() as lab:
         found = lab.client.sweep(sweep)
         path = output or Path(f"sweep-{found.id}.html")
         with destination(path) as text:
-            text.write(render_report(lab.client, found, metric))
+            text.writelines(report_parts(lab.client, found, metric))
     if not found.done:
         say("The sweep has not finished, so the report holds only its results so far.")
     if str(path) != "-":

@@ -1,10 +1,12 @@
 """`benchfleet results` and `benchfleet history`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from benchfleet.cli import choice
 from benchfleet.cli.filters import with_filters
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
@@ -37,20 +39,30 @@ def results(
     """
     from benchfleet.cli import output
     from benchfleet.cli.profiles import print_profiles
+    from benchfleet.spool import Spool
     from benchfleet_contract.results import Result
+
+    profiled = Spool[Result]()
+
+    def fetch(most: int | None) -> Iterator[Result]:
+        for number, each in enumerate(
+            lab.client.results.stream(samples=samples, profile=profile, limit=most, **filters), 1
+        ):
+            if profile and each.profile and number != most:  # The last only shows that there are more.
+                profiled.append(each)
+            yield each
 
     with lab_session() as lab:
         shown = output.print_listing(
             Result,
-            lambda rows: lab.client.results(samples=samples, profile=profile, limit=rows, **filters),
+            fetch,
             None if every else limit,
             lambda rows: _columns(rows, samples, filters.get("metric")),
             output_format,
         )
-    if profile:
-        print_profiles(shown, output_format)
-        if shown and not any(result.profile for result in shown):
-            say("None of these results has a profile. To record one: benchfleet run MODEL --profile")
+    print_profiles(profiled, output_format)
+    if profile and shown and not profiled:
+        say("None of these results has a profile. To record one: benchfleet run MODEL --profile")
 
 
 @with_filters
@@ -70,18 +82,23 @@ def history(
       benchfleet history asr --metric wer
     """
     from benchfleet.cli import chart, output
+    from benchfleet.spool import Spool
     from benchfleet_contract.results import Result
 
     with lab_session() as lab:
-        found = lab.client.history(name=name, samples=samples, limit=None if every else limit + 1, **filters)
-    shown = found if every else found[-limit:]
-    if output_format is Format.TABLE and not samples:
+        most = None if every else limit + 1
+        found = Spool(lab.client.history.stream(name=name, samples=samples, limit=most, **filters))
+    is_cut = len(found) == most
+    shown = islice(found, int(is_cut), None)
+    if output_format is Format.TABLE and not (samples or choice.is_made()):
         chart.print_histories(shown, filters.get("metric"))
     else:
-        output.print_rows(Result, shown, _columns(shown, samples, filters.get("metric")), output_format)
+        output.print_rows(
+            Result, shown, lambda rows: _columns(rows, samples, filters.get("metric")), output_format
+        )
     if not found:
         say("No results.")
-    elif len(shown) < len(found):
+    elif is_cut:
         newest = "result" if limit == 1 else f"{limit} results"
         say(f"Showing the newest {newest}; there are older ones. Use --all or --limit.")
 

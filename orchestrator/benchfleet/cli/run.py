@@ -1,13 +1,17 @@
 """The commands that start a sweep or wait for one."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from benchfleet.cli.interrupts import EXIT_INTERRUPTED, interrupts_held, raise_on_signals
+from benchfleet.cli.interrupts import EXIT_INTERRUPTED, raise_on_signals
 from benchfleet.cli.options import Format, FormatOption, SweepArgument
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
+
+if TYPE_CHECKING:
+    from benchfleet.client import Client
+    from benchfleet_contract.sweeps import SweepRequest
 
 Targets = Annotated[
     list[str] | None,
@@ -41,13 +45,14 @@ def run(
     from benchfleet.sweeps.request import build_request
 
     request = build_request(targets or [], context.obj).in_project(project)
-    from benchfleet.cli.following import report, run_to_end
-    from benchfleet.cli.submitting import print_plan
+    from benchfleet.cli.following import check_columns, report, run_to_end
 
+    if not dry_run:
+        check_columns(request)
     first = next((each.case for each in request.cases if not each.skip_reason), None)
     with lab_session(None if dry_run else first) as lab:
         if dry_run:
-            print_plan(lab, request, output_format)
+            _print_plan(lab.client, request, output_format)
             return
         sweep = run_to_end(lab, request, lambda cancelled: report(lab.client, cancelled, output_format))
         status = report(lab.client, sweep, output_format)
@@ -71,14 +76,14 @@ def submit(
     from benchfleet.sweeps.request import build_request
 
     request = build_request(targets or [], context.obj).in_project(project)
-    from benchfleet.cli.submitting import prepare, print_plan
+    from benchfleet.cli.following import Terminal
+    from benchfleet.client.running import interrupts_held
 
     with lab_session() as lab:
         if dry_run:
-            print_plan(lab, request, output_format)
+            _print_plan(lab.client, request, output_format)
             return
-        reader = prepare(lab, request)
-        with interrupts_held():
+        with lab.client.prepared(request, Terminal()) as reader, interrupts_held():
             sweep = lab.client.submit(request, reader=reader)
             print(sweep.model_dump_json() if output_format is Format.JSON else sweep.id, flush=True)
         if lab.embedded:
@@ -94,21 +99,21 @@ def wait(sweep: SweepArgument, output_format: FormatOption = Format.TABLE) -> No
       benchfleet wait SWEEP --format csv > results.csv
     """
     raise_on_signals()
-    from benchfleet.cli.following import cancel_and_wait, follow, report
+    from benchfleet.cli.following import Terminal, report
 
     with lab_session() as lab:
-        found = lab.client.sweep(sweep)
         try:
-            if not found.done:
-                lab.start_worker()
-                lab.attend(found.id)
-                follow(lab.client, found.id)
+            found = lab.client.wait(
+                sweep, Terminal(lambda stopped: report(lab.client, stopped, output_format))
+            )
         except KeyboardInterrupt:
-            if lab.embedded:
-                cancel_and_wait(lab.client, found.id)
-                report(lab.client, found.id, output_format)
-            else:
-                say(f"Sweep {found.id} goes on. To stop it: benchfleet cancel {found.id}")
             raise typer.Exit(EXIT_INTERRUPTED) from None
         status = report(lab.client, found.id, output_format)
     raise typer.Exit(status)
+
+
+def _print_plan(client: "Client", request: "SweepRequest", output_format: Format) -> None:
+    from benchfleet.cli import columns, output
+    from benchfleet_contract.sweeps import Job
+
+    output.print_rows(Job, client.plan(request), columns.JOBS, output_format)

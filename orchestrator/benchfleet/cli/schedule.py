@@ -154,7 +154,9 @@ def firings(
     ]
     with lab_session() as lab:
         most = None if every else limit
-        print_listing(Firing, lambda n: lab.client.firings(name, limit=n), most, columns, output_format)
+        print_listing(
+            Firing, lambda n: lab.client.firings.stream(name, limit=n), most, columns, output_format
+        )
 
 
 @app.command()

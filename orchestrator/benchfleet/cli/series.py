@@ -50,7 +50,7 @@ def series(
     with lab_session() as lab:
         print_listing(
             Series,
-            lambda most: lab.client.series(ids=ids or (), limit=most, **filters),
+            lambda most: lab.client.series.stream(ids=ids or (), limit=most, **filters),
             None if every else limit,
             columns,
             output_format,

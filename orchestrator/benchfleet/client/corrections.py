@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from benchfleet.connection import Connection, Row
+from benchfleet.connection import Connection, Listing, Row, Stream
 from benchfleet.filters import ResultFilters, as_query
 from benchfleet_contract.base import Request
 from benchfleet_contract.edits import (
@@ -22,11 +22,12 @@ from benchfleet_contract.transfer import Exclusion, ExclusionCount
 class CorrectionMethods:
     _connection: Connection
 
+    @Listing
     def series(
         self, *, ids: Sequence[str] = (), limit: int | None = None, **filters: Unpack[ResultFilters]
-    ) -> list[Series]:
+    ) -> Stream[Series]:
         """Those that have a matching result, by name."""
-        return list(self._connection.pages(Series, "/series", as_query(filters) | {"series": ids}, limit))
+        return self._connection.pages(Series, "/series", as_query(filters) | {"series": ids}, limit)
 
     def rename_series(
         self,
@@ -82,9 +83,10 @@ class CorrectionMethods:
         asked = Deletion(results=results, sweeps=sweeps, imports=imports, reason=reason, dry_run=dry_run)
         return self._correct(DeletionCount, "/deletions", asked)
 
-    def edits(self, *, limit: int | None = None) -> list[Edit]:
+    @Listing
+    def edits(self, *, limit: int | None = None) -> Stream[Edit]:
         """Who corrected the history and why, newest first."""
-        return list(self._connection.pages(Edit, "/edits", {}, limit))
+        return self._connection.pages(Edit, "/edits", {}, limit)
 
     def _correct(self, kind: type[Row], path: str, asked: Request) -> Row:
         return self._connection.one(kind, "POST", path, json=asked.model_dump(mode="json"), timeout=None)

@@ -1,17 +1,21 @@
 """The client's methods that list and manage devices."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
-from benchfleet.connection import Connection, segment
+from benchfleet.connection import Connection, Lab, Listing, Stream, segment
+from benchfleet.dataframes import Rows
+from benchfleet.notation.moments import When, end_of_reservation
 from benchfleet_contract.devices import Device, DeviceChange, HealthCheck
 
 
 class DeviceMethods:
     _connection: Connection
+    _lab: Lab
 
-    def devices(self, *selectors: str) -> list[Device]:
-        response = self._connection.send("GET", "/devices", params={"selector": selectors})
+    def devices(self, *selectors: str) -> Rows[Device]:
+        with self._lab.working():
+            response = self._connection.send("GET", "/devices", params={"selector": selectors})
         return self._connection.rows(Device, response)
 
     def rename_device(self, name: str, new_name: str) -> Device:
@@ -38,20 +42,21 @@ class DeviceMethods:
         path = f"/devices/{segment(old)}/replace"
         return self._connection.one(Device, "POST", path, json={"new": new, "reason": reason})
 
-    def reserve_device(
-        self, name: str, *, person: str | None = None, until: datetime | None = None
-    ) -> Device:
-        """Keep it for one submitter's jobs, by default yours. `until` needs a time zone."""
-        body = {"reserved_for": person, "reserved_until": until and until.isoformat()}
+    def reserve_device(self, name: str, *, person: str | None = None, until: When | None = None) -> Device:
+        """Keep it for one submitter's jobs, by default yours. `until` may be a span, such as 2h."""
+        end = None if until is None else end_of_reservation(until, datetime.now(UTC)).isoformat()
+        body = {"reserved_for": person, "reserved_until": end}
         return self._connection.one(Device, "PUT", f"/devices/{segment(name)}/reservation", json=body)
 
     def release_device(self, name: str) -> Device:
         return self._connection.one(Device, "DELETE", f"/devices/{segment(name)}/reservation")
 
-    def health_checks(self, device: str | None = None, *, limit: int | None = None) -> list[HealthCheck]:
+    @Listing
+    def health_checks(self, device: str | None = None, *, limit: int | None = None) -> Stream[HealthCheck]:
         """Newest first."""
-        return list(self._connection.pages(HealthCheck, "/devices/checks", {"device": device}, limit))
+        return self._connection.pages(HealthCheck, "/devices/checks", {"device": device}, limit)
 
     def _change_device(self, name: str, change: DeviceChange) -> Device:
         body = change.model_dump(mode="json")
-        return self._connection.one(Device, "PATCH", f"/devices/{segment(name)}", json=body)
+        with self._lab.working():
+            return self._connection.one(Device, "PATCH", f"/devices/{segment(name)}", json=body)

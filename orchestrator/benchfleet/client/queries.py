@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from benchfleet.connection import Connection, segment
-from benchfleet.dataframes import Results
+from benchfleet.connection import Connection, Listing, Stream, segment
+from benchfleet.dataframes import Rows
 from benchfleet.filters import ResultFilters, as_query
+from benchfleet.notation.values import parse_percent
+from benchfleet.spool import Spool
 from benchfleet_contract.budgets import Breach, Pick
 from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.metrics import KnownMetric
@@ -15,16 +17,18 @@ from benchfleet_contract.results import Result
 class QueryMethods:
     _connection: Connection
 
-    def results(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Results:
+    @Listing
+    def results(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Stream[Result]:
         """Newest first; one sweep's are in job order."""
-        return Results(self._connection.pages(Result, "/results", as_query(filters), limit))
+        return self._connection.pages(Result, "/results", as_query(filters), limit)
 
-    def history(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Results:
+    @Listing
+    def history(self, *, limit: int | None = None, **filters: Unpack[ResultFilters]) -> Stream[Result]:
         """Oldest first. A limit keeps the newest."""
         newest_first = self._connection.pages(Result, "/history", as_query(filters), limit, backwards=True)
-        return Results(reversed(list(newest_first)))
+        return Stream(Result, reversed(Spool(newest_first)))
 
-    def metrics(self) -> list[KnownMetric]:
+    def metrics(self) -> Rows[KnownMetric]:
         """The built-in ones, and those that a sweep or an import has declared."""
         return self._connection.rows(KnownMetric, self._connection.send("GET", "/metrics"))
 
@@ -33,22 +37,22 @@ class QueryMethods:
         base: str,
         head: str,
         *,
-        fail_above: float | None = None,
+        fail_above: float | str | None = None,
         allow_missing: bool = False,
         **filters: Unpack[ResultFilters],
-    ) -> list[Comparison]:
+    ) -> Rows[Comparison]:
         """Each side is a sweep's id, or filters such as `build=old`. `fail_above` is a percentage."""
         query = as_query(filters) | {"base": base, "head": head}
         if fail_above is not None:
-            query |= {"fail_above": fail_above, "allow_missing": allow_missing}
+            query |= {"fail_above": parse_percent(fail_above), "allow_missing": allow_missing}
         return self._connection.rows(Comparison, self._connection.send("GET", "/compare", params=query))
 
-    def rank(self, of: str, by: str | Sequence[str], **filters: Unpack[ResultFilters]) -> list[Standing]:
+    def rank(self, of: str, by: str | Sequence[str], **filters: Unpack[ResultFilters]) -> Rows[Standing]:
         """Set the values of one or two axes side by side, within a sweep or filter."""
         query = as_query(filters) | {"of": of, "by": by}
         return self._connection.rows(Standing, self._connection.send("GET", "/rank", params=query))
 
-    def breaches(self, sweep: str) -> list[Breach]:
+    def breaches(self, sweep: str) -> Rows[Breach]:
         """The sweep's cases that were not seen to be within their budgets."""
         path = f"/sweeps/{segment(sweep)}/breaches"
         return self._connection.rows(Breach, self._connection.send("GET", path))
@@ -62,7 +66,7 @@ class QueryMethods:
         across: str | Sequence[str] = (),
         name: str | None = None,
         device: str | Sequence[str] = (),
-    ) -> list[Pick]:
+    ) -> Rows[Pick]:
         """Each device's best case within `budgets`, by default the sweep's. With none, `result` is None."""
         query = {"budget": budgets, "metric": metric, "across": across, "name": name, "device": device}
         given = {key: value for key, value in query.items() if value}

@@ -3,6 +3,7 @@
 import getpass
 import os
 import socket
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import cached_property
@@ -127,13 +128,15 @@ class Assembly:
         self.http.start()
         self._parts.callback(self.http.stop, wait=not self.coordinator.embedded)
 
-    def start_work(self, warmed: LocalTransport | None = None) -> None:
-        """Start the built-in worker, where there is one, and the scheduler."""
-        if self._worker_name:
-            self._start_worker(self._worker_name, warmed)
-        scheduler = Scheduler(self.coordinator, self._broker.send)
-        scheduler.start()
-        self._parts.callback(scheduler.stop)
+    def start_work(self, warmed: LocalTransport | None = None) -> ExitStack:
+        """Start the built-in worker, where there is one, and the scheduler. Closing the result stops them."""
+        with ExitStack() as work:
+            if self._worker_name:
+                work.callback(self._start_worker(self._worker_name, warmed))
+            scheduler = Scheduler(self.coordinator, self._broker.send)
+            scheduler.start()
+            work.callback(scheduler.stop)
+            return self._parts.enter_context(work.pop_all())
 
     @cached_property
     def _broker(self) -> "Broker":
@@ -143,7 +146,7 @@ class Assembly:
         self._parts.callback(broker.close)
         return broker
 
-    def _start_worker(self, name: str, warmed: LocalTransport | None) -> None:
+    def _start_worker(self, name: str, warmed: LocalTransport | None) -> Callable[[], None]:
         from benchfleet_worker.service import Worker
 
         config = home_config(self._settings.home)
@@ -161,7 +164,7 @@ class Assembly:
             warmed=warmed,
         )
         worker.start()
-        self._parts.callback(worker.stop)
+        return worker.stop
 
 
 def _account_name() -> str:

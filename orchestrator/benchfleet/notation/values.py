@@ -1,8 +1,10 @@
 """How one value is read from text. Each reader raises ValueError with what it expected."""
 
+import math
 import re
 
 from benchfleet.notation.written import SWITCHES, Word
+from benchfleet_contract.errors import InputError
 
 _SECONDS_BY_UNIT = {
     "ms": 0.001,
@@ -26,9 +28,9 @@ def keyword(word: Word) -> str:
 def tool(word: Word) -> str:
     from benchfleet.importers.registry import IMPORTERS
 
-    by_letters = {re.sub(r"[-_ ]", "", name): name for name in IMPORTERS.names()}
+    by_letters = {re.sub(r"[-_ ]", "", name): name for name in (*IMPORTERS.names(), "csv")}
     if (letters := re.sub(r"[-_ ]", "", keyword(word))) not in by_letters:
-        raise ValueError(f"expected one of {', '.join(IMPORTERS.names())}")
+        raise ValueError(f"expected one of {', '.join(by_letters.values())}")
     return by_letters[letters]
 
 
@@ -98,3 +100,17 @@ def scalar(word: Word) -> bool | int | float | str:
     if re.fullmatch(r"-?\d+", word.text):
         return int(word.text)
     return float(word.text) if re.fullmatch(f"-?{_DECIMAL}", word.text) else word.text
+
+
+def parse_percent(given: str | float, option: str = "--fail-above") -> float:
+    """Raises InputError. A number is a percentage as it stands."""
+    text = given if isinstance(given, str) else f"{given}%"
+    try:
+        percent = float(text.strip().removesuffix("%"))
+    except ValueError:
+        percent = math.nan
+    if not 0 <= percent < math.inf:
+        raise InputError(f"{option} takes a percentage such as 5%, not {given!r}")
+    if 0 < percent < 1 and "%" not in text:
+        raise InputError(f"{option} {text} is ambiguous: write {percent * 100:g}% or {percent:g}%")
+    return percent

@@ -17,6 +17,8 @@ class PageRequest:
     limit: int
     cursor: int | None = None
     """The `id` of the last row already seen."""
+    max_bytes: int | None = None
+    """Where rows can be large, the page ends with the one that takes it past this, as they are stored."""
 
 
 @dataclass(frozen=True)

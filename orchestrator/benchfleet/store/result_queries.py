@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import reduce
+from operator import add
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import FromClause, Text, cast, func, select
 
 from benchfleet.store import metrics
 from benchfleet.store.database import Transaction
@@ -44,8 +46,31 @@ def listing(
     in_job_order = query.sweep is not None and not (by_time or query.latest)
     with walking_indexes(tx):
         ids = Search.of(tx, query, device_ids).page(page, in_job_order=in_job_order)
-        found = _complete(tx, rows_of(tx, ids[: page.limit]), query.samples, query.profile)
-    return Page(found, ids[page.limit - 1] if len(ids) > page.limit else None)
+        taken = _within(tx, query, ids[: page.limit], page.max_bytes)
+        found = _complete(tx, rows_of(tx, taken), query.samples, query.profile)
+    return Page(found, taken[-1] if len(taken) < len(ids) else None)
+
+
+def _within(tx: Transaction, query: ResultQuery, ids: Sequence[int], max_bytes: int | None) -> Sequence[int]:
+    if max_bytes is None:
+        return ids
+    stored = [*results.c["environment", "conditions", "caveats"]]
+    joined: FromClause = results
+    for table, wanted in ((result_samples, query.samples), (result_profiles, query.samples or query.profile)):
+        if wanted:
+            stored += [column for column in table.c if column.name != "result_id"]
+            joined = joined.outerjoin(table, table.c.result_id == results.c.id)
+    lengths = (func.coalesce(func.length(cast(column, Text)), 0) for column in stored)
+    sized = select(results.c.id, reduce(add, lengths)).select_from(joined)
+    # Measuring reads them, so long runs are taken a few at a time.
+    start, step = 0, 2 if query.samples or query.profile else len(ids)
+    while part := ids[start : start + step]:
+        sizes = {row[0]: row[1] for row in tx.execute(sized.where(among(tx, results.c.id, part)))}
+        for index, each in enumerate(part, start + 1):
+            if (max_bytes := max_bytes - sizes[each]) <= 0:
+                return ids[:index]
+        start, step = start + step, 2 * step
+    return ids
 
 
 def keys(

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
+from benchfleet.notation.values import parse_percent, seconds
+from benchfleet.notation.written import Word
 from benchfleet.sources.dimensions import fitted_to_models, local_files
-from benchfleet.sweeps.request import Options, build_request
+from benchfleet.sweeps.request import Options, Target, build_request
 from benchfleet_contract.analysis.paired import fewest_pairs
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import COMMAND
@@ -21,7 +23,7 @@ _USAGE = (
 _EXTRA_PAIRS = 180
 
 
-def paired_request(targets: Sequence[str], options: Options, pairing: Pairing) -> SweepRequest:
+def paired_request(targets: Sequence[Target], options: Options, pairing: Pairing) -> SweepRequest:
     if len(targets) > 2 or not (targets or "op" in options):
         raise InputError(_USAGE)
     request = build_request(targets, options)
@@ -63,16 +65,22 @@ def paired_case(a: Case, b: Case, pairing: Pairing) -> Case:
         raise InputError(f"ab: {a.name}: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
 
 
-def pairing_of(
-    *,
+def read_pairing(
+    margin: str | float | None,
+    max_pairs: int | None,
+    max_time: str | float | None,
+    fail_above: str | float | None,
     metric: str | None = None,
-    margin_pct: float | None = None,
-    gate_pct: float | None = None,
-    max_pairs: int | None = None,
-    max_time: float | None = None,
+    *,
     allow_missing: bool = False,
 ) -> Pairing:
     """None leaves the default."""
+    gate_pct = None if fail_above is None else parse_percent(fail_above)
+    margin_pct = None if margin is None else parse_percent(margin, "--margin")
+    try:
+        max_time = None if max_time is None else seconds(Word(str(max_time), "--max-time"))
+    except ValueError as error:
+        raise InputError(f"--max-time: {error}, not {max_time!r}") from None
     if gate_pct is not None and gate_pct < (Pairing().margin_pct if margin_pct is None else margin_pct):
         if margin_pct is not None:
             raise InputError("--margin is above --fail-above, so a change that should fail could be `same`.")

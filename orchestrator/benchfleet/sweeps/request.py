@@ -28,7 +28,9 @@ from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
 from benchfleet_contract.sweeps import SweepRequest
 
 Options = Mapping[str, Sequence[str] | Written]
-"""By the settings' keys: what was typed, or what `keyword_options` made."""
+"""By the settings' keys: what was typed, or a Python call's keywords."""
+Target = str | Entries
+"""A model, a sweep file, or what such a file holds."""
 
 CASES = "cases"
 _LABELS_FROM = "labels_from"
@@ -44,26 +46,29 @@ _KEY_BY_SPELLING = {
 
 
 def build_request(
-    targets: str | Sequence[str],
+    targets: str | Sequence[Target],
     options: Options,
     live_folders: Sequence[str] = (),
     *,
     folder: Path = Path(),
 ) -> SweepRequest:
     """`targets` are models or one sweep file. `options` holds what was typed, by the settings' keys."""
-    targets = [targets] if isinstance(targets, str) else targets
-    files = [target for target in targets if is_sweep_file(target)]
+    given = [targets] if isinstance(targets, str) else targets
+    files = [target for target in given if is_sweep_file(target)]
+    models = [target for target in given if isinstance(target, str)]
     here = Folder(folder, live_folders)
-    if not files and bool(targets) == ("op" in options):
+    if not files and bool(models) == ("op" in options):
         raise InputError("Give one of these: a MODEL, a sweep file, or --op.")
     if not files:
         runtimes = as_list(_written("runtime", options.get("runtime", ())))
         if [as_word(each, "runtime").text.lower() for each in runtimes] == [COMMAND]:
-            targets = [program_address(target, here.path) for target in targets]
-        cases = expand([_option_axes({"model": targets, **options} if targets else options, here)])
+            models = [program_address(target, here.path) for target in models]
+        cases = expand([_option_axes({"model": models, **options} if models else options, here)])
         return SweepRequest(name=cases[0].case.name, cases=cases)
-    if len(targets) > 1 or "://" in files[0]:
+    if len(given) > 1 or any("://" in each for each in models):
         raise InputError("Give either models, or one sweep file on this machine.")
+    if isinstance(files[0], Entries):
+        return _document_request(files[0], None, _option_axes(options, here), here)
     path = folder / os.path.expanduser(files[0])  # noqa: PTH111  (pathlib raises for an unknown user)
     return _file_request(path, _option_axes(options, here), live_folders)
 
@@ -77,8 +82,8 @@ def build_uploaded_request(target: str, options: Options, uploads: Path) -> Swee
     return _file_request(uploads / folder.checked(target), _option_axes(options, folder), (), confined=True)
 
 
-def is_sweep_file(name: str) -> bool:
-    return name.lower().endswith(_SWEEP_SUFFIXES) and not runtime_of_file(name)
+def is_sweep_file(name: Target) -> bool:
+    return isinstance(name, Entries) or (name.lower().endswith(_SWEEP_SUFFIXES) and not runtime_of_file(name))
 
 
 def _option_axes(options: Options, folder: Folder) -> Axes:
@@ -97,31 +102,24 @@ def _written(key: str, given: Sequence[str] | Written) -> Written:
     )
 
 
-def keyword_options(keywords: Mapping[str, object]) -> Options:
-    """A Python call's keyword arguments, read as a sweep file's keys."""
+def sweep_keys(document: Written) -> dict[str, Written]:
+    """Those at the top of a sweep file, each in its own spelling."""
+    return _keys(document, "benchmarks", CASES, _LABELS_FROM, REPOSITORY)
 
-    def written(value: object, where: str) -> Written:
-        if isinstance(value, Mapping):
-            return Entries(
-                [(Word(str(key), where), written(each, where)) for key, each in value.items()], where
-            )
-        if isinstance(value, list | tuple | range):
-            return Items([written(each, where) for each in value], where)
-        return Word("", where) if value is None else Word(str(value), where, "quoted")
 
-    entries = [(Word(key, key), written(value, key)) for key, value in keywords.items()]
-    found = _keys(Entries(entries, "the keyword arguments"))
-    if COMMAND in found:
-        refuse(found[COMMAND], "give the program as the target, with runtime='command'")
-    return found
+def is_option(key: str, written: Written) -> bool:
+    """Whether a command line could say it."""
+    return key in settings() and not (key == "params" and _listed_params(written))
 
 
 def _file_request(
     path: Path, options: Axes, live_folders: Sequence[str], *, confined: bool = False
 ) -> SweepRequest:
-    folder = Folder(path.parent, live_folders, confined)
-    document = read_document(path)
-    top = _keys(document, "benchmarks", CASES, _LABELS_FROM, REPOSITORY)
+    return _document_request(read_document(path), path, options, Folder(path.parent, live_folders, confined))
+
+
+def _document_request(document: Written, path: Path | None, options: Axes, folder: Folder) -> SweepRequest:
+    top = sweep_keys(document)
     labels_from, repository = (top.pop(key, None) for key in (_LABELS_FROM, REPOSITORY))
     listed = top.pop("benchmarks", None)
     top_lists = _take_lists(top)
@@ -134,16 +132,17 @@ def _file_request(
         defaults.pop(_NAME, None)
         options.pop(_NAME, None)
         benchmarks = _listed(listed, as_shared(defaults), top_lists, as_shared(options), folder)
+    cases = expand(benchmarks)
     request = SweepRequest(
-        name=(name and name[0].value) or path.stem[:200],
-        cases=expand(benchmarks),
+        name=(name and name[0].value) or (path.stem[:200] if path else cases[0].case.name),
+        cases=cases,
         # It comes with a build, so it need not exist until that is read.
         labels_from=_top_value(
             labels_from, _LABELS_FROM, lambda text: locate(folder.checked(text), folder.path, ["/"]).source
         ),
     )
     address = _top_value(repository, REPOSITORY, partial(web_address, REPOSITORY))
-    return with_labels(request, {REPOSITORY: address}, str(path)) if address else request
+    return with_labels(request, {REPOSITORY: address}, str(path or document.where)) if address else request
 
 
 def _top_value(written: Written | None, key: str, read: Callable[[str], str | None]) -> str | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sweeps.pairs import paired_case, require_enough_pairs
-from benchfleet.sweeps.request import Options, build_request, is_sweep_file
+from benchfleet.sweeps.request import Options, Target, build_request, is_sweep_file
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.devices import Device
 from benchfleet_contract.pairs import Pairing, Unmatched
@@ -18,9 +18,9 @@ _Names = Callable[[tuple[str, ...]], list[str]]
 
 
 class Fleet(Protocol):
-    def devices(self, *selectors: str) -> list[Device]: ...
+    def devices(self, *selectors: str) -> Sequence[Device]: ...
 
-    def plan(self, sweep: SweepRequest) -> list[Job]: ...
+    def plan(self, sweep: SweepRequest) -> Sequence[Job]: ...
 
 
 class _Match(NamedTuple):
@@ -28,11 +28,13 @@ class _Match(NamedTuple):
     head: PlacedCase | None
 
 
-def are_suites(targets: Sequence[str]) -> bool:
+def are_suites(targets: Sequence[Target]) -> bool:
     return len(targets) == 2 and all(map(is_sweep_file, targets))
 
 
-def suite_request(targets: Sequence[str], options: Options, pairing: Pairing, fleet: Fleet) -> SweepRequest:
+def suite_request(
+    targets: Sequence[Target], options: Options, pairing: Pairing, fleet: Fleet
+) -> SweepRequest:
     """A job for each case and device. One that only HEAD has runs once; BASE's own are skipped."""
     base, head = (fitted_to_models(build_request(target, options), local_files) for target in targets)
     bases, heads = ([each for each in suite.cases if not each.skip_reason] for suite in (base, head))

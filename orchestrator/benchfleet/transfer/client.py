@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO, Unpack
 
-from benchfleet.connection import Connection
+from benchfleet.connection import Connection, Listing, Stream
 from benchfleet.filters import ResultFilters, as_query
 from benchfleet.transfer import archive
 from benchfleet_contract.imports import Unread
@@ -47,9 +47,10 @@ class TransferMethods:
         """Block until alerts are up to date."""
         self._connection.send("POST", "/imports/finish", timeout=None)
 
-    def imports(self, *, limit: int | None = None) -> list[ListedImport]:
+    @Listing
+    def imports(self, *, limit: int | None = None) -> Stream[ListedImport]:
         """Newest first."""
-        return list(self._connection.pages(ListedImport, "/imports", {}, limit))
+        return self._connection.pages(ListedImport, "/imports", {}, limit)
 
     def export(self, output: TextIO, **filters: Unpack[ResultFilters]) -> None:
         """Write an export. With filters it has no thresholds or alerts, which are about whole series."""

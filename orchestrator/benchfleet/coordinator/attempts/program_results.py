@@ -29,12 +29,10 @@ _C_NOT_FINITE = re.compile(r"(?<=:)\s*[-+]?(?:(nan)|inf(?:inity)?)(?:\(\w*\))?(?
 
 def read_results(case: Case, job_params: dict[str, Scalar], output: ProgramOutput) -> list[Entry]:
     """One for each reading, yet to be dated and given its job. Raises InputError if there is none."""
-    from benchfleet.importers.registry import read_report
-
     printed = _last_json_line(output.stdout)
     values, missing = read_values(case.metrics, printed)
     try:
-        items = list(read_report(output.stdout, tool=case.tool, name_hint=case.name, stderr=output.stderr))
+        items = _read(case, output)
     except InputError as error:
         if case.tool or not values:
             cause = str(error) if (output.stderr + output.stdout).strip() else "it printed nothing"
@@ -47,7 +45,7 @@ def read_results(case: Case, job_params: dict[str, Scalar], output: ProgramOutpu
     if output.device_kind == "gpu":
         items = [_unless_on_cpu(item) if isinstance(item, Reading) else item for item in items]
     readings = [item for item in items if isinstance(item, Reading)]
-    unread = [item for item in items if isinstance(item, Unread)]
+    unread = [item for item in items if isinstance(item, Unread) and not item.is_note]
     if not readings:
         raise InputError(f"{case.model.entry} gave no readable result: {_reasons(unread)}")
     if len(readings) > MAX_READINGS:
@@ -79,7 +77,7 @@ def read_results(case: Case, job_params: dict[str, Scalar], output: ProgramOutpu
                 *_hardware_caveats(reading, output),
                 *output.caveats,
                 *partial,
-                *missing,
+                *_lacking(case, reading, printed),
             ],
             "metrics": reading.metrics
             | {name: case.metrics[name].of(value) for name, value in values.items()},
@@ -89,6 +87,30 @@ def read_results(case: Case, job_params: dict[str, Scalar], output: ProgramOutpu
         }
         entries.append(judged(Entry.model_validate(computed | figures | ours), case.threads))
     return entries
+
+
+def _read(case: Case, output: ProgramOutput) -> list[Reading | Unread]:
+    """A tool's report, or else a table. Raises InputError if there is neither."""
+    from benchfleet.importers.plain_csv import TOOL
+    from benchfleet.importers.plain_csv.printed import read_printed
+    from benchfleet.importers.registry import read_report
+
+    reason = ""
+    if case.tool != TOOL:
+        try:
+            return list(read_report(output.stdout, tool=case.tool, name_hint=case.name, stderr=output.stderr))
+        except InputError as error:
+            if case.tool:
+                raise
+            reason = f"{error}; "
+    if items := read_printed(output.stdout, case.name, case.metrics):
+        return items
+    raise InputError(f"{reason}found no CSV row with a column such as median_ms, or one that metrics names")
+
+
+def _lacking(case: Case, reading: Reading, printed: dict[str, JsonValue] | str) -> list[Caveat]:
+    in_table = [name for name in case.metrics if reading.value(name) is not None]
+    return read_values([name for name in case.metrics if name not in in_table], printed)[1]
 
 
 def _last_json_line(stdout: str) -> dict[str, JsonValue] | str:

@@ -54,6 +54,14 @@ _NO_FIGURE = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\N{EN DASH
 _GUARDED = re.compile(r"'\s*[=+@-]")
 
 
+class UnsettledColumnsError(InputError):
+    """Rows of one series differ in these columns, which may change the work."""
+
+    def __init__(self, titles: list[str], message: str) -> None:
+        super().__init__(message)
+        self.titles = titles
+
+
 class PlainCsv:
     """`open_text` gives the file from its start. It is read again to settle a column or a value."""
 
@@ -197,11 +205,12 @@ class PlainCsv:
             titles[doubtful[each]] for each in columns.possible_settings(rows, [fields[i] for i in doubtful])
         ]:
             first = shlex.quote(found[0])
-            raise InputError(
+            raise UnsettledColumnsError(
+                found,
                 f"rows of one benchmark differ in {', '.join(map(repr, found))}. "
                 f"If a column changes the work, give each value a series with --param {first}; "
                 f"if not, keep them together with --label-column {first}, "
-                f"or with --metric {first} if it was measured"
+                f"or with --metric {first} if it was measured",
             )
 
     def _choose_dates(self, dates: list[int]) -> int:

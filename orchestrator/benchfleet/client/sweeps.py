@@ -1,0 +1,180 @@
+"""The client's methods that queue, follow and list sweeps."""
+
+import time
+import uuid
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from benchfleet.connection import Connection, Lab, Listing, Stream, segment
+from benchfleet.dataframes import Rows
+from benchfleet.sources.dimensions import fitted_to_models, local_files
+from benchfleet.sources.reader import SourceReader
+from benchfleet.sources.sending import send_missing_files
+from benchfleet_contract.errors import InputError, UnavailableError
+from benchfleet_contract.settings import Settings
+from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
+
+SweepLike = SweepRequest | PathLike[str] | str | Mapping[str, Any] | Sequence[Any] | Callable[..., object]
+"""A model, a function or a sweep file; a list of models; or what a sweep file holds."""
+
+_POLL_S, _SLOWEST_POLL_S = 0.25, 2.0
+_EVENTS_PER_REPLY = 1000
+_SUBMIT_TRIES = 3
+_FEW_CASES = 50
+
+
+class SweepMethods:
+    _connection: Connection
+    _lab: Lab
+
+    @cached_property
+    def _home(self) -> Path:
+        return Settings().home
+
+    def upload(
+        self, sweep: SweepLike | None = None, *, reader: SourceReader | None = None, **keys: object
+    ) -> SweepRequest:
+        """Read a sweep's files, send those that the coordinator lacks, and return it with their hashes."""
+        reader = reader or SourceReader(self._home)
+        request = reader.read_sweep(as_request(sweep, keys))
+        send_missing_files(self._connection, reader, request)
+        return request
+
+    def submit(
+        self,
+        sweep: SweepLike | None = None,
+        *,
+        project: str | None = None,
+        reader: SourceReader | None = None,
+        **keys: object,
+    ) -> Sweep:
+        """Upload and queue what `run` takes. In the embedded lab, it runs when you `wait` for it."""
+        reader = reader or SourceReader(self._home)
+        request = reader.read_sweep(as_request(sweep, keys, project=project))
+        body = request.model_dump(mode="json", exclude_defaults=True)
+        body["request_id"] = request.request_id or uuid.uuid4().hex
+        with self._lab.working():
+            # The files are usually there already, and posting a few cases costs no more than asking.
+            if len(request.cases) <= _FEW_CASES:
+                with suppress(InputError):
+                    return self._post_sweep(body)
+            send_missing_files(self._connection, reader, request)
+            return self._post_sweep(body)
+
+    def _post_sweep(self, body: Mapping[str, object]) -> Sweep:
+        for _ in range(_SUBMIT_TRIES - 1):
+            try:
+                return self._connection.one(Sweep, "POST", "/sweeps", json=body)
+            except UnavailableError:
+                time.sleep(1)
+        return self._connection.one(Sweep, "POST", "/sweeps", json=body)
+
+    def plan(self, sweep: SweepLike | None = None, **keys: object) -> Rows[Job]:
+        """The jobs that `run` would make. Nothing is downloaded or stored."""
+        request = fitted_to_models(as_request(sweep, keys), local_files)
+        body = request.model_dump(mode="json", exclude_defaults=True)
+        with self._lab.working():
+            return self._connection.rows(Job, self._connection.send("POST", "/sweeps/plan", json=body))
+
+    def progress(
+        self,
+        sweep: str,
+        *,
+        patience_s: float = 300,
+        on_outage: Callable[[UnavailableError], None] | None = None,
+    ) -> Generator[Progress, None, None]:
+        """Follow a sweep to its end, riding out `patience_s` of silence, as when the coordinator restarts."""
+        must_run = self._lab.embedded and not (found := self.sweep(sweep)).done
+        with self._lab.working() if must_run else nullcontext():
+            if must_run:
+                self._lab.attend(found.id)
+            yield from self._poll(sweep, patience_s, on_outage)
+
+    def _poll(
+        self, sweep: str, patience_s: float, on_outage: Callable[[UnavailableError], None] | None
+    ) -> Iterator[Progress]:
+        cursor = 0
+        silent_since = None
+        while True:
+            asked_at = time.monotonic()
+            try:
+                path = f"/sweeps/{segment(sweep)}/progress"
+                progress = self._connection.one(Progress, "GET", path, params={"after": cursor})
+            except UnavailableError as error:
+                if silent_since is None:
+                    silent_since = time.monotonic()
+                    if on_outage:
+                        on_outage(error)
+                if time.monotonic() - silent_since >= patience_s:
+                    raise
+                time.sleep(_POLL_S)
+                continue
+            cursor, silent_since = progress.cursor, None
+            # Counting a huge sweep is work for the coordinator, so a slow answer is asked for less often.
+            pause_s = min(max(_POLL_S, 5 * (time.monotonic() - asked_at)), _SLOWEST_POLL_S)
+            yield progress
+            if not progress.sweep.done:
+                time.sleep(pause_s)
+            elif len(progress.events) < _EVENTS_PER_REPLY:
+                return
+
+    def cancel(self, sweep: str) -> Sweep:
+        return self._connection.one(Sweep, "POST", f"/sweeps/{segment(sweep)}/cancel")
+
+    def retry(self, sweep: str) -> Sweep:
+        """Queue the sweep's failed and cancelled jobs again."""
+        return self._connection.one(Sweep, "POST", f"/sweeps/{segment(sweep)}/retry")
+
+    def sweep(self, sweep: str) -> Sweep:
+        return self._connection.one(Sweep, "GET", f"/sweeps/{segment(sweep)}")
+
+    @Listing
+    def sweeps(self, *, limit: int | None = None) -> Stream[Sweep]:
+        """Newest first."""
+        return self._connection.pages(Sweep, "/sweeps", {}, limit)
+
+    @Listing
+    def jobs(
+        self, *, sweep: str | None = None, state: JobState | None = None, limit: int | None = None
+    ) -> Stream[Job]:
+        """Newest first; one sweep's are in order."""
+        return self._connection.pages(Job, "/jobs", {"sweep": sweep, "state": state}, limit)
+
+    def log(self, job: str) -> str:
+        return self._connection.send("GET", f"/jobs/{segment(job)}/log").text
+
+
+def as_request(
+    sweep: SweepLike | None,
+    keys: Mapping[str, object],
+    live_folders: Sequence[str] = (),
+    *,
+    project: str | None = None,
+) -> SweepRequest:
+    try:
+        if isinstance(sweep, Mapping) and _is_dumped_request(sweep):
+            sweep = SweepRequest.model_validate(sweep)
+        if not isinstance(sweep, SweepRequest):
+            from benchfleet.sweeps.keywords import as_benchmarks, read_call
+            from benchfleet.sweeps.request import build_request
+
+            sweep = build_request(*read_call(as_benchmarks(sweep), keys), live_folders)
+        elif keys:
+            raise InputError(f"{min(keys)} can't be added to a SweepRequest, whose cases are complete.")
+        return sweep.in_project(project)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+
+
+def _is_dumped_request(sweep: Mapping[str, Any]) -> bool:
+    """As the HTTP API takes it. In a sweep file, no key of an explicit case holds a runtime."""
+    cases = sweep.get("cases")
+    first = cases[0] if isinstance(cases, list | tuple) and cases else None
+    return isinstance(first, Mapping) and isinstance(case := first.get("case"), Mapping) and "model" in case

@@ -1,0 +1,32 @@
+"""A table in a command's output."""
+
+import pytest
+
+from benchfleet.importers.plain_csv.printed import read_printed
+from benchfleet_contract.imports import Unread
+from benchfleet_contract.metrics import Metric
+
+
+def test_rows_are_found_among_logs_and_told_apart_by_their_settings():
+    table = "name,size,median_ms,wer,gflops\ndec,256,12.5,7.1,3.25\ndec,512,24.8,7.4,9.5\n"
+    printed = "loading, median_ms: soon\n" * 60 + table + 'done\n{"a": 1, "b": 2}\n'
+    found = read_printed(printed, "bench", {"wer": Metric(unit="%")})
+    assert [(each.name, each.params, each.median_ms, each.value("wer")) for each in found] == [
+        ("dec", {"size": 256}, 12.5, 7.1),
+        ("dec", {"size": 512}, 24.8, 7.4),
+    ]
+
+
+@pytest.mark.parametrize("printed", ["mean_ms\n1.5\ndone", "threads;mean_ms\r\n2;1,5\r\n"])
+def test_rows_without_a_name_take_the_benchmarks(printed):
+    assert [(each.name, each.mean_ms) for each in read_printed(printed, 'a,"b"', {})] == [('a,"b"', 1.5)]
+
+
+def test_a_row_that_cannot_be_read_is_reported_by_its_line():
+    good, bad = read_printed("hello\nname,mean_ms\na,1\nb,-4\n", "bench", {})
+    assert (good.name, type(bad), bad.line) == ("a", Unread, 4)
+
+
+@pytest.mark.parametrize("printed", ['{"name": "x", "wer": 3}', "name,wer_total\na,1", "wer: 3\n4"])
+def test_other_output_is_no_table(printed):
+    assert read_printed(printed, "bench", {"wer": Metric()}) == []
