@@ -134,7 +134,8 @@ def test_what_is_no_sweep_is_refused_by_name(cases, sweep, keys, named):
 
 def test_a_time_is_an_age_a_date_or_a_datetime():
     for age in ("90d", timedelta(days=90)):
-        assert (datetime.now(UTC) - datetime.fromisoformat(period(age)["since"])).days == 90
+        since = datetime.fromisoformat(period(age)["since"])
+        assert (datetime.now(UTC) - since).days == 90
     assert period(datetime(2026, 1, 2, 3, tzinfo=UTC), date(2026, 1, 5)) == {
         "since": "2026-01-02T03:00:00+00:00",
         "until": "2026-01-06T00:00:00+00:00",
