@@ -17,7 +17,8 @@ RUN apt-get update && apt-get install -y --no-install-recommends curl && rm -rf 
 # A new volume takes its owner from the folder that it covers.
 RUN useradd --uid 10001 --create-home benchfleet \
     && install -d -o benchfleet -g benchfleet -m 700 /var/lib/benchfleet /home/benchfleet/.android
-ENV BENCHFLEET_HOME=/var/lib/benchfleet
+# The locks lie in the volume, so that containers which share it take turns.
+ENV BENCHFLEET_HOME=/var/lib/benchfleet BENCHFLEET_LOCK_FOLDER=/var/lib/benchfleet/locks
 # The android extra builds the native agent, which hosts can use too.
 RUN --mount=from=wheel,source=/src,target=/src --mount=type=cache,target=/root/.cache/pip \
     cd /src && pip install -c constraints.txt "$(echo dist/*.whl)[android,notify,postgres]"

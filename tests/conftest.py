@@ -1,4 +1,7 @@
+import atexit
 import os
+import shutil
+import tempfile
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +17,9 @@ os.environ["ADBUTILS_ADB_PATH"] = "/no/adb/here"
 os.environ.update(dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(PARTS / "zig-cache")))
 for variable in [name for name in os.environ if name.startswith("BENCHFLEET_")]:
     del os.environ[variable]
+# Or tests would take turns with each other, and with this machine's own workers.
+os.environ["BENCHFLEET_LOCK_FOLDER"] = tempfile.mkdtemp(prefix="benchfleet-locks-")
+atexit.register(shutil.rmtree, os.environ["BENCHFLEET_LOCK_FOLDER"], ignore_errors=True)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -6,12 +6,13 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from benchfleet_contract.artifacts import Sha256
 from benchfleet_contract.base import Message, Name
 from benchfleet_contract.cases import Case
 from benchfleet_contract.commands import ProgramOutput
 from benchfleet_contract.devices import DeviceReport
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_MEASUREMENTS, MAX_PHASE_LINES
+from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_MEASUREMENTS, MAX_PHASE_LINES, MAX_SECONDS
 from benchfleet_contract.redaction import ServiceAddress
 from benchfleet_contract.results import Measurement
 
@@ -94,12 +95,20 @@ class Heartbeat(Greeting):
     """The attempts in hand, running or spooled. Their leases are renewed."""
     leaving: bool = False
     """The worker is shutting down and takes no more work."""
+    process: Name | None = None
+    """Tells two workers of one name apart. None for built-in ones, which share theirs."""
+    lock: Name | None = None
+    """Names a lock that it holds. An earlier process that gave the same name has therefore ended."""
+    waited_s: float = Field(0, ge=0, le=MAX_SECONDS)
+    """Since it was first told that its name is taken."""
 
 
 class HeartbeatReply(Message):
     stop: list[str]
     """Attempts that were cancelled or have lost their lease."""
     lease_s: float
+    name_is_taken: bool = False
+    """Nothing was changed. Another process has the name, and it is not yet known whether that one lives."""
 
 
 class CheckOrders(Message):
@@ -132,6 +141,10 @@ class Outcome(Message):
     """Also why a health check that passed has no measurement."""
     worker_at_fault: bool = False
     """This fault of the lab says nothing about the device."""
+    hindrance: Literal["resting", "too large", "worker"] | None = None
+    """Why another device may do better: this one now rests, is too small, or has a worker that failed."""
+    damaged_file: Sha256 | None = None
+    """It arrived from the coordinator with another hash."""
     measurements: list[Measurement] = Field([], max_length=MAX_MEASUREMENTS, fail_fast=True)
     output: ProgramOutput | None = None
     """In place of measurements, from the `command` runtime."""

@@ -20,7 +20,17 @@ def _of_the_lab(kind: str) -> str:
 DeviceKind = Annotated[Name, AfterValidator(_of_the_lab)]
 """cpu, gpu, android, ssh or a plug-in's, which only its worker needs to have installed."""
 Claim = Literal["exclusive", "shared"]
-DEVICE_STATES = ("idle", "busy", "reserved", "drained", "quarantined", "offline", "unauthorized", "retired")
+DEVICE_STATES = (
+    "idle",
+    "busy",
+    "reserved",
+    "drained",
+    "quarantined",
+    "resting",
+    "offline",
+    "unauthorized",
+    "retired",
+)
 
 
 class Offer(Message):
@@ -39,7 +49,8 @@ class DeviceReport(Message):
     """The device's identity, whoever holds it and whatever it is called: `gpu:UUID`, `android:SERIAL`."""
     suggested_name: Name
     kind: DeviceKind
-    state: Literal["online", "offline", "unauthorized"] = "online"
+    state: Literal["online", "resting", "offline", "unauthorized"] = "online"
+    """It rests while its disk, or its worker's, can't be used."""
     remedy: str | None = None
     """What a person can do about a state other than online."""
     model: str | None = None
@@ -58,7 +69,7 @@ class Device(Message):
     name: str
     kind: str
     state: str
-    """idle, busy, reserved, drained, quarantined, offline, unauthorized or retired."""
+    """idle, busy, reserved, drained, quarantined, resting, offline, unauthorized or retired."""
     model: str | None
     worker: str | None
     labels: dict[str, str]

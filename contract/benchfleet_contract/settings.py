@@ -11,6 +11,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="BENCHFLEET_", env_ignore_empty=True)
 
     home: Path = Field(default_factory=lambda: user_data_path("benchfleet"))
+    lock_folder: Path | None = None
     url: str | None = None
     token: str | None = None
     database_url: str | None = None
@@ -31,7 +32,7 @@ class Settings(BaseSettings):
     offline: bool = False
     anonymous_read: bool = False
 
-    @field_validator("home")
+    @field_validator("home", "lock_folder")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().absolute()

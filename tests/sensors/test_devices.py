@@ -9,7 +9,7 @@ from benchfleet_worker.devices import inventory
 from benchfleet_worker.devices.android.source import AdbSource
 from benchfleet_worker.devices.ssh.probe import parse_description
 from benchfleet_worker.sensors.local import LocalSensors
-from benchfleet_worker.storage.locks import claimed
+from benchfleet_worker.storage.claims import claimed
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.local import LocalTransport
 from tests.sensors.test_parsing import thermalservice

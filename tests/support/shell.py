@@ -19,6 +19,7 @@ class Shell:
         folder.mkdir(parents=True, exist_ok=True)
         private = {
             "BENCHFLEET_HOME": str(folder / "home"),
+            "BENCHFLEET_LOCK_FOLDER": str(Path(variables.get("BENCHFLEET_HOME", folder / "home"), "locks")),
             "ANDROID_ADB_SERVER_PORT": str(free_port()),
             "PATH": str(command.parent),  # without adb, so that no adb server is left behind
         }

@@ -12,7 +12,7 @@ import pytest
 from benchfleet_agents.file_cache import evict
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.devices.host import host_resource
-from benchfleet_worker.storage.locks import claimed
+from benchfleet_worker.storage.claims import claimed, lock_folder
 from tests.support import models
 from tests.support.parts import missing
 from tests.worker.coordinator import coordinator_with_worker
@@ -148,7 +148,7 @@ def test_a_duplicate_message_does_nothing(lab, path):
 
 
 def test_a_cpu_job_waits_while_a_gpu_shares_the_host(lab, home, path):
-    with claimed(home / "locks", {host_resource(): "shared"}, threading.Event(), lambda: None):
+    with claimed(lock_folder(), {host_resource(): "shared"}, threading.Event(), lambda: None):
         attempt = lab.send(models.tiny(path))
         lab.wait_for_phase(attempt, "locking")
         assert lab.phases[attempt] == ["locking"]

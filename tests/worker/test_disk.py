@@ -6,19 +6,23 @@ import os
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from benchfleet_contract.attempts import Outcome
 from benchfleet_contract.commands import ProgramOutput
+from benchfleet_worker.devices.resting import Rests
+from benchfleet_worker.faults import JobFault
 from benchfleet_worker.link.coordinator import CoordinatorClient
 from benchfleet_worker.link.outbox import Outbox
 from benchfleet_worker.storage import spool
 from benchfleet_worker.storage.cache import ArtifactCache
-from benchfleet_worker.storage.locks import claimed
+from benchfleet_worker.storage.claims import claimed
 from benchfleet_worker.storage.room import DiskFull
-from tests.support.parts import missing
+from tests.support.parts import eventually, missing
 from tests.worker.coordinator import TOKEN, artifact_of
 
 KB = 1024
@@ -74,7 +78,7 @@ def test_locks_need_room_too(disk):
     for other in disk.glob("other*"):
         other.unlink()
     with claimed(*claiming):
-        assert list(disk.glob("locks/*.lock"))
+        assert list(disk.glob("locks/*.exclusive"))
 
 
 def test_an_outcome_waits_in_memory_until_there_is_room(disk, coordinator):
@@ -109,3 +113,37 @@ def test_an_age_goes_by_the_wall_clock_only_after_a_reboot(tmp_path, monkeypatch
         monkeypatch.setattr(spool, "boot_id", lambda: "another")
     [entry] = spool.Spool(tmp_path).left_over()
     assert entry.aged().output.age_s == pytest.approx(age_s)
+
+
+def test_a_worker_rests_while_its_disk_is_full_but_not_on_a_models_word(disk, monkeypatch):
+    monkeypatch.setattr("benchfleet_worker.devices.resting.RECHECK_S", 0.01)
+    device = SimpleNamespace(transport=None, report=lambda: SimpleNamespace(key="cpu"))
+    rests = Rests(disk, ArtifactCache(disk / "cache", 2**30, None), lambda: None)
+    no_space = JobFault(os.strerror(errno.ENOSPC))
+    assert rests.after(no_space, device) is None
+    fill(disk / "other")
+    assert rests.after(JobFault("a bad model"), device) is None
+    assert str(disk) in rests.after(no_space, device)
+    rests.start()
+    assert rests.reason("any other")
+    (disk / "other").unlink()
+    eventually(lambda: rests.reason("cpu") is None)
+    rests.stop()
+
+
+@pytest.mark.parametrize("is_silent", [False, True])
+def test_a_damaged_copy_is_fetched_again(tmp_path, is_silent):
+    data = bytes(2048 * KB)
+    cache, artifact = (
+        ArtifactCache(tmp_path, 2**30, lambda _: (part for part in [data])),
+        artifact_of({"m": data}),
+    )
+    with suppress(JobFault), cache.holding([artifact], threading.Event(), print) as bundles:
+        copy = bundles[artifact].folder / "m"
+        before = copy.stat()
+        copy.write_bytes(b"x" * len(data))
+        os.utime(copy, ns=(0, before.st_mtime_ns if is_silent else 0))
+        if is_silent:
+            raise JobFault
+    with cache.holding([artifact], threading.Event(), print):
+        assert copy.read_bytes() == data

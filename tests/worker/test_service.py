@@ -7,7 +7,7 @@ import pytest
 
 from benchfleet_contract.errors import AccessError, ConflictError
 from benchfleet_worker.devices.host import host_resource
-from benchfleet_worker.storage.locks import claimed
+from benchfleet_worker.storage.claims import claimed, lock_folder
 from tests.support import models
 from tests.support.parts import eventually
 
@@ -88,7 +88,7 @@ def test_the_configuration_shapes_a_device(coordinator, start_worker, tmp_path):
 def test_a_job_finishes_within_the_grace_and_no_other_starts(coordinator, start_worker, tmp_path):
     worker, model = start_worker(coordinator), models.tiny(tmp_path / "m.onnx")
     with ThreadPoolExecutor() as pool:
-        with claimed(tmp_path / "home/locks", {host_resource(): "exclusive"}, threading.Event(), print):
+        with claimed(lock_folder(), {host_resource(): "exclusive"}, threading.Event(), print):
             attempt = coordinator.send(model)
             coordinator.wait_for_phase(attempt, "locking")
             stopping = pool.submit(worker.stop, 600)

@@ -28,6 +28,7 @@ from benchfleet_worker.clocks.locking import undo_left_locks
 from benchfleet_worker.config import GIGABYTE, WorkerConfig
 from benchfleet_worker.containment.confinement import CodeRules
 from benchfleet_worker.devices.inventory import Inventory
+from benchfleet_worker.devices.resting import Rests
 from benchfleet_worker.devices.sources import Host, device_sources
 from benchfleet_worker.faults import Stopped
 from benchfleet_worker.link.coordinator import CoordinatorClient
@@ -35,6 +36,8 @@ from benchfleet_worker.link.leases import Leases
 from benchfleet_worker.link.outbox import Outbox
 from benchfleet_worker.runtimes.registry import warm_up
 from benchfleet_worker.storage.cache import ArtifactCache
+from benchfleet_worker.storage.claims import lock_folder
+from benchfleet_worker.storage.locks import NameLock
 from benchfleet_worker.storage.spool import Spool
 from benchfleet_worker.transports.local import LocalTransport
 from benchfleet_worker.transports.turns import Turn, during
@@ -86,7 +89,13 @@ class Worker:
         self._leases = Leases()
         self._beat_now = threading.Event()
         sources = device_sources(Host(name, home, self._config, self._local))
-        self._inventory = Inventory(sources, self._config, self._on_devices_changed, home / "locks")
+        self._rests = Rests(home, self._cache, self._beat_now.set)
+        self._inventory = Inventory(
+            sources, self._config, self._on_devices_changed, lock_folder(), self._rests.reason
+        )
+        self._process = None if self._embedded else secrets.token_hex(8)
+        self._name_lock = NameLock(home / "locks" / f"worker-{name}.lock")
+        self._name_taken_at: float | None = None
 
         self._running: dict[str, Attempt] = {}
         self._admitting = threading.Lock()
@@ -103,6 +112,7 @@ class Worker:
         try:
             if {"cpu", "gpu"} & set(self._config.kinds) and not self._is_warm:
                 warm_up(self._local)
+            self._rests.start()
             self._inventory.start()
             # Imported only now, so that Celery and the agents' runtimes load side by side.
             from benchfleet_worker.link.tasks import TaskConsumer
@@ -111,8 +121,8 @@ class Worker:
             self._stop_tasks = tasks.stop
             tasks.check_broker()
             self._inventory.wait_for_first_scan()
-            tasks.start()
             self._register()
+            tasks.start()  # Only now, since a worker that is refused would take its namesake's messages.
         except BaseException:
             self.stop()
             raise
@@ -143,6 +153,7 @@ class Worker:
             while time.monotonic() < deadline and not (hurry() or attempt.done.wait(_POLL_S)):
                 pass
         self._inventory.stop()
+        self._rests.stop()
         for attempt in running:
             attempt.stop.set()
         deadline = time.monotonic() + _WIND_DOWN_S
@@ -155,6 +166,7 @@ class Worker:
         self._stop_tasks()
         self._local.close()
         farewell.join(_FAREWELL_S)  # What a hung coordinator hasn't taken stays in the spool.
+        self._name_lock.release()
 
     def _take_leave(self, reachable: bool, had_work: bool) -> None:
         if reachable or had_work:
@@ -193,9 +205,18 @@ class Worker:
                 devices=[held.report for held in self._inventory.held().values()],
                 attempts=sorted({*list(self._running), *self._outbox.attempts}),
                 leaving=self._stopping.is_set(),
+                process=self._process,
+                lock=self._process and self._name_lock.hold(),
+                waited_s=uptime_s() - self._name_taken_at if self._name_taken_at else 0,
             )
             asked_at = uptime_s()
             reply = self._coordinator.heartbeat(self.name, heartbeat)
+        if reply.name_is_taken and self._registered:
+            raise ConflictError(f"Another worker took the name {self.name} while this one was silent.")
+        if reply.name_is_taken:
+            self._name_taken_at = self._name_taken_at or uptime_s()
+            raise UnavailableError(f"The lab's last worker named {self.name} has yet to leave or fall silent")
+        self._name_taken_at = None
         self._leases.length_s = reply.lease_s
         self._leases.renew(set(heartbeat.attempts) - set(reply.stop), asked_at)
         self._interval_s = min(HEARTBEAT_S, reply.lease_s / 4)
@@ -240,7 +261,7 @@ class Worker:
 
     def _handle(self, attempt_id: str) -> None:
         attempt = Attempt(
-            attempt_id, self._coordinator, self._cache, self._home, self._code_rules, self._local
+            attempt_id, self._coordinator, self._cache, self._home, self._code_rules, self._local, self._rests
         )
         with self._admitting:
             if self._stopping.is_set() or attempt_id in self._running:

@@ -34,6 +34,12 @@ def upgrade() -> None:
     _incidents()
     _drifts_and_pools()
     _budgets()
+    _worker_processes()
+
+
+def _worker_processes() -> None:
+    for column in ("process", "lock"):
+        op.add_column("workers", sa.Column(column, sa.Text(), nullable=True))
 
 
 def _budgets() -> None:

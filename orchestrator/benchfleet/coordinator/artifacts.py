@@ -8,7 +8,8 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.sources.external_data import stray_location
 from benchfleet.store import attempts, retention
 from benchfleet_contract.artifacts import Artifact
-from benchfleet_contract.errors import AccessError, InputError
+from benchfleet_contract.errors import AccessError, InputError, NotFoundError
+from benchfleet_contract.integrity import is_intact
 from benchfleet_contract.sweeps import SweepRequest
 
 
@@ -17,7 +18,16 @@ def file_for(coordinator: Coordinator, caller: Caller, sha256: str) -> Path:
         with coordinator.database.read() as tx:
             if not attempts.need_file(tx, caller.token_id, sha256):
                 raise AccessError("No attempt that this worker holds needs this file.")
-    return coordinator.blobs.path(sha256)
+    path = coordinator.blobs.path(sha256)
+    if not is_intact(path, sha256):
+        raise NotFoundError(
+            f"The coordinator's copy of the file {sha256} is damaged. Submitting the file again mends it."
+        )
+    return path
+
+
+def must_upload(coordinator: Coordinator, caller: Caller, sha256: str) -> bool:
+    return size_for(coordinator, caller, sha256) is None or not coordinator.blobs.is_intact(sha256)
 
 
 def size_for(coordinator: Coordinator, caller: Caller, sha256: str) -> int | None:
@@ -41,6 +51,8 @@ def restrict_earlier_hub_files(coordinator: Coordinator) -> None:
 def require_uploaded(coordinator: Coordinator, caller: Caller, artifact: Artifact) -> None:
     if not artifact.files or any(size_for(coordinator, caller, f.sha256) != f.size for f in artifact.files):
         raise InputError(f"The files of {artifact.public().source} have not been uploaded.")
+    if not all(is_intact(coordinator.blobs.folder / file.sha256, file.sha256) for file in artifact.files):
+        raise InputError(f"The coordinator's copy of {artifact.public().source} is damaged. Upload it again.")
 
 
 def check_external_data(coordinator: Coordinator, request: SweepRequest) -> None:

@@ -10,7 +10,7 @@ from benchfleet.coordinator import revoked_code
 from benchfleet.coordinator.attempts import steps
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.queue.assignment import Dispatch, assign
-from benchfleet.coordinator.queue.departures import end_stranded_jobs
+from benchfleet.coordinator.queue.departures import end_jobs_of_resting_devices, end_stranded_jobs
 from benchfleet.coordinator.queue.waiting import expire_overdue
 from benchfleet.coordinator.trouble import Trouble
 from benchfleet.store import attempts, lanes
@@ -60,6 +60,7 @@ class Scheduler:
                 steps.reap(coordinator, tx, now)
                 end_stranded_jobs(tx, now)
                 expire_overdue(coordinator, tx, now)
+            end_jobs_of_resting_devices(tx, coordinator.attended_shares, now)
             lanes.close_finished(tx)
             if coordinator.attended_shares:
                 lanes.change_shares(tx, coordinator.attended_shares, attended_until=now + coordinator.lease)

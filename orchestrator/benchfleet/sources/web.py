@@ -6,6 +6,7 @@ import json
 import posixpath
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +16,7 @@ import httpx
 from filelock import FileLock
 
 from benchfleet.sources.addresses import check_web_address, is_loopback
+from benchfleet_contract import integrity
 from benchfleet_contract.downloading import download
 from benchfleet_contract.errors import InputError, NotFoundError, RefusedError, UnavailableError
 from benchfleet_contract.redaction import public_address
@@ -50,7 +52,7 @@ def current(url: str, cache: Path, guard: Callable[[str], None], watch: Callable
     content = _place_of(url, cache)
     tag_file = content.with_suffix(".json")
     with FileLock(content.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=cache) as folder:
-        saved = json.loads(tag_file.read_text()) if content.exists() and tag_file.exists() else {}
+        saved = _tags_if_intact(content, tag_file)
 
         def condition(address: str) -> dict[str, str]:
             return {"If-None-Match": etag} if (etag := saved.get(_key(address))) else {}
@@ -66,12 +68,25 @@ def current(url: str, cache: Path, guard: Callable[[str], None], watch: Callable
             # a server says "not modified since" of a build that was rolled back.
             etag = reply.headers.get("ETag", "")
             is_strong = etag and etag.isascii() and not etag.startswith("W/")
-            new_tag.write_text(json.dumps({_key(str(reply.url)): etag} if is_strong else {}))
+            with new.open("rb") as file:
+                tags = {"sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+            integrity.vouch_for(new, tags["sha256"])
+            saved = tags | ({_key(str(reply.url)): etag} if is_strong else {})
+            new_tag.write_text(json.dumps(saved))
             tag_file.unlink(missing_ok=True)
             new.replace(content)
             new_tag.replace(tag_file)
-        content.touch()  # Collection goes by this.
+        integrity.touch(content, saved["sha256"])  # Collection goes by its time.
     return content
+
+
+def _tags_if_intact(content: Path, tag_file: Path) -> dict[str, str]:
+    """A damaged copy must not pass for the server's."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        saved: dict[str, str] = json.loads(tag_file.read_text())
+        if integrity.is_intact(content, saved["sha256"]):
+            return saved
+    return {}
 
 
 def beside(url: str, name: str, fetch: Callable[[str], Path], guard: Callable[[str], None]) -> Path:

@@ -55,6 +55,8 @@ class Attempt(AttemptRow):
     params: dict[str, Scalar]
     labels: dict[str, str]
     spec: dict[str, Any]
+    lane_id: int | None
+    attempts: int
     lab_faults: int
     lines_logged: int
     sweep: str
@@ -122,6 +124,12 @@ def renew(tx: Transaction, worker: str, attempt_ids: Collection[str], until: dat
     held = update(attempts).where(attempts.c.id.in_(attempt_ids), attempts.c.worker == worker, LIVE)
     renewed = tx.execute(held.values(lease_until=until).returning(attempts.c.id, attempts.c.abandoned))
     return {attempt_id for attempt_id, abandoned in renewed if not abandoned}
+
+
+def end_leases(tx: Transaction, worker: str, but: Collection[str], now: datetime) -> None:
+    """Those of the attempts that a dead process had started."""
+    lost = IS["started"], attempts.c.worker == worker, attempts.c.id.not_in(but)
+    tx.execute(update(attempts).where(*lost).values(lease_until=now))
 
 
 def worker_has_any(tx: Transaction, worker: str) -> bool:

@@ -13,12 +13,15 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+from benchfleet_contract import integrity
 from benchfleet_contract.errors import InputError, NotFoundError, UnavailableError
 
 SHA256 = re.compile("[0-9a-f]{64}")
 # Far less than the shortest time that a file is kept for, so no file this fresh is about to go.
 _FRESH_S = 60
 _RESERVED_S = 86_400
+# Whoever offers a file has just hashed it, so hashing one this small again costs them little more.
+_ALWAYS_READ_BYTES = 64 * 2**20
 
 
 class BlobStore:
@@ -37,7 +40,7 @@ class BlobStore:
             found = path.stat()
             if found.st_mtime < time.time() - _FRESH_S:
                 with _locked(self.folder):
-                    os.utime(path)
+                    integrity.touch(path, sha256)
         except FileNotFoundError:
             return None
         return found.st_size
@@ -48,6 +51,13 @@ class BlobStore:
             if (self.folder / sha256).exists():
                 (self._reserved / sha256).touch()
         return self.size(sha256)
+
+    def is_intact(self, sha256: str) -> bool:
+        """For one who has the file, and sends it again if this says no."""
+        return integrity.is_intact(self.folder / sha256, sha256, always_read_below=_ALWAYS_READ_BYTES)
+
+    def doubt(self, sha256: str) -> None:
+        integrity.doubt(self.folder / sha256)
 
     def release(self, sha256: str) -> None:
         (self._reserved / sha256).unlink(missing_ok=True)
@@ -118,6 +128,7 @@ class BlobStore:
                     raise InputError(
                         "The upload doesn't match its SHA-256. Did the file change while it was sent?"
                     )
+                integrity.vouch_for(partial, sha256)
                 with _locked(self.folder):
                     partial.replace(self.folder / sha256)
         except OSError as error:

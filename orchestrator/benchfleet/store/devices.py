@@ -144,6 +144,10 @@ def is_away(now: datetime) -> ColumnElement[bool]:
     return or_(devices.c.state != "online", devices.c.worker.not_in(living))
 
 
+def any_rests(tx: Transaction) -> bool:
+    return bool(tx.scalar(select(exists().where(IN_LAB, devices.c.state == "resting"))))
+
+
 def away_ids(tx: Transaction, now: datetime) -> set[int]:
     return set(tx.scalars(select(devices.c.id).where(IN_LAB, is_away(now))))
 

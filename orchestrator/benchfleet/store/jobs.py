@@ -113,6 +113,10 @@ def _expiry(timeout_s: float | None, now: datetime) -> datetime:
     return now + timedelta(seconds=timeout_s or DEFAULT_QUEUE_TIMEOUT_S)
 
 
+def move(tx: Transaction, row_id: int, lane_id: int) -> None:
+    tx.execute(_CHANGE, {"row_id": row_id, "lane_id": lane_id})
+
+
 def set_phases(tx: Transaction, phases: Mapping[int, str]) -> None:
     if phases:
         tx.execute(_CHANGE, [{"row_id": row_id, "phase": phase} for row_id, phase in phases.items()])

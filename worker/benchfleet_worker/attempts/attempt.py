@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 import traceback
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -24,13 +25,17 @@ from benchfleet_worker.containment.confinement import CodeRules, confined
 from benchfleet_worker.devices.base import kept_awake
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.devices.memory import require_memory
+from benchfleet_worker.devices.resting import Rests, causes
 from benchfleet_worker.environments.cache import holding_environment
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.link.coordinator import CoordinatorClient
 from benchfleet_worker.runtimes.registry import recipe_for, runner_for
-from benchfleet_worker.storage.cache import ArtifactCache
-from benchfleet_worker.storage.locks import claimed
+from benchfleet_worker.storage.cache import ArtifactCache, DamagedFile
+from benchfleet_worker.storage.claims import Overtaken, claimed, lock_folder
+from benchfleet_worker.storage.room import TooLarge
+from benchfleet_worker.transports.base import HasCache
 from benchfleet_worker.transports.local import LocalTransport
+from benchfleet_worker.transports.turns import current_turn
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +51,7 @@ class Attempt:
         home: Path,
         rules: CodeRules,
         local: LocalTransport | None = None,
+        rests: Rests | None = None,
     ) -> None:
         self.id = id
         self.stop = threading.Event()
@@ -55,7 +61,7 @@ class Attempt:
         self._coordinator = coordinator
         self._cache = cache
         self._home = home
-        self._rules, self._local = rules, local
+        self._rules, self._local, self._rests = rules, local, rests
         self._log: list[str] = []
         self._phases = PhaseReporter(id, coordinator, self.cancel)
 
@@ -69,12 +75,11 @@ class Attempt:
         except (BenchfleetError, OSError) as error:
             if self._cancelled:
                 return self._ended("cancelled", None)
+            if isinstance(error, Overtaken):
+                return self._ended("returned", str(error))
             if self.stop.is_set():
                 return self._ended("returned", "The worker was shut down during the attempt")
-            if isinstance(error, JobFault):
-                return self._ended("job_fault", str(error))
-            of_device = self._device_is_suspect and isinstance(error, LabFault)
-            return self._ended("lab_fault", str(error), worker_at_fault=not of_device)
+            return self._failed(error, assignment, held)
         except Exception as error:  # Even a bug of ours must end in an outcome.
             log.exception("Attempt %s failed unexpectedly", self.id)
             self._log.append(traceback.format_exc())
@@ -83,6 +88,29 @@ class Attempt:
             )
         finally:
             self._phases.flush()
+
+    def _failed(self, error: Exception, assignment: Assignment, held: HeldDevice | None) -> Outcome:
+        if held and self._rests and (rest := self._rests.after(error, held.device)):
+            said = f"{held.report.suggested_name} rests, because {rest}. {error}"
+            outcome = self._ended("lab_fault", said, worker_at_fault=True)
+            # Submitted code may have filled the disk itself, and must not go on to fill every other.
+            may_be_its_own = isinstance(error, JobFault) and assignment.case.runs_submitted_code
+            return outcome if may_be_its_own else outcome.model_copy(update={"hindrance": "resting"})
+        behind = list(causes(error))
+        if any(isinstance(each, TooLarge) for each in behind):
+            return self._ended("job_fault", str(error)).model_copy(update={"hindrance": "too large"})
+        if isinstance(error, JobFault):
+            turn = current_turn()
+            with suppress(LabFault):  # Damage that changed neither size nor time may be why.
+                if held and turn and turn.staged and isinstance(link := held.device.transport, HasCache):
+                    link.doubt(turn.staged)
+            return self._ended("job_fault", str(error))
+        of_device = self._device_is_suspect and isinstance(error, LabFault)
+        outcome = self._ended("lab_fault", str(error), worker_at_fault=not of_device)
+        damaged = next((each.sha256 for each in behind if isinstance(each, DamagedFile)), None)
+        return outcome.model_copy(
+            update={"damaged_file": damaged, "hindrance": None if of_device else "worker"}
+        )
 
     def _measure(self, assignment: Assignment, held: HeldDevice | None) -> Outcome:
         case = assignment.case
@@ -102,7 +130,7 @@ class Attempt:
             )
         pushing = context.pushing
         with (
-            claimed(self._home / "locks", claims, self.stop, waiting),
+            claimed(lock_folder(), claims, self.stop, waiting),
             clocks_as_asked(case.lock_clocks, held, self._home, self.stop),
             confined(confinement),
         ):

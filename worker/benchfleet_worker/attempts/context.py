@@ -17,7 +17,7 @@ from benchfleet_worker.config import WorkerConfig
 from benchfleet_worker.containment.confinement import Confinement, confined, current_confinement
 from benchfleet_worker.devices.host import CpuDevice, host_resource
 from benchfleet_worker.devices.inventory import HeldDevice
-from benchfleet_worker.storage.locks import claimed
+from benchfleet_worker.storage.claims import claimed, lock_folder
 from benchfleet_worker.transports.local import LocalTransport
 
 
@@ -40,7 +40,7 @@ class OwnHost:
         claims: dict[str, Claim] = {} if is_held else {host_resource(): "exclusive"}
         waiting = partial(context.announce, "measuring", "waiting for another run on this host")
         with (
-            claimed(context.home / "locks", claims, context.stop, waiting),
+            claimed(lock_folder(), claims, context.stop, waiting),
             confined(current_confinement() or self.confinement()),
         ):
             yield CpuDevice("own", self.transport, (), self.config)

@@ -16,6 +16,7 @@ from benchfleet_contract.errors import BenchfleetError
 from benchfleet_worker.clocks.cpufreq import Governors
 from benchfleet_worker.devices.inventory import HeldDevice
 from benchfleet_worker.faults import ClocksUntouched, JobFault, LabFault
+from benchfleet_worker.storage.claims import are_free, lock_folder
 from benchfleet_worker.storage.locks import locked, try_lock
 from benchfleet_worker.transports.local import LocalTransport
 
@@ -81,7 +82,9 @@ def undo_left_locks(devices: Iterable[HeldDevice], home: Path) -> None:
     for held in devices:
         journal = _journal(home, held)
         with suppress(LabFault, OSError):
-            if held.report.state == "online" and journal.exists():
+            # In a copied home, the journal may be of a run that another worker still has going.
+            is_left = held.report.state == "online" and journal.exists()
+            if is_left and are_free(lock_folder(), [held.report.key, *held.report.claims]):
                 with journal.with_suffix(".lock").open("ab") as guard:
                     if try_lock(guard, "exclusive"):
                         _undo(held, journal)

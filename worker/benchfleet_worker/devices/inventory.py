@@ -14,7 +14,7 @@ from benchfleet_worker.config import DeviceSettings, WorkerConfig
 from benchfleet_worker.devices.base import DeviceSource, LabDevice
 from benchfleet_worker.devices.host import host_resource
 from benchfleet_worker.faults import LabFault
-from benchfleet_worker.storage.locks import are_free
+from benchfleet_worker.storage.claims import are_free
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +44,9 @@ class Inventory:
         config: WorkerConfig,
         on_change: Callable[[], None],
         locks: Path,
+        why_resting: Callable[[str], str | None] = lambda key: None,
     ) -> None:
-        self._locks = locks
+        self._locks, self._why_resting = locks, why_resting
         self._sources = sources
         self._config = config
         self._on_change = on_change
@@ -80,10 +81,12 @@ class Inventory:
         own = {resource.partition(":")[0]: resource for resource in report.claims}
         chosen = {own.get(name) or host_resource(name): claim for name, claim in settings.claims.items()}
         claims = report.claims | chosen
-        changes = {
+        changes: dict[str, object] = {
             "labels": report.labels | settings.labels,
             "claims": {resource: claim for resource, claim in claims.items() if claim != "none"},
         }
+        if report.state == "online" and (reason := self._why_resting(report.key)):
+            changes |= {"state": "resting", "remedy": reason}
         cooldown_s = settings.cooldown if isinstance(settings.cooldown, float) else device.default_cooldown_s
         return HeldDevice(device, report.model_copy(update=changes), cooldown_s, settings)
 

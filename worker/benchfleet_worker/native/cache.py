@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
+from benchfleet_contract.integrity import is_intact
 from benchfleet_worker.faults import JobFault, LabFault
 from benchfleet_worker.storage.trimming import over_limit
 from benchfleet_worker.transports.base import Bundle
@@ -75,9 +76,12 @@ def _manifest(cache: Path, recipe: Sequence[str]) -> Path:
 
 
 def _kept_files(cache: Path, manifest: Path) -> dict[str, str]:
-    """Empty unless all are there."""
-    files: dict[str, str] = json.loads(manifest.read_bytes()) if manifest.exists() else {}
-    return files if all((cache / _digest(files) / name).exists() for name in files) else {}
+    """Empty unless all are there, undamaged."""
+    try:
+        files: dict[str, str] = json.loads(manifest.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return files if all(is_intact(cache / _digest(files) / name, files[name]) for name in files) else {}
 
 
 def _make_and_keep(cache: Path, manifest: Path, make: Callable[[Path], None]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from benchfleet_contract import integrity
 from benchfleet_contract.artifacts import Artifact, ArtifactFile
 from benchfleet_contract.errors import UnavailableError
 from benchfleet_contract.sizes import Progress, describe_size
@@ -27,6 +28,12 @@ Download = Callable[[str], Generator[bytes, None, None]]
 _MAX_NAME_BYTES = 255
 _RETRY_S = 1.0
 _OUTAGE_S = 300.0
+
+
+class DamagedFile(LabFault):
+    def __init__(self, file: ArtifactFile) -> None:
+        super().__init__(f"{file.name} arrived damaged: its SHA-256 is not {file.sha256}")
+        self.sha256 = file.sha256
 
 
 class ArtifactCache:
@@ -51,16 +58,35 @@ class ArtifactCache:
                 os.utime(bundle.folder)
             # Link what is here already before making room, so that it isn't evicted and fetched again.
             wanted = [(file, bundle.folder) for each, bundle in bundles.items() for file in each.files]
-            absent = [(file, folder) for file, folder in wanted if not (folder / file.name).exists()]
+            absent = [(file, folder) for file, folder in wanted if not self._has(file, folder, stop)]
             missing = [(file, folder) for file, folder in absent if not self._link(file, folder)]
             if absent:
-                self._make_room(sum({file.sha256: file.size for file, _ in missing}.values()))
+                self.make_room(sum({file.sha256: file.size for file, _ in missing}.values()))
             for file, folder in missing:
                 with locked(self._lock("fetch", file.sha256), "exclusive", stop):
                     if not self._link(file, folder):
                         announce(f"fetching {file.name} ({describe_size(file.size)})")
                         self._fetch_patiently(file, folder, stop, announce)
-            yield bundles
+            try:
+                yield bundles
+            except JobFault:  # Damage that changed neither size nor time may be why.
+                for file, folder in wanted:
+                    integrity.doubt(folder / file.name)
+                raise
+
+    def _has(self, file: ArtifactFile, folder: Path, stop: threading.Event) -> bool:
+        """A damaged copy is removed."""
+        path = folder / file.name
+        try:
+            checked = path.stat()
+        except FileNotFoundError:
+            return False
+        if integrity.is_intact(path, file.sha256):
+            return True
+        with locked(self._lock("fetch", file.sha256), "exclusive", stop), suppress(FileNotFoundError):
+            if os.path.samestat(checked, path.stat()):  # Or another job has mended it meanwhile.
+                path.unlink()
+        return False
 
     def _bundle_of(self, artifact: Artifact) -> Bundle:
         files = {file.name: file.sha256 for file in artifact.files}
@@ -77,7 +103,8 @@ class ArtifactCache:
         target.parent.mkdir(parents=True, exist_ok=True)
         for source in self._link_sources:
             with suppress(OSError):  # Absent, on another file system, or linked by someone else just now.
-                target.hardlink_to(source / file.sha256)
+                if integrity.is_intact(source / file.sha256, file.sha256):
+                    target.hardlink_to(source / file.sha256)
         return target.exists()
 
     def _fetch_patiently(
@@ -108,15 +135,17 @@ class ArtifactCache:
                 output.flush()
                 os.fsync(output.fileno())
             if digest.hexdigest() != file.sha256:
-                raise LabFault(f"{file.name} arrived damaged: its SHA-256 is not {file.sha256}")
+                raise DamagedFile(file)
+            integrity.vouch_for(partial, file.sha256)
             partial.replace(folder / file.name)
         finally:
             partial.unlink(missing_ok=True)
         self._blobs.mkdir(exist_ok=True)
         with suppress(OSError):  # Without hard links, artifacts merely share no files.
+            (self._blobs / file.sha256).unlink(missing_ok=True)  # A damaged one.
             (self._blobs / file.sha256).hardlink_to(folder / file.name)
 
-    def _make_room(self, incoming_bytes: int) -> None:
+    def make_room(self, incoming_bytes: int) -> None:
         """Evict the least recently used artifacts that nobody holds."""
         with locked(self._locks / "evict", "exclusive", threading.Event()):
             folders = sorted(self._bundles.iterdir(), key=lambda folder: folder.stat().st_mtime_ns)
@@ -139,7 +168,8 @@ class ArtifactCache:
                 )
                 raise DiskFull(
                     f"The worker's disk is full: this job needs {describe_size(incoming_bytes)} in "
-                    f"{self._bundles}, and emptying the cache left only {describe_size(free_bytes)} free."
+                    f"{self._bundles}, and emptying the cache left only {describe_size(free_bytes)} free.",
+                    incoming_bytes,
                 )
 
     def _drop_unused_blobs(self) -> None:

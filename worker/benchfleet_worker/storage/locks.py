@@ -1,17 +1,16 @@
 """Shared and exclusive locks between threads and processes. The kernel frees them when a holder dies."""
 
 import fcntl
-import hashlib
+import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from benchfleet_contract.devices import Claim
 from benchfleet_worker.faults import Stopped
-from benchfleet_worker.storage.leftovers import end_leftovers
-from benchfleet_worker.storage.room import naming_a_full_disk
+from benchfleet_worker.uptime import boot_id
 
 _RETRY_S = 0.05
 
@@ -39,26 +38,29 @@ def locked(
         yield
 
 
-@contextmanager
-def claimed(
-    folder: Path, claims: Mapping[str, Claim], stop: threading.Event, on_wait: Callable[[], None]
-) -> Iterator[None]:
-    """Hold every claim. Everyone takes them in one order, so nobody deadlocks."""
-    with naming_a_full_disk(folder.parent), ExitStack() as held:
-        for resource, claim in sorted(claims.items()):
-            held.enter_context(locked(_lock_file(folder, resource), claim, stop, on_wait))
-        end_leftovers(folder / "workers")  # A lock dies with its worker, but a program may not.
-        yield
+class NameLock:
+    """Proves that a worker's earlier process has ended. A copy of the file proves nothing."""
 
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file: IO[bytes] | None = None
+        self._name: str | None = None
 
-def are_free(folder: Path, resources: Iterable[str]) -> bool:
-    """Whether nobody has a claim on any of them just now."""
-    for resource in resources:
-        with suppress(FileNotFoundError), _lock_file(folder, resource).open("r+b") as file:
-            if not try_lock(file, "exclusive"):
-                return False
-    return True
+    def hold(self) -> str | None:
+        """What this very file is known by, on this boot. None while it can't be had."""
+        with suppress(OSError):
+            if not self._name:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                # Not for writing, or the disk could not be remounted.
+                self._file = self._file or os.fdopen(
+                    os.open(self._path, os.O_RDONLY | os.O_CREAT, 0o600), "rb"
+                )
+                if try_lock(self._file, "exclusive"):
+                    found = os.fstat(self._file.fileno())
+                    self._name = f"{boot_id()} {found.st_dev} {found.st_ino}"
+        return self._name
 
-
-def _lock_file(folder: Path, resource: str) -> Path:
-    return folder / f"{hashlib.sha256(resource.encode()).hexdigest()[:32]}.lock"
+    def release(self) -> None:
+        if self._file:
+            self._file.close()
+        self._file = self._name = None

@@ -1,7 +1,7 @@
 """What every transport provides. A fault of the link is raised as LabFault."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -102,6 +102,26 @@ class Converses(Protocol):
     """What a transport provides as well when its device has a POSIX shell."""
 
     def converse(self, script: str) -> Conversation: ...
+
+
+class RemoteShell(Protocol):
+    """Both methods raise LabFault when they fail, and Stopped once `stop` is set."""
+
+    def run(self, script: str, stop: threading.Event, timeout_s: float = 600) -> str:
+        """The standard output of a POSIX shell script, which must exit 0."""
+
+    def upload(self, source: Path, destination: str, stop: threading.Event, sent: Sent) -> None: ...
+
+
+@runtime_checkable
+class HasCache(Protocol):
+    """What a transport provides as well when its device keeps files on a disk of its own."""
+
+    def disk_trouble(self, needed: int) -> str | None:
+        """What keeps that many bytes from being written there. It takes no turn, so it ends nobody's run."""
+
+    def doubt(self, keys: Collection[str]) -> None:
+        """These bundles' files are hashed when they are next staged."""
 
 
 class Transport(Protocol):

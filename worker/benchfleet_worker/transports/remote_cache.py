@@ -15,32 +15,23 @@ import threading
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from shlex import quote
-from typing import Protocol
 
 from pydantic import BaseModel
 
 from benchfleet_contract.sizes import MEGABYTE, Progress, describe_size
 from benchfleet_worker.faults import JobFault, LabFault
-from benchfleet_worker.storage.room import refuse_if_too_large
-from benchfleet_worker.transports.base import Bundle, Sent
+from benchfleet_worker.storage.room import DiskFull, names_a_disk_error, refuse_if_too_large
+from benchfleet_worker.transports.base import Bundle, RemoteShell
+from benchfleet_worker.transports.turns import current_turn
 
 _SPARE_BYTES = MEGABYTE
+_ASK_S = 20.0
 _FUNCTIONS = """
 seal_of() { (cd "$1/files" && find . -type f -exec stat -c '%n %s %Y %a' {} + | sort | sha256sum); }
 holds() { [ -f "$1" ] && sum=$(sha256sum <"$1") && [ "${sum%% *}" = "$2" ]; }
 place() { mkdir -p "${2%/*}" && mv -f "$1" "$2" || exit; }
 """
-
-
-class RemoteShell(Protocol):
-    """Both methods raise LabFault when they fail, and Stopped once `stop` is set."""
-
-    def run(self, script: str, stop: threading.Event, timeout_s: float = 600) -> str:
-        """The standard output of a POSIX shell script, which must exit 0."""
-
-    def upload(self, source: Path, destination: str, stop: threading.Event, sent: Sent) -> None: ...
 
 
 class _Manifest(BaseModel):
@@ -69,6 +60,8 @@ class RemoteCache:
     ) -> list[str]:
         wanted = {bundle.key: bundle for bundle in bundles}
         intact = self._mark_used(list(wanted), stop)
+        if turn := current_turn():
+            turn.staged |= intact
         if missing := [bundle for key, bundle in wanted.items() if key not in intact]:
             try:
                 manifests = {key: _manifest(bundle) for key, bundle in wanted.items()}
@@ -79,9 +72,27 @@ class RemoteCache:
                 raise LabFault(f"the worker can't read a file that it must push: {error}") from error
         return [f"{self._root}/{_folder(bundle.key)}/files" for bundle in bundles]
 
-    def _run(self, script: str, stop: threading.Event) -> str:
+    def disk_trouble(self, needed: int) -> str | None:
+        script = """echo benchfleet >"probe.$$" && rm -f "probe.$$" || { rm -f "probe.$$"; exit 1; }
+        set -- $(stat -f -c '%a %S' .) $(du -sk bundles)
+        echo "$1 $2 ${3:-0}\""""
+        try:
+            free, block_bytes, cached_kb = map(int, self._run(script, threading.Event(), _ASK_S).split())
+        except LabFault as fault:
+            if not names_a_disk_error(fault):
+                raise
+            return f"the device can't write in {self._root}: {str(fault).rpartition(': ')[2]}"
+        is_full = free * block_bytes + cached_kb * 1024 < needed
+        return f"the device's storage is full at {self._root}" if is_full else None
+
+    def doubt(self, keys: Collection[str]) -> None:
+        self._run("\n".join(f"rm -f {quote(_folder(key))}/seal" for key in keys), threading.Event(), _ASK_S)
+
+    def _run(self, script: str, stop: threading.Event, timeout_s: float = 600) -> str:
         root = quote(self._root)
-        return self._shell.run(f"mkdir -p {root}/bundles && cd {root} || exit{_FUNCTIONS}{script}", stop)
+        return self._shell.run(
+            f"mkdir -p {root}/bundles && cd {root} || exit{_FUNCTIONS}{script}", stop, timeout_s
+        )
 
     def _mark_used(self, keys: list[str], stop: threading.Event) -> set[str]:
         """Return those that are complete and unchanged."""
@@ -173,9 +184,10 @@ class RemoteCache:
         if needed > free_bytes:
             lent = sum(entry.disk_bytes for entry in others if entry.key not in evicted)
             refuse_if_too_large(needed, free_bytes + lent, capacity, f"the device's {self._root}")
-            raise LabFault(
+            raise DiskFull(
                 f"the device's storage is full: this job needs {describe_size(needed)} in {self._root},"
-                f" and emptying the cache would leave only {describe_size(free_bytes)} free"
+                f" and emptying the cache would leave only {describe_size(free_bytes)} free",
+                needed,
             )
         return evicted
 

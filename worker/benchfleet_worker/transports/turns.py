@@ -25,8 +25,7 @@ from typing import Literal
 
 from benchfleet_contract.devices import Claim
 from benchfleet_worker.faults import LabFault
-from benchfleet_worker.transports.base import Sent
-from benchfleet_worker.transports.remote_cache import RemoteShell
+from benchfleet_worker.transports.base import RemoteShell, Sent
 from benchfleet_worker.transports.strays import STRAY_FUNCTIONS, TURN_BASE
 
 TURN_VARIABLE = "BENCHFLEET_TURN"
@@ -122,6 +121,8 @@ class Turn:
         self.await_lease = await_lease
         self.token = secrets.token_hex(8)
         self.taken = False
+        self.staged: set[str] = set()
+        """The keys of the bundles that it found on the device."""
 
 
 _current: ContextVar[Turn | None] = ContextVar("turn", default=None)

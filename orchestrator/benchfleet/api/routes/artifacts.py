@@ -27,9 +27,9 @@ def missing_files(
     request: Request,
     response: Response,
 ) -> list[str]:
-    """Which of these files the coordinator lacks. `X-Max-Upload-Bytes` says how large one may be."""
+    """Which of these files the coordinator lacks whole. `X-Max-Upload-Bytes` says how large one may be."""
     response.headers[UPLOAD_LIMIT_HEADER] = str(request.app.state.max_upload_bytes)
-    return [sha256 for sha256 in dict.fromkeys(hashes) if artifacts.size_for(lab, caller, sha256) is None]
+    return [sha256 for sha256 in dict.fromkeys(hashes) if artifacts.must_upload(lab, caller, sha256)]
 
 
 @router.put("/{sha256}", status_code=204, openapi_extra={"requestBody": {"content": _BYTES}})

@@ -11,6 +11,7 @@ from benchfleet.coordinator.attempts.program_results import read_results
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.health import standing
 from benchfleet.coordinator.placement.targets import disconnection
+from benchfleet.coordinator.queue.departures import send_elsewhere
 from benchfleet.store import attempts, devices, health, jobs, metrics, results
 from benchfleet.store.attempts import Attempt
 from benchfleet.store.database import Transaction
@@ -24,6 +25,8 @@ from benchfleet_contract.sweeps import JobState
 from benchfleet_contract.transfer import Entry
 
 MAX_LAB_FAULTS = 3
+# A disk that seems sound to its worker and fails every job must not keep one going round for ever.
+_MOST_FREE_TRIES = 20
 
 
 class Ending(NamedTuple):
@@ -94,10 +97,20 @@ def _agreed(tx: Transaction, ending: Ending) -> Iterator[Result | Entry]:
 
 def fail_or_requeue(tx: Transaction, attempt: Attempt, outcome: Outcome, now: datetime) -> None:
     error, faults = storable(outcome.error) or "the worker stopped the job", attempt.lab_faults + 1
-    if outcome.status == "job_fault":
+    if outcome.hindrance == "too large" and send_elsewhere(tx, attempt, now):
+        _queue_again(tx, attempt, f"to try elsewhere: {error}", attempt.lab_faults, now)
+    elif outcome.status == "job_fault":
         _end_job(tx, attempt, "failed", error, now)
-    elif outcome.status == "returned":
+    elif (
+        outcome.hindrance == "resting" and attempt.attempts < _MOST_FREE_TRIES
+    ) or outcome.status == "returned":
         _queue_again(tx, attempt, f"handed back: {error}", attempt.lab_faults, now)
+    elif (
+        faults >= MAX_LAB_FAULTS
+        and outcome.hindrance == "worker"
+        and send_elsewhere(tx, attempt, now, whole_worker=True)
+    ):
+        _queue_again(tx, attempt, f"to try elsewhere: {error}", faults, now)
     elif faults >= MAX_LAB_FAULTS:
         _end_job(tx, attempt, "failed", f"{error} (gave up after {faults} tries)", now)
     else:

@@ -41,6 +41,8 @@ def take_steps(coordinator: Coordinator, caller: Caller, steps: Sequence[Step]) 
     if outcomes := {step.attempt: step.outcome for step in steps if step.outcome}:
         with coordinator.database.read_once() as tx:
             found = _own(tx, caller, outcomes)
+        for damaged in filter(None, (outcome.damaged_file for outcome in outcomes.values())):
+            coordinator.blobs.doubt(damaged)
         endings = [read_outcome(found[each], outcome, arrived) for each, outcome in outcomes.items()]
     with coordinator.database.write(durable=bool(claims or outcomes)) as tx:
         found, now = _own(tx, caller, ids), coordinator.now()

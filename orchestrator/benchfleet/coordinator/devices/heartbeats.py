@@ -16,6 +16,8 @@ from benchfleet_contract.devices import DeviceReport
 from benchfleet_contract.errors import AccessError, ConflictError, InputError
 
 _GONE = "its worker no longer sees it"
+# A worker beats every 2 s.
+_SILENCE_S, _WATCH_S, _IN_FLIGHT_S = 8, 3, 1
 _OF_EVERY_REPORT = {"kind", "state", "remedy", "labels"}
 _OF_A_PRESENT_DEVICE = _OF_EVERY_REPORT | {"model", "offers", "claims", "facts"}
 
@@ -29,12 +31,20 @@ def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbe
         is_anothers = before and before.token_id != caller.token_id and not before.revoked_at
         if is_anothers and (was_alive or attempts.worker_has_any(tx, name)):
             raise AccessError(f"A worker named {name} is running under another token. Pick another name.")
+        is_new = before is not None and before.process not in (None, heartbeat.process)
+        is_restart = is_new and before and heartbeat.lock is not None and heartbeat.lock == before.lock
+        if is_restart:
+            attempts.end_leases(tx, name, heartbeat.attempts, now)
+        elif is_new and before and not _has_left(tx, before, heartbeat, now):
+            return HeartbeatReply(stop=[], lease_s=coordinator.lease.total_seconds(), name_is_taken=True)
         device_reports.save(
             tx,
             name,
             token_id=caller.token_id,
             version=heartbeat.version,
             runs_code_of=heartbeat.runs_code_of,
+            process=heartbeat.process,
+            lock=heartbeat.lock,
             seen_at=now,
             alive_until=now if heartbeat.leaving else now + coordinator.lease,
         )
@@ -50,6 +60,22 @@ def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbe
         coordinator.work_changed.set()
     stop = [attempt for attempt in heartbeat.attempts if attempt not in wanted]
     return HeartbeatReply(stop=stop, lease_s=coordinator.lease.total_seconds())
+
+
+def _has_left(tx: Transaction, holder: device_reports.Worker, newcomer: Heartbeat, now: datetime) -> bool:
+    """Whether the name's last process is gone. Raises once it has shown that it lives."""
+    is_leaving, silent_s = holder.alive_until <= holder.seen_at, (now - holder.seen_at).total_seconds()
+    if newcomer.leaving:
+        return False
+    if is_leaving and not attempts.worker_has_any(tx, holder.name):
+        return True
+    if not is_leaving and 0 <= silent_s < newcomer.waited_s - _IN_FLIGHT_S:
+        raise ConflictError(
+            f"Another worker named {holder.name} is running, and keeps the name. "
+            "If this is a copy of its machine or its home, give it a name of its own with --name."
+        )
+    # The newcomer must have watched, since a holder's silence may have been the coordinator's absence.
+    return abs(silent_s) >= _SILENCE_S and newcomer.waited_s >= _WATCH_S
 
 
 def require_protocol(worker: Greeting) -> None:

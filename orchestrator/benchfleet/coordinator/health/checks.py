@@ -141,7 +141,7 @@ def reference_case(blobs: BlobStore) -> Case:
     """Its model is stored whenever it is missing, since unused files are collected."""
     case, model = _built()
     sha256 = case.model.digest
-    if blobs.size(sha256) is None:
+    if blobs.size(sha256) is None or not blobs.is_intact(sha256):
         with blobs.receive(sha256) as feed:
             feed(model)
     return case

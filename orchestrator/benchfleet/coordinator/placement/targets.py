@@ -40,6 +40,8 @@ class Target(BaseModel):
     """The devices that selectors with `state=` matched at submission. They aren't asked again."""
     patience_s: int | None = None
     """How long a pinned job's device may be away. None if it was asked for by name."""
+    avoid: tuple[int, ...] = ()
+    """The devices that have shown that they can't run these jobs, for a reason of the lab's."""
 
     def candidates(self, devices: Sequence[StoredDevice]) -> list[StoredDevice]:
         if self.device_id is not None:
@@ -60,6 +62,8 @@ class Target(BaseModel):
         """Why the device can't run these jobs, however long they wait."""
         if device.retired_at:
             return retirement(device)
+        if device.id in self.avoid:
+            return f"{device.name} has failed to run this job"
         if not device.offers:
             return absence(device) or f"{device.name} offers no runtime"
         backend = self.backend_on(device)

@@ -1,11 +1,19 @@
-"""What becomes of the queued jobs of a device that is retired, replaced or long away."""
+"""What becomes of the queued jobs of a device that is retired, replaced, long away or unfit."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from benchfleet.coordinator.placement.targets import Target, departure, disconnection, retirement, successor
+from benchfleet.coordinator.placement.targets import (
+    Target,
+    absence,
+    departure,
+    disconnection,
+    retirement,
+    successor,
+)
 from benchfleet.coordinator.queue.queueing import open_lanes
-from benchfleet.store import devices, jobs, waiting_jobs
+from benchfleet.store import devices, jobs, lanes, waiting_jobs
+from benchfleet.store.attempts import Attempt
 from benchfleet.store.database import Transaction
 from benchfleet.store.devices import StoredDevice
 from benchfleet.store.tables.queue import LaneRow
@@ -39,6 +47,34 @@ def end_stranded_jobs(tx: Transaction, now: datetime, *, only_retired: bool = Fa
                 # A device that left halfway leaves a sweep incomplete, which must not pass for a success.
                 state: JobState = "cancelled" if device_id in ran else "skipped"
                 transition(tx, ["queued"], state, jobs.in_lane(lane_id, sweep_id), now, reason)
+
+
+def end_jobs_of_resting_devices(tx: Transaction, shares: Collection[str], now: datetime) -> None:
+    """For an embedded run, which has nobody to mend a disk while it waits."""
+    if not shares or not devices.any_rests(tx):
+        return
+    fleet = [device for device in devices.everything(tx, now) if device.worker_alive]
+    for lane in lanes.open_lanes(tx):
+        takers = Target(**lane.target).takers(fleet) if lane.share in shares else []
+        resting = [device for device in takers if device.reported_state == "resting"]
+        if resting and all(map(disconnection, takers)):
+            reason = f"{disconnection(resting[0])}. Once that is mended, `benchfleet retry` runs this job"
+            transition(tx, ["queued"], "failed", jobs.in_lane(lane.id), now, reason)
+
+
+def send_elsewhere(tx: Transaction, attempt: Attempt, now: datetime, *, whole_worker: bool = False) -> bool:
+    """Keep the job off its attempt's device from now on, if another is there to take it."""
+    (lane,) = lanes.with_ids(tx, [attempt.lane_id or 0])
+    target = Target(**lane.target)
+    if target.device_id is not None:
+        return False
+    fleet = devices.everything(tx, now)
+    unfit = {each.id for each in fleet if whole_worker and each.worker == attempt.worker}
+    target = target.model_copy(update={"avoid": tuple(sorted({*target.avoid, *unfit, attempt.device_id}))})
+    if all(absence(device) or device.drained for device in target.takers(fleet)):
+        return False
+    jobs.move(tx, attempt.job_id, open_lanes(tx, lane.share, [target], fleet)[target])
+    return True
 
 
 def _clear_lane(

@@ -117,7 +117,7 @@ class LiveReader(SourceReader):
                 self._blobs.restrict(file.sha256)
             elif self._submitter.role != "admin":
                 self._blobs.share(file.sha256)
-            if self._blobs.reserve(file.sha256) is None:
+            if self._blobs.reserve(file.sha256) is None or not self._blobs.is_intact(file.sha256):
                 with self.open(file.sha256) as content, self._blobs.receive(file.sha256) as feed:
                     while chunk := content.read(_CHUNK_BYTES):
                         feed(chunk)

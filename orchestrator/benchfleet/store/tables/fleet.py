@@ -42,6 +42,9 @@ class WorkerRow(Row):
     runs_code_of: str
     seen_at: datetime
     alive_until: datetime
+    # As in its heartbeats.
+    process: str | None
+    lock: str | None
 
 
 workers = table("workers", WorkerRow)
@@ -54,7 +57,7 @@ class DeviceRow(Row):
     kind: str = column(index=True)
     model: str | None
     worker: str | None = column(ForeignKey("workers.name"), index=True)
-    # As its worker last reported it: online, offline or unauthorized.
+    # As its worker last reported it: online, resting, offline or unauthorized.
     state: str
     remedy: str | None
     drained: bool

@@ -50,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'wxcfrppj',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'ncdsfsv743w6d4','v76k2kxnh2jbbk','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["qkkz8vzbv.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "qkkz8vzbv", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'sgvrh4mm',1,NULL,NULL,'2026-03-01 12:00:00.000122','f8f6tmnfp',1);
-INSERT INTO "alerts" VALUES(2,'jx5m2kw6',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'ncdsfsv743w6d4','v76k2kxnh2jbbk','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','f8f6tmnfp',0);
+INSERT INTO "alerts" VALUES(1,'v463b66r',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'k6x3jfngt93m87','qtzqhfjvw45gjx','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["p4xrc9554.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "p4xrc9554", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'bvff4m59',1,NULL,NULL,'2026-03-01 12:00:00.000122','tsn4xzfjx',1);
+INSERT INTO "alerts" VALUES(2,'s54qrv45',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'k6x3jfngt93m87','qtzqhfjvw45gjx','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','tsn4xzfjx',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -72,21 +72,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('ec8488fff43446898312059f54e06109',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','c7f1685d47bc493497066851ef6585a6','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('5f88e76a93e1470da9be651078d71fb5',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','ce17e8c6831f41ffb61d038d1441eabf','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('9a671b3a33f44b6d816d2ed6baf089a6',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','29f0103866304363957cd7505fd1216c','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('6257444f0cc042e48c018fe9cee8192d',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','4ab8f13167274e6e9263e8b7baeb5ab0','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('2f8d87ec1e394d169ee43d745e6e8925',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','fd692d2ac8414b0bbe95593ecaff4b12','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('5fe9dfc02bc04ae1ab4899a888896f2b',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','7ce6e3dacc554acd9c1a53e7b3b682f5','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('619c45dda3e24e89aa18be569940fdc5',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','5cf2725569e54b21976bc4470f6d4e63','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('1cdc232842544ce981f75ee5d3e6affd',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','af4a53d5289c41fab0c50df70a567f78','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('7eee76ddd2594222bd64f4b2b94dc2db',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','792e57c7adf24d949f271cc219dda543','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
+INSERT INTO "attempts" VALUES('3549757c14de40b19e5a6e2e1a84e7ba',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','6a00737b7ee8486d800c7157dd4d5e9c','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('0a760bed11134f3fad154d1a15273ec1',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','b82c16c42a284fedba6e0ba0f3bbbe79','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('3934e02ca0fc4310a2309da4fc1341ef',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','77b8b35b45a64c13a78254308878765d','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('eac6c5399e54442d9cc06acfae4f9734',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','5da8bc90b6d0462b89feceff48211da3','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('f64726bae0054d89bfebebc2eac11a9d',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','41fb5dd8f76c411fbb41fbfa33523076','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('774aa89cd5c34c559435ed1d43e2bd2b',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','576eb905957046208926fee43c918acc','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('ced85d0522e84c0ba9a4540f87179f55',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','c2f38bbebe374269b84409dea65d0531','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('4cb6cb59218b4a9c8e950e3f385f2dd6',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','7dce3d4f3d52408ca26548dd6f7d2760','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('ce0bb4290d404406832bccc7bbe1c840',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','b0b8edc71fdf47988bef3b6613ad98e1','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('af60096ea02245edbd89d0a77443ded4',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','d4a08770a84b4d14ae2ad882fa110d1a','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('21a7f48fec7b4d8bb307d257bc522e49',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','53ad0e77afa644bdb97b664801ff75b8','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('16b9a6e6f66544ce9cdab1078eaa34a4',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','39ce012b34794d668e9b2ce0bb2220f6','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('eaa87065017c4356bd7b67bfe22979af',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','5a28828ae038486f97518554604e6b58','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('a4c02920711c4f208464cf0926cce9a2',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','9f3e2090d8ab4f7b81ff901b05975771','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('b4f37b52a6154acf83dd7cc5bde11b06',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','b23c11bd839842fdab077db5dbbd5d7a','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('26974e073058479da430dc720e470452',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','ec652777b832408c9555b6b927b5e445','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('0bf21d38d22b48889d0f40c6fb6353f7',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','abd5dcccafcb4dda8c15a226c345b8bf','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -159,7 +159,7 @@ CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('m4xcz2sj74wr7jdj4vwp');
+INSERT INTO "fleet_revision" VALUES('bmx6f6hh3zzdwpbhm9hm');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -201,8 +201,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'tbrhmg6zn','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'tt5rnhwc8','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'nwtb8vrzk','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'bg2v44dsr','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -216,7 +216,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'sgvrh4mm','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'bvff4m59','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -298,7 +298,7 @@ INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxru
 INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000097',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000101','2026-03-01 12:00:00.000108',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000112','2026-03-01 12:00:00.000119',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "wxcfrppj", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "v463b66r", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
 INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000174',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000181',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000194','2026-03-01 12:30:01.000201',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
@@ -325,10 +325,10 @@ CREATE TABLE lanes (
 	CONSTRAINT uq_lanes_key UNIQUE ("key"), 
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "lanes" VALUES(1,'3bbcbc08e649a7e13e670ca60d341c54','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',1);
-INSERT INTO "lanes" VALUES(2,'c4b5b2a698c6e082c999ea62e94f6bf5','	confirming wxcfrppj','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
-INSERT INTO "lanes" VALUES(3,'87c4048aec041301dc20085fe618fc39','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null}',0);
-INSERT INTO "lanes" VALUES(4,'560092baefb7352799f6a75b4f46b3d1','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null}',0);
+INSERT INTO "lanes" VALUES(1,'baa6531037de1ce6c71fa07e5ba244c7','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',1);
+INSERT INTO "lanes" VALUES(2,'db983e3c4d5dee8401e89e60e74001a3','	confirming v463b66r','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
+INSERT INTO "lanes" VALUES(3,'a5e4edbcf64d38f42049618c38695ba9','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
+INSERT INTO "lanes" VALUES(4,'80c9d8383baa44a9bae9f21586061504','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 CREATE TABLE metrics (
 	name TEXT NOT NULL, 
 	unit TEXT NOT NULL, 
@@ -348,17 +348,17 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:wxcfrppj','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident sgvrh4mm: 1 series, +49.2% slower
-- wxcfrppj +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:v463b66r','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident bvff4m59: 1 series, +49.2% slower
+- v463b66r +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
 See them all with: benchfleet incidents','2026-03-01 12:00:00.000150',0,'2026-03-01 12:00:00.000150','[]');
-INSERT INTO "notices" VALUES(2,'summary:gf22pns4j','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep gf22pns4j: 1 succeeded, 1 failed.
+INSERT INTO "notices" VALUES(2,'summary:p9t784v5k','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep p9t784v5k: 1 succeeded, 1 failed.
 
 Failed:
-- gf22pns4j.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
+- p9t784v5k.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -374,37 +374,37 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(11,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(12,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(12,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(13,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(13,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(14,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(14,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(15,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(15,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(16,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(16,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(17,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(17,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(18,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(18,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(19,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(19,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(20,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(20,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(21,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(21,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(22,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(22,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(23,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(23,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(24,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(24,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(25,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(25,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(26,'alert','wxcfrppj','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(26,'alert','v463b66r','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000173');
 INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000173');
@@ -509,34 +509,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','tbrhmg6zn',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','tt5rnhwc8',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','tt5rnhwc8',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'r49czx3jktt5mn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vxkcv79qf',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'hpcdp8b8rxdhvz',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'fjmdnsfxj',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'fwpd3brj59kzdq',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'jnm7xp5bw',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'ncdsfsv743w6d4',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'zwz763gjs',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'v76k2kxnh2jbbk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'z7rp5769k',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'dvrwnbrv9m7kzf',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'hz7ggjm8v',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'q4jvr7vvgp99qr',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'f8f6tmnfp',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'scrjm4kwfx2zm6',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'pjzts4vzgq4xgr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'g56kd74gnmdxm4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'vt6dnv5ptp2t4h',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'rtx8wxkwp8n4cd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'dd3tfqmj8mmcpm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'qv8hc3h7n68vqr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'njc4rc6vkx6rg2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'d84n4sm6przmm5',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'f6d772zz9tkwm6',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'mgttpvvvb8gm4n',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'dm6cx8kmng8375',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'f2nprp9mtrknk2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'q779cn24pmg9q7',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'zrvxwz8cwr29dr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'sm8h3rnwppdz49',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'qkkz8vzbv',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'k94pzkcddrzqj4',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'gf22pns4j',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'k7vgj943bq9vhm',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'n6jpzmc3w',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','nwtb8vrzk',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','bg2v44dsr',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','bg2v44dsr',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'b639zp2wpsdfnn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'bxwm8xcvq',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'vr9tfhz9bs7kwc',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pzv2rr7cp',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'whzmhcgsbmddnp',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'q5ggdxt4w',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'k6x3jfngt93m87',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vc5qj5cz7',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'qtzqhfjvw45gjx',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'tnnhf6nfz',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'d4j9ksj7hz49pw',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'rd2hw4qsj',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'vz3f7rrfszxmwt',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'tsn4xzfjx',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'hpxzcgmgw8bjkb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'kbmh5z99qtbf35',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'h9ff67zpsfz2qp',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'k83qnqwkw59smp',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'w5mffk8776n3mf',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'z2f7rxhnpdqwj2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'h88h8wg55n3prx',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'jctmxnmvzr38gv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'rc8mcd5k6nd8p6',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'m5w7g2ffbkgk53',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'gfbc9926qdh4qq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'jwzcgh38ss3567',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'zp4g8f2qhkt8q4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'xx37mr92vbcvjw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'m6kr4946th75jn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'gn4mnv26ptg25t',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'sv8tb72wk9b49d',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'p9t784v5k',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'vf34hzmcpk7f42',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'s7fdt97tq',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -588,7 +588,7 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('56186771e5be3ffa94fa11fc830f771c78277a29b86365cc96bba50ffeff8dca',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('e1d011112171aae3f057decffc310a6e38d201c5b590c8ddda4d4a3cce93d127',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
@@ -596,7 +596,7 @@ CREATE TABLE shares (
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
 INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000213',NULL);
-INSERT INTO "shares" VALUES('	confirming wxcfrppj','2026-03-01 12:00:00.000136',NULL);
+INSERT INTO "shares" VALUES('	confirming v463b66r','2026-03-01 12:00:00.000136',NULL);
 INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000197',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
@@ -613,18 +613,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'vxkcv79qf','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
-INSERT INTO "sweeps" VALUES(2,'fjmdnsfxj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
-INSERT INTO "sweeps" VALUES(3,'jnm7xp5bw','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
-INSERT INTO "sweeps" VALUES(4,'zwz763gjs','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
-INSERT INTO "sweeps" VALUES(5,'z7rp5769k','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
-INSERT INTO "sweeps" VALUES(6,'hz7ggjm8v','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
-INSERT INTO "sweeps" VALUES(7,'f8f6tmnfp','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
-INSERT INTO "sweeps" VALUES(8,'qkkz8vzbv','confirm wxcfrppj','ann','ann',0,'	confirming wxcfrppj',NULL,'2026-03-01 12:00:00.000132');
-INSERT INTO "sweeps" VALUES(9,'gf22pns4j','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
-INSERT INTO "sweeps" VALUES(10,'n6jpzmc3w','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
-INSERT INTO "sweeps" VALUES(11,'jmd5rj8rk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
-INSERT INTO "sweeps" VALUES(12,'rvctbbh58','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
+INSERT INTO "sweeps" VALUES(1,'bxwm8xcvq','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
+INSERT INTO "sweeps" VALUES(2,'pzv2rr7cp','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
+INSERT INTO "sweeps" VALUES(3,'q5ggdxt4w','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
+INSERT INTO "sweeps" VALUES(4,'vc5qj5cz7','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
+INSERT INTO "sweeps" VALUES(5,'tnnhf6nfz','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
+INSERT INTO "sweeps" VALUES(6,'rd2hw4qsj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
+INSERT INTO "sweeps" VALUES(7,'tsn4xzfjx','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
+INSERT INTO "sweeps" VALUES(8,'p4xrc9554','confirm v463b66r','ann','ann',0,'	confirming v463b66r',NULL,'2026-03-01 12:00:00.000132');
+INSERT INTO "sweeps" VALUES(9,'p9t784v5k','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
+INSERT INTO "sweeps" VALUES(10,'s7fdt97tq','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
+INSERT INTO "sweeps" VALUES(11,'zjbdvk2rk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
+INSERT INTO "sweeps" VALUES(12,'wvjwbdt9f','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -654,10 +654,12 @@ CREATE TABLE workers (
 	runs_code_of TEXT NOT NULL, 
 	seen_at DATETIME NOT NULL, 
 	alive_until DATETIME NOT NULL, 
+	process TEXT, 
+	lock TEXT, 
 	CONSTRAINT pk_workers PRIMARY KEY (name), 
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000153','2026-03-01 12:30:31.000153');
+INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000153','2026-03-01 12:30:31.000153',NULL,NULL);
 CREATE INDEX ix_incidents_changed_at_id ON incidents (changed_at, id);
 CREATE INDEX ix_incidents_part_of ON incidents (part_of);
 CREATE INDEX ix_notices_due_at ON notices (due_at);
@@ -665,13 +667,13 @@ CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at I
 CREATE INDEX ix_imports_content ON imports (content);
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_devices_worker ON devices (worker);
-CREATE INDEX ix_firings_reported ON firings (reported);
+CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
+CREATE INDEX ix_firings_reported ON firings (reported);
+CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
-CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_series_project ON series (project);
 CREATE INDEX ix_series_stale_since ON series (stale_since);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
@@ -679,24 +681,24 @@ CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
 CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
 CREATE INDEX ix_alerts_found_by ON alerts (found_by);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
-CREATE INDEX ix_alerts_announced ON alerts (announced);
 CREATE INDEX ix_alerts_incident ON alerts (incident);
 CREATE INDEX ix_alerts_rerun ON alerts (rerun);
-CREATE INDEX ix_alerts_grouped ON alerts (grouped);
+CREATE INDEX ix_alerts_announced ON alerts (announced);
 CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
-CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
+CREATE INDEX ix_alerts_grouped ON alerts (grouped);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
 CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
-CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
-CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
-CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
+CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
 CREATE INDEX ix_results_restored_by ON results (restored_by);
-CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
-CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
+CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
+CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
 CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
-CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
 CREATE INDEX ix_attempts_job_id ON attempts (job_id);
+CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);

@@ -4,7 +4,7 @@ import shlex
 import signal
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Literal
@@ -73,6 +73,12 @@ class AdbTransport:
     ) -> list[str]:
         shell = guard_for(self._shell.link) if current_turn() else self._shell
         return RemoteCache(shell, ROOT, self._cache_limit_bytes).stage(bundles, stop, announce)
+
+    def disk_trouble(self, needed: int) -> str | None:
+        return RemoteCache(self._shell, ROOT, self._cache_limit_bytes).disk_trouble(needed)
+
+    def doubt(self, keys: Collection[str]) -> None:
+        RemoteCache(self._shell, ROOT, self._cache_limit_bytes).doubt(keys)
 
     def launch(self, command: Command) -> Process:
         """Start a program, after ending the one launched before it, by whichever worker."""

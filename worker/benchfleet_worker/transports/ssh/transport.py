@@ -3,7 +3,7 @@
 import posixpath
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from benchfleet_worker.faults import Stopped
@@ -66,6 +66,12 @@ class SshTransport:
             return cache.stage(bundles, stop, announce)
         finally:
             space.staging.release()
+
+    def disk_trouble(self, needed: int) -> str | None:
+        return RemoteCache(self.shell, self._workspace.root, self._workspace.limit_bytes).disk_trouble(needed)
+
+    def doubt(self, keys: Collection[str]) -> None:
+        RemoteCache(self.shell, self._workspace.root, self._workspace.limit_bytes).doubt(keys)
 
     def launch(self, command: Command) -> Process:
         process = SshProcess(self.shell.link, command, self._ended, self._guard())
