@@ -1,5 +1,7 @@
 """How errors travel over HTTP."""
 
+import ipaddress
+
 import httpx
 
 from benchfleet_contract.errors import (
@@ -25,6 +27,13 @@ _ERROR_BY_STATUS: dict[int, type[BenchfleetError]] = {
     413: InputError,
     422: InputError,
 }
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def raise_for_reply(response: httpx.Response) -> None:

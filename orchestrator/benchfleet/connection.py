@@ -1,6 +1,7 @@
 """One kept-alive HTTP connection to a coordinator, with its errors and its paging."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -11,11 +12,10 @@ import httpx
 from pydantic import BaseModel
 
 from benchfleet.dataframes import Rows
-from benchfleet.sources.addresses import is_loopback
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError, UnavailableError
-from benchfleet_contract.http import API_PREFIX, MAX_PAGE_ROWS, NEXT_CURSOR_HEADER, raise_for_reply
-from benchfleet_contract.redaction import public_address
+from benchfleet_contract.failover import REPEATABLE, FailoverClient
+from benchfleet_contract.http import MAX_PAGE_ROWS, NEXT_CURSOR_HEADER, raise_for_reply
 
 Row = TypeVar("Row", bound=BaseModel)
 Given = ParamSpec("Given")
@@ -74,33 +74,21 @@ class Lab:
         """This client needs it no more."""
 
 
+# A sweep carries a request id, and the others change nothing the second time.
+_REPEATABLE_POSTS = re.compile(r"/sweeps(/plan|/[^/]+/cancel)?|/artifacts/missing|/imports/finish")
+
+
 class Connection:
     def __init__(self, url: str, token: str | None) -> None:
-        try:
-            address = httpx.URL(url.strip().rstrip("/") + API_PREFIX)
-        except httpx.InvalidURL:
-            address = httpx.URL()
-        if address.scheme not in ("http", "https") or not address.host:
-            shown = public_address(url) if "://" in url else public_address(f"://{url}")[3:]
-            raise InputError(f"{shown!r} is not a coordinator's address, such as http://lab.example:8000")
-        token = (token or "").strip()
-        if not (token.isascii() and token.isprintable()):
-            raise InputError("The token has characters that no benchfleet token has.")
-        self._where = f"{address.scheme}://{address.netloc.decode()}"
-        local = is_loopback(address.host)
-        self._http = httpx.Client(
-            base_url=address,
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=httpx.Timeout(120, connect=10),
-            # Given a transport, httpx leaves the environment's proxies alone. Plain HTTP needs no CA bundle,
-            # which is slow to load.
-            transport=httpx.HTTPTransport(verify=address.scheme == "https") if local else None,
-        )
+        self._http = FailoverClient(url, token, timeout=httpx.Timeout(120, connect=10))
+        self._where = self._http.where
 
     def close(self) -> None:
         self._http.close()
 
     def send(self, method: str, path: str, **arguments: Any) -> httpx.Response:
+        if method == "POST" and _REPEATABLE_POSTS.fullmatch(path):
+            arguments["extensions"] = REPEATABLE
         try:
             response = self._http.request(method, path, **arguments)
         except httpx.RequestError as error:

@@ -11,6 +11,7 @@ from sqlalchemy import select
 from benchfleet.coordinator.access import Caller, create_token, identify
 from benchfleet.coordinator.attempts.steps import take_steps
 from benchfleet.coordinator.devices import fleet, heartbeats, reservations
+from benchfleet.coordinator.faults import Faults
 from benchfleet.coordinator.placement.fleet_view import FleetView
 from benchfleet.coordinator.results import reports
 from benchfleet.coordinator.scheduler import Scheduler
@@ -91,7 +92,7 @@ class Twin:
         self.start_coordinator()
 
     def start_coordinator(self):
-        self.lab = replace(self.lab, fleet=FleetView(), broker_fault=None)
+        self.lab = replace(self.lab, fleet=FleetView(), faults=Faults())
         self.scheduler = Scheduler(self.lab, self._send)
         self.model.patient_until = self.model.now + LEASE_S
 

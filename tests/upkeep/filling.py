@@ -9,6 +9,7 @@ from unittest import mock
 from benchfleet.coordinator import sessions
 from benchfleet.coordinator.alerts.announcing import watch_results
 from benchfleet.coordinator.schedules.timekeeper import Timekeeper
+from benchfleet.store import lab_state
 from tests.support.bench import ARTIFACT, case, device
 from tests.support.bench_client import client_of
 
@@ -101,6 +102,8 @@ def _night_with_faults(bench):
             else:
                 bench.succeed(job, [0.1 + 0.2, 1e-9, 3.0], warmup_ms=[9.5], environment={"a": [1, None]})
     watch_results(bench.coordinator)
+    with bench.coordinator.database.write() as tx:
+        lab_state.begin(tx, bench.time)
 
 
 def questions(bench):

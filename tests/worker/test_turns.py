@@ -7,6 +7,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from benchfleet_contract.uptime import uptime_s
 from benchfleet_worker.attempts.agent import Agent
 from benchfleet_worker.config_ssh import SshSettings
 from benchfleet_worker.devices.ssh.board import Board
@@ -15,7 +16,6 @@ from benchfleet_worker.link.leases import Leases
 from benchfleet_worker.runtimes.browser.phone import PhoneBrowser
 from benchfleet_worker.transports.base import Command
 from benchfleet_worker.transports.turns import Turn, during
-from benchfleet_worker.uptime import uptime_s
 from tests.android.conftest import phone, rig  # noqa: F401
 from tests.android.links import bundle_of, pushed, shell_of, transport_of
 from tests.ssh.conftest import sshd  # noqa: F401

@@ -23,6 +23,7 @@ from benchfleet_contract.errors import (
     InputError,
     UnavailableError,
 )
+from benchfleet_contract.uptime import uptime_s
 from benchfleet_worker.attempts.attempt import Attempt
 from benchfleet_worker.clocks.locking import undo_left_locks
 from benchfleet_worker.config import GIGABYTE, WorkerConfig
@@ -41,7 +42,6 @@ from benchfleet_worker.storage.locks import NameLock
 from benchfleet_worker.storage.spool import Spool
 from benchfleet_worker.transports.local import LocalTransport
 from benchfleet_worker.transports.turns import Turn, during
-from benchfleet_worker.uptime import uptime_s
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +84,8 @@ class Worker:
             home / "cache" / "artifacts", limit_bytes, self._coordinator.download, local_blobs
         )
         # An outcome must reach the lab that asked for it. An embedded lab has a new port every time.
-        lab = "embedded" if self._embedded else hashlib.sha256(url.rstrip("/").encode()).hexdigest()[:12]
+        first_url = url.partition(",")[0].strip().rstrip("/")
+        lab = "embedded" if self._embedded else hashlib.sha256(first_url.encode()).hexdigest()[:12]
         self._outbox = Outbox(self._coordinator, Spool(home / "spool" / f"{name}@{lab}"), self._try_to_beat)
         self._leases = Leases()
         self._beat_now = threading.Event()

@@ -26,6 +26,7 @@ def upgrade() -> None:
     _corrections()
     _file_lineages()
     _disabled_tokens()
+    _lab_state()
     _metrics()
     gather_options(op.get_bind())
     _alerts_on_metrics()
@@ -45,6 +46,18 @@ def _worker_processes() -> None:
 def _budgets() -> None:
     op.add_column("results", sa.Column("budgets", sa.JSON(none_as_null=True), nullable=True))
     op.add_column("results", sa.Column("gate", sa.Text(), nullable=True))
+
+
+def _lab_state() -> None:
+    op.create_table(
+        "lab_state",
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("seen_at", TIME, nullable=False),
+        sa.Column("leapt_at", TIME, nullable=True),
+        sa.Column("leap_s", sa.Double(), nullable=True),
+        sa.Column("filler", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("uid", name="pk_lab_state"),
+    )
 
 
 def _disabled_tokens() -> None:

@@ -22,18 +22,24 @@ def serve(
     tls_key: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Its private key, if that is in a file of its own.")
     ] = None,
+    without_old_files: Annotated[
+        bool,
+        typer.Option("--without-old-files", help="Start although this home lacks the lab's stored files."),
+    ] = False,
 ) -> None:
     """Run a lab's coordinator.
 
     It has a built-in worker, unless BENCHFLEET_BROKER_URL is set. Commands on the same home find it.
+    Several can share one PostgreSQL and one home.
 
     Example:
       benchfleet serve --host 0.0.0.0
     """
-    from benchfleet.coordinator.access import adopt_worker_secret, new_secret
-    from benchfleet.lab.announcement import Announcement, announced
+    from benchfleet.coordinator.access import new_secret
+    from benchfleet.lab.announcement import Announcement, announced, running_server
     from benchfleet.lab.assembly import Assembly
     from benchfleet.lab.http_server import listen, local_url, tls_context
+    from benchfleet.store.database import shared_database
     from benchfleet_contract.files import make_private_home
     from benchfleet_contract.settings import Settings
 
@@ -44,20 +50,21 @@ def serve(
     if tls_key and not tls_cert:
         raise InputError("--tls-key needs --tls-cert.")
     tls = tls_context(tls_cert, tls_key) if tls_cert else None
-    settings, public, secret = Settings(), listen(host, port), new_secret()
+    settings, public = Settings(), listen(host, port)
     make_private_home(settings.home)
+    shared, beside = shared_database(settings.database_url, settings.home), running_server(settings.home)
+    # With one secret, the home's commands can turn from one coordinator to another.
+    secret = beside.secret if beside else new_secret()
     # The built-in worker and this home's commands need not trust the certificate, nor know its name.
     listener = listen("127.0.0.1", 0) if tls else public
     with (
         suppress(KeyboardInterrupt),
-        announced(settings.home, Announcement(url=local_url(listener), secret=secret)),
+        announced(settings.home, Announcement(url=local_url(listener), secret=secret, shares_with=shared)),
         Assembly(settings, listener, secret, embedded=False) as lab,
     ):
-        if settings.worker_token:
-            adopt_worker_secret(lab.coordinator, settings.worker_token)
         if tls:
             lab.http.add(public, tls)
-        lab.start()
+        lab.start(without_old_files=without_old_files)
         # Collecting seldom suits a short command. Here it would let garbage pile up for thousands of jobs.
         gc.freeze()
         gc.set_threshold(5000)

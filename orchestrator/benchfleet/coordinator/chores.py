@@ -1,14 +1,10 @@
 """A server's recurring work. Each chore has a thread, so a slow download or webhook holds up nothing else."""
 
-import logging
 import threading
 from collections.abc import Callable
 
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.trouble import Trouble
-from benchfleet_contract.errors import BenchfleetError
-
-log = logging.getLogger(__name__)
 
 _STOP_WAIT_S = 5
 
@@ -31,11 +27,6 @@ class Chore:
     def _run(self) -> None:
         trouble = Trouble(self._thread.name)
         while not self._stopping.is_set():
-            try:
+            with trouble.noting():
                 self._work(self._coordinator)
-                trouble.clear()
-            except BenchfleetError as error:
-                trouble.note(error)
-            except Exception:
-                log.exception("%s failed and will be tried again", self._thread.name)
             self._stopping.wait(self._interval_s)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+from benchfleet.coordinator.faults import Faults
 from benchfleet.coordinator.placement.fleet_view import FleetView
 from benchfleet.coordinator.placement.targets import BrokerScope
 from benchfleet.sources.policy import SourcePolicy
@@ -33,6 +34,6 @@ class Coordinator:
     check_interval: timedelta | None = None
     """None where no health checks run."""
     workers_heard_by: datetime | None = None
-    """After a start, a worker's silence means nothing until then."""
+    """After a start, or the loss of another coordinator, a worker's silence means nothing until then."""
     starting: bool = False
-    broker_fault: str | None = None
+    faults: Faults = field(default_factory=Faults)

@@ -54,9 +54,9 @@ class Scheduler:
             now = coordinator.now()
             if last_at is None:  # A restore or an older release may have left some.
                 revoked_code.cancel_unfinished(tx, now)
-            if last_at and now - last_at > coordinator.lease / 2:
-                self._reap_from = now + coordinator.lease
-            if now >= self._reap_from:
+            if last_at and abs(now - last_at) > coordinator.lease / 2:
+                self._reap_from, self._resent_at = now + coordinator.lease, now
+            if now >= max(self._reap_from, coordinator.workers_heard_by or now):
                 steps.reap(coordinator, tx, now)
                 end_stranded_jobs(tx, now)
                 expire_overdue(coordinator, tx, now)
@@ -88,14 +88,14 @@ class Scheduler:
                 self._send(dispatch.worker, dispatch.attempt)
             except UnavailableError as error:
                 self._sending.note(error)
-                self._coordinator.broker_fault = str(error)
+                self._coordinator.faults.seen["broker"] = str(error)
                 with self._coordinator.database.write() as tx:
                     attempts.withdraw(
                         tx, [unsent.attempt for unsent in dispatches[index:]], self._coordinator.now()
                     )
                 return
             self._sending.clear()
-            self._coordinator.broker_fault = None
+            self._coordinator.faults.seen["broker"] = None
 
     def _run(self) -> None:
         interval_s = min(_UPKEEP_INTERVAL_S, self._coordinator.lease.total_seconds() / 8)

@@ -3,17 +3,17 @@
 import getpass
 import os
 import socket
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 from starlette.types import ASGIApp
 
 from benchfleet.analysis.commits import web_address
 from benchfleet.api.app import create_app
-from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.access import Caller, adopt_worker_secret
 from benchfleet.coordinator.artifacts import restrict_earlier_hub_files
 from benchfleet.coordinator.chores import Chore
 from benchfleet.coordinator.context import Coordinator
@@ -58,6 +58,7 @@ class Assembly:
                 seconds=min(settings.lease_s, _EMBEDDED_LEASE_S) if embedded else settings.lease_s
             ),
             embedded=embedded,
+            now=database.clock.now,
             notify_urls=settings.notify_urls,
             public_url=web_address("BENCHFLEET_PUBLIC_URL", settings.public_url),
             repository_url=web_address("BENCHFLEET_REPOSITORY_URL", settings.repository_url),
@@ -85,43 +86,60 @@ class Assembly:
     def has_built_in_worker(self) -> bool:
         return self._worker_name is not None
 
-    def start(self) -> None:
+    def start(self, *, without_old_files: bool = False) -> None:
         """Start every part. Until all are up, users' requests wait, or they would find no device."""
+        from benchfleet.coordinator.alerts.sending import Notifier
+        from benchfleet.coordinator.leadership import Duties, Election
+        from benchfleet.lab import shared_files
         from benchfleet.upkeep.home_database import note_served
 
-        note_served(self._settings.home, self.coordinator.database.address, self.coordinator.blobs)
-        restrict_earlier_hub_files(self.coordinator)
-        self.coordinator.starting = True
-        self.coordinator.check_interval = timedelta(hours=self._settings.health_interval_hours) or None
+        coordinator, election = self.coordinator, Election(self.coordinator)
+        self._notifier = Notifier(self._settings.notify_urls)
+        self._broker.check()  # First, or /healthz would answer for a coordinator about to exit.
+        self._parts.enter_context(shared_files.marked(coordinator))
+        others = election.join()
+        self._parts.callback(election.leave)
+        shared_files.require_same_files(coordinator, others, adopt=without_old_files)
+        if self._settings.worker_token:
+            adopt_worker_secret(coordinator, self._settings.worker_token)
+        note_served(self._settings.home, coordinator.database.address, coordinator.blobs)
+        restrict_earlier_hub_files(coordinator)
+        coordinator.check_interval = timedelta(hours=self._settings.health_interval_hours) or None
+        coordinator.starting = True
         try:
-            if self.coordinator.check_interval is None:
-                checks.call_off_checks(self.coordinator)
-            if not self.has_built_in_worker:
-                self._broker.check()  # First, or /healthz would answer for a coordinator about to exit.
             self.start_api()
-            self.start_work()
+            duties = Duties(election, self._leading, self._built_in_worker)
+            self._parts.callback(duties.stop)
+            duties.start()
         finally:
-            self.coordinator.starting = False
-        self.coordinator.workers_heard_by = self.coordinator.now() + self.coordinator.lease
-        for chore in self._chores():
-            chore.start()
-            self._parts.callback(chore.stop)
+            coordinator.starting = False
+        coordinator.workers_heard_by = coordinator.now() + coordinator.lease
+        # What it sent just before it lost the lead.
+        recording = Chore(coordinator, self._notifier.record_sent, _ALERTS_INTERVAL_S)
+        self._parts.enter_context(_running(recording))
 
-    def _chores(self) -> list[Chore]:
+    @contextmanager
+    def _leading(self, leader: Coordinator) -> Iterator[None]:
+        if leader.check_interval is None:
+            checks.call_off_checks(leader)
+        with ExitStack() as threads:
+            for thread in (Scheduler(leader, self._broker.send), *self._chores(leader)):
+                threads.enter_context(_running(thread))
+            yield
+
+    def _chores(self, leader: Coordinator) -> list[Chore]:
         from benchfleet.coordinator.alerts.announcing import watch_results
-        from benchfleet.coordinator.alerts.sending import Notifier
         from benchfleet.coordinator.schedules.timekeeper import CHECK_INTERVAL_S, Timekeeper
         from benchfleet.upkeep import collection
 
-        chores: list[Chore] = []
-        chores.append(Chore(self.coordinator, Timekeeper().fire_schedules, CHECK_INTERVAL_S))
-        chores.append(Chore(self.coordinator, watch_results, _ALERTS_INTERVAL_S))
-        chores.append(
-            Chore(self.coordinator, Notifier(self._settings.notify_urls).send_notices, _ALERTS_INTERVAL_S)
-        )
-        chores.append(Chore(self.coordinator, collection.chore(self._settings), collection.INTERVAL_S))
-        if self.coordinator.check_interval:
-            chores.append(Chore(self.coordinator, checks.queue_due_checks, checks.ROUND_INTERVAL_S))
+        chores = [
+            Chore(leader, Timekeeper().fire_schedules, CHECK_INTERVAL_S),
+            Chore(leader, watch_results, _ALERTS_INTERVAL_S),
+            Chore(leader, self._notifier.send_notices, _ALERTS_INTERVAL_S),
+            Chore(leader, collection.chore(self._settings), collection.INTERVAL_S),
+        ]
+        if leader.check_interval:
+            chores.append(Chore(leader, checks.queue_due_checks, checks.ROUND_INTERVAL_S))
         return chores
 
     def start_api(self) -> None:
@@ -129,13 +147,10 @@ class Assembly:
         self._parts.callback(self.http.stop, wait=not self.coordinator.embedded)
 
     def start_work(self, warmed: LocalTransport | None = None) -> ExitStack:
-        """Start the built-in worker, where there is one, and the scheduler. Closing the result stops them."""
+        """Embedded: start the built-in worker and the scheduler. Closing the result stops them."""
         with ExitStack() as work:
-            if self._worker_name:
-                work.callback(self._start_worker(self._worker_name, warmed))
-            scheduler = Scheduler(self.coordinator, self._broker.send)
-            scheduler.start()
-            work.callback(scheduler.stop)
+            work.enter_context(self._built_in_worker(warmed))
+            work.enter_context(_running(Scheduler(self.coordinator, self._broker.send)))
             return self._parts.enter_context(work.pop_all())
 
     @cached_property
@@ -146,7 +161,11 @@ class Assembly:
         self._parts.callback(broker.close)
         return broker
 
-    def _start_worker(self, name: str, warmed: LocalTransport | None) -> Callable[[], None]:
+    @contextmanager
+    def _built_in_worker(self, warmed: LocalTransport | None = None) -> Iterator[None]:
+        if not self._worker_name:
+            yield
+            return
         from benchfleet_worker.service import Worker
 
         config = home_config(self._settings.home)
@@ -154,7 +173,7 @@ class Assembly:
             own_code: CodePolicy = "owner"
             config = config.model_copy(update={"runs_code_of": own_code})
         worker = Worker(
-            name=name,
+            name=self._worker_name,
             url=self.url,
             token=self._owner_secret,
             broker_url=self._broker_url,
@@ -163,8 +182,23 @@ class Assembly:
             local_blobs=self.coordinator.blobs.folder,
             warmed=warmed,
         )
-        worker.start()
-        return worker.stop
+        with _running(worker):
+            yield
+
+
+class _Part(Protocol):
+    def start(self) -> None: ...
+
+    def stop(self) -> None: ...
+
+
+@contextmanager
+def _running(part: _Part) -> Iterator[None]:
+    part.start()
+    try:
+        yield
+    finally:
+        part.stop()
 
 
 def _account_name() -> str:

@@ -1,6 +1,5 @@
 """What a source's address means. Nothing here downloads."""
 
-import ipaddress
 import os
 import re
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from benchfleet_contract.artifacts import ON_DEVICE, Artifact, is_relative_name
 from benchfleet_contract.errors import InputError
+from benchfleet_contract.http import is_loopback
 from benchfleet_contract.redaction import public_address
 from benchfleet_contract.runtimes import RUNTIMES, files_of_folder_models, runtime_of_file
 
@@ -46,13 +46,6 @@ def hub_address(source: str) -> HubAddress:
 
 def stays_in_folder(name: str) -> bool:
     return name.isprintable() and is_relative_name(name)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def check_web_address(url: str) -> None:

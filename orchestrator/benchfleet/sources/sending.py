@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from typing import BinaryIO
+from dataclasses import dataclass
 
 from benchfleet.connection import Connection
 from benchfleet.sources.reader import SourceReader
+from benchfleet_contract.artifacts import ArtifactFile
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import UPLOAD_LIMIT_HEADER
 from benchfleet_contract.sizes import MEGABYTE, Progress
@@ -26,14 +27,21 @@ def send_missing_files(connection: Connection, reader: SourceReader, request: Sw
         )
     for file in missing:
         with reader.open(file.sha256) as content:
-            chunks = _chunks(content, Progress(f"uploading {file.name}", file.size, reader.announce))
             # As it is now: one that has changed since it was hashed is refused for its hash.
             size = {"Content-Length": str(content.seek(0, os.SEEK_END))}
-            content.seek(0)
-            connection.send("PUT", f"/artifacts/{file.sha256}", content=chunks, headers=size)
+        connection.send("PUT", f"/artifacts/{file.sha256}", content=_Upload(reader, file), headers=size)
 
 
-def _chunks(content: BinaryIO, progress: Progress) -> Iterator[bytes]:
-    while chunk := content.read(MEGABYTE):
-        yield chunk
-        progress(content.tell())
+@dataclass(frozen=True)
+class _Upload:
+    """It can be read again, for another coordinator."""
+
+    reader: SourceReader
+    file: ArtifactFile
+
+    def __iter__(self) -> Iterator[bytes]:
+        progress = Progress(f"uploading {self.file.name}", self.file.size, self.reader.announce)
+        with self.reader.open(self.file.sha256) as content:
+            while chunk := content.read(MEGABYTE):
+                yield chunk
+                progress(content.tell())

@@ -15,10 +15,11 @@ from urllib.parse import quote, urljoin, urlsplit
 import httpx
 from filelock import FileLock
 
-from benchfleet.sources.addresses import check_web_address, is_loopback
+from benchfleet.sources.addresses import check_web_address
 from benchfleet_contract import integrity
 from benchfleet_contract.downloading import download
 from benchfleet_contract.errors import InputError, NotFoundError, RefusedError, UnavailableError
+from benchfleet_contract.http import is_loopback
 from benchfleet_contract.redaction import public_address
 
 

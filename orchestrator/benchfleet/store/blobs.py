@@ -85,6 +85,11 @@ class BlobStore:
                 return False
         return True
 
+    def mark(self, name: str) -> Path:
+        """The file by which a coordinator, or a lab, tells that this is its folder."""
+        (self.folder / "marks").mkdir(exist_ok=True)
+        return self.folder / "marks" / name
+
     def files(self) -> Iterator[Path]:
         return (path for path in self.folder.iterdir() if SHA256.fullmatch(path.name))
 

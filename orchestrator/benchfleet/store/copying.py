@@ -28,7 +28,7 @@ class UnmigratedDatabase(Database):
 
     def revision(self) -> str | None:
         """None if no lab has been made in it."""
-        if self._on_sqlite and not Path(self._engine.url.database or "").exists():
+        if self.file and not self.file.exists():
             return None
         with self.read() as tx:
             return revision_of(tx)

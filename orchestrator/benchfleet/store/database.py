@@ -1,11 +1,17 @@
 """Opening the database, and its two kinds of transaction."""
 
+import copy
+import os
+import re
+import secrets
+import socket
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from filelock import FileLock
 from sqlalchemy import (
@@ -21,6 +27,7 @@ from sqlalchemy import (
 
 import benchfleet_migrations
 from benchfleet.store import views
+from benchfleet.store.clock import Clock
 from benchfleet.store.revisions import VERSION, create_newest, revision_of
 from benchfleet_contract.errors import (
     BenchfleetError,
@@ -31,12 +38,15 @@ from benchfleet_contract.errors import (
 )
 from benchfleet_contract.files import make_private_home
 from benchfleet_contract.redaction import ServiceAddress
+from benchfleet_contract.uptime import uptime_s
 
 Transaction: TypeAlias = Connection
 
-# A writer that hangs, or whose host has died, loses the lock in the end.
+WRITER_LOCK = 0x62656E6368
+_CLOCK = "extract(epoch FROM clock_timestamp())::float8"
+# Another coordinator cuts a frozen writer off sooner. With none, it loses the lock in the end.
 _TAKE_WRITER_LOCK = (
-    f"SELECT pg_advisory_xact_lock({0x62656E6368}), "
+    f"SELECT {_CLOCK}, pg_advisory_xact_lock({WRITER_LOCK}), "
     "set_config('idle_in_transaction_session_timeout', '5min', true)"
 )
 # Without these, a server that vanishes in the middle of a write would hold up the lab for hours.
@@ -49,21 +59,46 @@ _NOTICE_A_DEAD_SERVER = {
 }
 _BUSY_TIMEOUT_S = 60
 _TOO_LARGE_TO_INDEX = "54000"
+# Workers offer an outcome again every few seconds, so a refusal that lasts is seen again within this.
+_REFUSAL_LASTS_S = 6
 
 
 class Database:
     """One writer at a time, on both engines, so a read followed by a write in `write()` is never a race."""
 
     def __init__(self, url: str | None, home: Path) -> None:
-        self._engine = _engine(_address(url, home))
+        host = re.sub(r"[^A-Za-z0-9.-]", "", socket.gethostname())[:30]
+        self.client_name = f"benchfleet-{host}-{os.getpid()}-{secrets.token_hex(4)}"
+        """What PostgreSQL knows this process's connections by."""
+        self._engine = _engine(_address(url, home), self.client_name)
         self._on_sqlite = self._engine.dialect.name == "sqlite"
         # Threads queue here, since SQLite's own wait is a sleep that lasts up to 100 ms.
         self._writer = threading.Lock()
+        self.clock = Clock(is_local=self._on_sqlite)
+        self._fence: int | None = None
+        # A list, so that a fenced copy shares it.
+        self._refusals: list[tuple[str, float]] = []
         self._prepare(home)
 
     @property
     def address(self) -> str:
         return _shown(self._engine.url)
+
+    @property
+    def file(self) -> Path | None:
+        """SQLite's."""
+        return Path(self._engine.url.database or "") if self._on_sqlite else None
+
+    @property
+    def refusal(self) -> str | None:
+        """Why the database has just refused a write, such as a full disk."""
+        return next((cause for cause, until in self._refusals if time.monotonic() < until), None)
+
+    def fenced(self, lock: int | None) -> Self:
+        """This database, for writing only while some connection holds that advisory lock. None lifts that."""
+        fenced = copy.copy(self)
+        fenced._fence = lock
+        return fenced
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -89,14 +124,42 @@ class Database:
     def write(self, *, durable: bool = True) -> Iterator[Transaction]:
         """What a power cut may take without harm, such as progress, need not wait for the disk."""
         with self._writer, self._connect() as connection:
-            if self._on_sqlite:
-                connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                hurry = "" if durable else ", set_config('synchronous_commit', 'off', true)"
-                connection.exec_driver_sql(_TAKE_WRITER_LOCK + hurry)
-            yield connection
-            connection.commit()
+            try:
+                if self._on_sqlite:
+                    connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                else:
+                    self._take_writer_lock(connection, durable)
+                yield connection
+                connection.commit()
+            except exc.DBAPIError as error:
+                if not (error.connection_invalidated or _is_about_a_value(error)):
+                    self._refusals[:] = [(_cause(error), time.monotonic() + _REFUSAL_LASTS_S)]
+                raise
+
+    @contextmanager
+    def session(self) -> Iterator[Connection]:
+        """A connection for locks that outlast transactions. They end with it."""
+        with self._connect() as connection:
+            try:
+                yield connection.execution_options(isolation_level="AUTOCOMMIT")
+            finally:
+                connection.invalidate()
+
+    def read_clock(self, connection: Connection) -> None:
+        if not self._on_sqlite:
+            asked_at = uptime_s()
+            self.clock.correct(connection.exec_driver_sql(f"SELECT {_CLOCK}").scalar_one(), asked_at)
+
+    def _take_writer_lock(self, connection: Connection, durable: bool) -> None:
+        """One round trip also reads the clock and, once the lock is held, tries the fence."""
+        hurry = "" if durable else ", set_config('synchronous_commit', 'off', true)"
+        is_fenced = "false" if self._fence is None else f"pg_try_advisory_xact_lock_shared({self._fence})"
+        asked_at = uptime_s()
+        row = connection.exec_driver_sql(f"{_TAKE_WRITER_LOCK}{hurry}, {is_fenced}").one()
+        self.clock.correct(row[0], asked_at)
+        if row[-1]:
+            raise UnavailableError("This coordinator has lost the lead, so it wrote nothing.")
 
     def check(self) -> None:
         with self.read_once() as connection:
@@ -110,26 +173,24 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except exc.DataError as error:
-            raise InputError(f"The database can't hold that value: {error.orig}") from error
         except (exc.IntegrityError, exc.ProgrammingError):
             raise
         except (exc.DBAPIError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-            if getattr(getattr(error, "orig", None), "sqlstate", None) == _TOO_LARGE_TO_INDEX:
-                raise InputError(f"The database can't hold that value: {cause}") from error
-            raise UnavailableError(f"The database {self.address} can't be used: {cause}") from error
+            if _is_about_a_value(error):
+                raise InputError(f"The database can't hold that value: {_cause(error)}") from error
+            raise UnavailableError(f"The database {self.address} can't be used: {_cause(error)}") from error
 
     def _prepare(self, home: Path) -> None:
         make_private_home(home)
         # Switching a new SQLite file to WAL fails at once, without waiting, if two processes try it.
-        with FileLock(home / "locks" / "database.lock"):
+        with FileLock(home / "locks" / "database.lock") if self._on_sqlite else nullcontext():
             self._migrate()
 
     def _migrate(self) -> None:
         known = benchfleet_migrations.revisions()
         with self.read() as tx:
             found = revision_of(tx)
+            self.read_clock(tx)
         if found is not None and found not in known:
             raise BenchfleetError(
                 f"A newer benchfleet wrote the database {self.address} (schema {found}). Upgrade this one."
@@ -137,6 +198,8 @@ class Database:
         if found == known[-1]:
             return
         with self.write() as tx:
+            if revision_of(tx) == known[-1]:  # Another coordinator was starting too.
+                return
             if inspect(tx).has_table(VERSION.name):
                 views.drop(tx)
                 benchfleet_migrations.upgrade(tx)
@@ -161,13 +224,27 @@ def inspect_database(url: str | None, home: Path) -> str:
         with engine.connect() as connection:
             found = revision_of(connection)
     except exc.DBAPIError as error:
-        cause = str(error.orig).strip().partition("\n")[0]
-        raise UnavailableError(f"{shown} can't be used: {cause}") from error
+        raise UnavailableError(f"{shown} can't be used: {_cause(error)}") from error
     finally:
         engine.dispose()
     if found is not None and found not in benchfleet_migrations.revisions():
         raise BenchfleetError(f"A newer benchfleet wrote {shown} (schema {found}). Upgrade this one.")
     return f"{shown} answers" + ("" if found else "; its tables will be made on first use")
+
+
+def shared_database(url: str | None, home: Path) -> str | None:
+    """The database's address, if it is one that several coordinators can use."""
+    address = _address(url, home)
+    return None if address.drivername == "sqlite" else _shown(address)
+
+
+def _cause(error: exc.SQLAlchemyError) -> str:
+    return str(getattr(error, "orig", error)).strip().partition("\n")[0]
+
+
+def _is_about_a_value(error: exc.SQLAlchemyError) -> bool:
+    code = getattr(getattr(error, "orig", None), "sqlstate", None)
+    return isinstance(error, exc.DataError) or code == _TOO_LARGE_TO_INDEX
 
 
 def _shown(address: URL) -> str:
@@ -192,7 +269,7 @@ def _address(url: str | None, home: Path) -> URL:
     )
 
 
-def _engine(address: URL) -> Engine:
+def _engine(address: URL, client_name: str = "benchfleet") -> Engine:
     if address.drivername == "sqlite":
         require_sqlite()
         engine = create_engine(address, max_overflow=-1, connect_args={"timeout": _BUSY_TIMEOUT_S})
@@ -201,7 +278,8 @@ def _engine(address: URL) -> Engine:
         return engine
     try:
         # No ping before each use: the scheduler's next tick finds a lost server, which renews the whole pool.
-        return create_engine(address, pool_size=10, connect_args=_NOTICE_A_DEAD_SERVER)
+        options = {**_NOTICE_A_DEAD_SERVER, "application_name": client_name}
+        return create_engine(address, pool_size=11, connect_args=options)
     except ImportError:
         raise BenchfleetError(missing_extra("PostgreSQL", "postgres")) from None
 

@@ -22,8 +22,19 @@ def due(tx: Transaction, now: datetime) -> Sequence[NoticeRow]:
     return fetch(tx, select(notices).where(notices.c.due_at <= now).order_by(notices.c.id)).all()
 
 
+def claim(tx: Transaction, notice: NoticeRow, until: datetime) -> bool:
+    """Keep it from other senders until then. False if one has had it since it was read."""
+    unchanged = update(notices).where(notices.c.id == notice.id, notices.c.due_at == notice.due_at)
+    return tx.execute(unchanged.values(due_at=until)).rowcount == 1
+
+
 def record_try(
-    tx: Transaction, notice_id: int, delivered_to: Collection[str], again_at: datetime | None
+    tx: Transaction,
+    notice_id: int,
+    claimed_until: datetime,
+    delivered_to: Collection[str],
+    again_at: datetime | None,
 ) -> None:
     outcome = {"tries": notices.c.tries + 1, "delivered_to": sorted(delivered_to), "due_at": again_at}
-    tx.execute(update(notices).where(notices.c.id == notice_id).values(outcome))
+    still_claimed = update(notices).where(notices.c.id == notice_id, notices.c.due_at == claimed_until)
+    tx.execute(still_claimed.values(outcome))

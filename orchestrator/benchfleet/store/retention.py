@@ -1,6 +1,7 @@
 """Which files the lab still needs, and the rows that it may forget."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, get_args
@@ -65,6 +66,13 @@ def promised_files(tx: Transaction) -> dict[str, str]:
     for name, request in tx.execute(kept):
         note(f"the schedule {name}", request)
     return found
+
+
+def telling_files(tx: Transaction) -> list[str]:
+    """Files that the lab's own folder would hold: those still needed, and those of its newest job."""
+    newest = tx.scalar(select(jobs.c.spec).order_by(jobs.c.id.desc()).limit(1))
+    named = re.findall(r'"sha256": "([0-9a-f]{64})", "size"', json.dumps(newest))
+    return [*promised_files(tx), *named]
 
 
 def files_of_hub_jobs(tx: Transaction) -> set[str]:

@@ -14,7 +14,7 @@ from zipfile import ZipFile
 from pydantic import ValidationError
 
 import benchfleet_migrations
-from benchfleet.store import attempts, copying, sessions, tokens
+from benchfleet.store import attempts, copying, lab_state, sessions, tokens
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Transaction
 from benchfleet.store.revisions import revision_of
@@ -72,6 +72,8 @@ def _restore(settings: Settings, archive: ZipFile, contents: Manifest) -> tuple[
             if blobs.size(sha256) is None:
                 undo.callback((blobs.folder / sha256).unlink, missing_ok=True)
             _add_artifact(archive, blobs, sha256)
+        if state := lab_state.find(tx):
+            blobs.mark(state.uid).touch()
         # Before the commit: spare files do no harm, but a lab without its files would.
         undo.pop_all()
     return disabled, workers
@@ -92,7 +94,8 @@ def _clear(tx: Transaction, address: str) -> None:
     if revision := revision_of(tx):
         if revision not in benchfleet_migrations.revisions():
             raise BenchfleetError(f"A newer benchfleet keeps a lab in {address}, so nothing was restored.")
-        if filled := [table.name for table in copying.tables_of(tx, revision) if table.has_rows(tx)]:
+        tables = [table for table in copying.tables_of(tx, revision) if table.name != "lab_state"]
+        if filled := [table.name for table in tables if table.has_rows(tx)]:
             telling = next((name for name in _KNOWN_TO_USERS if name in filled), "rows")
             raise InputError(
                 f"The lab in {address} is not empty (it has {telling}), so nothing was restored. "

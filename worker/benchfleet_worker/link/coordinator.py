@@ -19,8 +19,9 @@ from benchfleet_contract.attempts import (
 )
 from benchfleet_contract.base import Message
 from benchfleet_contract.commands import ProgramOutput
-from benchfleet_contract.errors import InputError, UnavailableError
-from benchfleet_contract.http import API_PREFIX, raise_for_reply
+from benchfleet_contract.errors import UnavailableError
+from benchfleet_contract.failover import REPEATABLE, SILENCE_S, FailoverClient
+from benchfleet_contract.http import raise_for_reply
 from benchfleet_contract.transfer import Entry
 from benchfleet_worker.link.backlog import Answers, Backlog
 
@@ -34,30 +35,18 @@ T = TypeVar("T")
 
 class CoordinatorClient:
     def __init__(self, url: str, token: str) -> None:
-        try:
-            address = httpx.URL(url)
-        except httpx.InvalidURL:
-            address = httpx.URL()
-        if address.scheme not in ("http", "https") or not address.host:
-            raise InputError("The coordinator's address, BENCHFLEET_URL, must look like http://HOST:PORT")
-        if not (token.isascii() and token.strip().isprintable()):
-            raise InputError("The token holds characters that no token has. Copy it again.")
-        self._url = url
         self._backlog = Backlog(self._post_steps)
-        self._http = httpx.Client(
-            base_url=url.rstrip("/") + API_PREFIX,
-            headers={"Authorization": f"Bearer {token.strip()}"},
-            # Loading certificates is slow, and plain HTTP has no use for them.
-            verify=address.scheme == "https" and httpx.create_ssl_context(),
-            trust_env=address.host not in ("127.0.0.1", "localhost", "::1"),
-            # Drop an idle connection before the server does, at 5 s.
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=3),
-        )
+        # Drop an idle connection before a server or a proxy does.
+        self._http = FailoverClient(url, token, limits=httpx.Limits(max_connections=None, keepalive_expiry=3))
+        self._url = self._http.where
 
     def heartbeat(self, worker: str, heartbeat: Heartbeat) -> HeartbeatReply:
-        return self._post(
+        reply = self._post(
             f"/workers/{worker}/heartbeat", heartbeat, HeartbeatReply.model_validate_json, _BRIEF_S
         )
+        # Another coordinator must be found well within a lease.
+        self._http.silence_s = min(SILENCE_S, reply.lease_s / 4)
+        return reply
 
     def start(self, attempt: str, claim: str) -> Assignment:
         answer = self._backlog.send(lambda: Step(attempt=attempt, claim=claim), _BULK_S)
@@ -92,7 +81,11 @@ class CoordinatorClient:
         with self._reaching():
             headers = {"Content-Type": "application/json"}
             response = self._http.post(
-                route, content=body.model_dump_json(), headers=headers, timeout=timeout_s
+                route,
+                content=body.model_dump_json(),
+                headers=headers,
+                timeout=timeout_s,
+                extensions=REPEATABLE,
             )
         raise_for_reply(response)
         try:

@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Iterable
 
+from benchfleet_contract.uptime import uptime_s
 from benchfleet_worker.faults import Stopped
-from benchfleet_worker.uptime import uptime_s
 
 _POLL_S = 0.05
 

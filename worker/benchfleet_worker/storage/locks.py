@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from benchfleet_contract.devices import Claim
+from benchfleet_contract.uptime import boot_id
 from benchfleet_worker.faults import Stopped
-from benchfleet_worker.uptime import boot_id
 
 _RETRY_S = 0.05
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from benchfleet_contract.attempts import PROTOCOL_VERSION, Outcome
 from benchfleet_contract.base import Message
-from benchfleet_worker.uptime import boot_id, uptime_s
+from benchfleet_contract.uptime import boot_id, uptime_s
 
 log = logging.getLogger(__name__)
 

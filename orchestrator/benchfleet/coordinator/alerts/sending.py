@@ -3,7 +3,8 @@
 import logging
 import re
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from benchfleet.coordinator.context import Coordinator
@@ -16,6 +17,8 @@ from benchfleet_contract.redaction import redact
 log = logging.getLogger(__name__)
 
 MOST_TRIES = 30
+CLAIM = timedelta(minutes=2)
+"""A notice whose sender has died or frozen in the act is sent again after this."""
 _FIRST_WAIT, _LONGEST_WAIT = timedelta(seconds=30), timedelta(hours=1)
 # A comma may also part the recipients within one address.
 _BETWEEN_URLS = re.compile(r"[\s,]+(?=[a-zA-Z][\w+.-]*(?::/|//))")
@@ -48,9 +51,17 @@ _APPRISE_LOG = _AppriseLog()
 logging.getLogger("apprise").addFilter(_APPRISE_LOG)
 
 
+class _Try(NamedTuple):
+    notice_id: int
+    claimed_until: datetime
+    delivered_to: list[str]
+    again_at: datetime | None
+
+
 class Notifier:
     def __init__(self, urls: str | None) -> None:
         self._services = {}
+        self._unrecorded: _Try | None = None
         if not urls or not urls.strip():
             return
         try:
@@ -75,11 +86,21 @@ class Notifier:
             self._services[content_key(url)] = service
 
     def send_notices(self, coordinator: Coordinator) -> None:
+        self.record_sent(coordinator)
         with coordinator.database.read() as tx:
             due = notices.due(tx, coordinator.now())
         for notice in due:
+            with coordinator.database.write(durable=False) as tx:
+                claimed_until = coordinator.now() + CLAIM
+                if not notices.claim(tx, notice, claimed_until):
+                    continue
             owed = [key for key in self._services if key not in notice.delivered_to]
-            reached = [key for key in owed if self._send(key, notice.title, notice.body)]
+            reached = [
+                key
+                for key in owed
+                # After a long freeze, the new leader has sent it.
+                if coordinator.now() < claimed_until and self._send(key, notice.title, notice.body)
+            ]
             again_at = None
             if reached != owed:
                 if notice.tries + 1 < MOST_TRIES:
@@ -87,8 +108,15 @@ class Notifier:
                 log.warning(
                     "Could not send %r; %s.", notice.title, "will try again" if again_at else "giving up"
                 )
-            with coordinator.database.write() as tx:
-                notices.record_try(tx, notice.id, [*notice.delivered_to, *reached], again_at)
+            self._unrecorded = _Try(notice.id, claimed_until, [*notice.delivered_to, *reached], again_at)
+            self.record_sent(coordinator)
+
+    def record_sent(self, coordinator: Coordinator) -> None:
+        """What was sent is remembered until the database has it, even if this one no longer leads."""
+        if done := self._unrecorded:
+            with coordinator.database.fenced(None).write() as tx:
+                notices.record_try(tx, *done)
+            self._unrecorded = None
 
     def test(self) -> list[Delivery]:
         if not self._services:

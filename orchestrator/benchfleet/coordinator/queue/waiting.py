@@ -61,8 +61,8 @@ def _for_lane(coordinator: Coordinator, lane: lanes.Lane, fleet: Sequence[Stored
         return f"the lab's owner to enable the token of {lane.share}, which is off since a restore"
     if coordinator.embedded and not (lane.attended_until and lane.attended_until > coordinator.now()):
         return None
-    if coordinator.broker_fault:
-        return f"the broker: {coordinator.broker_fault}"
+    if fault := coordinator.faults.of("broker"):
+        return f"the broker: {fault}"
     target = Target(**lane.target)
     takers = target.takers(fleet) or target.candidates(fleet)
     if not takers:

@@ -34,6 +34,22 @@ class SessionRow(Row):
 sessions = table("sessions", SessionRow)
 
 
+# It has one row, once `serve` has run.
+class LabStateRow(Row):
+    # A file of this name marks the folder that holds the lab's files.
+    uid: str = column(primary_key=True)
+    # The leader renews it, so a gap shows an outage or a jump of the clock.
+    seen_at: datetime
+    # The last gap of over a day: when it ended, and its length.
+    leapt_at: datetime | None
+    leap_s: float | None
+    # Written and cleared, to learn whether the disk has room.
+    filler: str | None
+
+
+lab_state = table("lab_state", LabStateRow)
+
+
 class WorkerRow(Row):
     name: str = column(primary_key=True)
     # NULL for a worker inside the coordinator's own process.

@@ -50,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'v463b66r',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'k6x3jfngt93m87','qtzqhfjvw45gjx','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["p4xrc9554.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "p4xrc9554", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'bvff4m59',1,NULL,NULL,'2026-03-01 12:00:00.000122','tsn4xzfjx',1);
-INSERT INTO "alerts" VALUES(2,'s54qrv45',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'k6x3jfngt93m87','qtzqhfjvw45gjx','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','tsn4xzfjx',0);
+INSERT INTO "alerts" VALUES(1,'ft74t32d',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'cb8mq66kfjc832','tccd6cgw9b49z8','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["cmvn2zxqg.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "cmvn2zxqg", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'tc4k5fr4',1,NULL,NULL,'2026-03-01 12:00:00.000122','d8jbrbhnf',1);
+INSERT INTO "alerts" VALUES(2,'wk7mnqnv',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'cb8mq66kfjc832','tccd6cgw9b49z8','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','d8jbrbhnf',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -72,21 +72,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('3549757c14de40b19e5a6e2e1a84e7ba',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','6a00737b7ee8486d800c7157dd4d5e9c','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('0a760bed11134f3fad154d1a15273ec1',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','b82c16c42a284fedba6e0ba0f3bbbe79','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('3934e02ca0fc4310a2309da4fc1341ef',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','77b8b35b45a64c13a78254308878765d','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('eac6c5399e54442d9cc06acfae4f9734',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','5da8bc90b6d0462b89feceff48211da3','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('f64726bae0054d89bfebebc2eac11a9d',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','41fb5dd8f76c411fbb41fbfa33523076','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('774aa89cd5c34c559435ed1d43e2bd2b',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','576eb905957046208926fee43c918acc','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('ced85d0522e84c0ba9a4540f87179f55',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','c2f38bbebe374269b84409dea65d0531','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('4cb6cb59218b4a9c8e950e3f385f2dd6',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','7dce3d4f3d52408ca26548dd6f7d2760','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('ce0bb4290d404406832bccc7bbe1c840',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','b0b8edc71fdf47988bef3b6613ad98e1','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
+INSERT INTO "attempts" VALUES('9f395f236625402dbf2adddef33a9388',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','86cdcaf6aded4aa18d9e65d5ec01e39a','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('c4b85f8fdf414ba0b543e9ea1a12db7c',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','e7e977688d4944ebbb93f43b63299a4e','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('74b9d6ddb19f436e9bbfc5918d217afc',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','454fed803c574211995c5d887ba71272','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('d1dfa23c21e94a1fb4692d41a3535018',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','0f023c6b97174392b854f46a1d9a097a','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('7d668a9a134c4ec7a94b821d9917963a',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','381b422d087f44eb91567c8aad821f12','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('d4dfeee85d564a979afcb265aff01449',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','205ca6ede4d6448a9137dc495b7a75cc','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('0ab42e49062f4ece98e88acdbb7daaea',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','d89eac41c1674d0c8b0bb5aee7329626','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('4c8df8f65a6d471cb1adafe1486bf513',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','a9ff3cf9ed4148a3b3c5f425e60599fe','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('e0e8ed1cb91944debd13ba6fa78210d9',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','5a6f994f3f264e278af7c35d137e8d88','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('a4c02920711c4f208464cf0926cce9a2',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','9f3e2090d8ab4f7b81ff901b05975771','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('b4f37b52a6154acf83dd7cc5bde11b06',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','b23c11bd839842fdab077db5dbbd5d7a','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('26974e073058479da430dc720e470452',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','ec652777b832408c9555b6b927b5e445','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('0bf21d38d22b48889d0f40c6fb6353f7',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','abd5dcccafcb4dda8c15a226c345b8bf','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('04ee4bb4e1ce4f4792cdddac861ae850',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','4c75e8389e104bbb8ab10ffa4e5f3993','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('77a62cb18654457d992e8e351df5dea6',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','d8f6cdc0ca594f83b43b9f956d94b60a','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('8c5a2647ee46427a93c0e30f8663adb8',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','51b552a0d8874bccb626e9a861d26cbb','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('c7f2888a42f74e3ab6a17d5edfc0788a',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','3fd157ae99e94e779ba1636d16c5c3e6','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -159,7 +159,7 @@ CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('bmx6f6hh3zzdwpbhm9hm');
+INSERT INTO "fleet_revision" VALUES('pv4g5d2tgrgk5tqd3r4s');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -201,8 +201,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'nwtb8vrzk','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'bg2v44dsr','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'nrpg5tc2s','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'h886tr58d','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -216,7 +216,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'bvff4m59','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'tc4k5fr4','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -298,7 +298,7 @@ INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxru
 INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000097',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000101','2026-03-01 12:00:00.000108',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000112','2026-03-01 12:00:00.000119',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "v463b66r", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "ft74t32d", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
 INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000174',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000181',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000194','2026-03-01 12:30:01.000201',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
@@ -306,6 +306,15 @@ INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted
 INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000210',NULL,NULL,'2026-03-08 12:30:01.000210','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000210',NULL,NULL,'2026-03-08 12:30:01.000210','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000210',NULL,NULL,'2026-03-08 12:30:01.000210','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+CREATE TABLE lab_state (
+	uid TEXT NOT NULL, 
+	seen_at DATETIME NOT NULL, 
+	leapt_at DATETIME, 
+	leap_s DOUBLE, 
+	filler TEXT, 
+	CONSTRAINT pk_lab_state PRIMARY KEY (uid)
+);
+INSERT INTO "lab_state" VALUES('274719701950ffa6','2026-03-01 12:30:01.000192',NULL,NULL,NULL);
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -326,7 +335,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'baa6531037de1ce6c71fa07e5ba244c7','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',1);
-INSERT INTO "lanes" VALUES(2,'db983e3c4d5dee8401e89e60e74001a3','	confirming v463b66r','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
+INSERT INTO "lanes" VALUES(2,'eeb76f2133fa9f2c2a5e28c1497e16d7','	confirming ft74t32d','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(3,'a5e4edbcf64d38f42049618c38695ba9','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(4,'80c9d8383baa44a9bae9f21586061504','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 CREATE TABLE metrics (
@@ -348,17 +357,17 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:v463b66r','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident bvff4m59: 1 series, +49.2% slower
-- v463b66r +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:ft74t32d','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident tc4k5fr4: 1 series, +49.2% slower
+- ft74t32d +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
 See them all with: benchfleet incidents','2026-03-01 12:00:00.000150',0,'2026-03-01 12:00:00.000150','[]');
-INSERT INTO "notices" VALUES(2,'summary:p9t784v5k','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep p9t784v5k: 1 succeeded, 1 failed.
+INSERT INTO "notices" VALUES(2,'summary:gn2b4pwqs','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep gn2b4pwqs: 1 succeeded, 1 failed.
 
 Failed:
-- p9t784v5k.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
+- gn2b4pwqs.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -374,37 +383,37 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(11,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(12,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(12,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(13,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(13,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(14,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(14,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(15,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(15,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(16,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(16,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(17,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(17,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(18,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(18,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(19,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(19,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(20,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(20,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(21,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(21,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(22,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(22,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(23,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(23,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(24,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(24,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(25,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(25,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(26,'alert','v463b66r','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(26,'alert','ft74t32d','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000173');
 INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000173');
@@ -509,34 +518,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','nwtb8vrzk',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','bg2v44dsr',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','bg2v44dsr',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'b639zp2wpsdfnn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'bxwm8xcvq',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'vr9tfhz9bs7kwc',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pzv2rr7cp',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'whzmhcgsbmddnp',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'q5ggdxt4w',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'k6x3jfngt93m87',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vc5qj5cz7',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'qtzqhfjvw45gjx',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'tnnhf6nfz',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'d4j9ksj7hz49pw',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'rd2hw4qsj',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'vz3f7rrfszxmwt',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'tsn4xzfjx',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'hpxzcgmgw8bjkb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'kbmh5z99qtbf35',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'h9ff67zpsfz2qp',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'k83qnqwkw59smp',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'w5mffk8776n3mf',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'z2f7rxhnpdqwj2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'h88h8wg55n3prx',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'jctmxnmvzr38gv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'rc8mcd5k6nd8p6',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'m5w7g2ffbkgk53',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'gfbc9926qdh4qq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'jwzcgh38ss3567',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'zp4g8f2qhkt8q4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'xx37mr92vbcvjw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'m6kr4946th75jn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'gn4mnv26ptg25t',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p4xrc9554',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'sv8tb72wk9b49d',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'p9t784v5k',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'vf34hzmcpk7f42',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'s7fdt97tq',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','nrpg5tc2s',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','h886tr58d',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','h886tr58d',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'c6vhvz7th6sh96',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vvj37pxrx',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'w78zhm4wvd9wgn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'bbgsqvqpd',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'pn426kb6m6n5hk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'fj4msktsd',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'cb8mq66kfjc832',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pz2x8nrwk',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'tccd6cgw9b49z8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'mm47gmdsz',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'gvhj75zh2qpn4s',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'g6wtcqn8q',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'r85sjscz62xfhn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d8jbrbhnf',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'djxrm4z4c2tc3d',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'zc9k4d9gx9s2tg',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'h3gtbgkdftfcrk',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'q7g7vn5v5bgssh',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'jks659n4dqmjbd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'fbrbrkrgmj37q4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'wszjh7cznfmn8w',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'qtwnsh2wzs4fsn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'n66s8b5gmkxqkd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'xfn6mn5nrgxh8p',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'rsdcpv2t435k4s',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'kkw4fsmwz575ms',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'gvsvs8t2hr4xj3',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'j5qvfcb759tcc4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'dkvp5qw6dcdmrb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'nrqkf7937wqj5f',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'bs9kzg3pxszvpb',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'gn2b4pwqs',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'qgpdnvc6tqqzj9',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'nbjknxq7z',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -588,7 +597,7 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('e1d011112171aae3f057decffc310a6e38d201c5b590c8ddda4d4a3cce93d127',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('4ffde48b92c50218d09c1608d38f0d0aa49119276259a7eb3736b7b35d14335d',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
@@ -596,7 +605,7 @@ CREATE TABLE shares (
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
 INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000213',NULL);
-INSERT INTO "shares" VALUES('	confirming v463b66r','2026-03-01 12:00:00.000136',NULL);
+INSERT INTO "shares" VALUES('	confirming ft74t32d','2026-03-01 12:00:00.000136',NULL);
 INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000197',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
@@ -613,18 +622,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'bxwm8xcvq','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
-INSERT INTO "sweeps" VALUES(2,'pzv2rr7cp','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
-INSERT INTO "sweeps" VALUES(3,'q5ggdxt4w','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
-INSERT INTO "sweeps" VALUES(4,'vc5qj5cz7','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
-INSERT INTO "sweeps" VALUES(5,'tnnhf6nfz','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
-INSERT INTO "sweeps" VALUES(6,'rd2hw4qsj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
-INSERT INTO "sweeps" VALUES(7,'tsn4xzfjx','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
-INSERT INTO "sweeps" VALUES(8,'p4xrc9554','confirm v463b66r','ann','ann',0,'	confirming v463b66r',NULL,'2026-03-01 12:00:00.000132');
-INSERT INTO "sweeps" VALUES(9,'p9t784v5k','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
-INSERT INTO "sweeps" VALUES(10,'s7fdt97tq','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
-INSERT INTO "sweeps" VALUES(11,'zjbdvk2rk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
-INSERT INTO "sweeps" VALUES(12,'wvjwbdt9f','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
+INSERT INTO "sweeps" VALUES(1,'vvj37pxrx','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
+INSERT INTO "sweeps" VALUES(2,'bbgsqvqpd','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
+INSERT INTO "sweeps" VALUES(3,'fj4msktsd','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
+INSERT INTO "sweeps" VALUES(4,'pz2x8nrwk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
+INSERT INTO "sweeps" VALUES(5,'mm47gmdsz','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
+INSERT INTO "sweeps" VALUES(6,'g6wtcqn8q','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
+INSERT INTO "sweeps" VALUES(7,'d8jbrbhnf','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
+INSERT INTO "sweeps" VALUES(8,'cmvn2zxqg','confirm ft74t32d','ann','ann',0,'	confirming ft74t32d',NULL,'2026-03-01 12:00:00.000132');
+INSERT INTO "sweeps" VALUES(9,'gn2b4pwqs','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
+INSERT INTO "sweeps" VALUES(10,'nbjknxq7z','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
+INSERT INTO "sweeps" VALUES(11,'bcm87wxsd','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
+INSERT INTO "sweeps" VALUES(12,'bbk3w2gcn','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -667,38 +676,38 @@ CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at I
 CREATE INDEX ix_imports_content ON imports (content);
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_devices_kind ON devices (kind);
-CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
+CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_firings_reported ON firings (reported);
+CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
 CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
-CREATE INDEX ix_series_project ON series (project);
 CREATE INDEX ix_series_stale_since ON series (stale_since);
+CREATE INDEX ix_series_project ON series (project);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
+CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
 CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
-CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
+CREATE INDEX ix_alerts_grouped ON alerts (grouped);
 CREATE INDEX ix_alerts_found_by ON alerts (found_by);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
+CREATE INDEX ix_alerts_announced ON alerts (announced);
 CREATE INDEX ix_alerts_incident ON alerts (incident);
 CREATE INDEX ix_alerts_rerun ON alerts (rerun);
-CREATE INDEX ix_alerts_announced ON alerts (announced);
 CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
-CREATE INDEX ix_alerts_grouped ON alerts (grouped);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
-CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
+CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
 CREATE INDEX ix_results_restored_by ON results (restored_by);
 CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
-CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
 CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
-CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
-CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
-CREATE INDEX ix_attempts_job_id ON attempts (job_id);
-CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
-CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
 CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
+CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
+CREATE INDEX ix_attempts_job_id ON attempts (job_id);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
