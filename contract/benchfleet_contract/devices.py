@@ -81,6 +81,8 @@ class Device(Message):
     backends: dict[str, list[str]]
     facts: dict[str, str]
     seen_at: datetime | None
+    drained: bool = False
+    """It takes no more jobs, also while its state is busy or offline."""
     on_demand: list[str] = []
     """The runtimes among `backends` that their first job installs or downloads."""
     quarantine: str | None = None
@@ -93,6 +95,10 @@ class Device(Message):
     retired_reason: str | None = None
     replaced_by: str | None = None
     """The key of the device that took its name and history."""
+
+    @property
+    def shown_state(self) -> str:
+        return "draining" if self.drained and self.state == "busy" else self.state
 
 
 class DeviceChange(Message):

@@ -180,7 +180,7 @@ SWEEPS = (
 DEVICES = (
     Column("name"),
     Column("kind"),
-    Column("state"),
+    Column("state", "shown_state"),
     Column("model"),
     Column("worker", optional=True),
     Column("backends", lambda device: sorted(set().union(*device.backends.values())), optional=True),

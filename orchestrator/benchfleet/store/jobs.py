@@ -146,6 +146,10 @@ def listing(tx: Transaction, sweep_id: int | None, state: str | None, page: Page
     return fetch_page(tx, in_sweep, [jobs.c.number, jobs.c.id], page, descending=False)
 
 
+def in_order(tx: Transaction, row_ids: Sequence[int]) -> list[ListedJob]:
+    return sorted(fetch(tx, _LISTED.where(jobs.c.id.in_(row_ids))), key=lambda row: row_ids.index(row.id))
+
+
 def with_budgets(tx: Transaction, sweep_id: int) -> Sequence[ListedJob]:
     """But for paired comparisons, whose verdicts hold theirs."""
     budgets, against = (jobs.c.spec[key].as_string() for key in ("budgets", "against"))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
@@ -29,6 +30,12 @@ def _when(moment: datetime | None) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M}" if moment else ""
 
 
+def _zoned(moment: datetime, zone: str) -> str:
+    """By the clock that a timetable was written for, and in UTC like every other time."""
+    local = moment.astimezone(ZoneInfo(zone))
+    return f"{local:%Y-%m-%d %H:%M} {zone} ({_when(moment)} UTC)" if local.utcoffset() else f"{_when(moment)} UTC"
+
+
 def _pairs(values: Mapping[str, object] | None) -> str:
     return " ".join(f"{key}={value}" for key, value in (values or {}).items())
 
@@ -36,7 +43,7 @@ def _pairs(values: Mapping[str, object] | None) -> str:
 environment = Environment(
     loader=PackageLoader("benchfleet.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-environment.filters.update(ms=_ms, amount=amount, when=_when, pairs=_pairs, heading=heading)
+environment.filters.update(ms=_ms, amount=amount, when=_when, zoned=_zoned, pairs=_pairs, heading=heading)
 environment.globals.update(csrf_field=_csrf_field, can=lambda role: _visit.get().can(role))
 
 

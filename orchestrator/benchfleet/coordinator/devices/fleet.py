@@ -33,12 +33,6 @@ def list_devices(coordinator: Coordinator, selectors: Sequence[str]) -> list[Dev
     return [public(device) for device in found if not device.retired_at or device.id in asked_for]
 
 
-def drained_names(coordinator: Coordinator) -> set[str]:
-    """A drained device that is busy or offline doesn't show it in its state."""
-    with coordinator.database.read() as tx:
-        return {device.name for device in devices.everything(tx, coordinator.now()) if device.drained}
-
-
 def change_device(coordinator: Coordinator, caller: Caller, name: str, change: DeviceChange) -> Device:
     for key in change.set_labels:
         if key.casefold() in OWN_KEYS or re.search("[,=]|!$", key):

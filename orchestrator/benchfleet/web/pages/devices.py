@@ -42,7 +42,6 @@ def list_devices(
         "devices.html",
         devices=devices,
         retired=fleet.list_devices(lab, ["state=retired"]),
-        drained=fleet.drained_names(lab),
         checks=list_checks(lab, checks_of, PageRequest(_MOST_CHECKS)),
         checks_of=checks_of,
         checks_run=lab.check_interval is not None,

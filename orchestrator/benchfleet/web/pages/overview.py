@@ -11,7 +11,7 @@ from fastapi import APIRouter, Request, Response
 from benchfleet.api.dependencies import Lab
 from benchfleet.coordinator.alerts import triage
 from benchfleet.coordinator.devices import fleet
-from benchfleet.coordinator.results import reports
+from benchfleet.coordinator.results import reports, upcoming
 from benchfleet.coordinator.schedules import management
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Viewer
@@ -24,6 +24,7 @@ from benchfleet_contract.sweeps import JobState
 router = APIRouter()
 _DAY = timedelta(days=1)
 _FIRST = PageRequest(50)
+_NEXT_JOBS = 8
 _IN_SERVICE = ("idle", "busy", "reserved")
 _STATES = get_args(JobState)
 
@@ -50,13 +51,14 @@ def overview(request: Request, lab: Lab, _: Viewer, format: str = "") -> Respons
         alerts=triage.list_alerts(lab, AlertQuery(state="open"), _FIRST),
         running=reports.list_jobs(lab, None, "running", _FIRST),
         queued=reports.list_jobs(lab, None, "queued", _FIRST),
+        upcoming=upcoming.next_jobs(lab, _NEXT_JOBS),
         schedules=management.listing(lab),
         devices=devices,
-        in_service=sum(each.state in _IN_SERVICE for each in devices),
+        in_service=sum(each.shown_state in _IN_SERVICE for each in devices),
         troubled=[
             each
             for each in devices
-            if each.state not in _IN_SERVICE or each.health_warning or faults[each.name]
+            if each.shown_state not in _IN_SERVICE or each.health_warning or faults[each.name]
         ],
         faults=faults,
     )
