@@ -45,6 +45,11 @@ RELEASE_PATTERN = (
 SOLE_INPUT = ""
 """The key in `Case.shapes` of a shape given without an input's name."""
 
+METHOD = (
+    *("iterations", "min_time", "warmup", "max_repeats", "cooldown"),
+    *("max_temperature", "max_wait", "cold_starts", "timeout"),
+)
+"""How a case is measured. These are no part of its series, so where a sweep varies one it is a label."""
 MODEL_FORMAT = "model_format"
 """The param that tells apart two formats of one network, where one runtime runs both."""
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from benchfleet_contract.base import Message, Scalar
 from benchfleet_contract.gates import Gate
 from benchfleet_contract.metrics import OF_ONE, RATES, Better, Metric
-from benchfleet_contract.results import ResultQuery
+from benchfleet_contract.results import Caveat, ResultQuery
 
 
 class CompareQuery(ResultQuery):
@@ -90,6 +90,8 @@ class _Row(Change, _Series):
     interval_from: str | None = None
     """`repeats` or `history`."""
     suspect: bool = False
+    caveats: list[Caveat] = []
+    """Why the newest suspect run is so."""
     note: str | None = None
 
 
@@ -105,6 +107,9 @@ class Comparison(_Row):
     """The values again, if they are times."""
     base_runs: int = 0
     head_runs: int = 0
+    base_result: str | None = None
+    head_result: str | None = None
+    """The id of each side's newest run that counts."""
     verdict: str
     """`slower` or `faster` for a time; `worse`, `better` or `same` for another metric; or for any, `unsure`,
     `incomparable`, `base only`, `head only`, `failed` or `unfinished`."""
@@ -182,6 +187,8 @@ class Standing(_Row):
     time_ms: float | None
     runs: int
     winner: bool
+    result: str | None = None
+    """The id of its newest run that counts. None for a pool."""
     devices: int = 1
     """How many were pooled. With several, `device` is None and `value` their mean."""
 

@@ -216,6 +216,8 @@ class ResultQuery(Message):
     metric: MetricName | None = None
     """Only results that have it. A comparison compares it, in place of time."""
     import_id: str | None = None
+    series: str | None = None
+    """A series' id."""
     latest: bool = False
     """Only the newest match in each series."""
     excluded: bool = False

@@ -1,12 +1,19 @@
-"""The dashboard of a `bench`, in process."""
+"""The dashboard of a `bench`, in process, and a browser."""
 
 import csv
 import io
 import re
+import socket
+import threading
+from contextlib import contextmanager
 
+import uvicorn
 from starlette.testclient import TestClient
 
 from benchfleet.web.app import with_dashboard
+from tests.support.web_runtime import chromium
+
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 class Visitor(TestClient):
@@ -32,3 +39,22 @@ def exported(client, address, **params):
 def sign_in(client, token):
     assert client.act("/login", token=token, follow_redirects=False).status_code == 303
     return client
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
+
+
+@contextmanager
+def served(bench):
+    """Its address on loopback."""
+    app = with_dashboard(bench.app, bench.coordinator, 2**21, anonymous_read=False)
+    server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()

@@ -44,7 +44,7 @@ def test_history_marks_a_step_a_new_runtime_and_a_suspect_run(bench, web):
     (drawn,) = map(traces, figures(reply))
     assert drawn["median"]["y"] == [10] * 10 + [20] * 10
     assert drawn["suspect"]["y"] == [90]
-    assert drawn["change point"]["customdata"] == [f"/results/{stepped}"]
+    assert drawn["step, slower"]["customdata"] == [f"/results/{stepped}"]
     assert drawn["model, runtime or OS changed"]["customdata"] == [f"/results/{stepped}"]
     assert f'href="/results/{stepped}"' in reply.text
     assert "<a href='//x'>" not in reply.text

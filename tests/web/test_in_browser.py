@@ -5,11 +5,10 @@ from collections import Counter
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import models
+from tests.support.dashboard import launch
 from tests.support.lab import Lab
 from tests.support.parts import eventually
-from tests.support.web_runtime import chromium
 
-FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PATIENCE_MS = 60_000
 
 
@@ -22,7 +21,7 @@ def test_sign_in_submit_watch_and_follow_an_alert(tmp_path):
     history.write_text("\n".join(["name,device,measured_at,median_ms", *nights]))
     expect.set_options(timeout=PATIENCE_MS)
     with Lab(tmp_path) as lab, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium(), args=FLAGS).new_page()
+        page = launch(playwright).new_page()
         errors = []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(str(error)))
@@ -97,7 +96,7 @@ def test_a_double_click_acts_once(tmp_path):
     history.write_text("\n".join(["name,device,measured_at,median_ms", *nights]))
     with Lab(tmp_path) as lab, sync_playwright() as playwright:
         lab.user(f"import {history}")
-        page = playwright.chromium.launch(executable_path=chromium(), args=FLAGS).new_page()
+        page = launch(playwright).new_page()
         # The page's timers run only when told to, so a busy machine can't make a click late.
         page.clock.install(time=0)
         page.clock.pause_at(3600)
@@ -148,7 +147,7 @@ def test_a_metric_is_followed_from_a_sweep_to_its_history(tmp_path):
     expect.set_options(timeout=PATIENCE_MS)
     with Lab(tmp_path) as lab, sync_playwright() as playwright:
         lab.user(f"run {tmp_path}/s.yaml")
-        page = playwright.chromium.launch(executable_path=chromium(), args=FLAGS).new_page()
+        page = launch(playwright).new_page()
         errors = []
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.goto(f"{lab.url}/sweeps/{lab.client.sweeps()[0].id}")

@@ -52,7 +52,7 @@ def test_an_unfinished_sweep_says_so_and_needs_no_chart_library(bench, tmp_path)
     report.report(bench.submit(case()), tmp_path / "r.html")
     text = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "had not finished" in text
-    assert "<script" not in text
+    assert "Plotly" not in text
 
 
 def test_a_mistake_leaves_an_earlier_report_alone(bench, tmp_path):

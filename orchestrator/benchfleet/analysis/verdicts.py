@@ -1,8 +1,15 @@
-"""The verdict on a result that another tool timed."""
+"""The verdict on a result that another tool timed, and the reasons for any result's."""
 
 from typing import TypeVar
 
-from benchfleet_contract.analysis.verdict import judge, timer_resolution_of, validity_of, with_faults
+from benchfleet_contract.analysis.verdict import (
+    SUSPECT_CODES,
+    judge,
+    timer_resolution_of,
+    validity_of,
+    with_faults,
+)
+from benchfleet_contract.results import Caveat, Result
 from benchfleet_contract.transfer import Entry
 
 AnyEntry = TypeVar("AnyEntry", bound=Entry)
@@ -17,3 +24,8 @@ def judged(entry: AnyEntry, threads: int | None = None) -> AnyEntry:
     caveats = with_faults(entry.caveats, faults)
     validity = validity_of(caveats, entry.samples_ms)
     return entry.model_copy(update={"caveats": caveats, "validity": validity})
+
+
+def reasons_to_suspect(result: Result) -> list[Caveat]:
+    """Each has the reason and the remedy, in words."""
+    return [caveat for caveat in result.caveats if caveat.code in SUSPECT_CODES]

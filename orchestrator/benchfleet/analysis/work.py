@@ -1,11 +1,12 @@
 """What a result computed, as opposed to how and where. Only results of the same work can be ranked."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
 
 from benchfleet.analysis.changes import INSTALLED_BY_HAND, conditions
 from benchfleet_contract.base import Scalar
-from benchfleet_contract.cases import MODEL_FORMAT
+from benchfleet_contract.cases import METHOD, MODEL_FORMAT
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.results import Result
@@ -20,6 +21,8 @@ _CONTENT = ("model", "weights", "inputs", "shapes")
 
 def is_setting(result: Result, param: str) -> bool:
     """Whether a param changes only how the work is done. One that we don't know may change the work."""
+    if param in METHOD and param in result.labels:
+        return True
     if result.runtime == PYTHON:  # Its other params are the function's arguments, whatever they are called.
         return param in _OF_FUNCTIONS
     param = param.removeprefix("asked.")
@@ -34,6 +37,27 @@ def _is_tuning(param: str) -> bool:
     """To any runtime, since another tool's results use the same names."""
     declared = [option for spec in RUNTIMES.working().values() if (option := spec.option(param))]
     return bool(declared) and all(option.same_work for option in declared)
+
+
+def method_of(labels: Mapping[str, str]) -> dict[str, Scalar]:
+    """The ways of measuring that a sweep varied, such as `warmup`."""
+    return {key: _number(labels[key]) for key in METHOD if key in labels}
+
+
+def with_method(result: Result) -> Result:
+    """For showing beside the rest of its sweep: with its `method_of` among its params."""
+    method = method_of(result.labels)
+    return result.model_copy(update={"params": result.params | method | result.params}) if method else result
+
+
+def _number(text: str) -> Scalar:
+    return (
+        int(text)
+        if re.fullmatch(r"\d{1,15}", text)
+        else float(text)
+        if re.fullmatch(r"\d{1,15}\.\d+", text)
+        else text
+    )
 
 
 def settings(result: Result) -> dict[str, Scalar]:

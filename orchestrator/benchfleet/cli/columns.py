@@ -5,6 +5,7 @@ from dataclasses import replace
 from operator import methodcaller
 
 from benchfleet.analysis.levels import shared_statistic
+from benchfleet.analysis.work import method_of
 from benchfleet.cells import amount, with_unit
 from benchfleet.cli.output import Column, cell_text
 from benchfleet_contract.budgets import Breach, Budget, Pick
@@ -25,8 +26,9 @@ BUDGET_HEADINGS = {"fail": "Over budget", "unsure": "Can't tell"}
 
 
 def telling_params(row: Result | Job | JobEvent | Breach | Pick | PairedVerdict) -> dict[str, object]:
-    """Without a model that only repeats the name."""
-    return {key: value for key, value in row.params.items() if (key, value) != ("model", row.name)}
+    """Without a model that only repeats the name, and with what a sweep varied of its method."""
+    own = {key: value for key, value in row.params.items() if (key, value) != ("model", row.name)}
+    return {**own, **method_of(row.labels), **own} if isinstance(row, Result | Job) else {**own}
 
 
 def counts_text(counts: Mapping[JobState, int] | None) -> str:

@@ -11,6 +11,7 @@ import typer
 
 from benchfleet.analysis.grouping import shared_params
 from benchfleet.analysis.networks import in_races
+from benchfleet.analysis.verdicts import reasons_to_suspect
 from benchfleet.cells import amount, first_few
 from benchfleet.cli import choice, columns
 from benchfleet.cli.columns import telling_params
@@ -249,8 +250,7 @@ def explain_suspects(results: Sequence[Result]) -> Iterator[str]:
         title = " ".join(filter(None, map(cell_text, parts)))
         tries = f", after {result.environment['try']} tries" if "try" in result.environment else ""
         yield f"Suspect: {title} on {cell_text(result.device)}{tries}"
-        for caveat in result.caveats:
-            if caveat.code in SUSPECT_CODES:
-                yield f"  {caveat.code}: {caveat.message}"
+        for caveat in reasons_to_suspect(result):
+            yield f"  {caveat.code}: {caveat.message}"
     if more := len(suspects[_MOST_EXPLAINED:]):
         yield f"Suspect: {more} more. Their reasons are in `caveats`, with --format json."

@@ -18,7 +18,7 @@ from benchfleet.sweeps.names import are_formats, could_name, distinct_names
 from benchfleet.sweeps.settings import settings
 from benchfleet.sweeps.size import within_limits
 from benchfleet_contract.artifacts import OPERATOR, Artifact
-from benchfleet_contract.cases import MODEL_FORMAT, Case
+from benchfleet_contract.cases import METHOD, MODEL_FORMAT, Case
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, placeholders
 from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.runtimes import RUNTIMES, installed, runtime_of_file
@@ -79,7 +79,7 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
                     libraries[0].written, "backend_libraries needs a backend that runs on them, such as qnn"
                 )
     operators.check_total_weights(placed.case for placed in cases.values())
-    return _told_apart_by_files(_told_apart_by_format(list(cases.values())))
+    return _told_apart_by_method(_told_apart_by_files(_told_apart_by_format(list(cases.values()))))
 
 
 def _models_of(choice: Choice) -> tuple[str, ...]:
@@ -127,7 +127,7 @@ def _with_folder_models(axes: Axes) -> Axes:
     return axes | {_MODEL: models}
 
 
-def _told_apart_by_files(cases: list[PlacedCase]) -> tuple[PlacedCase, ...]:
+def _told_apart_by_files(cases: list[PlacedCase]) -> list[PlacedCase]:
     """A series doesn't know its files, so cases that differ in nothing else get a param that names them."""
     alike = defaultdict(list)
     for index, placed in enumerate(cases):
@@ -144,6 +144,24 @@ def _told_apart_by_files(cases: list[PlacedCase]) -> tuple[PlacedCase, ...]:
                 case = cases[index].case
                 case = case.model_copy(update={"params": case.params | {key: own[:2000]}})
                 cases[index] = cases[index].model_copy(update={"case": case})
+    return cases
+
+
+def _told_apart_by_method(cases: list[PlacedCase]) -> tuple[PlacedCase, ...]:
+    """Cases of one series get a label for each way in which they are measured differently."""
+
+    def varied(keys: Iterable[str], indexes: Iterable[int]) -> list[str]:
+        return [key for key in keys if len({getattr(cases[index].case, key) for index in indexes}) > 1]
+
+    alike, anywhere = defaultdict(list), varied(METHOD, range(len(cases)))
+    for index, placed in enumerate(cases if anywhere else ()):
+        case = placed.case
+        alike[case.name, case.runtime, case.backend, repr(case.series_params()), placed.devices].append(index)
+    for indexes in alike.values():
+        for key, index in product(varied(anywhere, indexes), indexes):
+            value = getattr(cases[index].case, key)
+            labels = {key: "default" if value is None else str(value).removesuffix(".0")}
+            cases[index] = cases[index].model_copy(update={"labels": labels | cases[index].labels})
     return tuple(cases)
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from benchfleet.analysis.grouping import shared_params
 from benchfleet.analysis.levels import STATISTICS, all_charted, by_lead, heading, lines_along
+from benchfleet.analysis.work import with_method
 from benchfleet_contract.metrics import RATES, KnownMetric, leading
 from benchfleet_contract.results import Result
 
@@ -39,7 +40,7 @@ def axis(title: str, **settings: object) -> dict[str, object]:
 def figure(
     traces: Sequence[Trace], x: Mapping[str, object], y: Mapping[str, object], **layout: object
 ) -> Figure:
-    """A trace's `meta` may name its colour's role: `suspect`, `muted`, `spread` or `alert`."""
+    """A trace's `meta` may name its colour: `main`, `suspect`, `muted`, `spread`, `alert` or `good`."""
     return {"data": list(traces), "layout": {"xaxis": x, "yaxis": y, **layout}}
 
 
@@ -48,12 +49,15 @@ def result_address(result: Result) -> str:
 
 
 def case_title(result: Result, without: Collection[str] = ()) -> str:
-    params = (f"{key}={value}" for key, value in sorted(result.params.items()) if key not in without)
+    params = (
+        f"{key}={value}" for key, value in sorted(with_method(result).params.items()) if key not in without
+    )
     return " ".join(filter(None, (result.name, *params, result.runtime, result.backend)))
 
 
 def scaling_curves(results: Sequence[Result], chosen: str | None = None) -> list[tuple[str, Figure]]:
     """A label and a figure for each numeric parameter that varies while the rest of a case stays."""
+    results = [*map(with_method, results)]
     metrics = {each.name: each for group in by_lead(results, chosen) for each in all_charted(group, chosen)}
     found = []
     for metric in metrics.values():

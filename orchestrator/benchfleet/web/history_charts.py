@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from textwrap import wrap
 
 from benchfleet.analysis.changes import changes_along
+from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import STATISTICS, heading
+from benchfleet.analysis.verdicts import reasons_to_suspect
 from benchfleet.web.charts import Figure, Trace, axis, case_title, figure, result_address, text
 from benchfleet_contract.alerts import Alert, Difference
 from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.results import Result
 
 _MOST_LINES = 30
+_HOVER_WIDTH = 44
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,12 @@ class Point:
 
     @property
     def notes(self) -> list[str]:
-        step = [f"step of {self.alert.change} ({self.alert.state})"] if self.alert else []
-        doubt = [f"suspect: {', '.join(self.result.warnings)}"] if self.result.validity == "suspect" else []
+        step = (
+            [f"step of {self.alert.change}, {self.alert.direction} ({self.alert.state})"]
+            if self.alert
+            else []
+        )
+        doubt = [f"suspect: {each.message}" for each in reasons_to_suspect(self.result)]
         if self.drift:
             step.append(
                 f"drift of {self.drift.change} since {self.drift.changed_at:%Y-%m-%d} ({self.drift.state})"
@@ -59,11 +67,22 @@ class Trend:
         branch = f", branch {last.labels['branch']}" if "branch" in last.labels else ""
         title = f"{case_title(last)} on {last.device or 'an unknown device'}{branch}"
         title += f", in {last.project}" if last.project else ""
+        title += "" if metric.name in STATISTICS else f": {metric.name}"
         return cls(title, metric, points, len(results) - len(drawn))
 
     @property
     def what(self) -> str:
         return self.metric.name.removesuffix("_ms") if self.metric.name in STATISTICS else self.metric.name
+
+    @property
+    def alerts(self) -> list[Alert]:
+        """Newest first."""
+        found = (each for point in self.points[::-1] for each in (point.drift, point.alert))
+        return [each for each in found if each and each.state != "dismissed"]
+
+    @property
+    def suspects(self) -> list[Result]:
+        return [point.result for point in self.points if point.result.validity == "suspect"]
 
     def figure(self) -> Figure:
         times = [point.result.measured_at for point in self.points]
@@ -74,13 +93,17 @@ class Trend:
         sound = [(x, point) for x, point in placed if point.result.validity != "suspect"]
         suspect = [(x, point) for x, point in placed if point.result.validity == "suspect"]
         changed = [(x, point) for x, point in placed if point.changes]
-        steps = [(x, point) for x, point in placed if point.alert and point.alert.state != "dismissed"]
+        steps = [(x, p, p.alert) for x, p in placed if p.alert and p.alert.state != "dismissed"]
+        ways = grouped(steps, lambda step: (f"step, {step[2].direction}", _role(step[2])))
         traces = [
             *(_spread(sound) if self.metric.name in STATISTICS else ()),
             self._marks(text(self.what), sound, "main", "circle", 5) | {"mode": "lines+markers"},
             self._marks("suspect", suspect, "suspect", "x", 8),
             self._marks("model, runtime or OS changed", changed, "muted", "diamond-open", 13),
-            self._marks("change point", steps, "alert", "circle-open", 17),
+            *(
+                self._marks(name, [step[:2] for step in own], role, "circle-open", 17)
+                for (name, role), own in ways.items()
+            ),
             *(
                 self._slope(point.drift)
                 for point in self.points
@@ -88,7 +111,7 @@ class Trend:
             ),
         ]
         lines = [_line(x, "muted", "dot") for x, _ in changed[-_MOST_LINES:]]
-        lines += [_line(x, "alert", "dash") for x, _ in steps[-_MOST_LINES:]]
+        lines += [_line(x, _role(alert), "dash") for x, _, alert in steps[-_MOST_LINES:]]
         x_axis: dict[str, object] = {"type": "date"} if is_dated else axis("in order (some have no date)")
         if len(set(dated)) == 1 and is_dated:
             # Plotly would label fractions of a millisecond around a lone time.
@@ -105,7 +128,7 @@ class Trend:
         hidden = (start - drift.changed_at) / (end - drift.changed_at) if end > drift.changed_at else 0
         return {
             "name": f"drift of {drift.change}",
-            "meta": "alert",
+            "meta": _role(drift),
             "mode": "lines",
             "x": [_place(start), _place(end)],
             "y": [drift.before + (drift.after - drift.before) * hidden, drift.after],
@@ -123,11 +146,19 @@ class Trend:
             "x": [x for x, _ in placed],
             "y": [point.value for _, point in placed],
             "hovertext": [
-                text(f"{point.value:.4g} {self.metric.unit}", str(x)[:16], *point.notes)
+                text(
+                    f"{point.value:.4g} {self.metric.unit}",
+                    str(x)[:16],
+                    *(line for note in point.notes for line in wrap(note, _HOVER_WIDTH)),
+                )
                 for x, point in placed
             ],
             "customdata": [result_address(point.result) for _, point in placed],
         }
+
+
+def _role(alert: Alert) -> str:
+    return "alert" if alert.worse else "good"
 
 
 def _place(at: datetime) -> str:

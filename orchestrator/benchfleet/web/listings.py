@@ -1,5 +1,6 @@
 """What the pages that list things share: their addresses and the reply to an action."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
@@ -7,6 +8,7 @@ from fastapi import Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from benchfleet_contract.alerts import Alert
+from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.edits import Series
 from benchfleet_contract.results import Result
 
@@ -23,11 +25,18 @@ def addresses(request: Request, next_cursor: int | None = None) -> dict[str, str
     }
 
 
-def history_address(series: Alert | Result | Series, branch: str | None, metric: str | None = None) -> str:
+def history_address(
+    series: Alert | Result | Series | Comparison | Standing,
+    branch: str | None,
+    metric: str | None = None,
+    without: Collection[str] = (),
+) -> str:
+    """`without` are the fields and params of which every value is to be shown."""
     fields = [(key, getattr(series, key)) for key in ("name", "project", "device", "runtime", "backend")]
-    fields += [("param", f"{key}={value}") for key, value in series.params.items()]
+    fields += [("param", f"{key}={value}") for key, value in series.params.items() if key not in without]
+    fields += [("series", series.series)] if isinstance(series, Result) else []
     fields += [("metric", metric), ("label", branch and f"branch={branch}")]
-    return "/history?" + urlencode([(key, value) for key, value in fields if value])
+    return "/history?" + urlencode([(key, value) for key, value in fields if value and key not in without])
 
 
 def see(address: str) -> Response:

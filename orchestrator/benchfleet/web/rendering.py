@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from benchfleet.analysis.levels import heading
+from benchfleet.analysis.verdicts import reasons_to_suspect
 from benchfleet.cells import amount, significant
 from benchfleet.web.access import CSRF_FIELD, Visit, visit_of
 
@@ -33,7 +34,11 @@ def _when(moment: datetime | None) -> str:
 def _zoned(moment: datetime, zone: str) -> str:
     """By the clock that a timetable was written for, and in UTC like every other time."""
     local = moment.astimezone(ZoneInfo(zone))
-    return f"{local:%Y-%m-%d %H:%M} {zone} ({_when(moment)} UTC)" if local.utcoffset() else f"{_when(moment)} UTC"
+    return (
+        f"{local:%Y-%m-%d %H:%M} {zone} ({_when(moment)} UTC)"
+        if local.utcoffset()
+        else f"{_when(moment)} UTC"
+    )
 
 
 def _pairs(values: Mapping[str, object] | None) -> str:
@@ -44,6 +49,7 @@ environment = Environment(
     loader=PackageLoader("benchfleet.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 environment.filters.update(ms=_ms, amount=amount, when=_when, zoned=_zoned, pairs=_pairs, heading=heading)
+environment.filters.update(reasons=reasons_to_suspect)
 environment.globals.update(csrf_field=_csrf_field, can=lambda role: _visit.get().can(role))
 
 

@@ -43,6 +43,7 @@ def report_parts(client: Client, sweep: Sweep, metric: str | None = None) -> Ite
     picked = results.choices(metric)
     is_charted = curves or sampled or picked[0]
     scripts = [plotly_script().read_text(encoding="utf-8"), _static("charts.js")] if is_charted else []
+    scripts.append(_static("tables.js"))
     return environment.get_template("report.html").generate(
         sweep=sweep,
         total=results.kept,

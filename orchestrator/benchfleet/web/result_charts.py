@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import ceil, isqrt
 
 from benchfleet.analysis.levels import rates_of
+from benchfleet.cells import significant
 from benchfleet.web.charts import Figure, Trace, axis, figure
 from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.metrics import BUILT_IN, leading
@@ -75,26 +76,37 @@ def histogram(samples: Sequence[float]) -> tuple[str, Figure]:
     bins = min(_MOST_BINS, 2 * isqrt(len(ordered))) if high > low else 1
     width = (high - low) / bins or low / 100 or 1
     counts = Counter(min(int((ms - low) / width), bins - 1) for ms in ordered if ms <= high)
-    bars: list[Trace] = [
-        {
-            "name": "samples",
-            "meta": "main",
-            "x": [low + (index + 0.5) * width for index in counts],
-            "y": list(counts.values()),
-            "hovertext": [
-                f"{count:,} from {low + index * width:.5g} to {low + (index + 1) * width:.5g} ms"
-                for index, count in counts.items()
-            ],
-        }
-    ]
-    if beyond := len(ordered) - counts.total():
-        name = f"{beyond:,} slower, up to {ordered[-1]:.4g} ms"
-        bars.append(
-            {"name": name, "meta": "muted", "x": [high + 2 * width], "y": [beyond], "hovertext": [name]}
-        )
-    traces = [bar | {"type": "bar", "width": width * 0.92} for bar in bars]
-    return f"Histogram of all {len(ordered):,} samples", figure(
-        traces, axis("ms"), axis("samples"), barmode="overlay"
+    bars: Trace = {
+        "name": "samples",
+        "type": "bar",
+        "width": width * 0.92,
+        "meta": "main",
+        "x": [low + (index + 0.5) * width for index in counts],
+        "y": list(counts.values()),
+        "hovertext": [
+            f"{count:,} from {low + index * width:.5g} to {low + (index + 1) * width:.5g} ms"
+            for index, count in counts.items()
+        ],
+    }
+    label, y_axis = f"Histogram of all {len(ordered):,} samples", axis("samples")
+    if not (beyond := ordered[counts.total() :]):
+        return label, figure([bars], axis("ms"), y_axis)
+    # They have an axis of their own: on the other, their bar would stand at a time that none of them took.
+    span = dict.fromkeys(map(significant, (beyond[0], beyond[-1])))
+    outliers: Trace = {
+        "type": "bar",
+        "meta": "muted",
+        "xaxis": "x2",
+        "x": ["<br>to ".join(span)],
+        "y": [len(beyond)],
+        "text": [f"{len(beyond):,}"],
+        "textposition": "outside",
+        "hovertext": [f"{len(beyond):,} of {' to '.join(span)} ms"],
+        "width": 0.5,
+    }
+    apart = axis("outliers", type="category", domain=[0.84, 1], fixedrange=True, automargin=True)
+    return label, figure(
+        [bars, outliers], axis("ms", domain=[0, 0.8]), y_axis, xaxis2=apart, showlegend=False
     )
 
 

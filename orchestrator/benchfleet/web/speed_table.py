@@ -18,7 +18,7 @@ from benchfleet.analysis.levels import (
     shared_statistic,
 )
 from benchfleet.analysis.networks import in_races, work_keys
-from benchfleet.analysis.work import content, settings, work_params
+from benchfleet.analysis.work import content, settings, with_method, work_params
 from benchfleet_contract.base import Scalar
 from benchfleet_contract.comparisons import Standing
 from benchfleet_contract.metrics import (
@@ -110,7 +110,7 @@ class SpeedTable:
     shared: dict[str, object]
     """Parameters to say once, and not in each row."""
     results: int
-    suspects: int
+    suspects: list[Result]
     """Of the results that are not excluded."""
     excluded: list[Timing]
     metric: KnownMetric | None
@@ -142,9 +142,9 @@ def speed_table(
     every_device = sorted({_device(result) for result in kept})
     devices = every_device[:MOST_DEVICES]
     contest = partial(_contest, metric, work_keys(kept))
-    by_work = grouped((judged_for(metric, result) for result in kept), contest)
+    by_work = grouped((judged_for(metric, with_method(result)) for result in kept), contest)
     unshown: dict[Hashable, list[Result]] = {key: [] for key in by_work}
-    for result in rest:
+    for result in map(with_method, rest):
         if not result.excluded and (key := contest(result)) in unshown:
             unshown[key] = sorted([*unshown[key], judged_for(metric, result)], key=partial(_merit, metric))[
                 :2
@@ -159,8 +159,8 @@ def speed_table(
         devices_left_out=len(every_device) - len(devices),
         shared=shared_params([result.params for result in kept]),
         results=len(results),
-        suspects=sum(map(_is_suspect, kept)),
-        excluded=[_own(metric, result) for result in results if result.excluded],
+        suspects=[with_method(result) for result in kept if _is_suspect(result)],
+        excluded=[_own(metric, with_method(result)) for result in results if result.excluded],
         metric=metric,
         choices=list(metrics_of(kept)),
         races=_races(kept, metric),

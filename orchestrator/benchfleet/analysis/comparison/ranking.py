@@ -7,7 +7,7 @@ from typing import Any
 
 from benchfleet.analysis.changes import conditions
 from benchfleet.analysis.comparison.pairs import PLACE, axes, on_same_work, on_same_yardstick, values
-from benchfleet.analysis.comparison.runs import Contrast, Estimate, Measure, Runs, gather, judged_for
+from benchfleet.analysis.comparison.runs import FIELDS, Contrast, Estimate, Measure, Runs, gather, judged_for
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import rates_of
 from benchfleet.analysis.networks import (
@@ -64,6 +64,9 @@ def rank(
         for axis in PLACE
         if all(len(values(members, axis)) == 1 for members in variants) and len(values(every, axis)) > 1
     }
+    if "name" in by and (own_params := _params_of_names(every, by)):
+        implied |= own_params
+        every = [_saying(runs, own_params) for runs in every]
     ignored = {*by, *implied, *(["device"] if pooling else [])}
     builds = ["branch", MODEL_FORMAT, *labels, *(["project"] if "project" in by else [])]
     standings: list[Standing] = []
@@ -84,6 +87,25 @@ def rank(
     if metric and not standings:
         raise InputError(f"None of these results has {metric.name}.")
     return standings
+
+
+def _params_of_names(every: Sequence[Runs], by: Sequence[str]) -> set[str]:
+    """Those that go with a benchmark, such as its inputs. As rows, they would leave each without a rival."""
+    named = grouped(every, lambda runs: runs.newest.name).values()
+    found = set()
+    for axis in axes(every) - {*FIELDS, *by}:
+        each = [values(own, axis) for own in named]
+        had = [value for own in each for value in own - {None}]
+        # A value that some share and others don't is a grid with a gap, whose rows stay apart.
+        is_own = len(set(had)) in (1, len(had)) and len(values(every, axis)) > 1
+        if is_own and all(len(own) == 1 for own in each):
+            found.add(axis)
+    return found
+
+
+def _saying(runs: Runs, own: set[str]) -> Runs:
+    said = [f"{k}={v}" for k, v in runs.axes.items() if k in own and v != runs.newest.name]
+    return replace(runs, remarks=[*runs.remarks, " ".join(["with", *said])]) if said else runs
 
 
 def _rivals(
@@ -176,6 +198,8 @@ def _standings(
             value=own.value,
             runs=own.runs,
             devices=len(members),
+            result=runs.used[0].id if len(members) == 1 else None,
+            caveats=runs.reasons,
             winner=len(ranked) > 1 and ranked.get(place) == ranked[best],
             suspect=any(rivals[index].suspect for index in members),
             note="; ".join([*own.notes, *left_out, *([] if figures else [reasons[members[0]]])]) or None,

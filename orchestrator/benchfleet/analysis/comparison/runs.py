@@ -19,12 +19,13 @@ from benchfleet.analysis.comparison.interval import (
 from benchfleet.analysis.comparison.level import Level, level_beneath, present_level, stand_apart
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import shared_statistic
+from benchfleet.analysis.verdicts import reasons_to_suspect
 from benchfleet_contract.analysis.scale import Scale
 from benchfleet_contract.analysis.verdict import codes_that_spoil
 from benchfleet_contract.base import Scalar
 from benchfleet_contract.metrics import ACCURACY_METRICS, BUILT_IN, MODEL_SIZE, NOISY, KnownMetric
 from benchfleet_contract.metrics import FIELDS as MEASURED
-from benchfleet_contract.results import SHORTEST_MS, Result
+from benchfleet_contract.results import SHORTEST_MS, Caveat, Result
 
 FIELDS = ("name", "device", "runtime", "backend", "branch", "project")
 Axes: TypeAlias = Mapping[str, Scalar]
@@ -87,6 +88,11 @@ class Runs:
     @property
     def suspect(self) -> bool:
         return any(each.validity == "suspect" for each in self._alike)
+
+    @property
+    def reasons(self) -> list[Caveat]:
+        """Those of the newest suspect run."""
+        return next((reasons_to_suspect(each) for each in self._alike if each.validity == "suspect"), [])
 
     @property
     def only_suspect(self) -> bool:

@@ -99,6 +99,9 @@ def _paired(
         head_value=found.head.value,
         base_runs=found.base.runs,
         head_runs=found.head.runs,
+        base_result=base.used[0].id,
+        head_result=head.used[0].id,
+        caveats=head.reasons or base.reasons,
         verdict="incomparable" if refusal else _verdict(found, measure.metric.is_time),
         suspect=base.suspect or head.suspect,
         only_suspect=base.only_suspect or head.only_suspect,
@@ -120,6 +123,8 @@ def _alone(side: str, runs: Runs, metric: KnownMetric | None) -> Comparison:
     return Comparison(
         **(runs.identity | {f"{side}_value": found.value, f"{side}_runs": found.runs}),
         **measure.fields(**{f"{side}_ms": found.value}),
+        **{f"{side}_result": runs.used[0].id},
+        caveats=runs.reasons,
         verdict=f"{side} only",
         suspect=runs.suspect,
         note="; ".join(found.notes) or None,

@@ -45,6 +45,8 @@ class Filters(BaseModel):
     param: list[str] = []
     label: list[str] = []
     sweep: str = ""
+    series: str = ""
+    """A link's, since no filter says that a series lacks a branch or a param. The form leaves it behind."""
     metric: MetricName | Literal[""] = ""
     since: str = ""
     until: str = ""
@@ -54,7 +56,7 @@ class Filters(BaseModel):
     def query(self) -> ResultQuery:
         single = {
             key: getattr(self, key) or None
-            for key in ("name", "project", "runtime", "backend", "sweep", "metric")
+            for key in ("name", "project", "runtime", "backend", "sweep", "series", "metric")
         }
         many = {key: list(filter(str.strip, getattr(self, key))) for key in ("device", "param", "label")}
         period = {"since": _moment(self.since, time.min), "until": _moment(self.until, time.max)}

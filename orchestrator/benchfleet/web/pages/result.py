@@ -43,6 +43,7 @@ def one_result(
         accuracy=accuracy_of(result.environment),
         scores=ACCURACY_METRICS,
         charts=charts_of(result),
+        is_ours=case is not None,
         command=case and repeat_command(case, result.device, result.labels.get("branch"), result.project),
         history=history_address(result, result.labels.get("branch")),
     )

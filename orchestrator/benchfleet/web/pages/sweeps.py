@@ -84,6 +84,7 @@ def show_sweep(
         if sweep.done
         else [],
         choices=picked,
+        has_rivals=len({result.name for result in final}) > 1,
         cut_at=None if results.next_cursor is None else MOST_RESULTS,
         jobs={
             state: jobs_in(state, PageRequest(MOST_JOBS)).items
