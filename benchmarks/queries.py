@@ -18,15 +18,12 @@ from sqlalchemy import insert
 
 from benchfleet.store import devices
 from benchfleet.store.tables import series
+from benchmarks._filling import execute, label, moment
 from tests.support.bench import Bench
 from tests.support.servers import Postgres, running
 
 SERIES, DEVICES, ROUNDS, TARGET_MS, TARGET_GROWTH = 500, 10, 15, 100, 1.5
 LAST_NIGHT = datetime(2026, 1, 1, tzinfo=UTC)
-_TIME = {
-    "sqlite": "strftime('%Y-%m-%d %H:%M:%S.000000', {}, 'unixepoch')",
-    "postgresql": "to_timestamp({})",
-}
 
 
 def fill(bench, count):
@@ -52,10 +49,11 @@ def fill(bench, count):
         ]
         tx.execute(insert(series), cases)
         first_s = int((LAST_NIGHT - timedelta(days=nights)).timestamp())
-        at = _TIME[tx.dialect.name].format(f"{first_s} + night * CAST(86400 AS BIGINT) + s.id")
+        at = moment(tx, f"{first_s} + night * CAST(86400 AS BIGINT) + s.id")
         slot = f"CASE WHEN s.id > {SERIES - 50} AND night > {nights // 2} THEN s.id - 50 ELSE s.id END"
         environment = json.dumps({"os": "Android 15", "hardware": "SM8650"})
-        statements = [
+        execute(
+            tx,
             f"""WITH RECURSIVE nights(night) AS
                 (SELECT 1 UNION ALL SELECT night + 1 FROM nights WHERE night < {nights})
             INSERT INTO results (id, uid, series_id, source, purpose, final, excluded, sweep, job_number,
@@ -63,17 +61,9 @@ def fill(bench, count):
             SELECT night * {SERIES} + s.id, 'r' || (night * {SERIES} + s.id), {slot}, 'measured', 'user',
                 true, false, 'n' || night, s.id, {at}, {at}, 10 + s.id, 'unknown', '[]', '{environment}'
             FROM nights CROSS JOIN series s""",
-            *(
-                f"INSERT INTO result_labels (result_id, key, value, ordered_at) "
-                f"SELECT id, '{key}', {value}, ordered_at FROM results"
-                for key, value in {
-                    "night": "sweep",
-                    "era": f"CASE WHEN id <= {(nights // 2 + 1) * SERIES} THEN 'old' ELSE 'new' END",
-                }.items()
-            ),
-        ]
-        for statement in statements:
-            tx.connection.cursor().execute(statement)
+        )
+        era = f"CASE WHEN id <= {(nights // 2 + 1) * SERIES} THEN 'old' ELSE 'new' END"
+        label(tx, "true", night="sweep", era=era)
 
 
 def ago(days):

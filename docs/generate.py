@@ -5,11 +5,10 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from fastapi.routing import iter_route_contexts
 from typer.main import get_command
 
 from benchfleet.api.app import create_app
-from benchfleet.api.dependencies import WithRole
+from benchfleet.api.schema import ROLE_HEADING
 from benchfleet.cli.main import app
 from benchfleet.cli.options import SettingsCommand
 from benchfleet.sweeps.settings import settings_by_topic
@@ -160,13 +159,6 @@ def options():
 def routes():
     api = create_app(None, None, "", 0)
     schema = api.openapi()
-    needs = {
-        (method.lower(), route.path_format): each.call.roles[0]
-        for route in iter_route_contexts(api.routes)
-        for each in getattr(getattr(route, "dependant", None), "dependencies", ())
-        if isinstance(each.call, WithRole)
-        for method in route.methods
-    }
 
     def query(operation):
         return [each["name"] for each in operation.get("parameters", ()) if each["in"] == "query"]
@@ -183,7 +175,7 @@ def routes():
     groups = defaultdict(list)
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
-            role = "none" if operation.get("security") == [] else needs[method, path]
+            role = next(iter(operation["x-roles"]), "none")
             if role == "worker":
                 continue
             names = query(operation)
@@ -192,7 +184,8 @@ def routes():
                 takes = f"the filters, {code(*(n for n in names if n not in filters))}"
             if fields := body(operation):
                 takes = f"{takes} body: {code(*fields)}".strip()
-            about = f"{operation['summary'].capitalize()}. {prose(operation.get('description'))}".strip()
+            does = operation["description"].partition(ROLE_HEADING)[0].strip()
+            about = f"{operation['summary'].capitalize()}. {prose(does)}".strip()
             groups[operation["tags"][0]].append((code(f"{method.upper()} {path}"), role, takes, about))
     yield "# HTTP routes"
     yield (

@@ -1,6 +1,6 @@
 """Devices, as workers report them and as users see them."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, AwareDatetime
@@ -65,6 +65,41 @@ class DeviceReport(Message):
     battery_pct: float | None = None
 
 
+USAGE_DAYS, MAX_USAGE_DAYS = 7, 366
+"""The period of the figures in a list of devices, and the longest that can be asked for."""
+
+
+class Usage(Message):
+    """What a device ran in some period. Health checks don't count."""
+
+    runs: int
+    """Tries at a job that succeeded or failed. One that was cancelled or handed back is none."""
+    failed: int
+    lab_faults: int
+    """Of the failed runs, those that the device or its worker cut short. The rest were the job's doing."""
+    suspect: int
+    """Runs that left a suspect result."""
+    failed_pct: float | None
+    """Of `runs`. None if there were none."""
+    suspect_pct: float | None
+    busy_s: float
+    """From each try's start to its end, with loading and cooling."""
+    busy_pct: float | None
+    """Of the part of the period that has passed since the device joined the lab."""
+
+
+class _DeviceAndDay(Message):
+    """A base of its own, so that these fields lead in JSON and CSV."""
+
+    device: str
+    day: date
+    """In UTC."""
+
+
+class DeviceDay(Usage, _DeviceAndDay):
+    """One device's use on one day."""
+
+
 class Device(Message):
     name: str
     kind: str
@@ -95,6 +130,8 @@ class Device(Message):
     retired_reason: str | None = None
     replaced_by: str | None = None
     """The key of the device that took its name and history."""
+    usage: Usage | None = None
+    """None unless it was asked for."""
 
     @property
     def shown_state(self) -> str:

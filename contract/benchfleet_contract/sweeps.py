@@ -87,6 +87,17 @@ class Job(Message):
     finished_at: datetime | None
 
 
+class JobQuery(Message):
+    """Filters on jobs. All that are given must hold."""
+
+    name: str | None = None
+    """A glob."""
+    project: str | None = None
+    device: list[str] = []
+    """Selectors; one must match. A job that any of several devices may take has none until one does."""
+    submitter: str | None = None
+
+
 class Sweep(Message):
     id: str
     name: str

@@ -18,7 +18,7 @@ API = {
         GET /sweeps/{sweep}/pick, GET /sweeps/{sweep}/breaches,
         GET /jobs/{job}/log, GET /imports, GET /export/results, GET /export/surroundings, GET /export/alerts,
         GET /alerts/{alert_id}, GET /incidents, GET /incidents/{incident_id},
-        GET /series, GET /edits, GET /devices/checks, GET /sweeps/{sweep}/ab
+        GET /series, GET /edits, GET /devices/checks, GET /devices/usage, GET /sweeps/{sweep}/ab
     """,
     "submit admin": """
         PATCH /alerts, POST /alerts/confirm, PUT /alerts/thresholds, DELETE /alerts/thresholds,
@@ -46,6 +46,7 @@ PAGES = {
         GET /results/{result_id}, GET /vendor/plotly.min.js, GET /submit, GET /sweeps, GET /sweeps/{sweep_id},
         GET /alerts/{alert_id}, GET /incidents, GET /incidents/{incident_id},
         GET /jobs/{job_id}, GET /series, GET /imports, GET /edits, GET /schedules,
+        GET /jobs, GET /devices/{name}, GET /suggestions,
         GET /sweeps/{sweep_id}/ab, GET /jobs/{job_id}/ab
     """,
     "submit admin": """

@@ -1,4 +1,5 @@
 from tests.support.bench import case, device
+from tests.support.dashboard import exported
 
 
 def test_an_empty_lab_shows_the_commands_that_fill_it(bench, web):
@@ -23,3 +24,17 @@ def test_devices_show_readings_and_faults_and_can_be_drained(bench, web):
     assert "badge drained" in web.get("/").text
     web.act("/devices", name="phone", drained="False")
     assert bench.get("/devices")[0]["state"] == "idle"
+
+
+def test_devices_show_their_share_of_failures_and_the_worst_can_come_first(bench, web):
+    bench.beat(device("good"), device("worn"))
+    bench.submit(case(devices=["worn"]), case("next", devices=["worn"]))
+    [started] = bench.start_all()
+    bench.step(started["attempt"], "finish", status="job_fault", error="crashed")
+    bench.start_all()
+    first = web.get("/devices?sort=failed&limit=1").text
+    assert ">100%<" in first and 'href="/devices/good"' not in first
+    assert 'href="/devices/good"' in web.get("/devices?sort=failed&limit=1&cursor=1").text
+    own = web.act("/devices", name="worn", drained="True", back="device")
+    assert own.url.path == "/devices/worn" and "draining" in own.text and "data-figure" in own.text
+    assert [(row["runs"], row["failed"]) for row in exported(web, "/devices/worn")] == [("1", "1")]

@@ -32,6 +32,7 @@ def upgrade() -> None:
     _alerts_on_metrics()
     _thresholds_on_metrics()
     _stale_since()
+    _indexes_for_pages()
     _incidents()
     _drifts_and_pools()
     _budgets()
@@ -135,6 +136,13 @@ def _thresholds_on_metrics() -> None:
         sa.PrimaryKeyConstraint("name", "metric", name="pk_alert_thresholds"),
     )
     op.bulk_insert(table, [{**row._asdict(), "metric": "median_ms"} for row in rows])
+
+
+def _indexes_for_pages() -> None:
+    suspect = sa.text("validity = 'suspect'")
+    op.create_index(
+        "ix_results_suspect", "results", ["ordered_at"], sqlite_where=suspect, postgresql_where=suspect
+    )
 
 
 def _stale_since() -> None:

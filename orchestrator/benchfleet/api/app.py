@@ -1,6 +1,8 @@
 """The FastAPI application, and how errors become replies."""
 
+import threading
 from importlib.metadata import version
+from typing import Any
 
 from anyio import CapacityLimiter
 from fastapi import FastAPI, Request
@@ -12,7 +14,6 @@ from starlette.types import Receive, Scope, Send
 from benchfleet.api.bodies import hang_up
 from benchfleet.api.gate import HEALTH_PATH, Gate
 from benchfleet.api.routes import artifacts, devices, metrics, results, sweeps, workers
-from benchfleet.api.schema import DescribedApi
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet_contract.errors import (
@@ -26,15 +27,26 @@ from benchfleet_contract.errors import (
 from benchfleet_contract.http import API_PREFIX
 
 _STATUS_BY_ERROR = {NotFoundError: 404, InputError: 400, AccessError: 403, ConflictError: 409}
+_DESCRIBING = threading.Lock()
+
+
+class _DescribedApi(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        from benchfleet.api.schema import describe
+
+        with _DESCRIBING:
+            known, schema = self.openapi_schema, super().openapi()
+            if schema is not known:
+                describe(self, schema)
+        return schema
 
 
 def create_app(
     coordinator: Coordinator, owner: Caller, owner_secret: str, max_upload_bytes: int, *, lazy: bool = False
 ) -> FastAPI:
     """A `lazy` one has only the routes that a run needs, until it is asked for another."""
-    app = DescribedApi(
+    app = _DescribedApi(
         title="benchfleet",
-        description="Private routes may change in any release. [Back to the dashboard](/)",
         version=version("benchfleet"),
         openapi_url=f"{API_PREFIX}/openapi.json",
         docs_url=None,

@@ -189,10 +189,26 @@ DEVICES = (
     Column("temp C", lambda device: _rounded(device.temperature_c), numeric=True),
     Column("battery %", lambda device: _rounded(device.battery_pct), numeric=True, optional=True),
     Column("labels"),
+    Column("runs", lambda device: (device.usage and device.usage.runs) or None, numeric=True, optional=True),
+    Column("failed %", lambda device: device.usage and device.usage.failed_pct, numeric=True),
+    Column("suspect %", lambda device: device.usage and device.usage.suspect_pct, numeric=True),
+    Column(
+        "busy %", lambda device: (device.usage and device.usage.busy_pct) or None, numeric=True, optional=True
+    ),
     Column("reserved for", "reserved_for"),
     Column("until (UTC)", "reserved_until"),
     Column("health", lambda device: device.quarantine or device.health_warning),
     Column("remedy"),
+)
+DEVICE_DAYS = (
+    Column("device"),
+    Column("day (UTC)", lambda day: day.day.isoformat()),
+    Column("runs", numeric=True),
+    Column("failed", numeric=True),
+    Column("lab faults", "lab_faults", numeric=True, optional=True),
+    Column("suspect", numeric=True),
+    Column("busy s", "busy_s", numeric=True, optional=True),
+    Column("busy %", "busy_pct", numeric=True),
 )
 HEALTH_CHECKS = (
     Column("when (UTC)", lambda check: check.ended_at or check.queued_at),

@@ -41,7 +41,7 @@ def devices(
     every: Annotated[bool, typer.Option("--all", help="List retired devices too.")] = False,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
-    """List devices, or change one.
+    """List devices, with their use in the last 7 days, or change one.
 
     Example:
       benchfleet devices --device kind=android
@@ -49,11 +49,11 @@ def devices(
     if context.invoked_subcommand:
         return
     from benchfleet.cli import columns, output
-    from benchfleet_contract.devices import Device
+    from benchfleet_contract.devices import USAGE_DAYS, Device
 
     with _client() as client:
         asked = [f"{each},state=*" for each in selectors or ["*"]]
-        found = client.devices(*(asked if every else selectors or ()))
+        found = client.devices(*(asked if every else selectors or ()), usage_days=USAGE_DAYS)
     output.print_listing(Device, lambda _: found, None, columns.DEVICES, output_format)
 
 
@@ -187,6 +187,27 @@ def health(
             columns.HEALTH_CHECKS,
             output_format,
         )
+
+
+@app.command()
+def usage(
+    selectors: Annotated[
+        list[str] | None, typer.Argument(metavar="[SELECTOR]...", help="Only these devices.")
+    ] = None,
+    days: Annotated[int, typer.Option(min=1, max=366, metavar="N", help="Today is one of them.")] = 7,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """List each device's busy time, and its failed and suspect runs, day by day.
+
+    Example:
+      benchfleet devices usage shelf-1 --days 30
+    """
+    from benchfleet.cli import columns, output
+    from benchfleet_contract.devices import DeviceDay
+
+    with _client() as client:
+        found = client.device_usage(*selectors or (), days=days)
+    output.print_listing(DeviceDay, lambda _: found, None, columns.DEVICE_DAYS, output_format)
 
 
 @app.command()

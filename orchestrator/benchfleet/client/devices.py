@@ -6,17 +6,25 @@ from datetime import UTC, datetime
 from benchfleet.connection import Connection, Lab, Listing, Stream, segment
 from benchfleet.dataframes import Rows
 from benchfleet.notation.moments import When, end_of_reservation
-from benchfleet_contract.devices import Device, DeviceChange, HealthCheck
+from benchfleet_contract.devices import USAGE_DAYS, Device, DeviceChange, DeviceDay, HealthCheck
 
 
 class DeviceMethods:
     _connection: Connection
     _lab: Lab
 
-    def devices(self, *selectors: str) -> Rows[Device]:
+    def devices(self, *selectors: str, usage_days: int | None = None) -> Rows[Device]:
+        """With `usage_days`, each has its `usage` over that many days."""
+        params = {"selector": selectors} | ({} if usage_days is None else {"usage_days": usage_days})
         with self._lab.working():
-            response = self._connection.send("GET", "/devices", params={"selector": selectors})
-        return self._connection.rows(Device, response)
+            return self._connection.rows(Device, self._connection.send("GET", "/devices", params=params))
+
+    def device_usage(self, *selectors: str, days: int = USAGE_DAYS) -> Rows[DeviceDay]:
+        """A row for each device and day, up to today."""
+        response = self._connection.send(
+            "GET", "/devices/usage", params={"selector": selectors, "days": days}
+        )
+        return self._connection.rows(DeviceDay, response)
 
     def rename_device(self, name: str, new_name: str) -> Device:
         return self._change_device(name, DeviceChange(name=new_name))

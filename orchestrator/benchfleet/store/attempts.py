@@ -26,7 +26,7 @@ class Fault(NamedTuple):
     reason: str | None
 
 
-def since(tx: Transaction, start: datetime, limit: int) -> Sequence[Fault]:
+def since(tx: Transaction, start: datetime, limit: int, device: str | None = None) -> Sequence[Fault]:
     """The latest first."""
     reason = (
         select(job_events.c.detail)
@@ -39,7 +39,7 @@ def since(tx: Transaction, start: datetime, limit: int) -> Sequence[Fault]:
         select(attempts.c.ended_at, devices.c.name, sweeps.c.uid, jobs.c.number, reason)
         .select_from(attempts.join(jobs).join(sweeps).join(devices, devices.c.id == attempts.c.device_id))
         .where(attempts.c.status.in_(("lab_fault", "lost")), attempts.c.ended_at >= start)
-        .where(jobs.c.purpose != "health")
+        .where(jobs.c.purpose != "health", *([] if device is None else [devices.c.name == device]))
     )
     rows = tx.execute(query.order_by(attempts.c.ended_at.desc()).limit(limit))
     return [Fault(at, device, job_id(sweep, number), why) for at, device, sweep, number, why in rows]

@@ -5,14 +5,16 @@ from collections.abc import Collection, Hashable
 from datetime import UTC
 from typing import Any
 
-from sqlalchemy import Select, exists, func, select
+from sqlalchemy import ColumnElement, Select, exists, func, select
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.jobs import ListedJob
 from benchfleet.store.rows import fetch, select_as
+from benchfleet.store.series_identity import canonical
 from benchfleet.store.series_queries import among, has_params, is_named, pairs
 from benchfleet.store.tables import devices, jobs, lanes, sweeps
 from benchfleet_contract.results import ResultQuery
+from benchfleet_contract.sweeps import JobQuery
 
 PROJECT = func.coalesce(jobs.c.project, sweeps.c.project)
 
@@ -48,6 +50,21 @@ def newest_unsuccessful(
         for case in _cases(job):
             newest_sweep[case] = max(newest_sweep[case], job.sweep_id)
     return [job for job in matches if all(newest_sweep[case] <= job.sweep_id for case in _cases(job))]
+
+
+def conditions_of(
+    tx: Transaction, query: JobQuery, device_ids: Collection[int] | None
+) -> list[ColumnElement[bool]]:
+    """For `jobs.listing`."""
+    conditions = [] if device_ids is None else [among(tx, jobs.c.device_id, device_ids)]
+    if query.name is not None:
+        names = tx.scalars(select(jobs.c.name).distinct())
+        conditions.append(among(tx, jobs.c.name, [name for name in names if is_named(name, query.name)]))
+    if query.project is not None:
+        conditions.append(canonical(query.project) == PROJECT)
+    if query.submitter is not None:
+        conditions.append(sweeps.c.submitter == query.submitter)
+    return conditions
 
 
 def label_is_used(tx: Transaction, key: str, value: str) -> bool:

@@ -138,8 +138,14 @@ def case_of(tx: Transaction, sweep_uid: str, number: int) -> Case | None:
     return None if stored is None else Case.model_validate(stored)
 
 
-def listing(tx: Transaction, sweep_id: int | None, state: str | None, page: PageRequest) -> Page[ListedJob]:
-    query = _LISTED.where(jobs.c.state == state) if state else _LISTED
+def listing(
+    tx: Transaction,
+    sweep_id: int | None,
+    state: str | None,
+    page: PageRequest,
+    *conditions: ColumnElement[bool],
+) -> Page[ListedJob]:
+    query = _LISTED.where(*conditions, *([jobs.c.state == state] if state else []))
     if sweep_id is None:
         return fetch_page(tx, query.where(jobs.c.purpose == "user"), [jobs.c.id], page, descending=True)
     in_sweep = query.where(jobs.c.sweep_id == sweep_id)

@@ -1,22 +1,23 @@
 """Reading results."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import add
 from typing import Any
 
-from sqlalchemy import FromClause, Text, cast, func, select
+from sqlalchemy import FromClause, Text, cast, func, or_, select
 
 from benchfleet.store import metrics
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.result_search import Search, walking_indexes
-from benchfleet.store.rows import fetch, select_as
+from benchfleet.store.rows import Row, fetch, select_as
 from benchfleet.store.series_queries import among
 from benchfleet.store.tables import devices, result_labels, result_profiles, result_samples, results, series
 from benchfleet.store.tables.history import OfSeries, ResultRow
+from benchfleet_contract.base import Scalar
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.results import Result, ResultQuery
@@ -71,6 +72,29 @@ def _within(tx: Transaction, query: ResultQuery, ids: Sequence[int], max_bytes: 
                 return ids[:index]
         start, step = start + step, 2 * step
     return ids
+
+
+class JobResult(Row):
+    sweep: str
+    job_number: int
+    uid: str
+    name: str
+    params: dict[str, Scalar]
+    median_ms: float | None
+    validity: str
+    excluded: bool
+
+
+def of_jobs(tx: Transaction, numbers_by_sweep: Mapping[str, Collection[int]]) -> Sequence[JobResult]:
+    """Without replaced tries."""
+    theirs = [
+        (results.c.sweep == sweep) & results.c.job_number.in_(numbers)
+        for sweep, numbers in numbers_by_sweep.items()
+    ]
+    found = select_as(JobResult, results, series).join_from(results, series).where(results.c.final)
+    # In parts, since SQLite limits an expression's depth.
+    parts = (found.where(or_(*theirs[at : at + 100])) for at in range(0, len(theirs), 100))
+    return sorted((row for part in parts for row in fetch(tx, part)), key=lambda row: row.name)
 
 
 def keys(

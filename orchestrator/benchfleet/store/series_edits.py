@@ -46,6 +46,11 @@ def listing(
     return Page(listed, found.next_cursor)
 
 
+def count_by_name(tx: Transaction, query: SeriesQuery, device_ids: Collection[int] | None) -> dict[str, int]:
+    counted = matching(tx, query, device_ids)[0].with_only_columns(series.c.name, func.count())
+    return dict(tx.execute(counted.group_by(series.c.name).order_by(series.c.name)).all())
+
+
 def contents(tx: Transaction, series_ids: Collection[int], every_try: bool) -> dict[int, dict[str, Any]]:
     summed = select(
         results.c.series_id,

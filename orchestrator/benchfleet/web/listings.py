@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from fastapi import Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from benchfleet.coordinator.results.finding import Hint
 from benchfleet_contract.alerts import Alert
 from benchfleet_contract.comparisons import Comparison, Standing
 from benchfleet_contract.edits import Series
@@ -37,6 +38,12 @@ def history_address(
     fields += [("series", series.series)] if isinstance(series, Result) else []
     fields += [("metric", metric), ("label", branch and f"branch={branch}")]
     return "/history?" + urlencode([(key, value) for key, value in fields if value and key not in without])
+
+
+def with_filter(request: Request, hint: Hint, value: str) -> str:
+    """This view's first page, with `value` in place of what was typed."""
+    given = [pair for pair in request.query_params.multi_items() if pair[0] != "cursor"]
+    return "?" + urlencode([(k, value if (k, v) == (hint.field, hint.typed) else v) for k, v in given])
 
 
 def see(address: str) -> Response:

@@ -14,6 +14,7 @@ from benchfleet.analysis.levels import heading
 from benchfleet.analysis.verdicts import reasons_to_suspect
 from benchfleet.cells import amount, significant
 from benchfleet.web.access import CSRF_FIELD, Visit, visit_of
+from benchfleet.web.listings import with_filter
 
 # Imported macros don't see a template's context, but they do see globals.
 _visit: ContextVar[Visit] = ContextVar("visit")
@@ -25,6 +26,13 @@ def _csrf_field() -> Markup:
 
 def _ms(value: float | None) -> str:
     return "" if value is None else significant(value)
+
+
+def _percent(share: float | None) -> str:
+    """Only none at all is 0%, and only all is 100%."""
+    if share is None:
+        return "\N{EN DASH}"
+    return "<1%" if 0 < share < 1 else ">99%" if 99 < share < 100 else f"{share:.0f}%"
 
 
 def _when(moment: datetime | None) -> str:
@@ -49,8 +57,9 @@ environment = Environment(
     loader=PackageLoader("benchfleet.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 environment.filters.update(ms=_ms, amount=amount, when=_when, zoned=_zoned, pairs=_pairs, heading=heading)
-environment.filters.update(reasons=reasons_to_suspect)
+environment.filters.update(percent=_percent, reasons=reasons_to_suspect)
 environment.globals.update(csrf_field=_csrf_field, can=lambda role: _visit.get().can(role))
+environment.globals.update(with_filter=with_filter)
 
 
 def page(request: Request, template: str, /, status_code: int = 200, **context: object) -> HTMLResponse:

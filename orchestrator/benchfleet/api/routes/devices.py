@@ -8,8 +8,11 @@ from benchfleet.coordinator.devices import fleet, reservations, retiring
 from benchfleet.coordinator.health import checks
 from benchfleet_contract.base import Name
 from benchfleet_contract.devices import (
+    MAX_USAGE_DAYS,
+    USAGE_DAYS,
     Device,
     DeviceChange,
+    DeviceDay,
     HealthCheck,
     Replacement,
     Reservation,
@@ -18,10 +21,32 @@ from benchfleet_contract.devices import (
 
 router = APIRouter(prefix="/devices", tags=["devices"])
 
+Selectors = Annotated[
+    list[str] | None, Query(description="Such as `kind=android,model=Pixel*`. One must match.")
+]
+
 
 @router.get("")
-def list_devices(lab: Lab, _: Reader, selector: Annotated[list[str] | None, Query()] = None) -> list[Device]:
-    return fleet.list_devices(lab, selector or [])
+def list_devices(
+    lab: Lab,
+    _: Reader,
+    selector: Selectors = None,
+    usage_days: Annotated[
+        int | None, Query(ge=1, le=MAX_USAGE_DAYS, description="Fill in `usage`, over this many days.")
+    ] = None,
+) -> list[Device]:
+    return fleet.list_devices(lab, selector or [], usage_days)
+
+
+@router.get("/usage")
+def list_usage(
+    lab: Lab,
+    _: Reader,
+    selector: Selectors = None,
+    days: Annotated[int, Query(ge=1, le=MAX_USAGE_DAYS, description="Today is one of them.")] = USAGE_DAYS,
+) -> list[DeviceDay]:
+    """Each device's busy time, and its failed and suspect runs, day by day."""
+    return fleet.list_usage(lab, selector or [], days)
 
 
 @router.get("/checks")

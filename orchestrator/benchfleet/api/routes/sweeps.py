@@ -12,7 +12,7 @@ from benchfleet.coordinator.queue import submissions
 from benchfleet.coordinator.results import paired_verdicts, picks, reports
 from benchfleet_contract.budgets import Breach, Pick, PickQuery
 from benchfleet_contract.pairs import PairedVerdict
-from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
+from benchfleet_contract.sweeps import Job, JobQuery, JobState, Progress, Sweep, SweepRequest
 
 router = APIRouter(tags=["sweeps"])
 
@@ -88,16 +88,21 @@ def retry_sweep(lab: Lab, caller: Submitter, sweep: str) -> Sweep:
     return submissions.retry(lab, caller, sweep)
 
 
+class _JobFilters(JobQuery):
+    sweep: str | None = None
+    state: JobState | None = None
+
+
 @router.get("/jobs")
 def list_jobs(
     lab: Lab,
     _: Reader,
+    query: Annotated[_JobFilters, Query()],
     page: Paging,
     response: Response,
-    sweep: str | None = None,
-    state: JobState | None = None,
 ) -> Sequence[Job]:
-    return paged(response, reports.list_jobs(lab, sweep, state, page))
+    """Newest first, or in order for one sweep. `/results?sweep=` has the results, each with its `job`."""
+    return paged(response, reports.list_jobs(lab, query.sweep, query.state, page, query))
 
 
 @router.get("/jobs/{job}/ab")

@@ -26,6 +26,11 @@ def list_series(coordinator: Coordinator, query: SeriesQuery, page: PageRequest)
         return series_edits.listing(tx, query, selected_ids(tx, query.device, coordinator.now()), page)
 
 
+def count_by_name(coordinator: Coordinator, query: SeriesQuery) -> dict[str, int]:
+    with coordinator.database.read() as tx:
+        return series_edits.count_by_name(tx, query, selected_ids(tx, query.device, coordinator.now()))
+
+
 def rename(coordinator: Coordinator, caller: Caller, asked: Renaming) -> SeriesCount:
     changes, old = {"name": _plain(asked.new)}, canonical(asked.old)
     with coordinator.database.read() as tx:
@@ -52,7 +57,8 @@ def _plain(name: str) -> str:
 def _whole_series(
     coordinator: Coordinator, tx: Transaction, query: SeriesQuery, name: str | None
 ) -> Sequence[SeriesRow]:
-    found, matched = series_edits.matching(tx, query, selected_ids(tx, query.device, coordinator.now()))
+    device_ids = selected_ids(tx, query.device, coordinator.now(), to_change=True)
+    found, matched = series_edits.matching(tx, query, device_ids)
     rows = [row for row in fetch(tx, found) if name in (None, row.name)]
     if not rows:
         named = "" if name is None else f" named {name!r}"

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.devices import usage
 from benchfleet.coordinator.health.standing import IN_SERVICE
 from benchfleet.coordinator.placement.selectors import (
     OWN_KEYS,
@@ -19,18 +20,38 @@ from benchfleet.coordinator.queue.queueing import rematch
 from benchfleet.store import attempts, devices, edits
 from benchfleet.store.database import Transaction
 from benchfleet.store.devices import StoredDevice
-from benchfleet_contract.devices import Device, DeviceChange
+from benchfleet_contract.devices import Device, DeviceChange, DeviceDay, Usage
 from benchfleet_contract.errors import InputError
 
 
-def list_devices(coordinator: Coordinator, selectors: Sequence[str]) -> list[Device]:
-    """A retired device is listed only when it is asked for, by its state or its name."""
+def list_devices(
+    coordinator: Coordinator, selectors: Sequence[str], usage_days: int | None = None
+) -> list[Device]:
+    found = chosen(whole_fleet(coordinator), selectors)
+    used = usage.totals(coordinator, found, usage_days) if usage_days else {}
+    return [public(device, used.get(device.id)) for device in found]
+
+
+def list_usage(coordinator: Coordinator, selectors: Sequence[str], days: int) -> list[DeviceDay]:
+    return usage.daily(coordinator, chosen(whole_fleet(coordinator), selectors), days)
+
+
+def whole_fleet(coordinator: Coordinator) -> list[StoredDevice]:
     with coordinator.database.read() as tx:
-        fleet = devices.everything(tx, coordinator.now())
+        return devices.everything(tx, coordinator.now())
+
+
+def one_device(coordinator: Coordinator, name: str) -> StoredDevice:
+    with coordinator.database.read() as tx:
+        return device_named(tx, name, coordinator.now())
+
+
+def chosen(fleet: Sequence[StoredDevice], selectors: Sequence[str]) -> list[StoredDevice]:
+    """A retired device is listed only when it is asked for, by its state or its name."""
     asked_for = named_outright(selectors, fleet)
     asked_for |= {device.id for device in matching(filter(asks_for_state, selectors), fleet)}
     found = matching(selectors, fleet) if selectors else fleet
-    return [public(device) for device in found if not device.retired_at or device.id in asked_for]
+    return [device for device in found if not device.retired_at or device.id in asked_for]
 
 
 def change_device(coordinator: Coordinator, caller: Caller, name: str, change: DeviceChange) -> Device:
@@ -65,7 +86,7 @@ def _require_free_name(coordinator: Coordinator, tx: Transaction, name: str) -> 
         raise InputError(f"A device is named {name!r} already, in the lab or in imported results.")
 
 
-def public(device: StoredDevice) -> Device:
+def public(device: StoredDevice, used: Usage | None = None) -> Device:
     backends: dict[str, list[str]] = {}
     for offer in device.offers:
         if not offer.unavailable:
@@ -83,9 +104,11 @@ def public(device: StoredDevice) -> Device:
     shown = {"state": device.state, "labels": device.labels, "remedy": remedy, "backends": backends}
     on_demand = sorted({each.runtime for each in device.offers if each.on_demand} & {*backends})
     outdated = {} if live else {"temperature_c": None, "battery_pct": None}
-    return Device.model_validate(vars(device) | shown | outdated | {"on_demand": on_demand})
+    return Device.model_validate(vars(device) | shown | outdated | {"on_demand": on_demand, "usage": used})
 
 
-def recent_faults(coordinator: Coordinator, period: timedelta, limit: int) -> Sequence[attempts.Fault]:
+def recent_faults(
+    coordinator: Coordinator, period: timedelta, limit: int, device: str | None = None
+) -> Sequence[attempts.Fault]:
     with coordinator.database.read() as tx:
-        return attempts.since(tx, coordinator.now() - period, limit)
+        return attempts.since(tx, coordinator.now() - period, limit, device)

@@ -9,9 +9,9 @@ from benchfleet.analysis.comparison.gaps import jobs_for
 from benchfleet.analysis.comparison.runs import FIELDS, axes_of, by_series
 from benchfleet.analysis.comparison.sides import compare as compare_sides
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.coordinator.placement.selectors import matching
+from benchfleet.coordinator.placement.selectors import selected_ids
 from benchfleet.coordinator.results import reports
-from benchfleet.store import devices, job_queries, metrics, result_queries
+from benchfleet.store import job_queries, metrics, result_queries
 from benchfleet.store.database import Transaction
 from benchfleet.store.result_search import Search, label_is_used
 from benchfleet.store.series_queries import pairs
@@ -186,10 +186,8 @@ def _side(coordinator: Coordinator, tx: Transaction, text: str, common: ResultQu
             params.append(f"{key}={value}")
     device_ids = None
     if narrowings := [each for each in (common.device, *([one] for one in selectors)) if each]:
-        selected = devices.with_history_only(tx, coordinator.now())
-        for narrowing in narrowings:
-            selected = matching(narrowing, selected)
-        device_ids = [device.id for device in selected]
+        selected = [set(selected_ids(tx, each, coordinator.now()) or ()) for each in narrowings]
+        device_ids = sorted(set.intersection(*selected))
     axes = {(key, str(value)) for key, value in fields.items() if key not in ("sweep", "import_id")}
     axes |= {("device", selector) for selector in selectors}
     axes |= {(key, value) for key, value in pairs(labels, "label") if key == "branch"}

@@ -1,17 +1,21 @@
 """Sweeps, jobs, logs and results as users read them."""
 
+from collections.abc import Sequence
+
+from benchfleet.analysis.grouping import grouped
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.selectors import selected_ids
 from benchfleet.coordinator.queue import waiting
-from benchfleet.store import attempts, jobs, metrics, result_queries, sweeps
+from benchfleet.store import attempts, job_queries, jobs, metrics, result_queries, sweeps
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.jobs import ListedJob
 from benchfleet.store.paging import Page, PageRequest
+from benchfleet.store.result_queries import JobResult
 from benchfleet_contract.cases import Case
 from benchfleet_contract.http import MAX_PAGE_ROWS
 from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.results import Result, ResultQuery
-from benchfleet_contract.sweeps import Job, Progress, Sweep
+from benchfleet_contract.sweeps import Job, JobQuery, Progress, Sweep
 
 
 def list_sweeps(coordinator: Coordinator, page: PageRequest) -> Page[Sweep]:
@@ -37,10 +41,17 @@ def progress(coordinator: Coordinator, sweep_uid: str, after: int) -> Progress:
 
 
 def list_jobs(
-    coordinator: Coordinator, sweep_uid: str | None, state: str | None, page: PageRequest
+    coordinator: Coordinator,
+    sweep_uid: str | None,
+    state: str | None,
+    page: PageRequest,
+    where: JobQuery | None = None,
 ) -> Page[Job]:
+    where = where or JobQuery()
     with coordinator.database.read() as tx:
-        found = jobs.listing(tx, None if sweep_uid is None else sweeps.get(tx, sweep_uid).id, state, page)
+        sweep_id = None if sweep_uid is None else sweeps.get(tx, sweep_uid).id
+        conditions = job_queries.conditions_of(tx, where, selected_ids(tx, where.device, coordinator.now()))
+        found = jobs.listing(tx, sweep_id, state, page, *conditions)
         reasons = waiting.reasons(coordinator, tx, found.items)
         cooling = [row.id for row in found.items if row.phase == "cooling"]
         reasons |= {row_id: f"cooling: {jobs.latest_detail(tx, row_id)}" for row_id in cooling}
@@ -52,6 +63,14 @@ def one_job(coordinator: Coordinator, public_id: str) -> Job:
         row = jobs.get(tx, public_id)
         reason = waiting.reasons(coordinator, tx, [row]).get(row.id)
     return job_of(row, reason)
+
+
+def results_of_jobs(coordinator: Coordinator, listed: Sequence[Job]) -> dict[str | None, list[JobResult]]:
+    """By the job's id."""
+    by_sweep = grouped((job for job in listed if job.state == "succeeded"), lambda job: str(job.sweep))
+    numbers = {sweep: [int(str(job.id).rpartition(".")[2]) for job in own] for sweep, own in by_sweep.items()}
+    with coordinator.database.read() as tx:
+        return grouped(result_queries.of_jobs(tx, numbers), lambda row: job_id(row.sweep, row.job_number))
 
 
 def job_of(row: ListedJob, waiting_for: str | None = None) -> Job:

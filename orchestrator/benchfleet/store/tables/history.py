@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, false
+from sqlalchemy import ForeignKey, Index, false, text
 
 from benchfleet.store.columns import RowId
 from benchfleet.store.rows import Row
@@ -96,6 +96,9 @@ class ResultRow(Row):
     gate: str | None
 
 
+# Spelt out, since a partial index serves no query whose value is a parameter.
+IS_SUSPECT = text("validity = 'suspect'")
+
 results = table(
     "results",
     ResultRow,
@@ -103,6 +106,7 @@ results = table(
     Index(None, "series_id", "ordered_at", "id"),
     Index(None, "sweep", "job_number", "id"),
     Index(None, "import_id", "ordered_at", "id"),
+    Index("ix_results_suspect", "ordered_at", sqlite_where=IS_SUSPECT, postgresql_where=IS_SUSPECT),
 )
 
 

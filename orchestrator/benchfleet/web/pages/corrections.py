@@ -12,6 +12,7 @@ from benchfleet.coordinator.results import transfer
 from benchfleet.web.access import Submitter, Viewer
 from benchfleet.web.exports import Every, export
 from benchfleet.web.listings import Format, addresses, history_address, see
+from benchfleet.web.pages.suggestions import Find
 from benchfleet.web.rendering import page
 from benchfleet_contract.base import Name
 from benchfleet_contract.edits import Deletion, Edit, Move, Reason, Renaming, Series, SeriesQuery
@@ -19,6 +20,7 @@ from benchfleet_contract.errors import InputError
 from benchfleet_contract.transfer import Exclusion, ListedImport
 
 router = APIRouter()
+_MOST_NAMES = 300
 
 Named = Annotated[Name, Form()]
 Why = Annotated[Reason, Form()]
@@ -38,14 +40,21 @@ def list_series(
     request: Request,
     lab: Lab,
     _: Viewer,
+    find: Find,
     paging: Paging,
     name: str = "",
     project: str = "",
     device: str = "",
+    backend: str = "",
+    param: str = "",
     shown_as: Format = "html",
 ) -> Response:
     query = SeriesQuery(
-        name=name.strip() or None, project=project.strip() or None, device=[device] if device.strip() else []
+        name=find.name(name),
+        project=find.one("project", project),
+        device=find.devices(device),
+        backend=find.one("backend", backend),
+        param=find.params(param),
     )
     if shown_as == "csv":
         return export("series", Series, Every(partial(series.list_series, lab, query)))
@@ -54,7 +63,9 @@ def list_series(
         request,
         "series.html",
         listed=[(each, history_address(each, each.branch)) for each in found.items],
-        form={"name": name, "project": project, "device": device},
+        form={"name": name, "project": project, "device": device, "backend": backend, "param": param},
+        counts=series.count_by_name(lab, query) if found.next_cursor and not paging.cursor else {},
+        most_names=_MOST_NAMES,
         links=addresses(request, found.next_cursor),
     )
 

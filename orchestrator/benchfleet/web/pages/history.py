@@ -12,11 +12,13 @@ from benchfleet.api.dependencies import LARGEST_CURSOR, Lab
 from benchfleet.coordinator.alerts import triage
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.results import reports
+from benchfleet.coordinator.results.finding import Finder
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Viewer
 from benchfleet.web.exports import Every, export
 from benchfleet.web.history_charts import Trend
 from benchfleet.web.listings import addresses
+from benchfleet.web.pages.suggestions import Find
 from benchfleet.web.rendering import page
 from benchfleet_contract.alerts import TIME, Alert, AlertQuery
 from benchfleet_contract.errors import InputError
@@ -53,19 +55,24 @@ class Filters(BaseModel):
     cursor: int | None = Field(None, ge=0, le=LARGEST_CURSOR)
     format: str = ""
 
-    def query(self) -> ResultQuery:
-        single = {
-            key: getattr(self, key) or None
-            for key in ("name", "project", "runtime", "backend", "sweep", "series", "metric")
+    def query(self, find: Finder) -> ResultQuery:
+        single = {key: getattr(self, key).strip() or None for key in ("sweep", "series", "metric")}
+        single |= {key: find.one(key, getattr(self, key)) for key in ("project", "runtime", "backend")}
+        single["name"] = find.name(self.name)
+        many = {
+            "device": find.devices(*self.device),
+            "param": find.params(*self.param),
+            "label": find.labels(*self.label),
         }
-        many = {key: list(filter(str.strip, getattr(self, key))) for key in ("device", "param", "label")}
         period = {"since": _moment(self.since, time.min), "until": _moment(self.until, time.max)}
         return ResultQuery.model_validate(single | many | period)
 
 
 @router.get("/history")
-def history(request: Request, lab: Lab, _: Viewer, filters: Annotated[Filters, Query()]) -> Response:
-    query = filters.query()
+def history(
+    request: Request, lab: Lab, _: Viewer, find: Find, filters: Annotated[Filters, Query()]
+) -> Response:
+    query = filters.query(find)
     if filters.format == "csv":
         matches = Every(partial(reports.list_results, lab, query, by_time=True))
         return export("history", Result, matches, _CSV_FIELDS, *reports.list_keys(lab, query))

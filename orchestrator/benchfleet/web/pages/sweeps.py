@@ -1,4 +1,4 @@
-"""The list of sweeps, one sweep, and a job's log."""
+"""The list of sweeps, and one sweep."""
 
 from functools import partial
 from itertools import islice
@@ -13,12 +13,11 @@ from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Submitter, Viewer
 from benchfleet.web.charts import scaling_curves
 from benchfleet.web.choices import choices
-from benchfleet.web.exports import Every, csv_reply, export
+from benchfleet.web.exports import Every, export
 from benchfleet.web.listings import Format, addresses, see
 from benchfleet.web.rendering import page
 from benchfleet.web.speed_table import speed_tables
 from benchfleet_contract.http import MAX_PAGE_ROWS
-from benchfleet_contract.pairs import tally
 from benchfleet_contract.results import SAMPLE_FIELDS, Result, ResultQuery
 from benchfleet_contract.sweeps import Job, JobState, Sweep
 
@@ -102,12 +101,3 @@ def cancel_sweep(lab: Lab, caller: Submitter, sweep_id: str) -> Response:
 @router.post("/sweeps/{sweep_id}/retry")
 def retry_sweep(lab: Lab, caller: Submitter, sweep_id: str) -> Response:
     return see(f"/sweeps/{submissions.retry(lab, caller, sweep_id).id}")
-
-
-@router.get("/jobs/{job_id}")
-def show_job(request: Request, lab: Lab, _: Viewer, job_id: str, shown_as: Format = "html") -> Response:
-    log = reports.job_log(lab, job_id)
-    if shown_as == "csv":
-        return csv_reply(f"job-{job_id}", ["line", "text"], enumerate(log.splitlines(), 1))
-    job, verdicts = reports.one_job(lab, job_id), paired_verdicts.of_job(lab, job_id)
-    return page(request, "job.html", job=job, log=log, verdicts=tally(verdicts))

@@ -1,2 +1,1 @@
-// Its made-up examples are random text, so each body is shown as its schema.
-SwaggerUIBundle({url: "/docs/openapi.json", dom_id: "#api", defaultModelRendering: "model", validatorUrl: null});
+SwaggerUIBundle({url: "/docs/openapi.json", dom_id: "#api", defaultModelExpandDepth: 3, deepLinking: true, validatorUrl: null});

@@ -1,0 +1,156 @@
+"""Filters as people type them into a page, turned into the exact ones that queries take.
+
+A value that the lab has means itself. Any other is read again without regard to case, and then as a part
+of one. Only listings use this: what changes history takes exact filters.
+"""
+
+import glob
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.placement.selectors import loosened, selected_ids
+from benchfleet.store import vocabulary
+from benchfleet.store.result_search import label_is_used
+from benchfleet.store.series_identity import canonical
+from benchfleet.store.series_queries import is_named, matching
+from benchfleet.store.vocabulary import Field
+from benchfleet_contract.results import ResultQuery
+
+_MOST_OFFERED = 8
+_MOST_LABEL_VALUES = 5000
+_LONGEST_LOOSE = 200
+_GAP = re.compile(r"[\s_-]+")
+_LETTERS = re.compile(r"[^\W\d_](?:-[^\W\d_])?")
+_CHARACTER_OR_SET = re.compile(r"\[!?+\]?+[^\]]*\]|.", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Hint:
+    """What else someone may have meant."""
+
+    field: Field
+    typed: str
+    offered: Sequence[str]
+    is_ambiguous: bool
+
+
+@dataclass
+class Finder:
+    coordinator: Coordinator
+    in_jobs: bool = False
+    hints: list[Hint] = field(default_factory=list)
+
+    def name(self, typed: str) -> str | None:
+        """A glob."""
+        if not typed.strip():
+            return None
+        known = self.known("name")
+        for spelling in (typed, *_readings(typed.strip())):
+            if any(is_named(name, spelling) for name in known):
+                return spelling
+        self._hint("name", typed, [], known)
+        return typed.strip()
+
+    def one(self, of: Field, typed: str) -> str | None:
+        """For a filter that takes a single value."""
+        return self._sole(of, typed, self.known(of)) if typed.strip() else None
+
+    def devices(self, *typed: str) -> list[str]:
+        """Selectors."""
+        return [selector for text in typed if text.strip() for selector in self._device(text)]
+
+    def params(self, *typed: str) -> list[str]:
+        return [self._param(text) for text in typed if text.strip()]
+
+    def labels(self, *typed: str) -> list[str]:
+        return [self._label(text) for text in typed if text.strip()]
+
+    def known(self, of: Field) -> list[str]:
+        with self.coordinator.database.read() as tx:
+            return vocabulary.of(tx, of, in_jobs=self.in_jobs)
+
+    def suggest(self, of: Field, typed: str) -> list[str]:
+        """Those that start with it come first."""
+        text = typed.strip()
+        found = _fitting(_readings(text)[-1], self.known(of))
+        return sorted(found, key=lambda value: not value.casefold().startswith(text.casefold()))
+
+    def _device(self, typed: str) -> list[str]:
+        text = typed.strip()
+        with self.coordinator.database.read() as tx:
+            for selectors in ([text], loosened(text[:_LONGEST_LOOSE])):
+                if selected_ids(tx, selectors, self.coordinator.now()):
+                    return selectors
+        self._hint("device", typed, [], self.known("device"))
+        return [text]
+
+    def _param(self, typed: str) -> str:
+        text = _tight(typed)
+        with self.coordinator.database.read() as tx:
+            if "=" in text and matching(tx, ResultQuery(param=[text]), None):
+                return text
+        # A part of a number is another number.
+        return self._sole("param", typed, self.known("param"), text, whole=text[-1].isdigit())
+
+    def _label(self, typed: str) -> str:
+        text = _tight(typed)
+        key, equals, value = text.partition("=")
+        if not equals:
+            return self._sole("label", typed, self.known("label"))
+        with self.coordinator.database.read() as tx:
+            for spelling in (typed.partition("=")[2], value):
+                if label_is_used(tx, key, canonical(spelling)):
+                    return f"{key}={spelling}"
+            keys = [each for each in vocabulary.label_keys(tx) if each.casefold() == key.casefold()]
+            known = [f"{k}={v}" for k in keys for v in vocabulary.label_values(tx, k, _MOST_LABEL_VALUES)]
+        return self._sole("label", typed, known or self.known("label"), text, whole=value.isdigit())
+
+    def _sole(
+        self, of: Field, typed: str, known: Sequence[str], text: str | None = None, *, whole: bool = False
+    ) -> str:
+        text = text or typed.strip()
+        found: Sequence[str] = []
+        for spelling in map(canonical, (typed, text)):
+            found = found or [each for each in known if each == spelling]
+        for reading in _readings(text)[1 : 2 if whole else None]:
+            found = found or _fitting(reading, known)
+        if len(found) == 1:
+            return found[0]
+        self._hint(of, typed, found, known)
+        return text
+
+    def _hint(self, of: Field, typed: str, found: Sequence[str], known: Iterable[str]) -> None:
+        folded = {each.casefold(): each for each in known}
+        near = found or [folded[each] for each in get_close_matches(typed.strip().casefold(), folded)]
+        self.hints.append(Hint(of, typed, near[:_MOST_OFFERED], is_ambiguous=bool(found)))
+
+
+def _readings(text: str) -> list[str]:
+    """Ever looser globs: as it is; in any case; as a part, with anything between its words."""
+    text = canonical(text)
+    if len(text) > _LONGEST_LOOSE:
+        return [text]
+    literal = [glob.escape(word) if "[" in word else word for word in _GAP.split(text)]
+    return [text, _any_case(text), _any_case(f"*{'*'.join(literal)}*")]
+
+
+def _any_case(pattern: str) -> str:
+    def either(found: re.Match[str]) -> str:
+        if found[0][1:]:
+            return f"{found[0][:-1]}{''.join(_LETTERS.findall(found[0])).swapcase()}]"
+        cases = sorted({each for each in (found[0], found[0].lower(), found[0].upper()) if len(each) == 1})
+        return f"[{''.join(cases)}]" if len(cases) > 1 else found[0]
+
+    return _CHARACTER_OR_SET.sub(either, pattern)
+
+
+def _fitting(pattern: str, known: Iterable[str]) -> list[str]:
+    return [each for each in known if fnmatchcase(each, pattern)]
+
+
+def _tight(pair: str) -> str:
+    return "=".join(part.strip() for part in pair.split("=", 1))
