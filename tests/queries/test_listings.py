@@ -62,7 +62,7 @@ def test_piped_progress_is_a_few_lines(bench, sweep, capsys):
     (progress,) = client_of(bench).progress(sweep)
     events = [each.model_copy(update={"phase": "measuring"}) for each in progress.events]
     show_progress([progress.model_copy(update={"events": events})] * 100)
-    first, last = capsys.readouterr().err.splitlines()
+    first, _, last = capsys.readouterr().err.splitlines()
     assert "measuring" in first and "6 succeeded" in last
 
 

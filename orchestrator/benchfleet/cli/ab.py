@@ -127,7 +127,6 @@ def _run_paired(
     from benchfleet.cli.following import completed_command, run_to_end
 
     with lab_session(request.cases[0].case if request else None) as lab:
-        lab.start_worker()
         sweep = run_to_end(lab, request or suite_request(targets, options, pairing, lab.client))
         if command := completed_command(lab.client.jobs(sweep=sweep, state="failed")):
             say(f"Run: {command}")

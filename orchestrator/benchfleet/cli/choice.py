@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from benchfleet.cells import METRIC_COLUMN, SPREAD, amount, spread
+from benchfleet.cli.terminal import say
 from benchfleet_contract.errors import InputError
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class Choice:
             *self.expected,
             *(name for name in self.names if name.startswith(prefixes) and not examples),
         }
-        keyed = dict.fromkeys(sorted(unseen)) | keyed
+        seen, keyed = set(keyed), dict.fromkeys(sorted(unseen)) | keyed
         own = {
             name: Column(name, numeric=_is_number(each.annotation))
             for name, each in kind.model_fields.items()
@@ -89,6 +90,8 @@ class Choice:
         }
         known = bare | own | headed | of_keys if as_shown else headed | bare | own | of_keys
         picked = []
+        for name in sorted(unseen.intersection(self.names) - seen) if examples else ():
+            say(f"--columns: no row has {name}, only {', '.join(sorted(seen)) or 'its fields'}.")
         for name in self.names:
             if not (found := known.get(name) or known.get(_plain(name))):
                 offered = ", ".join(dict.fromkeys([*headed, *own, *sorted(of_keys)]))

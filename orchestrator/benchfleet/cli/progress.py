@@ -17,7 +17,7 @@ from benchfleet_contract.sweeps import Job, JobEvent, Progress
 _NOT_RUNNING = ("queued", "succeeded", "failed", "skipped", "cancelled")
 _MAX_LIVE_JOBS = 20
 _HOLDUPS = {"queued", "locking", "pushing", "loading", "cooling"}
-_MOST_HOLDUPS = 2
+_FIRST_JOBS = _MOST_HOLDUPS = 2
 _SHORTEST_GAP_S = 10
 
 
@@ -41,20 +41,20 @@ def _describe(event: JobEvent) -> str:
 
 
 def _show_lines(updates: Iterable[Progress]) -> None:
-    """A few, however large the sweep: its first job, the first holdups, and its quarters."""
+    """A few, however large the sweep: its first jobs, the first holdups, and its quarters."""
     started = said_at = time.monotonic()
     told: set[str] = set()
-    quarter, is_measuring = 0, False
+    quarter, jobs = 0, set[str]()
     for progress in updates:
         for event in progress.events:
-            if event.phase == "measuring" and not is_measuring:
-                is_measuring = True
+            if event.phase == "measuring" and event.job not in jobs and len(jobs) < _FIRST_JOBS:
+                jobs.add(event.job)
                 say(_describe(event))
             elif event.detail and event.phase in _HOLDUPS - told and len(told) < _MOST_HOLDUPS:
                 told.add(event.phase)
                 say(_describe(event))
         reason = None if progress.events else progress.waiting_for
-        if reason and reason not in told and len(told) < _MOST_HOLDUPS + 2:
+        if reason and reason not in told and len(told) < _MOST_HOLDUPS + 1:
             told.add(reason)
             say(f"waiting for: {reason}")
         counts, now = progress.sweep.counts, time.monotonic()

@@ -34,9 +34,9 @@ class Client(RunMethods, AlertMethods, TransferMethods, CorrectionMethods):
 
             url = lab_of_program(token)
         self._lab = url if isinstance(url, Lab) else Lab(url, token)
-        # Also at exit, and when the last reference goes.
-        self._leave = weakref.finalize(self, self._lab.leave)
         self._connection = Connection(self._lab.url, self._lab.token)
+        # Also at exit, and once neither the client nor a stream of its rows is left.
+        self._leave = weakref.finalize(self._connection, self._lab.leave)
 
     def close(self) -> None:
         self._connection.close()

@@ -76,7 +76,8 @@ class EmbeddedLab(Lab):
         self._settings, self._key, self._warmed = settings, key, warmed
         self._clients = self._calls = 0
         self._starting = threading.Lock()
-        self._work = ExitStack()
+        self._work: ExitStack | None = None
+        self.keeps_worker = False
         secret = new_secret()
         with ExitStack() as parts:
             self._assembly = parts.enter_context(
@@ -89,7 +90,7 @@ class EmbeddedLab(Lab):
     @contextmanager
     def working(self, first_case: Case | None = None) -> Iterator[None]:
         with self._starting:
-            if not self._calls:
+            if self._work is None:
                 warmed, self._warmed = self._warmed or head_start(self._settings, first_case), None
                 self._work = self._assembly.start_work(warmed)
             self._calls += 1
@@ -98,8 +99,9 @@ class EmbeddedLab(Lab):
         finally:
             with self._starting:
                 self._calls -= 1
-                if not self._calls:
-                    self._work.close()
+                if self._work and not (self._calls or self.keeps_worker):
+                    work, self._work = self._work, None
+                    work.close()
                     self._assembly.coordinator.attended_shares = frozenset()
 
     def attend(self, sweep: str) -> None:

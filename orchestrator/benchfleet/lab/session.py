@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from importlib import import_module
 
 from benchfleet.client import Client
@@ -13,13 +13,12 @@ from benchfleet_contract.settings import Settings
 
 
 class LabSession:
-    def __init__(self, lab: Lab, held: ExitStack) -> None:
-        self._lab, self._held = lab, held
-        self.client = held.enter_context(Client(lab))
-        self.embedded = lab.embedded
+    def __init__(self, lab: Lab, client: Client) -> None:
+        self._lab, self.client, self.embedded = lab, client, lab.embedded
 
     def start_worker(self) -> None:
-        self._held.enter_context(self._lab.working())
+        with self._lab.working():
+            pass
 
 
 @contextmanager
@@ -32,5 +31,6 @@ def open_lab(settings: Settings, first_case: Case | None = None) -> Iterator[Lab
         gc.freeze()
         gc.enable()
         lab = EmbeddedLab.join(settings, warmed)
-    with ExitStack() as held:
-        yield LabSession(lab, held)
+        lab.keeps_worker = True
+    with Client(lab) as client:
+        yield LabSession(lab, client)
