@@ -50,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'ft74t32d',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'cb8mq66kfjc832','tccd6cgw9b49z8','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["cmvn2zxqg.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "cmvn2zxqg", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'tc4k5fr4',1,NULL,NULL,'2026-03-01 12:00:00.000122','d8jbrbhnf',1);
-INSERT INTO "alerts" VALUES(2,'wk7mnqnv',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'cb8mq66kfjc832','tccd6cgw9b49z8','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','d8jbrbhnf',0);
+INSERT INTO "alerts" VALUES(1,'rvq3s8zk',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'fj7g3hjbzns4cw','tpdqj8xmdfnxvd','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["d4sw3d64r.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "d4sw3d64r", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'q7kv3nxh',1,NULL,NULL,'2026-03-01 12:00:00.000122','sxz525m8n',1);
+INSERT INTO "alerts" VALUES(2,'vxnrt9hc',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'fj7g3hjbzns4cw','tpdqj8xmdfnxvd','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','sxz525m8n',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -72,21 +72,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('9f395f236625402dbf2adddef33a9388',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','86cdcaf6aded4aa18d9e65d5ec01e39a','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('c4b85f8fdf414ba0b543e9ea1a12db7c',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','e7e977688d4944ebbb93f43b63299a4e','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('74b9d6ddb19f436e9bbfc5918d217afc',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','454fed803c574211995c5d887ba71272','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('d1dfa23c21e94a1fb4692d41a3535018',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','0f023c6b97174392b854f46a1d9a097a','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('7d668a9a134c4ec7a94b821d9917963a',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','381b422d087f44eb91567c8aad821f12','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('d4dfeee85d564a979afcb265aff01449',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','205ca6ede4d6448a9137dc495b7a75cc','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('0ab42e49062f4ece98e88acdbb7daaea',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','d89eac41c1674d0c8b0bb5aee7329626','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('4c8df8f65a6d471cb1adafe1486bf513',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','a9ff3cf9ed4148a3b3c5f425e60599fe','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('e0e8ed1cb91944debd13ba6fa78210d9',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','5a6f994f3f264e278af7c35d137e8d88','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
+INSERT INTO "attempts" VALUES('ae4da1551ad1475ab783a33143111eeb',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','e56b5042bcc64d5891c82d391c9676ff','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('771bde54341f458da884636cd34ded4d',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','bc68a2c24b6c44feb0505be40c4ade60','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('9cbfd870a95d4e77b2a5fb942a3fc266',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','7f23a87fa3e54b4c91170dda13e4f88f','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('ce13f1e9332d4d69b3234f6b3824e990',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','5b265924ee404d5990256af9fbf2c247','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('93305246175a4f678c90c9b8fdc46035',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','eae5ccddc60249e4b8411ee8ae783b65','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('59647c532bc2464186a89e7e36747ab8',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','bc6f163f510241b5906a273a0677d6bc','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('2ca6abafcf90448583f8b0126be0229a',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','75cc730a0b504dda94878dd9a685d2f3','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('401c304ae53e4eb4a2cce993af1ef61a',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','933fd8a2f6bd4183ad811ccf0107681e','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('87811eaae0f64e4ab91590f79a60904d',9,2,'w','cuda',0,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000163','b536bfcc31214e2b8d29df7a6ab431ac','2026-03-01 12:30:31.000163','2026-03-01 12:30:01.000167','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('04ee4bb4e1ce4f4792cdddac861ae850',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','4c75e8389e104bbb8ab10ffa4e5f3993','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('77a62cb18654457d992e8e351df5dea6',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','d8f6cdc0ca594f83b43b9f956d94b60a','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('8c5a2647ee46427a93c0e30f8663adb8',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','51b552a0d8874bccb626e9a861d26cbb','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('c7f2888a42f74e3ab6a17d5edfc0788a',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','3fd157ae99e94e779ba1636d16c5c3e6','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('fb584b36b6ca4fc585c74397193552e0',9,2,'w','cuda',0,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000172','76dc6a7915ae401cb93ab9b45a4d56dd','2026-03-01 12:30:31.000172','2026-03-01 12:30:01.000174','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('7d370e494fbd4a6d993ee79b4d163197',10,2,'w','cuda',0,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000179','2420ce360a434327a8f02c509cee8be7','2026-03-01 12:30:31.000179','2026-03-01 12:30:01.000181','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('23efbf425add4e2aa6a799112a00ad50',11,1,'w','cpu',0,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000199','319905ae1a9643a8ad23d85bb9abed54','2026-03-01 12:30:31.000199','2026-03-01 12:30:01.000201','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('293b76b5d5894597b70f10b34adec402',13,1,'w','cpu',0,'2026-03-01 12:30:01.000213','2026-03-01 12:30:01.000215','66112073b98c4f27a175a2a0c6c8a40d','2026-03-01 12:30:31.000215',NULL,NULL,NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -159,7 +159,7 @@ CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('pv4g5d2tgrgk5tqd3r4s');
+INSERT INTO "fleet_revision" VALUES('hd7fwjgj479rzhxb5kwj');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -201,8 +201,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'nrpg5tc2s','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'h886tr58d','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'q5w3mcngb','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'s4g6czmhm','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -216,7 +216,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'tc4k5fr4','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'q7kv3nxh','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -298,7 +298,7 @@ INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxru
 INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000097',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000101','2026-03-01 12:00:00.000108',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000112','2026-03-01 12:00:00.000119',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "ft74t32d", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "rvq3s8zk", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
 INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000174',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000181',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000194','2026-03-01 12:30:01.000201',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
@@ -314,7 +314,7 @@ CREATE TABLE lab_state (
 	filler TEXT, 
 	CONSTRAINT pk_lab_state PRIMARY KEY (uid)
 );
-INSERT INTO "lab_state" VALUES('274719701950ffa6','2026-03-01 12:30:01.000192',NULL,NULL,NULL);
+INSERT INTO "lab_state" VALUES('6207354d89c14c71','2026-03-01 12:30:01.000192',NULL,NULL,NULL);
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -335,7 +335,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'baa6531037de1ce6c71fa07e5ba244c7','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',1);
-INSERT INTO "lanes" VALUES(2,'eeb76f2133fa9f2c2a5e28c1497e16d7','	confirming ft74t32d','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
+INSERT INTO "lanes" VALUES(2,'5bbfbabc2a51867e1530b8cf6018b8a4','	confirming rvq3s8zk','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(3,'a5e4edbcf64d38f42049618c38695ba9','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(4,'80c9d8383baa44a9bae9f21586061504','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 CREATE TABLE metrics (
@@ -357,17 +357,17 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:ft74t32d','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident tc4k5fr4: 1 series, +49.2% slower
-- ft74t32d +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:rvq3s8zk','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident q7kv3nxh: 1 series, +49.2% slower
+- rvq3s8zk +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
 See them all with: benchfleet incidents','2026-03-01 12:00:00.000150',0,'2026-03-01 12:00:00.000150','[]');
-INSERT INTO "notices" VALUES(2,'summary:gn2b4pwqs','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep gn2b4pwqs: 1 succeeded, 1 failed.
+INSERT INTO "notices" VALUES(2,'summary:qt25wrr3c','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep qt25wrr3c: 1 succeeded, 1 failed.
 
 Failed:
-- gn2b4pwqs.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
+- qt25wrr3c.2 broken on gpu0: bad model','2026-03-01 12:30:01.000192',0,'2026-03-01 12:30:01.000192','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -383,37 +383,37 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(11,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(12,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(12,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(13,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(13,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(14,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(14,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(15,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(15,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(16,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(16,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(17,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(17,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(18,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(18,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(19,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(19,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(20,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(20,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(21,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(21,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(22,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(22,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(23,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(23,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(24,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(24,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(25,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(25,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(26,'alert','ft74t32d','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(26,'alert','rvq3s8zk','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000173');
 INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000173');
@@ -518,34 +518,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','nrpg5tc2s',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','h886tr58d',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','h886tr58d',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'c6vhvz7th6sh96',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vvj37pxrx',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'w78zhm4wvd9wgn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'bbgsqvqpd',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'pn426kb6m6n5hk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'fj4msktsd',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'cb8mq66kfjc832',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pz2x8nrwk',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'tccd6cgw9b49z8',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'mm47gmdsz',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'gvhj75zh2qpn4s',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'g6wtcqn8q',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'r85sjscz62xfhn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d8jbrbhnf',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'djxrm4z4c2tc3d',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'zc9k4d9gx9s2tg',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'h3gtbgkdftfcrk',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'q7g7vn5v5bgssh',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'jks659n4dqmjbd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'fbrbrkrgmj37q4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'wszjh7cznfmn8w',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'qtwnsh2wzs4fsn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'n66s8b5gmkxqkd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'xfn6mn5nrgxh8p',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'rsdcpv2t435k4s',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'kkw4fsmwz575ms',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'gvsvs8t2hr4xj3',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'j5qvfcb759tcc4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'dkvp5qw6dcdmrb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'nrqkf7937wqj5f',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cmvn2zxqg',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'bs9kzg3pxszvpb',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'gn2b4pwqs',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'qgpdnvc6tqqzj9',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'nbjknxq7z',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','q5w3mcngb',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','s4g6czmhm',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','s4g6czmhm',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'tzt5sj4gz78zvs',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'gr4xvv6n9',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'jmqd53b3sqhwjv',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d2cqfc4td',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'vn4mk7np6q5tdp',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v76mbz75m',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'fj7g3hjbzns4cw',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p2r75fqrt',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'tpdqj8xmdfnxvd',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'rmh7nf74j',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'wvst8h9sp7fwhc',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'gvkprkp82',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'wmq7b9m7v6kjtv',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'sxz525m8n',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'cs3bx8n5jqwr32',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'tc2bvjvc65q3pz',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'dmr3x5dwsmtkfv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'wzjcn2wn3w3r9p',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'t9npvr484c9qr2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'p6pmv84hsz4xkg',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'ngc8xnhcn4hhfk',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'gx44tf3nscb55f',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'bmf54stxncjs55',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'t4xw3pshrdfjfv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'vxcb9x7qjj5r8b',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'c9dj2cn95vwkhb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'g7gsz24xbwgphr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'x8tcvtt4szk785',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'xhm73r59nx4cdm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'bxmtw6rr4w7pvr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d4sw3d64r',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'p7t2gq5sk5m4xj',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'qt25wrr3c',1,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000173','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'fjd7g8gf2gqd5q',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'bq9rtw96q',1,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000200','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -597,7 +597,7 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('4ffde48b92c50218d09c1608d38f0d0aa49119276259a7eb3736b7b35d14335d',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('5733b62c62c5ee2b72bf9eae1fac114870a6bee5ad71a022bbb57c2f6201d8a9',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
@@ -605,7 +605,7 @@ CREATE TABLE shares (
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
 INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000213',NULL);
-INSERT INTO "shares" VALUES('	confirming ft74t32d','2026-03-01 12:00:00.000136',NULL);
+INSERT INTO "shares" VALUES('	confirming rvq3s8zk','2026-03-01 12:00:00.000136',NULL);
 INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000197',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
@@ -622,18 +622,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'vvj37pxrx','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
-INSERT INTO "sweeps" VALUES(2,'bbgsqvqpd','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
-INSERT INTO "sweeps" VALUES(3,'fj4msktsd','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
-INSERT INTO "sweeps" VALUES(4,'pz2x8nrwk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
-INSERT INTO "sweeps" VALUES(5,'mm47gmdsz','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
-INSERT INTO "sweeps" VALUES(6,'g6wtcqn8q','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
-INSERT INTO "sweeps" VALUES(7,'d8jbrbhnf','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
-INSERT INTO "sweeps" VALUES(8,'cmvn2zxqg','confirm ft74t32d','ann','ann',0,'	confirming ft74t32d',NULL,'2026-03-01 12:00:00.000132');
-INSERT INTO "sweeps" VALUES(9,'gn2b4pwqs','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
-INSERT INTO "sweeps" VALUES(10,'nbjknxq7z','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
-INSERT INTO "sweeps" VALUES(11,'bcm87wxsd','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
-INSERT INTO "sweeps" VALUES(12,'bbk3w2gcn','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
+INSERT INTO "sweeps" VALUES(1,'gr4xvv6n9','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046');
+INSERT INTO "sweeps" VALUES(2,'d2cqfc4td','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057');
+INSERT INTO "sweeps" VALUES(3,'v76mbz75m','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068');
+INSERT INTO "sweeps" VALUES(4,'p2r75fqrt','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079');
+INSERT INTO "sweeps" VALUES(5,'rmh7nf74j','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090');
+INSERT INTO "sweeps" VALUES(6,'gvkprkp82','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101');
+INSERT INTO "sweeps" VALUES(7,'sxz525m8n','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112');
+INSERT INTO "sweeps" VALUES(8,'d4sw3d64r','confirm rvq3s8zk','ann','ann',0,'	confirming rvq3s8zk',NULL,'2026-03-01 12:00:00.000132');
+INSERT INTO "sweeps" VALUES(9,'qt25wrr3c','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000157');
+INSERT INTO "sweeps" VALUES(10,'bq9rtw96q','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000194');
+INSERT INTO "sweeps" VALUES(11,'k5m4tt9rj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000207');
+INSERT INTO "sweeps" VALUES(12,'c959fnvmj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210');
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -669,47 +669,48 @@ CREATE TABLE workers (
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
 INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000153','2026-03-01 12:30:31.000153',NULL,NULL);
-CREATE INDEX ix_incidents_changed_at_id ON incidents (changed_at, id);
 CREATE INDEX ix_incidents_part_of ON incidents (part_of);
+CREATE INDEX ix_incidents_changed_at_id ON incidents (changed_at, id);
 CREATE INDEX ix_notices_due_at ON notices (due_at);
 CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at IS NULL;
 CREATE INDEX ix_imports_content ON imports (content);
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_devices_worker ON devices (worker);
+CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_firings_reported ON firings (reported);
 CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
 CREATE INDEX ix_series_name ON series (name);
-CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
-CREATE INDEX ix_series_stale_since ON series (stale_since);
+CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE INDEX ix_series_project ON series (project);
+CREATE INDEX ix_series_stale_since ON series (stale_since);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
+CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
-CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
-CREATE INDEX ix_alerts_grouped ON alerts (grouped);
 CREATE INDEX ix_alerts_found_by ON alerts (found_by);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
 CREATE INDEX ix_alerts_announced ON alerts (announced);
 CREATE INDEX ix_alerts_incident ON alerts (incident);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
+CREATE INDEX ix_alerts_grouped ON alerts (grouped);
 CREATE INDEX ix_alerts_rerun ON alerts (rerun);
 CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
 CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
-CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
 CREATE INDEX ix_results_restored_by ON results (restored_by);
-CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
 CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
-CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
-CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
+CREATE INDEX ix_results_suspect ON results (ordered_at) WHERE validity = 'suspect';
+CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
 CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
-CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
 CREATE INDEX ix_attempts_job_id ON attempts (job_id);
-CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
+CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
+CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
 CREATE VIEW benchfleet_metrics AS 
         SELECT * FROM (
