@@ -36,7 +36,7 @@ def suite_request(
     targets: Sequence[Target], options: Options, pairing: Pairing, fleet: Fleet
 ) -> SweepRequest:
     """A job for each case and device. One that only HEAD has runs once; BASE's own are skipped."""
-    base, head = (fitted_to_models(build_request(target, options), local_files) for target in targets)
+    base, head = (fitted_to_models(build_request([target], options), local_files) for target in targets)
     bases, heads = ([each for each in suite.cases if not each.skip_reason] for suite in (base, head))
 
     @cache
