@@ -39,9 +39,6 @@ class Series(Message):
 class SeriesQuery(ResultQuery):
     """The series that have a matching result."""
 
-    series: list[str] = []
-    """Ids; one must match."""
-
 
 class Renaming(Request):
     old: str = Field(min_length=1)

@@ -216,8 +216,8 @@ class ResultQuery(Message):
     metric: MetricName | None = None
     """Only results that have it. A comparison compares it, in place of time."""
     import_id: str | None = None
-    series: str | None = None
-    """A series' id."""
+    series: list[str] = []
+    """Series' ids; one must match."""
     latest: bool = False
     """Only the newest match in each series."""
     excluded: bool = False

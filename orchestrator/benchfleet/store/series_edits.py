@@ -33,7 +33,7 @@ def matching(
     found = found.where(exists().where(results.c.series_id == series.c.id, _shown(query.every_try)))
     if ids is not None:
         found = found.where(among(tx, series.c.id, ids))
-    return found.where(series.c.uid.in_(query.series)) if query.series else found, counts
+    return found, counts
 
 
 def listing(

@@ -18,8 +18,9 @@ from benchfleet_contract.results import ResultQuery
 def matching(tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None) -> Sequence[int] | None:
     """None if the query says nothing about series."""
     exact = {"project": query.project, "runtime": query.runtime, "backend": query.backend}
-    exact["uid"] = query.series
     conditions = [series.c[name] == canonical(value) for name, value in exact.items() if value is not None]
+    if query.series:
+        conditions.append(among(tx, series.c.uid, query.series))
     if query.name is not None:
         conditions.append(among(tx, series.c.name, _names(tx, query.name)))
     if device_ids is not None:

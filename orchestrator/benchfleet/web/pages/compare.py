@@ -13,10 +13,12 @@ from benchfleet.analysis.levels import STATISTICS
 from benchfleet.api.dependencies import Lab
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.results import comparisons, reports
+from benchfleet.coordinator.results.finding import Finder
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Viewer
 from benchfleet.web.exports import export
 from benchfleet.web.listings import addresses, history_address
+from benchfleet.web.pages.suggestions import Find
 from benchfleet.web.rendering import page
 from benchfleet_contract.comparisons import (
     Change,
@@ -91,12 +93,12 @@ class View(BaseModel):
 
 
 @router.get("/compare")
-def compare(request: Request, lab: Lab, _: Viewer, view: Annotated[View, Query()]) -> Response:
+def compare(request: Request, lab: Lab, _: Viewer, find: Find, view: Annotated[View, Query()]) -> Response:
     rows: list[Comparison] = []
     standings: list[Standing] = []
     problem = None
     try:
-        rows, standings = _answer(lab, view)
+        rows, standings = _answer(lab, view, find)
     except InputError as error:
         if view.format == "csv":
             raise
@@ -134,8 +136,8 @@ def compare(request: Request, lab: Lab, _: Viewer, view: Annotated[View, Query()
     )
 
 
-def _answer(lab: Coordinator, view: View) -> tuple[list[Comparison], list[Standing]]:
-    common: dict[str, Any] = {"name": view.name or None, "device": [view.device] if view.device else []}
+def _answer(lab: Coordinator, view: View, find: Finder) -> tuple[list[Comparison], list[Standing]]:
+    common: dict[str, Any] = {"name": find.name(view.name), "device": find.devices(view.device)}
     metric = {"metric": view.metric or None}  # Not validated: a name that can't be one is just unknown.
     if view.by and view.base and view.head:
         raise InputError("Give either two sides, or one side and what to rank it by.")

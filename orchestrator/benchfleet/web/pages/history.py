@@ -47,7 +47,7 @@ class Filters(BaseModel):
     param: list[str] = []
     label: list[str] = []
     sweep: str = ""
-    series: str = ""
+    series: list[str] = []
     """A link's, since no filter says that a series lacks a branch or a param. The form leaves it behind."""
     metric: MetricName | Literal[""] = ""
     since: str = ""
@@ -56,10 +56,11 @@ class Filters(BaseModel):
     format: str = ""
 
     def query(self, find: Finder) -> ResultQuery:
-        single = {key: getattr(self, key).strip() or None for key in ("sweep", "series", "metric")}
+        single = {key: getattr(self, key).strip() or None for key in ("sweep", "metric")}
         single |= {key: find.one(key, getattr(self, key)) for key in ("project", "runtime", "backend")}
         single["name"] = find.name(self.name)
         many = {
+            "series": [*filter(None, self.series)],
             "device": find.devices(*self.device),
             "param": find.params(*self.param),
             "label": find.labels(*self.label),
