@@ -5,9 +5,12 @@ import queue
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, contextmanager
+import time
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import psutil
 
 from benchfleet.sweeps.request import build_request
 from tests.support import models
@@ -31,8 +34,10 @@ class SimulatedLab:
         workers, devices_each = self._size
         with ExitStack() as parts:
             self.folder = Path(parts.enter_context(TemporaryDirectory()))
-            self.database_url = parts.enter_context(running(DurablePostgres)).new_database()
-            self.broker_url = parts.enter_context(running(Redis)).url
+            self._postgres, self._redis = (
+                parts.enter_context(running(it)) for it in (DurablePostgres, Redis)
+            )
+            self.database_url, self.broker_url = self._postgres.new_database(), self._redis.url
             settings = {
                 "BENCHFLEET_DATABASE_URL": self.database_url,
                 "BENCHFLEET_BROKER_URL": self.broker_url,
@@ -42,7 +47,9 @@ class SimulatedLab:
             self.workers = [
                 parts.enter_context(self._worker(f"rack{n}", devices_each)) for n in range(workers)
             ]
-            eventually(lambda: len(self.client.devices()) == workers * devices_each, 180, what="the devices")
+            logs = [self.folder / f"rack{n}.log" for n in range(workers)]
+            eventually(lambda: all("is ready" in log.read_text() for log in logs), 180, what="the workers")
+            assert len(self.client.devices()) == workers * devices_each
             self._model = models.tiny(self.folder / "tiny.onnx")
             self._request = self.client.upload(build_request(str(self._model), {}))
             self._parts = parts.pop_all()
@@ -50,6 +57,26 @@ class SimulatedLab:
 
     def __exit__(self, *_):
         self._parts.close()
+
+    def cpu_s(self):
+        """What each part has used so far. The client is this process."""
+
+        def used(*processes):
+            whole = [psutil.Process(each.pid) for each in processes]
+            whole += [child for each in whole for child in each.children()]
+            total = 0
+            for each in whole:
+                with suppress(psutil.NoSuchProcess):  # Its parent then counts it.
+                    total += sum(each.cpu_times()[:4])
+            return total
+
+        return {
+            "coordinator": used(self.lab.coordinator),
+            "PostgreSQL": used(self._postgres.process),
+            "Redis": used(self._redis.process),
+            "workers": used(*self.workers),
+            "client": time.process_time(),
+        }
 
     def sweep(self, cases, devices, *, any=False):
         """A request whose model is uploaded. Each case is a series of its own on each device."""

@@ -9,7 +9,7 @@ from statistics import median
 from benchmarks._bare_celery import bare_celery
 from benchmarks._simulated_lab import SimulatedLab
 
-TARGET = 10
+TARGET = 4
 WORKERS = 10
 
 

@@ -1,4 +1,4 @@
-"""Jobs a second, end to end, on 1,000 simulated devices with 100,000 jobs queued, beside bare Celery's tasks.
+"""Jobs a second, end to end, on 10,000 simulated devices with 100,000 jobs queued, over bare Celery's rate.
 
 A client follows the sweep as `benchfleet wait` does. A job counts once its result is stored.
 """
@@ -9,13 +9,11 @@ import threading
 import time
 from collections import Counter
 
-import psutil
-
 from benchmarks._bare_celery import bare_celery
 from benchmarks._simulated_lab import SimulatedLab
 from tests.support.parts import eventually
 
-TARGET_JOBS_PER_S = 50
+TARGET = 0.2
 WORKERS = 10
 BARE_TASKS = 5000
 SETTLING_S = 15
@@ -43,16 +41,17 @@ def drain_rate(lab, request, seconds):
     follower = threading.Thread(target=follow, args=[lab.client, sweep, ended], daemon=True)
     follower.start()
     time.sleep(SETTLING_S)
-    coordinator = psutil.Process(lab.lab.coordinator.pid)
 
     def reading():
         counts = lab.client.sweep(sweep).counts
         assert counts["queued"] and not counts["failed"], counts
-        return counts["succeeded"], time.monotonic(), sum(coordinator.cpu_times()[:2])
+        return counts["succeeded"], time.monotonic(), lab.cpu_s()
 
-    before = reading()
+    jobs_before, began, cpu_before = reading()
     time.sleep(seconds)
-    jobs, wall_s, cpu_s = (late - early for early, late in zip(before, reading(), strict=True))
+    jobs, now, cpu = reading()
+    jobs, wall_s = jobs - jobs_before, now - began
+    cpu_ms = {part: 1000 * (cpu[part] - cpu_before[part]) / jobs for part in cpu}
     retried = sum(job.attempts > 1 for job in lab.client.jobs(sweep=sweep, state="succeeded"))
     lab.client.cancel(sweep)
     ended.set()
@@ -60,12 +59,12 @@ def drain_rate(lab, request, seconds):
     stored = Counter(result.job for result in lab.client.results(sweep=sweep))
     assert stored == Counter(job.id for job in lab.client.jobs(sweep=sweep, state="succeeded"))
     eventually(lambda: lab.client.sweep(sweep).done, what="the cancelled jobs")
-    return jobs / wall_s, 1000 * cpu_s / jobs, accepted_s, retried
+    return jobs / wall_s, cpu_ms, accepted_s, retried
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--devices", type=int, default=1000)
+    parser.add_argument("--devices", type=int, default=10_000)
     parser.add_argument("--jobs", type=int, default=100_000)
     parser.add_argument("--seconds", type=float, default=60)
     size = parser.parse_args()
@@ -78,12 +77,14 @@ def main():
             "each case on any one": lab.sweep(size.jobs, "kind=android", any=True),
         }.items():
             rate, cpu_ms, accepted_s, retried = drain_rate(lab, request, size.seconds)
-            missed |= rate < TARGET_JOBS_PER_S
+            missed |= rate < TARGET * bare
             print(
-                f"{shape}: {rate:.0f} jobs/s, {rate / bare:.2f}x bare Celery; {cpu_ms:.1f} ms of the "
-                f"coordinator's CPU a job; {retried} tried twice; accepted in {accepted_s:.1f} s"
+                f"{shape}: {rate:.0f} jobs/s, {rate / bare:.2f}x bare Celery; "
+                f"{retried} tried twice; accepted in {accepted_s:.1f} s"
             )
-    print(f"{'MISSES' if missed else 'meets'} {TARGET_JOBS_PER_S} jobs/s")
+            parts = ", ".join(f"{part} {ms:.2f}" for part, ms in cpu_ms.items())
+            print(f"  {sum(cpu_ms.values()):.2f} ms of CPU a job: {parts}", flush=True)
+    print(f"{'MISSES' if missed else 'meets'} {TARGET}x")
     return missed
 
 

@@ -17,12 +17,13 @@ from benchfleet_contract.redaction import ServiceAddress
 from benchfleet_contract.results import Measurement
 
 PROTOCOL_VERSION = 2
-MAX_STEPS_AT_ONCE = 50
+MAX_STEPS_AT_ONCE = 100
+MAX_READINGS_AT_ONCE = 100
 
 MEMORY_BROKER_URL = "memory://"
 
 RUN_ATTEMPT_TASK = "benchfleet.run_attempt"
-"""The one Celery task. Its one argument is the attempt's id."""
+"""The one Celery task. Its arguments are the ids of attempts, up to `MAX_STEPS_AT_ONCE`."""
 
 _REDIS_PLACE = re.compile(r"[^/]*(?:/\d*)?")
 _REDIS_OPTION = re.compile(
@@ -87,10 +88,19 @@ class Greeting(Message):
     version: str
 
 
+class Reading(Message):
+    temperature_c: float | None
+    battery_pct: float | None
+
+
 class Heartbeat(Greeting):
     runs_code_of: CodePolicy = "nobody"
     devices: list[DeviceReport] = Field(fail_fast=True)
     """Everything that the worker holds. A device left out goes offline."""
+    devices_as_in: Name | None = None
+    """In place of `devices`: an earlier reply's `devices_digest`. Only readings have changed since."""
+    readings: dict[Name, Reading] = Field({}, max_length=MAX_READINGS_AT_ONCE)
+    """With `devices_as_in`, by the device's key."""
     attempts: list[str] = Field(fail_fast=True)
     """The attempts in hand, running or spooled. Their leases are renewed."""
     leaving: bool = False
@@ -109,6 +119,8 @@ class HeartbeatReply(Message):
     lease_s: float
     name_is_taken: bool = False
     """Nothing was changed. Another process has the name, and it is not yet known whether that one lives."""
+    devices_digest: str | None = None
+    """None if the next heartbeat must list the devices."""
 
 
 class CheckOrders(Message):

@@ -1,11 +1,23 @@
 """Sweeps and their jobs."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Literal
+from itertools import chain, islice
+from typing import Annotated, Any, Literal, overload
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import (
+    Field,
+    GetPydanticSchema,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_serializer,
+    field_validator,
+)
 
+from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.base import Labels, Message, Name, Request, Scalar, Text
 from benchfleet_contract.cases import Case
 from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
@@ -13,9 +25,10 @@ from benchfleet_contract.runtimes import checked
 
 JobState = Literal["queued", "running", "succeeded", "failed", "skipped", "cancelled"]
 Purpose = Literal["user", "health", "confirmation"]
-SweepStatus = JobState | Literal["partly failed"]
+SweepStatus = JobState | Literal["partly failed", "preparing"]
 
 DEFAULT_QUEUE_TIMEOUT_S = 7 * 24 * 3600
+_MOST_UNPACKED = 1000
 
 
 def sweep_status(counts: Mapping[JobState, int]) -> SweepStatus:
@@ -50,15 +63,109 @@ class PlacedCase(Request):
         return case if known.data.get("skip_reason") else checked(case)
 
 
+class _PackedCases(Sequence[PlacedCase]):
+    """Keeps only the fields that were set, in a tenth of the memory, and makes each case on demand."""
+
+    def __init__(self, cases: Iterable[PlacedCase]) -> None:
+        nothing: Any = None
+        self._case = Case.model_construct(set(), name=nothing, model=nothing)
+        self._placed = PlacedCase.model_construct(set(), case=nothing)
+        shared: dict[object, Any] = {}
+
+        def pack(model: Request, fields: Iterable[str]) -> tuple[Any, ...]:
+            names = tuple(fields)
+            values = (getattr(model, name) for name in names)
+            return (
+                shared.setdefault(names, names),
+                *(shared.setdefault(each, each) if type(each) is Artifact else each for each in values),
+            )
+
+        self._rows = [
+            (pack(each, each.model_fields_set - {"case"}), pack(each.case, each.case.model_fields_set))
+            for each in cases
+        ]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> PlacedCase: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[PlacedCase, ...]: ...
+    def __getitem__(self, index: int | slice) -> PlacedCase | tuple[PlacedCase, ...]:
+        if isinstance(index, slice):
+            return tuple(map(self.__getitem__, range(len(self))[index]))
+        of_placed, of_case = (dict(zip(names, values, strict=True)) for names, *values in self._rows[index])
+        return self._placed.model_copy(update=of_placed | {"case": self._case.model_copy(update=of_case)})
+
+    def __eq__(self, other: object) -> bool:
+        same_size = isinstance(other, tuple | _PackedCases) and len(other) == len(self)
+        return same_size and all(a == b for a, b in zip(self, other, strict=True))  # type: ignore[call-overload]
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+def packed(cases: Iterable[PlacedCase]) -> Sequence[PlacedCase]:
+    """What `SweepRequest.cases` holds. Pass a generator, so that a large sweep is never whole in memory."""
+    rest = iter(cases)
+    first = tuple(islice(rest, _MOST_UNPACKED + 1))
+    return first if len(first) <= _MOST_UNPACKED else _PackedCases(chain(first, rest))
+
+
+def distinct(cases: Iterable[PlacedCase]) -> Iterator[PlacedCase]:
+    seen = set()
+    for placed in cases:
+        if (digest := hashlib.sha256(placed.model_dump_json().encode()).digest()) not in seen:
+            seen.add(digest)
+            yield placed
+
+
+_CaseTuple = Annotated[tuple[PlacedCase, ...], Field(min_length=1, max_length=MAX_JOBS_PER_SWEEP)]
+
+
 class SweepRequest(Request):
     name: Name
-    cases: tuple[PlacedCase, ...] = Field(min_length=1, max_length=MAX_JOBS_PER_SWEEP)
+    cases: Annotated[Sequence[PlacedCase], GetPydanticSchema(lambda _, schema_of: schema_of(_CaseTuple))]
     request_id: Name | None = None
     """Posting the same id again returns the first sweep, so a lost reply doubles nothing."""
     project: Name | None = None
     """By default the submitter's name."""
     labels_from: Text | None = None
     """The path or address of a file of labels for every case. Whoever reads the sources puts them in."""
+
+    @field_validator("cases", mode="wrap")
+    @classmethod
+    def _is_checked_in_slices(cls, given: object, check: ValidatorFunctionWrapHandler) -> object:
+        if not isinstance(given, list | tuple | _PackedCases) or len(given) <= _MOST_UNPACKED:
+            return check(given)
+        if len(given) > MAX_JOBS_PER_SWEEP:
+            raise ValueError(
+                f"there are {len(given):,}, and the limit is {MAX_JOBS_PER_SWEEP:,} jobs a sweep"
+            )
+        if isinstance(given, _PackedCases):
+            return given
+
+        def checked_slices() -> Iterator[PlacedCase]:
+            for start in range(0, len(given), _MOST_UNPACKED):
+                part = given[start : start + _MOST_UNPACKED]
+                try:
+                    yield from check(part)
+                except ValidationError:
+                    # Again behind sound ones, so that the error has the case's own number.
+                    yield from check([*check(given[:1]) * start, *part])
+
+        return packed(checked_slices())
+
+    @field_serializer("cases", mode="wrap")
+    def _dump_in_slices(self, cases: Sequence[PlacedCase], dump: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]
+        if not isinstance(cases, _PackedCases):
+            return dump(tuple(cases))
+        starts = range(0, len(cases), _MOST_UNPACKED)
+        return [each for start in starts for each in dump(cases[start : start + _MOST_UNPACKED])]
+
+    def sides(self) -> Iterator[Case]:
+        """Each case, and its side B if it has one."""
+        return (side for placed in self.cases for side in (placed.case, placed.case.against) if side)
 
     def in_project(self, project: str | None) -> "SweepRequest":
         return self if project is None else SweepRequest.model_validate({**dict(self), "project": project})
@@ -108,10 +215,12 @@ class Sweep(Message):
     """Jobs in each state; every state is present."""
     done: bool
     """No job is queued or running, and no device is still winding one down."""
+    preparing: bool = False
+    """Its jobs are still being stored. None starts until all are."""
 
     @property
     def status(self) -> SweepStatus:
-        return sweep_status(self.counts)
+        return "preparing" if self.preparing else sweep_status(self.counts)
 
 
 class JobEvent(Message):

@@ -29,8 +29,8 @@ class BrokerProxy(ThreadingTCPServer):
         if command[0] != b"LPUSH":
             return command
         _, name, message = command
-        [attempt], *_ = json.loads(base64.b64decode(json.loads(message)["body"]))
-        self.messages[attempt] = name.decode(), json.loads(message)
+        attempts, *_ = json.loads(base64.b64decode(json.loads(message)["body"]))
+        self.messages |= dict.fromkeys(attempts, (name.decode(), json.loads(message)))
         try:
             copies = self.copies.get_nowait()
         except queue.Empty:

@@ -70,7 +70,7 @@ def test_a_waiting_job_says_what_it_waits_for(bench):
 
 
 def test_a_broker_outage_costs_a_job_no_tries(bench):
-    def refuse(_worker, _attempt):
+    def refuse(_worker, *_attempts):
         raise UnavailableError("connection refused")
 
     bench.beat(device("cpu", "cpu"))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from benchfleet.coordinator.access import Caller
-from benchfleet.coordinator.queue import assignment, submissions
+from benchfleet.coordinator.queue import assignment, changes, submissions
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.sweeps import SweepRequest
 from tests.scheduler.model import LEASE_S, Order, Sighting
@@ -80,7 +80,7 @@ class Lab(Twin, RuleBasedStateMachine):
     @rule(number=picks)
     def cancel(self, number):
         sweep = pick(list(self.sweeps), number)
-        submissions.cancel(self.lab, ADMIN, sweep)
+        changes.cancel(self.lab, ADMIN, sweep)
         self.model.cancel(self.sweeps[sweep])
 
     @precondition(lambda self: self.sweeps)
@@ -88,7 +88,7 @@ class Lab(Twin, RuleBasedStateMachine):
     def retry(self, number):
         spoilt = [s for s, jobs in self.sweeps.items() if {j.state for j in jobs} & {"failed", "cancelled"}]
         sweep = pick(spoilt or list(self.sweeps), number)
-        submissions.retry(self.lab, ADMIN, sweep)
+        changes.retry(self.lab, ADMIN, sweep)
         self.model.retry(self.sweeps[sweep])
 
     @rule(person=people, selector=one_of(CHANGEABLE), number=picks, by_retry=st.booleans())
@@ -230,9 +230,7 @@ class Lab(Twin, RuleBasedStateMachine):
         unstarted = [attempt for attempt in self.model.live if not attempt.started]
         self.sent, self.recorded, takes = [], None, self.broker_takes
         self.scheduler.resend()
-        assert len(set(self.sent)) == len(self.sent) == min(len(unstarted), takes)
-        assert set(self.sent) <= {(attempt.worker, attempt.id) for attempt in unstarted}
-        self.model.withdraw([a for a in unstarted if (a.worker, a.id) not in self.sent])
+        self.check_sent(unstarted, takes)
 
     # Checks
 

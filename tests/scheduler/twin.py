@@ -162,13 +162,13 @@ class Twin:
         self.bench.wait(seconds)
         self.model.now += seconds
 
-    def _send(self, worker, attempt_id):
+    def _send(self, worker, *attempt_ids):
         if self.recorded is None:
             self.recorded = self._live_attempts()
-        if len(self.sent) >= self.broker_takes:
+        if len({worker for worker, _ in self.sent}) >= self.broker_takes:
             self.broker_takes = inf
             raise UnavailableError("connection refused")
-        self.sent.append((worker, attempt_id))
+        self.sent += [(worker, each) for each in attempt_ids]
 
     def schedule(self):
         model, takes = self.model, self.broker_takes
@@ -180,9 +180,14 @@ class Twin:
         new = [row for row in self.recorded or [] if row.id not in known]
         judge_round(model, [(row.id, jobs[f"{row.uid}.{row.number}"], model.devices[row.key]) for row in new])
         made = model.attempts[len(known) :]
-        taken = min(len(made), takes)
-        assert self.sent == [(attempt.worker, attempt.id) for attempt in made[:taken]]
-        model.withdraw(made[taken:])
+        self.check_sent(made, takes)
+
+    def check_sent(self, due, takes):
+        """Each worker's attempts go in one message, and the broker takes that many messages."""
+        reached = {worker for worker, _ in self.sent}
+        assert len(reached) == min(len({attempt.worker for attempt in due}), takes)
+        assert sorted(self.sent) == sorted((a.worker, a.id) for a in due if a.worker in reached)
+        self.model.withdraw([attempt for attempt in due if attempt.worker not in reached])
 
     def _read(self, query):
         with self.lab.database.read() as tx:

@@ -51,7 +51,7 @@ class Bench:
         self.app = create_app(self.coordinator, Caller("owner", "admin", None), OWNER_SECRET, 2**20)
         self.http = TestClient(self.app)
         self.sent, self._secrets, self._devices = [], {}, {}
-        self.scheduler = Scheduler(self.coordinator, lambda _worker, attempt: self.sent.append(attempt))
+        self.scheduler = Scheduler(self.coordinator, lambda _worker, *attempts: self.sent.extend(attempts))
 
     def __enter__(self):
         self.http.__enter__()

@@ -29,14 +29,16 @@ class SlowCoordinator:
         return {name: name for name in names}
 
     def send(self, name):
-        return self.backlog.send(lambda: Step(attempt=name, claim="c"), 60)
+        return self.backlog.send("start", lambda: Step(attempt=name, claim="c"), 60)
 
     def answers(self, monkeypatch):
         monkeypatch.setattr(backlog, "_LONGEST_WAIT_S", 60)
         with ThreadPoolExecutor(len(NAMES)) as pool:
-            sent = [pool.submit(self.send, name) for name in NAMES]
+            sent = [pool.submit(self.send, NAMES[0])]
+            eventually(lambda: self.requests)
+            sent += [pool.submit(self.send, name) for name in NAMES[1:]]
             try:
-                eventually(lambda: len(self.backlog._waiting) == len(NAMES) - 1)
+                eventually(lambda: len(self.backlog._waiting["start"]) == len(NAMES) - 1)
             finally:
                 self.open.set()
         return [each.exception() or each.result() for each in sent]
@@ -49,7 +51,7 @@ def test_a_backlog_shares_requests_and_each_step_gets_its_own_answer(monkeypatch
     assert len(coordinator.requests) == 3 and max(map(len, coordinator.requests)) <= MAX_STEPS_AT_ONCE
 
 
-def test_after_a_refusal_each_step_is_sent_alone(monkeypatch):
+def test_a_refusal_reaches_only_its_own_step(monkeypatch):
     answers = SlowCoordinator(refused=NAMES[::2]).answers(monkeypatch)
     assert answers[1::2] == NAMES[1::2]
     assert [(type(each), str(each)) for each in answers[::2]] == [(ConflictError, n) for n in NAMES[::2]]

@@ -282,7 +282,7 @@ class Worker:
         while not attempt.stop.is_set():
             try:
                 self._leases.begin(attempt.id, uptime_s())
-                return self._coordinator.start(attempt.id, claim)
+                return self._coordinator.start(attempt.id, claim, attempt.stop)
             except UnavailableError:
                 attempt.stop.wait(RETRY_S)
             except (ConflictError, InputError, AccessError):

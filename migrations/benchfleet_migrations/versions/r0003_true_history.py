@@ -35,6 +35,7 @@ def upgrade() -> None:
     _indexes_for_pages()
     _incidents()
     _drifts_and_pools()
+    _sliced_changes()
     _budgets()
     _worker_processes()
 
@@ -59,6 +60,12 @@ def _lab_state() -> None:
         sa.Column("filler", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("uid", name="pk_lab_state"),
     )
+
+
+def _sliced_changes() -> None:
+    for column, kind in {"change": sa.Text(), "changed_to": sa.Integer(), "changed_at": TIME}.items():
+        op.add_column("sweeps", sa.Column(column, kind, nullable=True))
+    op.create_index("ix_sweeps_change", "sweeps", ["change"])
 
 
 def _disabled_tokens() -> None:

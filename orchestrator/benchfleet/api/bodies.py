@@ -1,10 +1,16 @@
 """Who may send each route a body, and how large a one. FastAPI itself parses first and asks afterwards."""
 
+import json
 import re
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
 from benchfleet.api.dependencies import WithRole
@@ -46,6 +52,32 @@ LARGER_BODIES = {
 }
 
 
+class LargeJsonRoute(APIRoute):
+    """FastAPI parses on the event loop, where a large sweep would stall every heartbeat."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_large(request: Request) -> Response:
+            return await handle(_LargeJsonRequest(request.scope, request.receive))
+
+        return handle_large
+
+
+class _LargeJsonRequest(Request):
+    async def json(self) -> Any:
+        body = await self.body()
+        return json.loads(body) if len(body) <= MAX_BODY_BYTES else await run_in_threadpool(_parsed, body)
+
+
+def _parsed(body: bytes) -> Any:
+    """Equal artifacts become one object. Calling the hook also lets other threads run."""
+    artifacts: dict[str, object] = {}
+    return json.loads(
+        body, object_hook=lambda part: artifacts.setdefault(repr(part), part) if "entry" in part else part
+    )
+
+
 def admitted(scope: Scope, receive: Receive, max_upload_bytes: int) -> Receive:
     """Nothing reads a body before routing, so the first read finds its route in the scope."""
     rest: Receive | None = None
@@ -76,7 +108,8 @@ async def _whole_json(receive: Receive, path: str) -> Message:
         if not message.get("more_body"):
             body = b"".join(chunks)
             chunks.clear()
-            if refusal := excess(body):
+            is_small = len(body) <= MAX_BODY_BYTES
+            if refusal := excess(body) if is_small else await run_in_threadpool(excess, body):
                 raise HTTPException(400, refusal)
             return {**message, "body": without_nul(body) if path.startswith(_FROM_PROGRAMS) else body}
     return message

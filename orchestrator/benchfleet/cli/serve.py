@@ -3,6 +3,7 @@
 import gc
 import logging
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -68,6 +69,8 @@ def serve(
         # Collecting seldom suits a short command. Here it would let garbage pile up for thousands of jobs.
         gc.freeze()
         gc.set_threshold(5000)
+        # Beside a busy thread, the writer waits this long for the interpreter after every statement.
+        sys.setswitchinterval(0.001)
         logging.getLogger("benchfleet").info(
             "Serving on %s, with %s and %s",
             local_url(public, "https" if tls else "http"),

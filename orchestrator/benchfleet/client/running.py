@@ -165,7 +165,7 @@ class RunMethods(SweepMethods, DeviceMethods, QueryMethods):
         hashing = threading.Thread(target=hash_local_files, daemon=True)
         hashing.start()
         with self._lab.working(next((each.case for each in request.cases if not each.skip_reason), None)):
-            self.plan(request)  # refuses a bad selector before anything large moves
+            self._plan(request, limit=0)  # refuses a bad selector before anything large moves
             hashing.join()
             self.upload(request, reader=reader)
             yield reader

@@ -57,8 +57,7 @@ class SweepMethods:
         """Upload and queue what `run` takes. In the embedded lab, it runs when you `wait` for it."""
         reader = reader or SourceReader(self._home)
         request = reader.read_sweep(as_request(sweep, keys, project=project))
-        body = request.model_dump(mode="json", exclude_defaults=True)
-        body["request_id"] = request.request_id or uuid.uuid4().hex
+        body = _as_json(request.model_copy(update={"request_id": request.request_id or uuid.uuid4().hex}))
         with self._lab.working():
             # The files are usually there already, and posting a few cases costs no more than asking.
             if len(request.cases) <= _FEW_CASES:
@@ -67,20 +66,22 @@ class SweepMethods:
             send_missing_files(self._connection, reader, request)
             return self._post_sweep(body)
 
-    def _post_sweep(self, body: Mapping[str, object]) -> Sweep:
+    def _post_sweep(self, body: Mapping[str, Any]) -> Sweep:
         for _ in range(_SUBMIT_TRIES - 1):
             try:
-                return self._connection.one(Sweep, "POST", "/sweeps", json=body)
+                return self._connection.one(Sweep, "POST", "/sweeps", **body)
             except UnavailableError:
                 time.sleep(1)
-        return self._connection.one(Sweep, "POST", "/sweeps", json=body)
+        return self._connection.one(Sweep, "POST", "/sweeps", **body)
 
     def plan(self, sweep: SweepLike | None = None, **keys: object) -> Rows[Job]:
         """The jobs that `run` would make. Nothing is downloaded or stored."""
-        request = fitted_to_models(as_request(sweep, keys), local_files)
-        body = request.model_dump(mode="json", exclude_defaults=True)
+        return self._plan(as_request(sweep, keys))
+
+    def _plan(self, request: SweepRequest, **query: int) -> Rows[Job]:
+        body = _as_json(fitted_to_models(request, local_files)) | {"params": query}
         with self._lab.working():
-            return self._connection.rows(Job, self._connection.send("POST", "/sweeps/plan", json=body))
+            return self._connection.rows(Job, self._connection.send("POST", "/sweeps/plan", **body))
 
     def progress(
         self,
@@ -148,6 +149,13 @@ class SweepMethods:
 
     def log(self, job: str) -> str:
         return self._connection.send("GET", f"/jobs/{segment(job)}/log").text
+
+
+def _as_json(request: SweepRequest) -> dict[str, Any]:
+    """As the arguments of a post. Case by case, so that a large sweep is in memory only as text."""
+    head = request.model_dump_json(exclude={"cases"}, exclude_defaults=True).removesuffix("}")
+    cases = ",".join(each.model_dump_json(exclude_defaults=True) for each in request.cases)
+    return {"content": f'{head},"cases":[{cases}]}}', "headers": {"Content-Type": "application/json"}}
 
 
 def as_request(

@@ -57,9 +57,12 @@ def require_uploaded(coordinator: Coordinator, caller: Caller, artifact: Artifac
 
 def check_external_data(coordinator: Coordinator, request: SweepRequest) -> None:
     """Not every client checks, nor every runtime. A model is known by its content, whatever it is called."""
-    sides = [side for placed in request.cases for side in (placed.case, placed.case.against) if side]
-    models = {each.model for side in sides for each in (side, *side.stage_cases)}
-    for artifact in {artifact for side in sides for artifact in side.artifacts}:
+    artifacts: set[Artifact] = set()
+    models: set[Artifact] = set()
+    for side in request.sides():
+        artifacts.update(side.artifacts)
+        models.update(each.model for each in (side, *side.stages))
+    for artifact in artifacts:
         for file in artifact.files:
             is_model = file.name == artifact.entry and artifact in models
             if not (is_model or file.name.lower().endswith(".onnx")):

@@ -24,10 +24,10 @@ class Broker:
         except (OperationalError, ValueError) as error:
             raise UnavailableError(f"The broker in BENCHFLEET_BROKER_URL can't be used: {error}") from error
 
-    def send(self, worker: str, attempt_id: str) -> None:
+    def send(self, worker: str, *attempt_ids: str) -> None:
         try:
             self._app.send_task(
-                RUN_ATTEMPT_TASK, args=[attempt_id], queue=worker_queue(worker), ignore_result=True
+                RUN_ATTEMPT_TASK, args=attempt_ids, queue=worker_queue(worker), ignore_result=True
             )
         except OperationalError as error:
             raise UnavailableError(str(error)) from error

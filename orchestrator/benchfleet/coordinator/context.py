@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from typing import Protocol
 
 from benchfleet.coordinator.faults import Faults
 from benchfleet.coordinator.placement.fleet_view import FleetView
@@ -11,6 +12,10 @@ from benchfleet.coordinator.placement.targets import BrokerScope
 from benchfleet.sources.policy import SourcePolicy
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Database
+
+
+class Send(Protocol):
+    def __call__(self, worker: str, /, *attempt_ids: str) -> None: ...
 
 
 @dataclass
@@ -37,3 +42,5 @@ class Coordinator:
     """After a start, or the loss of another coordinator, a worker's silence means nothing until then."""
     starting: bool = False
     faults: Faults = field(default_factory=Faults)
+    send: Send | None = None
+    """With it, a submission starts its own jobs."""

@@ -7,7 +7,6 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.tables.fleet import TokenRow
 from benchfleet.store.tables.queue import SweepRow
 from benchfleet_contract.cases import Case
-from benchfleet_contract.errors import ConflictError
 
 CONFIRMING_SHARE_PREFIX = "\tconfirming "
 
@@ -18,9 +17,9 @@ def cancel_unfinished(tx: Transaction, now: datetime) -> None:
             jobs.cancel(tx, lanes.jobs_of_sweep(sweep.id, only_code=True), now, reason)
 
 
-def require_retriable(tx: Transaction, sweep: SweepRow) -> None:
-    if (reason := _bar(tx, sweep)) and jobs.has_unsuccessful_code(tx, sweep.id):
-        raise ConflictError(f"Nothing was retried: {reason}. Submit the sweep again.")
+def bar_to_retry(tx: Transaction, sweep: SweepRow) -> str | None:
+    reason = _bar(tx, sweep)
+    return reason if reason and jobs.has_unsuccessful_code(tx, sweep.id) else None
 
 
 def bar_to_rerun(tx: Transaction, *origins: confirmations.Origin | None) -> str | None:

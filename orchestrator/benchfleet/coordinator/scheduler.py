@@ -3,13 +3,14 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from benchfleet.coordinator import revoked_code
 from benchfleet.coordinator.attempts import steps
-from benchfleet.coordinator.context import Coordinator
-from benchfleet.coordinator.queue.assignment import Dispatch, assign
+from benchfleet.coordinator.context import Coordinator, Send
+from benchfleet.coordinator.queue import changes
+from benchfleet.coordinator.queue.assignment import Dispatch, assign, send_all
 from benchfleet.coordinator.queue.departures import end_jobs_of_resting_devices, end_stranded_jobs
 from benchfleet.coordinator.queue.waiting import expire_overdue
 from benchfleet.coordinator.trouble import Trouble
@@ -26,8 +27,7 @@ _LONGEST_PAUSE_S = 0.25
 
 
 class Scheduler:
-    def __init__(self, coordinator: Coordinator, send: Callable[[str, str], None]) -> None:
-        """`send` takes a worker's name and an attempt's id."""
+    def __init__(self, coordinator: Coordinator, send: Send) -> None:
         self._coordinator, self._send = coordinator, send
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="scheduler", daemon=True)
@@ -61,6 +61,7 @@ class Scheduler:
                 end_stranded_jobs(tx, now)
                 expire_overdue(coordinator, tx, now)
             end_jobs_of_resting_devices(tx, coordinator.attended_shares, now)
+            changes.resume(coordinator, tx, now)
             lanes.close_finished(tx)
             if coordinator.attended_shares:
                 lanes.change_shares(tx, coordinator.attended_shares, attended_until=now + coordinator.lease)
@@ -83,19 +84,14 @@ class Scheduler:
         self._send_all([Dispatch(each.id, each.worker) for each in late])
 
     def _send_all(self, dispatches: Sequence[Dispatch]) -> None:
-        for index, dispatch in enumerate(dispatches):
-            try:
-                self._send(dispatch.worker, dispatch.attempt)
-            except UnavailableError as error:
-                self._sending.note(error)
-                self._coordinator.faults.seen["broker"] = str(error)
-                with self._coordinator.database.write() as tx:
-                    attempts.withdraw(
-                        tx, [unsent.attempt for unsent in dispatches[index:]], self._coordinator.now()
-                    )
-                return
+        if not dispatches:
+            return
+        fault = send_all(self._coordinator, self._send, dispatches)
+        self._coordinator.faults.seen["broker"] = str(fault) if fault else None
+        if fault:
+            self._sending.note(fault)
+        else:
             self._sending.clear()
-            self._coordinator.faults.seen["broker"] = None
 
     def _run(self) -> None:
         interval_s = min(_UPKEEP_INTERVAL_S, self._coordinator.lease.total_seconds() / 8)

@@ -125,6 +125,9 @@ class Assembly:
         with ExitStack() as threads:
             for thread in (Scheduler(leader, self._broker.send), *self._chores(leader)):
                 threads.enter_context(_running(thread))
+            # Only the leader's broker is sure to reach the workers, since a built-in one moves with the lead.
+            self.coordinator.send = self._broker.send
+            threads.callback(setattr, self.coordinator, "send", None)
             yield
 
     def _chores(self, leader: Coordinator) -> list[Chore]:

@@ -1,12 +1,12 @@
 """Fits a sweep to its models: to the inputs that they declare, and the settings that they decide."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from itertools import product
 from math import prod
 from pathlib import Path
 
-from benchfleet.analysis.grouping import grouped
 from benchfleet.sources.companions import folder_files
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import MAX_NAMESAKE_INPUTS, SOLE_INPUT, Case, UsualSize
@@ -15,7 +15,7 @@ from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.onnx_files import DeclaredShape, declared_inputs
 from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
 from benchfleet_contract.runtimes.onnxruntime import SPEC as ONNX
-from benchfleet_contract.sweeps import PlacedCase, SweepRequest
+from benchfleet_contract.sweeps import PlacedCase, SweepRequest, distinct, packed
 
 Inputs = Mapping[str, DeclaredShape | None]
 
@@ -68,12 +68,22 @@ def fitted_to_models(
         }
 
     usual_sizes = cache(usual_sizes)
-    sides = [side for each in request.cases for side in (each.case, each.case.against) if side]
-    sides += [own for side in sides for own in side.stage_cases]
-    known_dims = _dimensions(*(inputs_of(model) or {} for model in {s.model for s in sides if s.dims}))
-    known_inputs = {
-        name for model in {s.model for s in sides if s.input_values} for name in inputs_of(model) or ()
-    }
+    dimensions_of = cache(lambda model: _dimensions(inputs_of(model) or {}))
+    known_dims: set[str] = set()
+    known_inputs: set[str] = set()
+    sole_inputs: set[tuple[str, ...]] = set()
+    onnx_models: dict[str, set[Artifact]] = defaultdict(set)
+    asks_for_libraries = False
+    for side in (each for whole in request.sides() for each in (whole, *whole.stage_cases)):
+        if side.dims:
+            known_dims |= dimensions_of(side.model)
+        if side.input_values:
+            known_inputs.update(inputs_of(side.model) or ())
+        if side.shapes and len(sole := dynamic_inputs(side.model)) == 1:
+            sole_inputs.add((side.name, *sole))
+        if side.model.entry.lower().endswith(".onnx"):
+            onnx_models[side.name].add(side.model)
+        asks_for_libraries |= bool(side.backend_libraries)
 
     def other_backends(case: Case) -> str | None:
         """Why the model can't run on the backend that was asked for, if it can on another."""
@@ -84,18 +94,10 @@ def fitted_to_models(
             return str(error)
         return None
 
-    sole_inputs = {
-        (side.name, *sole) for side in sides if side.shapes and len(sole := dynamic_inputs(side.model)) == 1
-    }
-
-    onnx_models = grouped(
-        (side for side in sides if side.model.entry.lower().endswith(".onnx")), lambda s: s.name
-    )
-
     @cache
     def namesake_inputs(name: str) -> tuple[tuple[str, DeclaredShape], ...]:
         """Empty unless the ONNX models of that name agree."""
-        models = {side.model for side in onnx_models.get(name, ())}
+        models = onnx_models.get(name, ())
         found = {
             tuple((k, v) for k, v in (inputs_of(each) or {}).items() if v is not None) for each in models
         }
@@ -133,34 +135,36 @@ def fitted_to_models(
                 update["usual_sizes"] = usual
         return case.model_copy(update=update) if update else case
 
-    cases: list[PlacedCase] = []
-    reasons = [
-        each.skip_reason
-        or (other_backends(each.case) if each.case.backend and not each.case.against else None)
-        for each in request.cases
-    ]
-    in_use = {each.case.backend for each, reason in zip(request.cases, reasons, strict=True) if not reason}
+    reasons: list[str | None] = []
+    in_use = set()
+    for placed in request.cases:
+        is_chosen = placed.case.backend and not placed.case.against
+        reasons.append(placed.skip_reason or (other_backends(placed.case) if is_chosen else None))
+        if not reasons[-1]:
+            in_use.add(placed.case.backend)
     is_changed = False
-    for placed, reason in zip(request.cases, reasons, strict=True):
-        # A backend that no model of the sweep can run on is refused.
-        if reason and (placed.skip_reason or placed.case.backend in in_use):
-            is_changed |= not placed.skip_reason
-            cases.append(placed.model_copy(update={"skip_reason": reason}))
-            continue
-        case = fitted(placed.case)
-        inputs = inputs_of(case.model) if case.input_values and not case.against else None
-        for each in _one_value_each(case, inputs or {}, MAX_JOBS_PER_SWEEP - len(cases)):
-            is_changed |= each is not placed.case
-            cases.append(placed if each is placed.case else placed.model_copy(update={"case": each}))
-    if any(s.backend_libraries for s in sides) and not any(
-        side.backend_libraries for each in cases for side in (each.case, each.case.against) if side
-    ):
+
+    def fitted_cases() -> Iterator[PlacedCase]:
+        nonlocal is_changed
+        room = MAX_JOBS_PER_SWEEP
+        for placed, reason in zip(request.cases, reasons, strict=True):
+            # A backend that no model of the sweep can run on is refused.
+            if reason and (placed.skip_reason or placed.case.backend in in_use):
+                is_changed |= not placed.skip_reason
+                room -= 1
+                yield placed.model_copy(update={"skip_reason": reason})
+                continue
+            case = fitted(placed.case)
+            inputs = inputs_of(case.model) if case.input_values and not case.against else None
+            for each in _one_value_each(case, inputs or {}, room):
+                is_changed |= each is not placed.case
+                room -= 1
+                yield placed if each is placed.case else placed.model_copy(update={"case": each})
+
+    changed = request.model_copy(update={"cases": packed(fitted_cases())})
+    if asks_for_libraries and not any(side.backend_libraries for side in changed.sides()):
         raise InputError("backend_libraries needs a model that was lowered for a backend such as qnn")
-    if not is_changed:
-        return request
-    return request.model_copy(
-        update={"cases": tuple({each.model_dump_json(): each for each in cases}.values())}
-    )
+    return changed.model_copy(update={"cases": packed(distinct(changed.cases))}) if is_changed else request
 
 
 def _dimensions(*models: Inputs) -> set[str]:

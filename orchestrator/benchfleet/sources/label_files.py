@@ -12,7 +12,7 @@ from ruamel.yaml import events
 from benchfleet_contract.alerts import COMMIT, REPOSITORY
 from benchfleet_contract.base import Labels
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.sweeps import SweepRequest
+from benchfleet_contract.sweeps import SweepRequest, packed
 from benchfleet_contract.yaml_files import checked_events
 
 _MAX_BYTES = 2**16
@@ -78,7 +78,7 @@ def with_labels(request: SweepRequest, labels: Mapping[str, str], shown: str) ->
     """A label that the sweep gives itself stays as it is."""
     checked = TypeAdapter(Labels)
     try:
-        cases = tuple(
+        cases = packed(
             placed.model_copy(update={"labels": checked.validate_python({**labels, **placed.labels})})
             for placed in request.cases
         )

@@ -25,7 +25,7 @@ from benchfleet_contract.redaction import public_address
 from benchfleet_contract.runtimes import RUNTIMES, runtime_of_file
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.shared_libraries import ARCHIVE, libraries_of
-from benchfleet_contract.sweeps import SweepRequest
+from benchfleet_contract.sweeps import SweepRequest, packed
 
 SideFile = Callable[[str], Path]
 """Gives the file at a name relative to the entry's folder."""
@@ -67,10 +67,10 @@ class SourceReader:
 
             request = with_labels(request, self.labels(source), public_address(source))
             request = request.model_copy(update={"labels_from": None})
-        cases = [placed.model_copy(update={"case": self.read_case(placed.case)}) for placed in request.cases]
+        cases = packed(each.model_copy(update={"case": self.read_case(each.case)}) for each in request.cases)
         if unused := next((source for source, is_used in self._files_used.items() if not is_used), None):
             raise InputError(f"The file {public_address(unused)} is not the external data of any model.")
-        read = request.model_copy(update={"cases": tuple(cases)})
+        read = request.model_copy(update={"cases": cases})
         return fitted_to_models(read, self._files_of, self._usual_sizes)
 
     def _reads_labels(self, request: SweepRequest, source: str) -> bool:
@@ -99,8 +99,8 @@ class SourceReader:
     def read_case(self, case: Case) -> Case:
         read: dict[str, object] = {
             field: self.read(value)
-            for field, value in case
-            if isinstance(value, Artifact) and not value.on_device and field != "model"
+            for field, value in vars(case).items()
+            if type(value) is Artifact and not value.on_device and field != "model"
         }
         if case.inputs and case.inputs.is_folder:
             read["inputs"] = _examples_only(self.read(case.inputs))

@@ -15,7 +15,7 @@ from benchfleet_contract.sweeps import SweepRequest
 
 def send_missing_files(connection: Connection, reader: SourceReader, request: SweepRequest) -> None:
     """If one is too large, none is sent."""
-    artifacts = [artifact for placed in request.cases for artifact in placed.case.all_artifacts]
+    artifacts = (artifact for side in request.sides() for artifact in side.artifacts)
     files = {file.sha256: file for artifact in artifacts for file in artifact.files}
     reply = connection.send("POST", "/artifacts/missing", json=sorted(files))
     missing = [files[sha256] for sha256 in reply.json()]

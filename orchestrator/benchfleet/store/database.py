@@ -6,7 +6,6 @@ import re
 import secrets
 import socket
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -28,6 +27,7 @@ from sqlalchemy import (
 import benchfleet_migrations
 from benchfleet.store import views
 from benchfleet.store.clock import Clock
+from benchfleet.store.fair_lock import FairLock
 from benchfleet.store.revisions import VERSION, create_newest, revision_of
 from benchfleet_contract.errors import (
     BenchfleetError,
@@ -73,7 +73,7 @@ class Database:
         self._engine = _engine(_address(url, home), self.client_name)
         self._on_sqlite = self._engine.dialect.name == "sqlite"
         # Threads queue here, since SQLite's own wait is a sleep that lasts up to 100 ms.
-        self._writer = threading.Lock()
+        self._writer = FairLock()
         self.clock = Clock(is_local=self._on_sqlite)
         self._fence: int | None = None
         # A list, so that a fenced copy shares it.
@@ -160,6 +160,15 @@ class Database:
         self.clock.correct(row[0], asked_at)
         if row[-1]:
             raise UnavailableError("This coordinator has lost the lead, so it wrote nothing.")
+
+    @contextmanager
+    def write_slice(self, *, durable: bool = True) -> Iterator[Transaction]:
+        """One of a long run of writes. On SQLite, other processes poll for the lock, so they get a gap."""
+        with self.write(durable=durable) as tx:
+            began = time.monotonic()
+            yield tx
+        if self._on_sqlite:
+            time.sleep(time.monotonic() - began)
 
     def check(self) -> None:
         with self.read_once() as connection:

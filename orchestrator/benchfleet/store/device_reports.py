@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from pydantic_core import to_json
-from sqlalchemy import bindparam, insert, or_, text, update
+from sqlalchemy import bindparam, func, insert, or_, select, update
 
+from benchfleet.store.bulk import update_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import Row, fetch, select_as
 from benchfleet.store.tables import devices, tokens, workers
@@ -43,11 +43,8 @@ _HELD_OR_KEYED = (
     .outerjoin_from(devices, workers)
     .where(or_(devices.c.worker == bindparam("worker"), devices.c.key.in_(bindparam("keys", expanding=True))))
 )
-_SAVE = update(devices).where(devices.c.id == bindparam("device_id"))
-_SAVE_ALL = text(
-    "UPDATE devices SET temperature_c = new.temperature_c, battery_pct = new.battery_pct "
-    "FROM json_to_recordset(CAST(:rows AS json)) "
-    "AS new(device_id bigint, temperature_c float, battery_pct float) WHERE devices.id = new.device_id"
+_REPORT_KEYS = select(func.aggregate_strings(devices.c.report_key, " ")).where(
+    devices.c.worker == bindparam("worker")
 )
 
 
@@ -59,8 +56,9 @@ def in_full(tx: Transaction, device_id: int) -> DeviceRow:
     return fetch(tx, select_as(DeviceRow, devices).where(devices.c.id == device_id)).one()
 
 
-def save_readings(tx: Transaction, readings: Sequence[Mapping[str, object]]) -> None:
-    if len(readings) > 1 and tx.dialect.name == "postgresql":
-        tx.execute(_SAVE_ALL, {"rows": to_json(readings).decode()})
-    elif readings:
-        tx.execute(_SAVE, readings)
+def report_keys(tx: Transaction, worker: str) -> list[str]:
+    return (tx.scalar(_REPORT_KEYS, {"worker": worker}) or "").split()
+
+
+def save_readings(tx: Transaction, worker: str, by_key: Mapping[str, Mapping[str, object]]) -> None:
+    update_all(tx, update(devices).where(devices.c.worker == worker), devices.c.key, by_key)

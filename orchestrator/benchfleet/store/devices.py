@@ -4,10 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import count
+from typing import Any
 
-from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, Text, and_, cast, delete, exists, insert, or_, select, update
 
+from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.rows import fetch, fields, select_as
@@ -92,7 +96,7 @@ class _Joined(DeviceRow):
 
 _AS_STORED = StoredDevice.__annotations__.keys() & fields(_Joined)
 _WITH_WORKER_AND_JOB = (
-    select_as(_Joined, devices, workers, jobs, sweep=sweeps.c.uid)
+    select_as(_Joined, devices, workers, jobs, sweep=sweeps.c.uid, offers=cast(devices.c.offers, Text))
     .select_from(devices)
     .outerjoin(workers, workers.c.name == devices.c.worker)
     .outerjoin(attempts, and_(attempts.c.device_id == devices.c.id, attempts.c.ended_at.is_(None)))
@@ -102,9 +106,13 @@ _WITH_WORKER_AND_JOB = (
 )
 
 
+# Most of a large fleet offers the same.
+_read_offers = lru_cache(maxsize=256)(TypeAdapter(tuple[Offer, ...]).validate_json)
+
+
 def _stored(row: _Joined, now: datetime) -> StoredDevice:
-    values = {name: getattr(row, name) for name in _AS_STORED}
-    values["offers"] = [Offer(**offer) for offer in row.offers]
+    columns = row._asdict()
+    values = {name: columns[name] for name in _AS_STORED} | {"offers": _read_offers(columns["offers"])}
     if row.reserved_until and row.reserved_until <= now:
         values |= {"reserved_for": None, "reserved_until": None}
     return StoredDevice(
@@ -159,7 +167,7 @@ def free_name(tx: Transaction, stem: str) -> str:
 
 def add(tx: Transaction, key: str, suggested_name: str, **columns: object) -> int:
     """The name is tidied so that it needs no quoting in a shell or selector, and numbered if it is taken."""
-    stem = re.sub(r"[^A-Za-z0-9._-]+", "-", suggested_name).strip("-.") or "device"
+    stem = _tidied(suggested_name)
     # Results that were imported under this name are this device's, whichever of the two came first.
     namesake = update(devices).where(devices.c.name == stem, devices.c.kind == HISTORY_ONLY)
     if adopted := tx.scalar(namesake.values(key=key, **columns).returning(devices.c.id)):
@@ -167,6 +175,25 @@ def add(tx: Transaction, key: str, suggested_name: str, **columns: object) -> in
     row = {**BLANK, "key": key, "name": free_name(tx, stem), **columns}
     device_id: int = tx.execute(insert(devices).returning(devices.c.id), row).scalar_one()
     return device_id
+
+
+def add_all(tx: Transaction, new: Sequence[tuple[str, dict[str, Any]]]) -> None:
+    """Each is a suggested name and columns. Those whose names are free go in together, in order."""
+    taken = set(tx.scalars(select(devices.c.name))) if new else set()
+    rows: list[dict[str, Any]] = []
+    for suggested_name, columns in new:
+        if (name := _tidied(suggested_name)) in taken:
+            insert_all(tx, devices, rows)
+            rows, added = [], add(tx, suggested_name=suggested_name, **columns)
+            name = tx.execute(select(devices.c.name).where(devices.c.id == added)).scalar_one()
+        else:
+            rows.append({**BLANK, "model": None, "name": name, **columns})
+        taken.add(name)
+    insert_all(tx, devices, rows)
+
+
+def _tidied(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", name).strip("-.") or "device"
 
 
 def change(tx: Transaction, device_id: int, **columns: object) -> None:

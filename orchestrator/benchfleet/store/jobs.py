@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, insert, select, update
 
-from benchfleet.store.bulk import insert_all
+from benchfleet.store.bulk import insert_all, update_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.lanes import jobs_of_sweep
@@ -41,30 +41,40 @@ _LISTED = (
     .join_from(jobs, sweeps)
     .outerjoin(devices)
 )
-_CHANGE = update(jobs).where(jobs.c.id == bindparam("row_id"))
 _LOG_BIRTHS = insert(job_events).from_select(
     EVENT_COLUMNS,
     select(*jobs.c["sweep_id", "id", "device_id", "created_at", "state", "error"])
-    .where(jobs.c.sweep_id == bindparam("sweep"))
-    .order_by(jobs.c.id),
+    .where(jobs.c.sweep_id == bindparam("sweep"), jobs.c.number > bindparam("after"))
+    .order_by(jobs.c.number),
 )
 _ROWS_AT_ONCE = 5000
 
 
-def add_all(tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], now: datetime) -> None:
+def add_all(
+    tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], now: datetime, after: int = 0
+) -> None:
+    """`after` is the number of the sweep's last job so far."""
     fresh = {"sweep_id": sweep_id, "attempts": 0, "lab_faults": 0, "created_at": now}
-    numbered = [{**fresh, "number": number, **row} for number, row in enumerate(rows, 1)]
+    numbered = [{**fresh, "number": number, **row} for number, row in enumerate(rows, after + 1)]
     for row in numbered:
         row["expires_at"] = _expiry(row.get("queue_timeout_s"), now) if row["state"] == "queued" else None
-    for start in range(0, len(numbered), _ROWS_AT_ONCE):
-        insert_all(tx, jobs, numbered[start : start + _ROWS_AT_ONCE])
-    tx.execute(_LOG_BIRTHS, {"sweep": sweep_id})
-    if len(numbered) > _ROWS_AT_ONCE and tx.dialect.name == "postgresql":
-        # Plans made for a small table would scan this one until autovacuum came by, a minute later.
+    insert_all(tx, jobs, numbered)
+    tx.execute(_LOG_BIRTHS, {"sweep": sweep_id, "after": after})
+
+
+def refresh_statistics(tx: Transaction) -> None:
+    """Plans made for small tables would scan large ones until autovacuum came by, a minute later."""
+    if tx.dialect.name == "postgresql":
         tx.exec_driver_sql(
-            "ANALYZE (SKIP_LOCKED) jobs (id, sweep_id, lane_id, state, priority, expires_at), "
-            "job_events (id, sweep_id, job_id)"
+            "ANALYZE (SKIP_LOCKED) jobs (id, sweep_id, number, lane_id, state, priority, expires_at), "
+            "job_events (id, sweep_id, job_id), lanes (id, open), lane_devices"
         )
+
+
+def slice_of(tx: Transaction, sweep_id: int, after: int, most: int) -> dict[int, int]:
+    """The row ids of the sweep's next jobs, by their numbers."""
+    later = select(jobs.c.number, jobs.c.id).where(jobs.c.sweep_id == sweep_id, jobs.c.number > after)
+    return dict(tx.execute(later.order_by(jobs.c.number).limit(most)).all())
 
 
 def with_ids(row_ids: Collection[int]) -> ColumnElement[bool]:
@@ -105,8 +115,8 @@ def has_unsuccessful_code(tx: Transaction, sweep_id: int) -> bool:
 
 def overdue(tx: Transaction, now: datetime, limit: int) -> Sequence[ListedJob]:
     """Queued jobs that have waited their time."""
-    query = _LISTED.where(jobs.c.expires_at < now, jobs.c.state == "queued").order_by(jobs.c.expires_at)
-    return fetch(tx, query.limit(limit)).all()
+    query = _LISTED.where(jobs.c.expires_at < now, jobs.c.state == "queued", sweeps.c.change.is_(None))
+    return fetch(tx, query.order_by(jobs.c.expires_at).limit(limit)).all()
 
 
 def _expiry(timeout_s: float | None, now: datetime) -> datetime:
@@ -114,12 +124,11 @@ def _expiry(timeout_s: float | None, now: datetime) -> datetime:
 
 
 def move(tx: Transaction, row_id: int, lane_id: int) -> None:
-    tx.execute(_CHANGE, {"row_id": row_id, "lane_id": lane_id})
+    update_all(tx, update(jobs), jobs.c.id, {row_id: {"lane_id": lane_id}})
 
 
 def set_phases(tx: Transaction, phases: Mapping[int, str]) -> None:
-    if phases:
-        tx.execute(_CHANGE, [{"row_id": row_id, "phase": phase} for row_id, phase in phases.items()])
+    update_all(tx, update(jobs), jobs.c.id, {row_id: {"phase": phase} for row_id, phase in phases.items()})
 
 
 def get(tx: Transaction, public_id: str) -> ListedJob:

@@ -48,7 +48,7 @@ def jobs_of_sweep(sweep_id: int, *, only_code: bool = False) -> ColumnElement[bo
     return (jobs.c.sweep_id == sweep_id) & brings_code if only_code else jobs.c.sweep_id == sweep_id
 
 
-def _add_share(tx: Transaction, name: str) -> None:
+def add_share(tx: Transaction, name: str) -> None:
     if tx.scalar(_SHARE, {"name": name}) is None:
         tx.execute(insert(shares), {"name": name})
 
@@ -57,13 +57,13 @@ def change_shares(tx: Transaction, names: Collection[str], **columns: object) ->
     tx.execute(update(shares).where(shares.c.name.in_(names)).values(columns))
 
 
-def find_or_add(tx: Transaction, share: str, targets: Sequence[JsonValue]) -> list[int]:
-    """The share's lane for each of these targets."""
-    keys = [content_key(share, target) for target in targets]
+def find_or_add(tx: Transaction, share: str, targets: Sequence[JsonValue], *only_for: str) -> list[int]:
+    """The share's lane for each of these targets. `only_for` names a sweep that needs lanes of its own."""
+    keys = [content_key(share, target, *only_for) for target in targets]
     ids = {row.key: row.id for row in tx.execute(_WITH_KEYS, {"keys": keys})}
     new = {key: target for key, target in zip(keys, targets, strict=True) if key not in ids}
     if new:
-        _add_share(tx, share)
+        add_share(tx, share)
         rows = [{"key": key, "share": share, "target": target, "open": False} for key, target in new.items()]
         ids |= {row.key: row.id for row in tx.execute(insert(lanes).returning(lanes.c.key, lanes.c.id), rows)}
     return [ids[key] for key in keys]
@@ -117,6 +117,6 @@ def with_ids(tx: Transaction, lane_ids: Collection[int]) -> Sequence[Lane]:
     return fetch(tx, query.where(lanes.c.id.in_(lane_ids))).all()
 
 
-def of_queued_jobs(tx: Transaction, sweep_id: int) -> Sequence[LaneRow]:
-    used = select(jobs.c.lane_id).where(jobs.c.sweep_id == sweep_id, jobs.c.state == "queued")
+def of_queued_jobs(tx: Transaction, which: ColumnElement[bool]) -> Sequence[LaneRow]:
+    used = select(jobs.c.lane_id).where(which, jobs.c.state == "queued")
     return fetch(tx, select(lanes).where(lanes.c.id.in_(used))).all()

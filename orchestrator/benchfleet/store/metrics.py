@@ -10,7 +10,6 @@ from sqlalchemy import ColumnElement, delete, exists, insert, or_, select
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables import jobs, metrics, results
 from benchfleet_contract.budgets import Budget
-from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import BUILT_IN, FIELD_METRICS, FIELDS, Metric, MetricValue
 from benchfleet_contract.results import Figures
@@ -42,11 +41,10 @@ def known_budget(tx: Transaction, text: str, also: Mapping[str, Metric] = {}) ->
         raise InputError(f"budgets: {error}") from None
 
 
-def check_budgets(tx: Transaction, cases: Iterable[Case]) -> None:
-    sides = [side for case in cases for side in (case, case.against) if side]
-    declared = {name: each for side in sides for name, each in side.declared_metrics.items()}
-    for text in dict.fromkeys(text for side in sides for text in side.budgets):
-        known_budget(tx, text, declared)
+def check_budgets(tx: Transaction, budgets: Iterable[str], declared: Iterable[tuple[str, Metric]]) -> None:
+    also = dict(declared)
+    for text in budgets:
+        known_budget(tx, text, also)
 
 
 def declare(tx: Transaction, declared: Iterable[tuple[str, Metric]]) -> None:

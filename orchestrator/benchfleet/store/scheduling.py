@@ -10,6 +10,7 @@ from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.lanes import IS_HELD, first_job
 from benchfleet.store.rows import Row, fetch, select_as
+from benchfleet.store.series_queries import among
 from benchfleet.store.tables import attempts, devices, jobs, lane_devices, lanes, shares, workers
 from benchfleet.store.tables.queue import LaneDeviceRow
 from benchfleet.store.transitions import LIVE, transition
@@ -38,11 +39,10 @@ class FreeDevice(LaneDeviceRow):
     reserved_until: datetime | None
 
 
-_HEADS = (
-    select_as(Head, jobs, lanes, shares)
-    .select_from(lanes.join(shares).join(jobs, jobs.c.id == first_job("queued")))
-    .where(lanes.c.id.in_(bindparam("lane_ids", expanding=True)))
+_HEADS = select_as(Head, jobs, lanes, shares).select_from(
+    lanes.join(shares).join(jobs, jobs.c.id == first_job("queued"))
 )
+_OPEN_HEADS = _HEADS.where(lanes.c.open, ~IS_HELD).limit(bindparam("most"))
 _NEXT_JOBS = (
     select_as(Queued, jobs)
     .where(jobs.c.lane_id == bindparam("lane_id"), jobs.c.state == "queued")
@@ -61,17 +61,23 @@ _IS_FREE_SEAT = (
     devices.c.retired_at.is_(None),
     devices.c.id.not_in(select(attempts.c.device_id).where(LIVE)),
     devices.c.worker.in_(select(workers.c.name).where(workers.c.alive_until > bindparam("now"))).is_(true()),
-    lane_devices.c.lane_id.in_(select(lanes.c.id).where(lanes.c.open, ~IS_HELD)).is_(true()),
 )
+_IS_OPEN = lane_devices.c.lane_id.in_(select(lanes.c.id).where(lanes.c.open, ~IS_HELD)).is_(true())
 _PLACE = func.row_number().over(partition_by=lane_devices.c.lane_id, order_by=_COOLEST_FIRST).label("place")
-_RANKED = select(lane_devices, _PLACE).join(devices).where(*_IS_FREE_SEAT).subquery()
+_RANKED = select(lane_devices, _PLACE).join(devices).where(*_IS_FREE_SEAT, _IS_OPEN).subquery()
 _SEATS = (
     select_as(FreeDevice, _RANKED, devices, built_in=workers.c.token_id.is_(None))
     .select_from(_RANKED.join(devices, devices.c.id == _RANKED.c.device_id).join(workers))
     .order_by(_RANKED.c.place)
 )
 _BEST_SEATS = _SEATS.where(_RANKED.c.place <= bindparam("most"))
-_SEATS_OF_LANE = _SEATS.where(_RANKED.c.lane_id == bindparam("lane_id"))
+_SEATS_OF_LANE = (
+    select_as(FreeDevice, lane_devices, devices, built_in=workers.c.token_id.is_(None))
+    .select_from(lane_devices.join(devices).join(workers))
+    .where(lane_devices.c.lane_id == bindparam("lane_id"), *_IS_FREE_SEAT)
+    .order_by(*_COOLEST_FIRST)
+)
+_BEST_SEATS_OF_LANE = _SEATS_OF_LANE.limit(bindparam("most"))
 
 _HELD_CLAIMS = select(devices.c.claims).join_from(attempts, devices).where(LIVE)
 _RUNNING = (
@@ -88,13 +94,22 @@ def best_free_devices(tx: Transaction, now: datetime, most_per_lane: int) -> Seq
     return fetch(tx, _BEST_SEATS, {"now": now, "most": most_per_lane}).all()
 
 
-def free_devices_of(tx: Transaction, lane_id: int, now: datetime) -> Sequence[FreeDevice]:
-    return fetch(tx, _SEATS_OF_LANE, {"now": now, "lane_id": lane_id}).all()
+def free_devices_of(
+    tx: Transaction, lane_id: int, now: datetime, most: int | None = None
+) -> Sequence[FreeDevice]:
+    query = _BEST_SEATS_OF_LANE if most else _SEATS_OF_LANE
+    return fetch(tx, query, {"now": now, "lane_id": lane_id, "most": most}).all()
+
+
+def every_head(tx: Transaction, most: int) -> Sequence[Head] | None:
+    """The next job of each lane that may run one. None if there are more than `most`."""
+    found = fetch(tx, _OPEN_HEADS, {"most": most + 1}).all()
+    return found if len(found) <= most else None
 
 
 def heads(tx: Transaction, lane_ids: Collection[int]) -> Sequence[Head]:
     """The next job of each of these lanes that has one."""
-    return fetch(tx, _HEADS, {"lane_ids": list(lane_ids)}).all()
+    return fetch(tx, _HEADS.where(among(tx, lanes.c.id, lane_ids))).all()
 
 
 def next_jobs(tx: Transaction, lane_id: int, skip: int, most: int) -> Sequence[Queued]:

@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Select, bindparam, case, select, update
+from sqlalchemy import Select, bindparam, case, func, select, update
 
 from benchfleet.analysis.changes import ENVIRONMENT_KEYS, what_changed
 from benchfleet.store.columns import UtcTime
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import Row, fetch, fields, select_as
-from benchfleet.store.tables import results, series
+from benchfleet.store.tables import alerts, results, series
 from benchfleet_contract.alerts import Difference
 from benchfleet_contract.metrics import FIELDS
 from benchfleet_contract.results import Result
@@ -104,6 +104,14 @@ def are_few(tx: Transaction, most_series: int, most_results: int) -> bool:
         return new.offset(most_results // len(stale)).limit(1)
 
     return len(stale) <= most_series and not any(tx.scalar(surplus(row)) for row in stale)
+
+
+def with_a_history(tx: Transaction, series_ids: Collection[int]) -> set[int]:
+    """Those that have an alert or a second result. A sweep's new series have nothing to search."""
+    second = select(results.c.id).where(results.c.series_id == series.c.id).offset(1).limit(1)
+    alert = select(alerts.c.id).where(alerts.c.series_id == series.c.id).limit(1)
+    either = func.coalesce(second.scalar_subquery(), alert.scalar_subquery())
+    return set(tx.scalars(select(series.c.id).where(series.c.id.in_(series_ids), either.is_not(None))))
 
 
 def results_before(

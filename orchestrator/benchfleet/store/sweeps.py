@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import get_args
 
-from sqlalchemy import bindparam, exists, func, insert, select
+from sqlalchemy import bindparam, exists, func, insert, select, update
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import random_id
@@ -12,7 +12,7 @@ from benchfleet.store.lanes import RUNS_CODE
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.rows import fetch, select_as
 from benchfleet.store.tables import attempts, jobs, lanes, sweeps
-from benchfleet.store.tables.queue import SweepRow
+from benchfleet.store.tables.queue import Change, SweepRow
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.sweeps import JobState, Sweep
 
@@ -21,6 +21,7 @@ _WITH_UID = select_as(SweepRow, sweeps).where(sweeps.c.uid == bindparam("uid"))
 _POSTED_AS = select(sweeps).where(
     sweeps.c.submitter == bindparam("submitter"), sweeps.c.request_id == bindparam("request_id")
 )
+_CHANGING = select(sweeps).where(sweeps.c.change.in_(get_args(Change))).order_by(sweeps.c.changed_at)
 _TALLY = (
     select(jobs.c.sweep_id, jobs.c.state, func.count())
     .where(jobs.c.sweep_id.in_(bindparam("ids", expanding=True)))
@@ -42,6 +43,21 @@ def get(tx: Transaction, uid: str) -> SweepRow:
     if sweep is None:
         raise NotFoundError(f"There is no sweep {uid!r}. `benchfleet sweeps` lists them.")
     return sweep
+
+
+def find(tx: Transaction, row_id: int) -> SweepRow | None:
+    return fetch(tx, select(sweeps).where(sweeps.c.id == row_id)).first()
+
+
+def note_change(
+    tx: Transaction, row_id: int, change: Change | None, last_number: int, now: datetime, **more: object
+) -> None:
+    columns = {"change": change, "changed_to": change and last_number, "changed_at": change and now}
+    tx.execute(update(sweeps).where(sweeps.c.id == row_id).values(**columns, **more))
+
+
+def changing(tx: Transaction) -> Sequence[SweepRow]:
+    return fetch(tx, _CHANGING).all()
 
 
 def last_job_ended_at(tx: Transaction, uid: str) -> datetime | None:
@@ -75,10 +91,12 @@ def summaries(tx: Transaction, rows: Sequence[SweepRow]) -> list[Sweep]:
     unfinished = {sweep_id for sweep_id, count in counts.items() if count["queued"] or count["running"]}
     if len(unfinished) < len(counts):
         unfinished.update(tx.scalars(_WINDING_DOWN))
-    return [
-        Sweep(**row._asdict() | {"id": row.uid}, counts=counts[row.id], done=row.id not in unfinished)
-        for row in rows
-    ]
+    return [public(row, counts[row.id], done=not row.change and row.id not in unfinished) for row in rows]
+
+
+def public(row: SweepRow, counts: dict[JobState, int], *, done: bool) -> Sweep:
+    preparing = row.change in ("preparing", "discarding")
+    return Sweep(**row._asdict() | {"id": row.uid}, counts=counts, done=done, preparing=preparing)
 
 
 def summary(tx: Transaction, sweep: SweepRow) -> Sweep:

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, get_args
 
-from sqlalchemy import ColumnElement, bindparam, insert, literal, or_, select, update
+from sqlalchemy import ColumnElement, insert, literal, or_, select, update
 
+from benchfleet.store.bulk import update_all
 from benchfleet.store.columns import UtcTime
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables import attempts, job_events, jobs
@@ -68,7 +69,6 @@ def transition(
     move = update(table).where(guard).values(columns)
     if not isinstance(which, Mapping):
         return tx.execute(move.where(which)).rowcount
-    rows = [{"row_id": row_id, **own} for row_id, own in which.items()]
-    if tx.execute(move.where(table.c.id == bindparam("row_id")), rows).rowcount != len(rows):
+    if update_all(tx, move, table.c.id, which) != len(which):
         raise ConflictError(f"One of these {table.name} is not {' or '.join(before)}.")
-    return len(rows)
+    return len(which)

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from itertools import product
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import product, starmap
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -22,7 +22,7 @@ from benchfleet_contract.cases import METHOD, MODEL_FORMAT, Case
 from benchfleet_contract.commands import COMMAND, PASSED_SETTINGS, placeholders
 from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.runtimes import RUNTIMES, installed, runtime_of_file
-from benchfleet_contract.sweeps import PlacedCase
+from benchfleet_contract.sweeps import PlacedCase, distinct, packed
 
 _MODEL = ("model", None)
 _SIDE_FILES = [
@@ -34,7 +34,7 @@ _ONE_STREAM = ", whose calls benchfleet can't make overlap as they would in your
 Point = dict[tuple[str, str | None], Choice]
 
 
-def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
+def expand(written: Iterable[Axes]) -> Sequence[PlacedCase]:
     """Every combination once, in the order written, with the last axis varying fastest."""
     benchmarks = list(one_for_each_function([*map(_with_folder_models, within_limits(written))]))
     # Files are told apart only from those that they would share a name with.
@@ -57,29 +57,31 @@ def expand(written: Iterable[Axes]) -> tuple[PlacedCase, ...]:
     everywhere = set().union(*runtimes)
     _refuse_unused_settings(benchmarks, runtimes)
     _refuse_the_impossible(benchmarks)
-    cases: dict[str, PlacedCase] = {}
-    for axes, own in zip(benchmarks, runtimes, strict=True):
-        given = given_name(axes)
-        models = models_by_name[given]
-        firsts = [first for first, *_ in models]
-        several_models = len(models) > 1 and not (len({*firsts}) == len(firsts) and are_formats(firsts))
-        for point in map(_own_settings, _points(axes)):
-            point = _with_own_builds(point, axes, _runtime(point), own, everywhere)
-            model_name = model_names[given][_models_of(point[_MODEL])]
-            name = given or model_name
-            params = _side_file_params(point, file_names[name])
-            if several_models and model_name != name:
-                params["model"] = model_name
-            placed = _placed_case(point, name, params)
-            cases.setdefault(placed.model_dump_json(), placed)
-    if not any(placed.case.backend_libraries for placed in cases.values()):
+
+    def every_case() -> Iterator[PlacedCase]:
+        for axes, own in zip(benchmarks, runtimes, strict=True):
+            given = given_name(axes)
+            models = models_by_name[given]
+            firsts = [first for first, *_ in models]
+            several_models = len(models) > 1 and not (len({*firsts}) == len(firsts) and are_formats(firsts))
+            for point in map(_own_settings, _points(axes)):
+                point = _with_own_builds(point, axes, _runtime(point), own, everywhere)
+                model_name = model_names[given][_models_of(point[_MODEL])]
+                name = given or model_name
+                params = _side_file_params(point, file_names[name])
+                if several_models and model_name != name:
+                    params["model"] = model_name
+                yield _placed_case(point, name, params)
+
+    cases = packed(distinct(every_case()))
+    if not any(placed.case.backend_libraries for placed in cases):
         for axes in benchmarks:
             if (libraries := axes.get(("backend_libraries", None))) and libraries[0].value:
                 refuse(
                     libraries[0].written, "backend_libraries needs a backend that runs on them, such as qnn"
                 )
-    operators.check_total_weights(placed.case for placed in cases.values())
-    return _told_apart_by_method(_told_apart_by_files(_told_apart_by_format(list(cases.values()))))
+    operators.check_total_weights(placed.case for placed in cases)
+    return _told_apart_by_method(_told_apart_by_files(_told_apart_by_format(cases)))
 
 
 def _models_of(choice: Choice) -> tuple[str, ...]:
@@ -93,7 +95,7 @@ def _model_names(models: Collection[tuple[str, ...]]) -> dict[tuple[str, ...], s
     return {each: "+".join(map((staged if each[1:] else alone).__getitem__, each))[-200:] for each in models}
 
 
-def _told_apart_by_format(cases: list[PlacedCase]) -> list[PlacedCase]:
+def _told_apart_by_format(cases: Sequence[PlacedCase]) -> Sequence[PlacedCase]:
     """Where a runtime runs one network in two formats, those that are not its own get a param."""
 
     def network(case: Case) -> object:
@@ -106,13 +108,27 @@ def _told_apart_by_format(cases: list[PlacedCase]) -> list[PlacedCase]:
     for placed in cases:
         if not placed.skip_reason and placed.case.runtime not in (COMMAND, PYTHON):
             types[network(placed.case)].add(file_type(placed.case))
+    if all(len(found) == 1 for found in types.values()):
+        return cases
+    params = {}
     for index, placed in enumerate(cases):
         case, spec = placed.case, RUNTIMES.load(placed.case.runtime)
         own = (*spec.file_types, *spec.also_runs)[:1]
         if len(found := types[network(case)]) > 1 and file_type(case) in found - {*own}:
-            case = case.model_copy(update={"params": case.params | {MODEL_FORMAT: file_type(case)[1:]}})
-            cases[index] = placed.model_copy(update={"case": case})
-    return cases
+            params[index] = {MODEL_FORMAT: file_type(case)[1:]}
+    return _with_params(cases, params)
+
+
+def _with_params(
+    cases: Sequence[PlacedCase], by_index: Mapping[int, Mapping[str, str]]
+) -> Sequence[PlacedCase]:
+    def changed(index: int, placed: PlacedCase) -> PlacedCase:
+        if index not in by_index:
+            return placed
+        case = placed.case.model_copy(update={"params": {**placed.case.params, **by_index[index]}})
+        return placed.model_copy(update={"case": case})
+
+    return packed(starmap(changed, enumerate(cases))) if by_index else cases
 
 
 def _with_folder_models(axes: Axes) -> Axes:
@@ -127,7 +143,7 @@ def _with_folder_models(axes: Axes) -> Axes:
     return axes | {_MODEL: models}
 
 
-def _told_apart_by_files(cases: list[PlacedCase]) -> list[PlacedCase]:
+def _told_apart_by_files(cases: Sequence[PlacedCase]) -> Sequence[PlacedCase]:
     """A series doesn't know its files, so cases that differ in nothing else get a param that names them."""
     alike = defaultdict(list)
     for index, placed in enumerate(cases):
@@ -135,34 +151,35 @@ def _told_apart_by_files(cases: list[PlacedCase]) -> list[PlacedCase]:
         if case.runtime == COMMAND or case.backend_libraries:
             key = "files" if case.runtime == COMMAND else "backend_libraries"
             alike[key, case.name, repr(case.series_params())].append(index)
+    params = {}
     for (key, *_), indexes in alike.items():
         sources = {index: {part.source for part in getattr(cases[index].case, key)} for index in indexes}
         common = set.intersection(*sources.values())
         names = distinct_names(set.union(*sources.values()))
         for index in indexes:
             if own := ",".join(sorted(names[source] for source in sources[index] - common)):
-                case = cases[index].case
-                case = case.model_copy(update={"params": case.params | {key: own[:2000]}})
-                cases[index] = cases[index].model_copy(update={"case": case})
-    return cases
+                params[index] = {key: own[:2000]}
+    return _with_params(cases, params)
 
 
-def _told_apart_by_method(cases: list[PlacedCase]) -> tuple[PlacedCase, ...]:
+def _told_apart_by_method(cases: Sequence[PlacedCase]) -> Sequence[PlacedCase]:
     """Cases of one series get a label for each way in which they are measured differently."""
-
-    def varied(keys: Iterable[str], indexes: Iterable[int]) -> list[str]:
-        return [key for key in keys if len({getattr(cases[index].case, key) for index in indexes}) > 1]
-
-    alike, anywhere = defaultdict(list), varied(METHOD, range(len(cases)))
-    for index, placed in enumerate(cases if anywhere else ()):
+    methods = [tuple(getattr(placed.case, key) for key in METHOD) for placed in cases]
+    if len(set(methods)) == 1:
+        return cases
+    alike = defaultdict(list)
+    for index, placed in enumerate(cases):
         case = placed.case
         alike[case.name, case.runtime, case.backend, repr(case.series_params()), placed.devices].append(index)
+    labels: dict[int, dict[str, str]] = defaultdict(dict)
     for indexes in alike.values():
-        for key, index in product(varied(anywhere, indexes), indexes):
-            value = getattr(cases[index].case, key)
-            labels = {key: "default" if value is None else str(value).removesuffix(".0")}
-            cases[index] = cases[index].model_copy(update={"labels": labels | cases[index].labels})
-    return tuple(cases)
+        for key, *values in zip(METHOD, *(methods[index] for index in indexes), strict=True):
+            for index, value in zip(indexes, values, strict=True) if len(set(values)) > 1 else ():
+                labels[index][key] = "default" if value is None else str(value).removesuffix(".0")
+    return packed(
+        placed.model_copy(update={"labels": labels[index] | placed.labels}) if index in labels else placed
+        for index, placed in enumerate(cases)
+    )
 
 
 def _sources(axes: Axes, key: str) -> list[str]:

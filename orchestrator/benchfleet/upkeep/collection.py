@@ -110,11 +110,8 @@ def _rows(database: Database, now: datetime, keep_days: float, dry_run: bool) ->
 def _in_batches(database: Database, remove: Callable[[Transaction], int]) -> int:
     total = 0
     while True:
-        with database.write(durable=False) as tx:
-            began = time.monotonic()
+        with database.write_slice(durable=False) as tx:
             removed = remove(tx)
         total += removed
         if removed < ROWS_PER_TRANSACTION:
             return total
-        # Neither engine's lock is fair across processes, so leave it free for most of the time.
-        time.sleep(3 * (time.monotonic() - began))

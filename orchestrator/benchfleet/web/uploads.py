@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from benchfleet.coordinator import artifacts
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.queue import submissions
@@ -41,7 +40,6 @@ def submit(
             raise InputError(str(error).replace(f"{folder}/", "")) from None
         except OSError as error:
             raise UnavailableError(f"The coordinator can't store the files: {error.strerror}") from None
-    artifacts.check_external_data(coordinator, request)
     if form_id:
         request_id = content_key(form_id, request.model_dump(mode="json"))
         request = request.model_copy(update={"request_id": request_id})

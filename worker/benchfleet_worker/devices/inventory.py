@@ -51,6 +51,7 @@ class Inventory:
         self._config = config
         self._on_change = on_change
         self._found: dict[str, list[LabDevice]] = {kind: [] for kind in sources}
+        self._by_key: dict[str, LabDevice] = {}
         self._scanned = {kind: threading.Event() for kind in sources}
         self._stopping = threading.Event()
 
@@ -71,6 +72,8 @@ class Inventory:
         return {device.report.key: device for device in devices}
 
     def find(self, key: str) -> HeldDevice | None:
+        if (device := self._by_key.get(key)) and device.report().key == key:
+            return self._configured(device)
         found = [device for found in self._found.values() for device in found if device.report().key == key]
         return self._configured(found[-1]) if found else None
 
@@ -106,6 +109,7 @@ class Inventory:
                     is_bug = not isinstance(error, BenchfleetError)
                     log.error("Looking for %s devices failed: %s", kind, error, exc_info=is_bug)
                 self._found[kind], failing = [], True
+            self._by_key = {each.report().key: each for found in self._found.values() for each in found}
             before = states
             states = {found.report().suggested_name: found.report().state for found in self._found[kind]}
             if states != before:

@@ -1,62 +1,75 @@
 """Attempts' steps on their way to the coordinator: one request at a time, however many devices report."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import Future
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import JsonValue
 
 from benchfleet_contract.attempts import MAX_STEPS_AT_ONCE, Step
-from benchfleet_contract.errors import AccessError, ConflictError, InputError, UnavailableError
+from benchfleet_contract.errors import AccessError, ConflictError, InputError
 
 # A request that takes longer may be huge or lost, so the next one doesn't wait for it.
 _LONGEST_WAIT_S = 1.0
 
 Answers = dict[str, JsonValue]
-_Waiting = dict[Future[JsonValue], tuple[Callable[[], Step], float]]
+Kind = Literal["outcome", "phases", "start"]
+"""In the order that they are sent: work in hand comes before new work."""
+
+
+class _Waiting(NamedTuple):
+    step: Callable[[], Step | None]
+    timeout_s: float
+    answer: Future[JsonValue]
 
 
 class Backlog:
-    """Whoever gets a turn sends its own step, and with it those that wait."""
-
     def __init__(self, post: Callable[[list[Step], float], Answers]) -> None:
         """`post` takes steps and a timeout, and gives each start's assignment by its attempt."""
         self._post = post
-        self._changed = threading.Condition()
-        self._is_busy = False
-        self._waiting: _Waiting = {}
+        self._changing = threading.Lock()
+        self._is_sending = False
+        self._waiting: dict[Kind, deque[_Waiting]] = {kind: deque() for kind in get_args(Kind)}
 
-    def send(self, step: Callable[[], Step], timeout_s: float) -> JsonValue:
-        """The step is asked for at the last moment, since an outcome holds ages."""
-        answer: Future[JsonValue] = Future()
-        carried: _Waiting = {}
-        with self._changed:
-            self._waiting[answer] = step, timeout_s
-            self._changed.wait_for(lambda: not self._is_busy or answer not in self._waiting, _LONGEST_WAIT_S)
-            if answer in self._waiting:
-                turn = dict.fromkeys([answer, *list(self._waiting)[: MAX_STEPS_AT_ONCE - 1]])
-                carried, self._is_busy = {each: self._waiting.pop(each) for each in turn}, True
-        if carried:
-            self._carry(carried)
-        try:
-            return answer.result()
-        except CancelledError:
-            return next(iter(self._post([step()], timeout_s).values()), None)
+    def send(self, kind: Kind, step: Callable[[], Step | None], timeout_s: float) -> JsonValue:
+        """The step is asked for at the last moment: an outcome holds ages, and a start may be called off."""
+        waiting = _Waiting(step, timeout_s, Future())
+        with self._changing:
+            self._waiting[kind].append(waiting)
+            if not self._is_sending:
+                threading.Thread(target=self._send_all, name="backlog", daemon=True).start()
+                self._is_sending = True
+        return waiting.answer.result()
 
-    def _carry(self, carried: _Waiting) -> None:
-        """One step's refusal is that of all. Their answers are then cancelled, and each is sent alone."""
+    def _send_all(self) -> None:
+        while batch := self._next_batch():
+            request = threading.Thread(target=self._carry, args=[batch], name="steps", daemon=True)
+            request.start()
+            request.join(_LONGEST_WAIT_S)
+
+    def _next_batch(self) -> list[_Waiting]:
+        batch: list[_Waiting] = []
+        with self._changing:
+            for line in self._waiting.values():
+                batch += (line.popleft() for _ in range(min(len(line), MAX_STEPS_AT_ONCE - len(batch))))
+            self._is_sending = bool(batch)
+        return batch
+
+    def _carry(self, batch: list[_Waiting]) -> None:
+        """One step's refusal is that of all, so a refused batch is halved until each has its own answer."""
         try:
-            steps = {answer: step() for answer, (step, _) in carried.items()}
-            given = self._post(list(steps.values()), max(timeout_s for _, timeout_s in carried.values()))
-            for answer, step in steps.items():
-                answer.set_result(given.get(step.attempt))
-        except (UnavailableError, InputError, AccessError, ConflictError) as error:
-            if len(carried) == 1 or isinstance(error, UnavailableError):
-                for answer in carried:
-                    answer.set_exception(error)
-        finally:
-            for answer in carried:
-                answer.cancel()
-            with self._changed:
-                self._is_busy = False
-                self._changed.notify_all()
+            steps = [each.step() for each in batch]
+            wanted = [step for step in steps if step]
+            given = self._post(wanted, max(each.timeout_s for each in batch)) if wanted else {}
+        except Exception as error:  # noqa: BLE001 - it is raised again in each attempt's own thread
+            if batch[1:] and isinstance(error, InputError | AccessError | ConflictError):
+                self._carry(batch[: len(batch) // 2])
+                self._carry(batch[len(batch) // 2 :])
+            else:
+                for each in batch:
+                    each.answer.set_exception(error)
+        else:
+            for each, step in zip(batch, steps, strict=True):
+                each.answer.set_result(given.get(step.attempt) if step else None)

@@ -1,5 +1,6 @@
 """The coordinator's routes for workers."""
 
+import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -24,6 +25,7 @@ from benchfleet_contract.failover import REPEATABLE, SILENCE_S, FailoverClient
 from benchfleet_contract.http import raise_for_reply
 from benchfleet_contract.transfer import Entry
 from benchfleet_worker.link.backlog import Answers, Backlog
+from benchfleet_worker.link.heartbeats import BriefHeartbeats
 
 _BRIEF_S = 5
 _BULK_S = 30
@@ -36,27 +38,30 @@ T = TypeVar("T")
 class CoordinatorClient:
     def __init__(self, url: str, token: str) -> None:
         self._backlog = Backlog(self._post_steps)
+        self._heartbeats = BriefHeartbeats()
         # Drop an idle connection before a server or a proxy does.
         self._http = FailoverClient(url, token, limits=httpx.Limits(max_connections=None, keepalive_expiry=3))
         self._url = self._http.where
 
     def heartbeat(self, worker: str, heartbeat: Heartbeat) -> HeartbeatReply:
-        reply = self._post(
-            f"/workers/{worker}/heartbeat", heartbeat, HeartbeatReply.model_validate_json, _BRIEF_S
-        )
+        route, read = f"/workers/{worker}/heartbeat", HeartbeatReply.model_validate_json
+        reply = self._heartbeats.send(heartbeat, lambda body: self._post(route, body, read, _BRIEF_S))
         # Another coordinator must be found well within a lease.
         self._http.silence_s = min(SILENCE_S, reply.lease_s / 4)
         return reply
 
-    def start(self, attempt: str, claim: str) -> Assignment:
-        answer = self._backlog.send(lambda: Step(attempt=attempt, claim=claim), _BULK_S)
-        return Assignment.model_validate(answer)
+    def start(self, attempt: str, claim: str, stop: threading.Event) -> Assignment | None:
+        """None if it was stopped while it waited its turn."""
+        step = Step(attempt=attempt, claim=claim)
+        answer = self._backlog.send("start", lambda: None if stop.is_set() else step, _BULK_S)
+        return None if answer is None and stop.is_set() else Assignment.model_validate(answer)
 
     def phases(self, attempt: str, reports: list[PhaseReport]) -> None:
-        self._backlog.send(lambda: Step(attempt=attempt, phases=reports), _BRIEF_S)
+        step = Step(attempt=attempt, phases=reports)
+        self._backlog.send("phases", lambda: step, _BRIEF_S)
 
     def finish(self, attempt: str, outcome: Callable[[], Outcome]) -> None:
-        self._backlog.send(lambda: Step(attempt=attempt, outcome=outcome()), _BULK_S)
+        self._backlog.send("outcome", lambda: Step(attempt=attempt, outcome=outcome()), _BULK_S)
 
     def read_output(self, attempt: str, output: ProgramOutput) -> list[Entry]:
         """The coordinator has the readers of tools' reports."""

@@ -15,12 +15,13 @@ from celery.worker.worker import WorkController
 from kombu.exceptions import KombuError
 from kombu.transport import memory
 
-from benchfleet_contract.attempts import RUN_ATTEMPT_TASK, celery_settings, worker_queue
+from benchfleet_contract.attempts import MAX_STEPS_AT_ONCE, RUN_ATTEMPT_TASK, celery_settings, worker_queue
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.redaction import public_address
 
 log = logging.getLogger(__name__)
 
+_ATTEMPT_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
 _RETRY_S = 1.0
 # Redis answers a wait for work within a second. Past this, Kombu takes the connection for dead.
 _SILENCE_S = 4
@@ -75,11 +76,14 @@ class TaskConsumer:
         else:
             self._app.conf.broker_transport_options["health_check_interval"] = _SILENCE_S
 
-        def task(attempt: object = None, *_args: object, **_kwargs: object) -> None:
-            if isinstance(attempt, str) and re.fullmatch(r"[\w-]{1,100}", attempt, re.ASCII):
-                run_attempt(attempt)
-            else:
-                log.warning("Ignoring a message that names no attempt")
+        def task(*attempts: object, **_kwargs: object) -> None:
+            named = [each for each in attempts if isinstance(each, str) and _ATTEMPT_ID.fullmatch(each)]
+            if not named or len(named) > MAX_STEPS_AT_ONCE:
+                log.warning("Ignoring a message that names no attempt, or too many")
+                return
+            for other in named[1:]:
+                threading.Thread(target=run_attempt, args=[other], name="attempt", daemon=True).start()
+            run_attempt(named[0])
 
         self._app.task(name=RUN_ATTEMPT_TASK, shared=False)(task)
         self._stopping = threading.Event()

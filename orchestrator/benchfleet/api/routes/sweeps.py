@@ -6,15 +6,16 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import PlainTextResponse
 from pydantic import SkipValidation, ValidationError
 
+from benchfleet.api.bodies import LargeJsonRoute
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging, Reader, Submitter, paged
-from benchfleet.coordinator import artifacts
-from benchfleet.coordinator.queue import submissions
+from benchfleet.coordinator.queue import changes, submissions
 from benchfleet.coordinator.results import paired_verdicts, picks, reports
 from benchfleet_contract.budgets import Breach, Pick, PickQuery
+from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.sweeps import Job, JobQuery, JobState, Progress, Sweep, SweepRequest
 
-router = APIRouter(tags=["sweeps"])
+router = APIRouter(tags=["sweeps"], route_class=LargeJsonRoute)
 
 Unchecked = Annotated[SweepRequest, SkipValidation, Body()]
 
@@ -31,15 +32,18 @@ def _checked(body: object) -> SweepRequest:
 @router.post("/sweeps")
 def submit_sweep(lab: Lab, caller: Submitter, body: Unchecked) -> Sweep:
     """Its files must have been uploaded."""
-    request = _checked(body)
-    artifacts.check_external_data(lab, request)
-    return submissions.submit(lab, caller, request)
+    return submissions.submit(lab, caller, _checked(body))
 
 
 @router.post("/sweeps/plan")
-def plan_sweep(lab: Lab, caller: Submitter, body: Unchecked) -> list[Job]:
-    """The jobs that the sweep would have. Nothing is stored."""
-    return submissions.plan(lab, caller, _checked(body))
+def plan_sweep(
+    lab: Lab,
+    caller: Submitter,
+    body: Unchecked,
+    limit: Annotated[int | None, Query(ge=0, le=MAX_JOBS_PER_SWEEP)] = None,
+) -> list[Job]:
+    """The jobs that the sweep would have, or the first of them. Nothing is stored."""
+    return submissions.plan(lab, caller, _checked(body), limit)
 
 
 @router.get("/sweeps")
@@ -79,13 +83,13 @@ def ab_verdicts(lab: Lab, _: Reader, sweep: str) -> list[PairedVerdict]:
 
 @router.post("/sweeps/{sweep}/cancel")
 def cancel_sweep(lab: Lab, caller: Submitter, sweep: str) -> Sweep:
-    return submissions.cancel(lab, caller, sweep)
+    return changes.cancel(lab, caller, sweep)
 
 
 @router.post("/sweeps/{sweep}/retry")
 def retry_sweep(lab: Lab, caller: Submitter, sweep: str) -> Sweep:
     """Queue its failed and cancelled jobs again."""
-    return submissions.retry(lab, caller, sweep)
+    return changes.retry(lab, caller, sweep)
 
 
 class _JobFilters(JobQuery):

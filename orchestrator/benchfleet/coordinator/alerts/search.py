@@ -18,7 +18,7 @@ from benchfleet.store.tables.alerts import AlertRow
 if TYPE_CHECKING:
     from benchfleet.coordinator.alerts.findings import Findings
 
-_SERIES_PER_COMMIT = 25
+_SERIES_PER_COMMIT, _NEW_SERIES_PER_COMMIT = 25, 1000
 _FEW_RESULTS = 2500
 _PASSES = 3
 # A slow drift needs more results than a step. A prime, so that no rhythm of arrivals always skips it.
@@ -34,7 +34,10 @@ _rested_at: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
 def refresh(coordinator: Coordinator, *, pool: bool = True) -> None:
     """Search every stale series now. One that keeps changing meanwhile stays stale."""
     with coordinator.database.read() as tx:
-        waiting = sorted(row.id for row in stale_series.waiting(tx))
+        stale = sorted(row.id for row in stale_series.waiting(tx))
+    waiting = []
+    for start in range(0, len(stale), _NEW_SERIES_PER_COMMIT):
+        waiting += _pass_over_new(coordinator, stale[start : start + _NEW_SERIES_PER_COMMIT])
     for _ in range(_PASSES):
         overtaken = []
         for start in range(0, len(waiting), _SERIES_PER_COMMIT):
@@ -83,6 +86,18 @@ def _pool(coordinator: Coordinator) -> None:
 
 def _context(row: stale_series.Stale) -> int:
     return stale_series.CONTEXT_RESULTS if (row.revision + row.id) % _FAR_EVERY else _FAR_RESULTS
+
+
+def _pass_over_new(coordinator: Coordinator, series_ids: list[int]) -> list[int]:
+    """Returns those that are left to search."""
+    if len(series_ids) <= _SERIES_PER_COMMIT:
+        return series_ids
+    with coordinator.database.write(durable=False) as tx:
+        left = stale_series.with_a_history(tx, series_ids)
+        new = stale_series.waiting(tx, set(series_ids) - left)
+        pooling.mark(tx, new)
+        stale_series.mark_searched(tx, [row.id for row in new])
+    return sorted(left)
 
 
 def _search(coordinator: Coordinator, series_ids: Sequence[int]) -> list[int]:

@@ -1,6 +1,5 @@
 """What every correction does: ask who may, write in short turns, and leave a record."""
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
@@ -35,14 +34,10 @@ def parts(items: Sequence[T]) -> list[Sequence[T]]:
 
 def in_turns(coordinator: Coordinator, work: Iterable[T], write: Callable[[Transaction, T], R]) -> list[R]:
     """A transaction for each piece of work, so that heartbeats get their turn to write."""
-    answers, held_s = [], 0.0
+    answers = []
     for piece in work:
-        # Neither engine's lock is fair, so it is left free for as long as it was held.
-        time.sleep(held_s)
-        with coordinator.database.write() as tx:
-            began = time.monotonic()
+        with coordinator.database.write_slice() as tx:
             answers.append(write(tx, piece))
-        held_s = time.monotonic() - began
     return answers
 
 

@@ -48,7 +48,7 @@ def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbe
             seen_at=now,
             alive_until=now if heartbeat.leaving else now + coordinator.lease,
         )
-        changed = set() if heartbeat.leaving else take_stock(tx, name, heartbeat.devices, now)
+        changed, digest = (set(), None) if heartbeat.leaving else _take_devices(tx, name, heartbeat, now)
         moves_jobs = changed - {"state", "remedy"} or _reach_changed(before, caller, heartbeat)
         if moves_jobs:
             rematch(tx, now)
@@ -59,7 +59,7 @@ def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbe
     if changed or moves_jobs or heartbeat.leaving or not was_alive:
         coordinator.work_changed.set()
     stop = [attempt for attempt in heartbeat.attempts if attempt not in wanted]
-    return HeartbeatReply(stop=stop, lease_s=coordinator.lease.total_seconds())
+    return HeartbeatReply(stop=stop, lease_s=coordinator.lease.total_seconds(), devices_digest=digest)
 
 
 def _has_left(tx: Transaction, holder: device_reports.Worker, newcomer: Heartbeat, now: datetime) -> bool:
@@ -102,18 +102,32 @@ def _reach_changed(before: device_reports.Worker | None, caller: Caller, heartbe
     )
 
 
+def _take_devices(
+    tx: Transaction, worker: str, heartbeat: Heartbeat, now: datetime
+) -> tuple[set[str], str | None]:
+    """What has changed, and a digest of the worker's devices if they are all stored as it has them."""
+    changed = set() if heartbeat.devices_as_in else take_stock(tx, worker, heartbeat.devices, now)
+    stored = device_reports.report_keys(tx, worker)
+    digest = hashlib.sha256(" ".join(sorted(stored)).encode()).hexdigest()
+    if not heartbeat.devices_as_in:
+        # One that another worker holds is asked for again each time, since that worker may go away.
+        return changed, digest if len(stored) == len(heartbeat.devices) else None
+    device_reports.save_readings(tx, worker, {key: dict(each) for key, each in heartbeat.readings.items()})
+    return changed, digest if digest == heartbeat.devices_as_in else None
+
+
 def take_stock(tx: Transaction, worker: str, reports: list[DeviceReport], now: datetime) -> set[str]:
     """Returns the columns that have changed, readings aside. `key` stands for a device that came or went."""
     reported = {report.key: report for report in reports}
     stored = {row.key: row for row in device_reports.held_or_keyed(tx, worker, reported)}
     changed: set[str] = set()
-    readings = []
+    readings, new = {}, []
     for key, report in reported.items():
         device, report_key = stored.get(key), _key_of(worker, report)
         reading = {"temperature_c": report.temperature_c, "battery_pct": report.battery_pct}
         if device is None:
             columns = _standing(worker, report) | reading | {"added_at": now, "absent_since": now}
-            devices.add(tx, key, report.suggested_name, **columns, report_key=report_key)
+            new.append((report.suggested_name, columns | {"key": key, "report_key": report_key}))
             changed.add("key")
         elif device.worker == worker or _may_take_over(device, report, now):
             if device.report_key != report_key:
@@ -121,8 +135,9 @@ def take_stock(tx: Transaction, worker: str, reports: list[DeviceReport], now: d
                 devices.change(tx, device.id, **changes, **_leaving(device, now), report_key=report_key)
                 changed |= changes.keys()
             if (device.temperature_c, device.battery_pct) != (report.temperature_c, report.battery_pct):
-                readings.append({"device_id": device.id, **reading})
-    device_reports.save_readings(tx, readings)
+                readings[key] = reading
+    devices.add_all(tx, new)
+    device_reports.save_readings(tx, worker, readings)
     for device in stored.values():
         if device.key not in reported and device.remedy != _GONE:
             # A phone that was never authorised is known only by an address, which may not be its identity.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Self
 
 from benchfleet.coordinator.placement.planning import Placement
 from benchfleet.coordinator.placement.targets import Target
@@ -13,18 +14,23 @@ from benchfleet.store.devices import StoredDevice
 _MOST_TARGETS = 200
 
 
-@dataclass
+@dataclass(frozen=True)
 class FleetView:
-    """Only for the writer. What can run where is current in it; what is online or busy is not."""
+    """While its revision is the database's, what can run where is current. What is online or busy is not."""
 
     revision: str | None = None
     devices: Sequence[StoredDevice] = ()
-    placements: dict[tuple[Target, bool], list[Placement]] = field(default_factory=dict)
+    _placements: dict[tuple[Target, bool], list[Placement]] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, tx: Transaction, now: datetime) -> Self:
+        return cls(lanes.revision(tx), devices.everything(tx, now))
 
     def is_current(self, tx: Transaction) -> bool:
-        if len(self.placements) > _MOST_TARGETS:
-            self.placements.clear()
         return self.revision is not None and self.revision == lanes.revision(tx)
 
-    def read(self, tx: Transaction, now: datetime) -> None:
-        self.revision, self.devices, self.placements = lanes.revision(tx), devices.everything(tx, now), {}
+    @property
+    def placements(self) -> dict[tuple[Target, bool], list[Placement]]:
+        if len(self._placements) > _MOST_TARGETS:
+            self._placements.clear()
+        return self._placements

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain
 
 from benchfleet.coordinator.placement.selectors import matching, named_outright, reads_state
 from benchfleet.coordinator.placement.targets import BrokerScope, Target, absence, departure, retirement
 from benchfleet.store.devices import StoredDevice
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
-from benchfleet_contract.sweeps import PlacedCase, SweepRequest
+from benchfleet_contract.sweeps import SweepRequest
 
 _MOST_LISTED = 20
 # Someone waits for a sweep. Nobody waits for a schedule's night, which any other device starts on time.
@@ -37,8 +38,8 @@ def place(
     skip_unmatched: bool = False,
     now: datetime | None = None,
     known: dict[tuple[Target, bool], list[Placement]] | None = None,
-) -> list[tuple[PlacedCase, Placement]]:
-    """A lab's jobs wait for a device that is away. An embedded run has only what is plugged in now.
+) -> list[list[Placement]]:
+    """Each case's jobs. A lab's wait for a device that is away. An embedded run has only what is plugged in.
 
     A device that is not expected back by `now` is skipped, unless a selector names it.
     A selector that matches nothing is an error, or with `skip_unmatched`, for a schedule, a skipped job.
@@ -84,7 +85,7 @@ def place(
         reason = None if backends else "; ".join(str(reason) for _, reason in obstacles[:_MOST_LISTED])
         return [Placement(target, None, backends.pop() if len(backends) == 1 else target.backend, reason)]
 
-    jobs: list[tuple[PlacedCase, Placement]] = []
+    by_case, jobs = [], 0
     for placed in request.cases:
         against = placed.case.against
         target = Target(
@@ -100,19 +101,18 @@ def place(
             named = target.candidates(devices) if against and placed.devices and not placed.any else []
             skipped = Placement(target, None, target.backend, placed.skip_reason)
             found = [replace(skipped, device=each) for each in named] or [skipped]
-        elif (target, placed.any) in known:
-            found = known[target, placed.any]
-        else:
+        elif not (found := known.get((target, placed.any), [])):
             found = known[target, placed.any] = placements(target, placed.any)
-        jobs += [(placed, placement) for placement in found]
-        if len(jobs) > MAX_JOBS_PER_SWEEP:
+        by_case.append(found)
+        jobs += len(found)
+        if jobs > MAX_JOBS_PER_SWEEP:
             raise InputError(
                 f"This sweep has more than {MAX_JOBS_PER_SWEEP:,} jobs, which is the limit. Split it."
             )
-    if all(placement.skip_reason for _, placement in jobs):
-        reasons = list(dict.fromkeys(str(placement.skip_reason) for _, placement in jobs))
+    if all(placement.skip_reason for placement in chain(*by_case)):
+        reasons = list(dict.fromkeys(str(placement.skip_reason) for placement in chain(*by_case)))
         raise InputError("Nothing in this sweep can run:" + _indented(reasons))
-    return jobs
+    return by_case
 
 
 def _lack(selector: str, devices: Sequence[StoredDevice]) -> str | None:

@@ -3,23 +3,28 @@
 import heapq
 import uuid
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
 
 from benchfleet.analysis.grouping import grouped
-from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.context import Coordinator, Send
 from benchfleet.coordinator.queue.claims import Claims
-from benchfleet.store import scheduling
+from benchfleet.store import attempts, scheduling
 from benchfleet.store.database import Transaction
 from benchfleet.store.lanes import HEALTH_SHARE
 from benchfleet.store.scheduling import FreeDevice, Head, Queued
+from benchfleet_contract.attempts import MAX_STEPS_AT_ONCE
+from benchfleet_contract.errors import UnavailableError
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 # Most rounds start a few jobs, so a lane's other idle devices are read only if these don't do.
 _FIRST_DEVICES = 16
+_FEW_LANES = 3
+# The rest follow in the next rounds, so that a large fleet doesn't hold up the writer.
+_MOST_STARTS = 1000
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,35 @@ class Dispatch:
 def assign(coordinator: Coordinator) -> list[Dispatch]:
     """Record an attempt for every job that can start now. The caller sends them once this has committed."""
     with coordinator.database.write(durable=False) as tx:
-        return _Round(coordinator, tx).play()
+        started = _Round(coordinator, tx, scheduling.every_head(tx, _FEW_LANES)).play()
+    if len(started) == _MOST_STARTS:
+        coordinator.work_changed.set()
+    return started
+
+
+def assign_if_quiet(coordinator: Coordinator, tx: Transaction) -> list[Dispatch]:
+    """A round within a submission. In a busy lab it is left to the scheduler, whose rounds serve many."""
+    heads = scheduling.every_head(tx, _FEW_LANES)
+    return [] if heads is None else _Round(coordinator, tx, heads).play()
+
+
+def send_all(coordinator: Coordinator, send: Send, dispatches: Sequence[Dispatch]) -> UnavailableError | None:
+    """A message for each worker. What the broker doesn't take is queued again, and its error returned."""
+    messages = [
+        (worker, [each.attempt for each in own[start : start + MAX_STEPS_AT_ONCE]])
+        for worker, own in grouped(dispatches, lambda each: each.worker).items()
+        for start in range(0, len(own), MAX_STEPS_AT_ONCE)
+    ]
+    for index, (worker, attempt_ids) in enumerate(messages):
+        try:
+            send(worker, *attempt_ids)
+        except UnavailableError as error:
+            with coordinator.database.write() as tx:
+                attempts.withdraw(
+                    tx, [each for _, ids in messages[index:] for each in ids], coordinator.now()
+                )
+            return error
+    return None
 
 
 @dataclass
@@ -54,21 +87,31 @@ class _Lane:
 
 
 class _Round:
-    def __init__(self, coordinator: Coordinator, tx: Transaction) -> None:
+    def __init__(self, coordinator: Coordinator, tx: Transaction, heads: Sequence[Head] | None) -> None:
+        """Without `heads`, there are many, so only those of the free devices' lanes are read."""
         self._coordinator, self._tx, self._now = coordinator, tx, coordinator.now()
         self._taken_devices: set[int] = set()
         self._lanes_by_share: dict[str, list[_Lane]] = defaultdict(list)
         self._last_start: dict[str, datetime] = {}
-        free = scheduling.best_free_devices(tx, self._now, _FIRST_DEVICES)
-        devices = grouped(free, lambda device: device.lane_id)
-        for head in scheduling.heads(tx, devices) if devices else []:
-            self._enter(head, devices[head.lane_id])
+        devices: Mapping[int, Sequence[FreeDevice]]
+        if heads is None:
+            free = scheduling.best_free_devices(tx, self._now, _FIRST_DEVICES)
+            devices = grouped(free, lambda device: device.lane_id)
+            heads = scheduling.heads(tx, devices) if devices else []
+        else:
+            devices = {
+                head.lane_id: scheduling.free_devices_of(tx, head.lane_id, self._now, _FIRST_DEVICES)
+                for head in heads
+            }
+        for head in heads:
+            if devices[head.lane_id]:
+                self._enter(head, devices[head.lane_id])
         self._running = Counter(scheduling.running_by_share(tx) if len(self._lanes_by_share) > 1 else {})
 
     def play(self) -> list[Dispatch]:
         started: list[dict[str, Any]] = []
         last_starts = {}
-        while self._lanes_by_share:
+        while self._lanes_by_share and len(started) < _MOST_STARTS:
             share = min(self._lanes_by_share, key=self._rank)
             lanes = self._lanes_by_share[share]
             lane = heapq.heappop(lanes)
@@ -83,7 +126,7 @@ class _Round:
             scheduling.record(self._tx, started, last_starts, self._now)
         return [Dispatch(attempt["id"], attempt["worker"]) for attempt in started]
 
-    def _enter(self, head: Head, devices: list[FreeDevice]) -> None:
+    def _enter(self, head: Head, devices: Sequence[FreeDevice]) -> None:
         attended = head.attended_until is not None and head.attended_until > self._now
         embedded = self._coordinator.embedded
         is_ours = head.share in self._coordinator.attended_shares if embedded else not attended
@@ -163,5 +206,9 @@ class _Round:
         """Whether the lane has another job, and perhaps a device for it."""
         self._drop_taken(lane)
         if not lane.jobs and (lane.devices or lane.has_unread_devices):
-            lane.jobs.extend(scheduling.next_jobs(self._tx, lane.id, lane.started, len(lane.devices) or 1))
+            lane.jobs.extend(
+                scheduling.next_jobs(
+                    self._tx, lane.id, lane.started, min(len(lane.devices), _MOST_STARTS) or 1
+                )
+            )
         return bool(lane.jobs)

@@ -1,9 +1,11 @@
 """Queueing jobs, and keeping each lane's devices in step with the lab."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.placement.fleet_view import FleetView
 from benchfleet.coordinator.placement.planning import Placement
 from benchfleet.coordinator.placement.targets import Target
 from benchfleet.store import devices, jobs, lanes, sweeps
@@ -11,6 +13,9 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.devices import StoredDevice
 from benchfleet.store.tables.queue import SweepRow
 from benchfleet_contract.sweeps import PlacedCase, Purpose
+
+PlacedJob = tuple[Mapping[str, Any], Placement]
+"""With its `case_columns`."""
 
 
 def case_columns(placed: PlacedCase) -> dict[str, Any]:
@@ -29,18 +34,25 @@ def case_columns(placed: PlacedCase) -> dict[str, Any]:
 def enqueue(
     tx: Transaction,
     purpose: Purpose,
-    placed: Sequence[tuple[Mapping[str, Any], Placement]],
+    placed: Sequence[PlacedJob],
     fleet: Sequence[StoredDevice],
     now: datetime,
     *,
     share: str,
     **sweep_columns: Any,
 ) -> SweepRow:
-    """Store a sweep, with a job for each `case_columns` and placement."""
+    """Store a sweep that fits one transaction."""
     targets = dict.fromkeys(placement.target for _, placement in placed if not placement.skip_reason)
     lane_ids = open_lanes(tx, share, targets, fleet)
     sweep = sweeps.add(tx, share=share, created_at=now, **sweep_columns)
-    rows = [
+    jobs.add_all(tx, sweep.id, job_rows(purpose, placed, lane_ids, now), now)
+    return sweep
+
+
+def job_rows(
+    purpose: Purpose, placed: Iterable[PlacedJob], lane_ids: Mapping[Target, int], now: datetime
+) -> list[dict[str, Any]]:
+    return [
         {
             **of_case,
             "purpose": purpose,
@@ -54,8 +66,12 @@ def enqueue(
         }
         for of_case, placement in placed
     ]
-    jobs.add_all(tx, sweep.id, rows, now)
-    return sweep
+
+
+def current_fleet(coordinator: Coordinator, tx: Transaction) -> FleetView:
+    if not (fleet := coordinator.fleet).is_current(tx):
+        fleet = coordinator.fleet = FleetView.read(tx, coordinator.now())
+    return fleet
 
 
 def open_lanes(
@@ -67,7 +83,7 @@ def open_lanes(
 
 
 def reopen(tx: Transaction, targets: Mapping[int, Target], fleet: Sequence[StoredDevice]) -> None:
-    _match(tx, {lane_id: targets[lane_id] for lane_id in lanes.reopen(tx, targets)}, fleet)
+    match(tx, {lane_id: targets[lane_id] for lane_id in lanes.reopen(tx, targets)}, fleet)
 
 
 def rematch(tx: Transaction, now: datetime) -> None:
@@ -76,10 +92,13 @@ def rematch(tx: Transaction, now: datetime) -> None:
     unpinned = {lane.id: lane.target for lane in lanes.open_lanes(tx) if lane.target["device_id"] is None}
     if unpinned:
         targets = {lane_id: Target(**target) for lane_id, target in unpinned.items()}
-        _match(tx, targets, devices.everything(tx, now))
+        match(tx, targets, devices.everything(tx, now))
 
 
-def _match(tx: Transaction, targets: Mapping[int, Target], fleet: Sequence[StoredDevice]) -> None:
+def match(tx: Transaction, targets: Mapping[int, Target], fleet: Sequence[StoredDevice]) -> None:
+    """Give each lane the devices that take its jobs."""
+    if not targets:
+        return
     by_id = {device.id: device for device in fleet}
 
     def backends(target: Target) -> dict[int, str | None]:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import datetime, timedelta
 from itertools import takewhile
 from zoneinfo import ZoneInfo
@@ -10,17 +11,18 @@ from pydantic import ValidationError
 
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.coordinator.queue.submissions import store_sweep
+from benchfleet.coordinator.queue import submissions
+from benchfleet.coordinator.queue.drafts import Draft, Needs
 from benchfleet.coordinator.schedules.fetching import fetch_sources
 from benchfleet.coordinator.schedules.stranded import end_stranded
 from benchfleet.coordinator.schedules.timetable import Timetable
-from benchfleet.store import notices, schedules, sweeps
+from benchfleet.store import notices, schedules
 from benchfleet.store.database import Transaction
 from benchfleet.store.schedules import StoredSchedule
 from benchfleet.store.tables.queue import SweepRow
 from benchfleet_contract.errors import BenchfleetError, BusyError, ConflictError, InputError
 from benchfleet_contract.schedules import Outcome
-from benchfleet_contract.sweeps import Sweep, SweepRequest
+from benchfleet_contract.sweeps import Sweep, SweepRequest, packed
 
 _MOST_MISSED_KEPT = 1000
 _SHORTEST_PAUSE, _LONGEST_PAUSE = timedelta(minutes=1), timedelta(minutes=30)
@@ -47,12 +49,12 @@ def revocation(schedule: StoredSchedule) -> str | None:
 
 def fire_by_hand(coordinator: Coordinator, schedule: StoredSchedule) -> Sweep:
     """The caller hears of a failure directly, so none is recorded."""
-    request = _prepare(coordinator, schedule)
-    with coordinator.database.write() as tx:
+    draft = _draft(coordinator, schedule)
+    with draft.prepared(), coordinator.database.write() as tx:
         current = schedules.get(tx, schedule.name)
         if (current.id, current.token_id) != (schedule.id, schedule.token_id):
             raise _replaced(schedule)
-        summary = sweeps.summary(tx, _start(coordinator, tx, current, request, None))
+        summary = draft.summary(_start(coordinator, tx, current, draft, None))
     coordinator.work_changed.set()
     return summary
 
@@ -70,12 +72,14 @@ def fire_due(coordinator: Coordinator, schedule: StoredSchedule) -> datetime | N
     with coordinator.database.write() as tx:
         if _unchanged(tx, schedule) and not revocation(schedule):
             end_stranded(tx, schedule, now, coordinator.workers_heard_by)
-    prepared: SweepRequest | BenchfleetError
+    prepared: Draft | BenchfleetError
+    preparing = ExitStack()
     try:
-        prepared = _prepare(coordinator, schedule)
+        prepared = _draft(coordinator, schedule)
+        preparing.enter_context(prepared.prepared())
     except BenchfleetError as error:
         prepared = error
-    with coordinator.database.write() as tx:
+    with preparing, coordinator.database.write() as tx:
         current = _unchanged(tx, schedule)
         if current is None:
             return None
@@ -112,7 +116,7 @@ def _replaced(schedule: StoredSchedule) -> ConflictError:
     return ConflictError(f"The schedule {schedule.name} was replaced meanwhile. Run it again.")
 
 
-def _prepare(coordinator: Coordinator, schedule: StoredSchedule) -> SweepRequest:
+def _draft(coordinator: Coordinator, schedule: StoredSchedule) -> Draft:
     with coordinator.database.read() as tx:
         _require_clear_way(tx, schedule)
         stored, weighted_paths, token_id = schedules.request(tx, schedule.id)
@@ -125,20 +129,23 @@ def _prepare(coordinator: Coordinator, schedule: StoredSchedule) -> SweepRequest
         raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
     request = fetch_sources(coordinator, submitter_of(schedule), given, weighted_paths)
     label, project = {"schedule": schedule.name}, schedule.project or schedule.name
-    cases = tuple(placed.model_copy(update={"labels": placed.labels | label}) for placed in request.cases)
-    return request.model_copy(update={"cases": cases, "request_id": None, "project": project})
+    cases = packed(placed.model_copy(update={"labels": placed.labels | label}) for placed in request.cases)
+    request = request.model_copy(update={"cases": cases, "request_id": None, "project": project})
+    return submissions.draft(
+        coordinator, submitter_of(schedule), request, Needs(request), skip_unmatched=True
+    )
 
 
 def _start(
     coordinator: Coordinator,
     tx: Transaction,
     schedule: StoredSchedule,
-    request: SweepRequest,
+    draft: Draft,
     due_at: datetime | None,
 ) -> SweepRow:
     """It refuses before it has written anything."""
     _require_clear_way(tx, schedule)
-    sweep = store_sweep(coordinator, tx, submitter_of(schedule), request, skip_unmatched=True)
+    sweep = draft.accept(tx)
     schedules.add_firing(tx, schedule.id, due_at, "fired", coordinator.now(), sweep_id=sweep.id)
     return sweep
 

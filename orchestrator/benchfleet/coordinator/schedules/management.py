@@ -6,10 +6,11 @@ from datetime import datetime
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.planning import place
+from benchfleet.coordinator.queue.drafts import Needs
 from benchfleet.coordinator.schedules.fetching import check_sources, snapshot_paths
 from benchfleet.coordinator.schedules.firing import fire_by_hand, revocation
 from benchfleet.coordinator.schedules.timetable import Timetable
-from benchfleet.store import devices, metrics, schedules
+from benchfleet.store import devices, schedules
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.schedules import StoredSchedule
@@ -88,7 +89,7 @@ def _sweep_columns(
     """Whoever gives the sweep becomes the submitter, so nobody's sweep runs with another's rights."""
     weighted = check_sources(coordinator, caller, request)
     with coordinator.database.read() as tx:
-        metrics.check_budgets(tx, (placed.case for placed in request.cases))
+        Needs(request).check_budgets(tx)
         fleet = devices.everything(tx, coordinator.now())
     if any(coordinator.broker_scope.includes(device.worker, device.worker_built_in) for device in fleet):
         place(request, fleet, coordinator.broker_scope, from_owner=caller.is_owner, wait_for_absent=True)

@@ -1,7 +1,7 @@
 """Sweeps, jobs, attempts and the lanes that jobs wait in."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import JSON, Column, ForeignKey, Index, UniqueConstraint
 
@@ -29,7 +29,7 @@ class LaneRow(Row):
     key: str = column(unique=True)
     share: str = column(ForeignKey("shares.name"))
     target: dict[str, Any]
-    # False once it has no queued or running job.
+    # False once it has no queued or running job, and while its jobs' sweep is preparing.
     open: bool = column(index=True)
 
 
@@ -54,6 +54,9 @@ class LaneDeviceRow(Row):
 lane_devices = table("lane_devices", LaneDeviceRow)
 
 
+Change = Literal["preparing", "discarding", "cancelling", "retrying"]
+
+
 class SweepRow(Row):
     id: int = column(primary_key=True)
     uid: str = column(unique=True)
@@ -64,6 +67,10 @@ class SweepRow(Row):
     share: str = column(ForeignKey("shares.name"))
     request_id: str | None
     created_at: datetime
+    # What is being done to it in slices, the number of the last job that has had it done, and when.
+    change: Change | None = column(index=True)
+    changed_to: int | None
+    changed_at: datetime | None
 
 
 sweeps = table("sweeps", SweepRow, UniqueConstraint("submitter", "request_id"))

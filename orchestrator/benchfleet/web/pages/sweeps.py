@@ -7,7 +7,7 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging
-from benchfleet.coordinator.queue import submissions
+from benchfleet.coordinator.queue import changes
 from benchfleet.coordinator.results import paired_verdicts, reports
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Submitter, Viewer
@@ -95,9 +95,9 @@ def show_sweep(
 
 @router.post("/sweeps/{sweep_id}/cancel")
 def cancel_sweep(lab: Lab, caller: Submitter, sweep_id: str) -> Response:
-    return see(f"/sweeps/{submissions.cancel(lab, caller, sweep_id).id}")
+    return see(f"/sweeps/{changes.cancel(lab, caller, sweep_id).id}")
 
 
 @router.post("/sweeps/{sweep_id}/retry")
 def retry_sweep(lab: Lab, caller: Submitter, sweep_id: str) -> Response:
-    return see(f"/sweeps/{submissions.retry(lab, caller, sweep_id).id}")
+    return see(f"/sweeps/{changes.retry(lab, caller, sweep_id).id}")

@@ -1,0 +1,108 @@
+"""Cancelling, retrying and discarding a sweep, a slice of its jobs at a time.
+
+The sweep's row says how far the change has come, so anyone can carry on with one that was cut off.
+"""
+
+from datetime import datetime, timedelta
+
+from benchfleet.coordinator import revoked_code
+from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.placement.targets import Target
+from benchfleet.coordinator.queue.queueing import current_fleet, reopen
+from benchfleet.store import deletions, jobs, lanes, retention, sweeps
+from benchfleet.store.database import Transaction
+from benchfleet.store.tables.queue import Change, SweepRow
+from benchfleet_contract.errors import AccessError, ConflictError
+from benchfleet_contract.sweeps import Sweep
+
+JOBS_PER_SLICE = 1000
+_LONGEST_SILENCE = timedelta(seconds=20)
+
+
+def cancel(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
+    return _make(coordinator, caller, sweep_uid, "cancelling")
+
+
+def retry(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
+    with coordinator.database.read() as tx:
+        sweep = _own_sweep(tx, caller, sweep_uid)
+    if sweep.change == "cancelling":
+        finish(coordinator, sweep.id)
+    with coordinator.database.read() as tx:
+        if reason := revoked_code.bar_to_retry(tx, sweep):
+            raise ConflictError(f"Nothing was retried: {reason}. Submit the sweep again.")
+        retention.require_files_to_retry(tx, coordinator.blobs, sweep.id)
+        current_fleet(coordinator, tx)  # A large fleet is best read before the writer's lock.
+    return _make(coordinator, caller, sweep_uid, "retrying")
+
+
+def is_abandoned(sweep: SweepRow, now: datetime) -> bool:
+    """Whether whoever was storing it has gone."""
+    return sweep.change == "preparing" and abs(now - (sweep.changed_at or now)) > _LONGEST_SILENCE
+
+
+def discard(tx: Transaction, sweep: SweepRow, now: datetime) -> None:
+    """One that is preparing. Its request may then be posted again."""
+    sweeps.note_change(tx, sweep.id, "discarding", 0, now, request_id=None)
+
+
+def finish(coordinator: Coordinator, sweep_id: int) -> None:
+    goes_on = True
+    while goes_on:
+        with coordinator.database.write_slice() as tx:
+            sweep = sweeps.find(tx, sweep_id)
+            goes_on = sweep is not None and _advance(coordinator, tx, sweep, sweep.change)
+
+
+def resume(coordinator: Coordinator, tx: Transaction, now: datetime) -> None:
+    """Take a slice of the change that has waited longest, in case its coordinator has died."""
+    for sweep in sweeps.changing(tx):
+        if is_abandoned(sweep, now):
+            discard(tx, sweep, now)
+        elif _advance(coordinator, tx, sweep, sweep.change):
+            break
+
+
+def _make(coordinator: Coordinator, caller: Caller, sweep_uid: str, change: Change) -> Sweep:
+    with coordinator.database.write() as tx:
+        sweep = _own_sweep(tx, caller, sweep_uid)
+        goes_on = _advance(coordinator, tx, sweep, change)
+    if goes_on:
+        finish(coordinator, sweep.id)
+    with coordinator.database.read() as tx:
+        summary = sweeps.summary(tx, sweeps.get(tx, sweep_uid))
+    coordinator.work_changed.set()
+    return summary
+
+
+def _advance(coordinator: Coordinator, tx: Transaction, sweep: SweepRow, change: Change | None) -> bool:
+    """Returns whether more slices are left. A repeated request carries on where the first is."""
+    if change in (None, "preparing"):
+        return False
+    now, after = coordinator.now(), sweep.changed_to if sweep.change == change else None
+    ids = jobs.slice_of(tx, sweep.id, after or 0, JOBS_PER_SLICE)
+    which, goes_on = jobs.with_ids(ids.values()), len(ids) == JOBS_PER_SLICE
+    if change == "cancelling":
+        jobs.cancel(tx, which, now)
+    elif change == "discarding":
+        deletions.remove_jobs(tx, list(ids.values()))
+        if not goes_on:
+            deletions.remove_sweep(tx, sweep)
+    elif revoked_code.bar_to_retry(tx, sweep):
+        goes_on = False
+    else:
+        jobs.requeue(tx, ["failed", "cancelled"], which, now, "retried")
+        targets = {lane.id: Target(**lane.target) for lane in lanes.of_queued_jobs(tx, which)}
+        reopen(tx, targets, current_fleet(coordinator, tx).devices)
+    sweeps.note_change(tx, sweep.id, change if goes_on else None, max(ids, default=0), now)
+    return goes_on
+
+
+def _own_sweep(tx: Transaction, caller: Caller, sweep_uid: str) -> SweepRow:
+    sweep = sweeps.get(tx, sweep_uid)
+    if caller.role != "admin" and (sweep.submitter != caller.name or sweep.from_owner):
+        raise AccessError(f"Sweep {sweep_uid} is {sweep.submitter}'s. Only they or an admin may change it.")
+    if sweep.change in ("preparing", "discarding"):
+        raise ConflictError(f"Sweep {sweep_uid} is still preparing, and nothing of it runs. Try again soon.")
+    return sweep

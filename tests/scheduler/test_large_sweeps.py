@@ -1,0 +1,116 @@
+"""Sweeps that are stored, cancelled and retried in slices, by a coordinator that may die between two."""
+
+import threading
+from contextlib import contextmanager
+from itertools import count
+
+import pytest
+from pydantic import ValidationError
+
+from benchfleet.coordinator.queue import changes
+from benchfleet.store.fair_lock import FairLock
+from benchfleet_contract import sweeps
+from benchfleet_contract.errors import ConflictError, UnavailableError
+from benchfleet_contract.sweeps import SweepRequest
+from tests.support.bench import case, device
+from tests.support.parts import eventually
+
+NAMES = [f"m{number}" for number in range(7)]
+CASES = [case(name, devices=["phone"]) for name in NAMES]
+
+
+@pytest.fixture
+def lab(bench, monkeypatch):
+    monkeypatch.setattr(changes, "JOBS_PER_SLICE", 2)
+    monkeypatch.setattr(sweeps, "_MOST_UNPACKED", 2)
+    bench.beat(device("phone"))
+    bench.secret("ann", "submit")
+    return bench
+
+
+@contextmanager
+def dying(lab, after_writes):
+    database, writes = lab.coordinator.database, count()
+    write = database.write
+
+    def write_or_fail(**options):
+        if next(writes) >= after_writes:
+            raise UnavailableError("killed")
+        return write(**options)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(UnavailableError):
+        patch.setattr(database, "write", write_or_fail)
+        yield
+
+
+def states(lab, sweep):
+    return [job["state"] for job in lab.jobs(sweep)]
+
+
+def test_a_half_stored_sweep_runs_nothing_and_its_repeat_is_stored_once(lab):
+    with dying(lab, after_writes=3):
+        lab.submit(*CASES, request_id="r")
+    [half] = lab.get("/sweeps")
+    assert (half["preparing"], half["done"], half["counts"]["queued"]) == (True, False, 4)
+    lab.submit(case("small", devices=["phone"]))
+    assert lab.run_all() == ["small"]
+    with pytest.raises(ConflictError, match=half["id"]):
+        lab.call("POST", f"/sweeps/{half['id']}/retry")
+    lab.wait(21)
+    sweep = lab.submit(*CASES, request_id="r")
+    assert lab.submit(*CASES, request_id="r") == sweep != half["id"]
+    assert lab.run_all() == NAMES
+    assert [(each["done"], each["counts"]["succeeded"]) for each in lab.get("/sweeps")] == [
+        (True, 7),
+        (True, 1),
+    ]
+
+
+def test_upkeep_finishes_a_cancel_and_a_retry_that_were_cut_off(lab):
+    sweep = lab.submit(*CASES)
+    for action, state in {"cancel": "cancelled", "retry": "queued"}.items():
+        with dying(lab, after_writes=1):
+            lab.call("POST", f"/sweeps/{sweep}/{action}")
+        assert states(lab, sweep).count(state) == 2 and not lab.get(f"/sweeps/{sweep}")["done"]
+        for _ in range(3):
+            lab.scheduler.upkeep()
+        assert set(states(lab, sweep)) == {state}
+    assert lab.run_all() == NAMES and lab.get(f"/sweeps/{sweep}")["done"]
+
+
+def test_a_large_night_is_fired_whole_or_not_at_all(lab):
+    lab.call("POST", "/schedules", json={"sweep": {"name": "night", "cases": CASES}, "cron": "0 2 * * *"})
+    with dying(lab, after_writes=5):
+        lab.call("POST", "/schedules/night/run")
+    assert not lab.get("/schedules/night/firings") and not lab.dispatch()
+    lab.wait(21)
+    sweep = lab.call("POST", "/schedules/night/run").json()["id"]
+    assert lab.run_all() == NAMES
+    assert [each["id"] for each in lab.get("/sweeps")] == [sweep]
+
+
+def test_packed_cases_are_the_same_cases(monkeypatch):
+    cases = [case("a", params={"n": value}, priority=3) for value in (1, True, 1.0, "1")] + [case(threads=2)]
+    plain = SweepRequest(name="s", cases=cases)
+    monkeypatch.setattr(sweeps, "_MOST_UNPACKED", 2)
+    packed = SweepRequest(name="s", cases=cases)
+    assert type(packed.cases) is not tuple and packed == plain
+    assert packed.model_dump_json(exclude_unset=True) == plain.model_dump_json(exclude_unset=True)
+    with pytest.raises(ValidationError) as refused:
+        SweepRequest(name="s", cases=[*cases, case(threads=0)])
+    assert refused.value.errors()[0]["loc"] == ("cases", 5, "case", "threads")
+
+
+def test_the_writers_lock_goes_to_those_who_waited():
+    lock, order = FairLock(), []
+
+    def take(name):
+        with lock:
+            order.append(name)
+
+    with lock:
+        for name in (1, 2, 3):
+            threading.Thread(target=take, args=[name]).start()
+            eventually(lambda name=name: len(lock._turns) > name)
+    take("again")
+    assert order == [1, 2, 3, "again"]
