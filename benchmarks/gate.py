@@ -10,7 +10,7 @@ from math import exp, log
 from random import Random
 
 from benchfleet.analysis.comparison.sides import compare
-from benchfleet.coordinator.results.comparisons import RUNS_PER_SERIES
+from benchfleet.store.traces import RUNS_PER_SERIES
 from benchfleet_contract.gates import exit_status
 from tests.queries.made import result
 

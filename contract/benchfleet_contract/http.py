@@ -17,6 +17,7 @@ API_PREFIX = "/api/v1"
 NEXT_CURSOR_HEADER = "X-Next-Cursor"
 MAX_PAGE_ROWS = 1000
 MAX_PAGE_BYTES = 2 * 2**20
+MAX_EXPORT_PAGE_ROWS = 4000
 
 _ERROR_BY_STATUS: dict[int, type[BenchfleetError]] = {
     400: InputError,

@@ -17,6 +17,9 @@ MAX_REDIRECTS = 10
 MAX_DOWNLOAD_TRIES = 6
 MAX_DOWNLOAD_WAIT_S = 120
 MAX_INPUT_VALUES = 256
+MAX_COMPARED_PAIRS = 200_000
+MAX_RIVAL_RUNS = 50_000
+"""Of the series that one row of `compare --by` sets side by side."""
 
 MAX_BODY_BYTES = 2**20
 MAX_LIST_BODY_BYTES = 16 * 2**20

@@ -15,7 +15,7 @@ from benchfleet.dataframes import Rows
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.failover import REPEATABLE, FailoverClient
-from benchfleet_contract.http import MAX_PAGE_ROWS, NEXT_CURSOR_HEADER, raise_for_reply
+from benchfleet_contract.http import MAX_EXPORT_PAGE_ROWS, MAX_PAGE_ROWS, NEXT_CURSOR_HEADER, raise_for_reply
 
 Row = TypeVar("Row", bound=BaseModel)
 Given = ParamSpec("Given")
@@ -72,6 +72,9 @@ class Lab:
 
     def leave(self) -> None:
         """This client needs it no more."""
+
+
+PATIENT = httpx.Timeout(3600, connect=10)
 
 
 # A sweep carries a request id, and the others change nothing the second time.
@@ -136,6 +139,19 @@ class Connection:
                 return
             query["cursor"] = response.headers[NEXT_CURSOR_HEADER]
             limit = None if limit is None else limit - len(rows)
+
+    def lines(self, path: str, filters: dict[str, Any]) -> Iterator[list[str]]:
+        """Each page's rows, unparsed, from a route that gives each a line."""
+        query = {key: value for key, value in filters.items() if value is not None}
+        while True:
+            response = self.send("GET", path, params=query | {"limit": MAX_EXPORT_PAGE_ROWS})
+            body = response.content
+            if not (body.startswith(b"[\n") and body.endswith(b"\n]") and body.isascii()):
+                raise self._foreign_reply()
+            yield body[2:-2].decode().split(",\n") if body[2:-2] else []
+            if NEXT_CURSOR_HEADER not in response.headers:
+                return
+            query["cursor"] = response.headers[NEXT_CURSOR_HEADER]
 
     def _foreign_reply(self) -> UnavailableError:
         return UnavailableError(f"The reply from {self._where} is not that of a benchfleet coordinator.")

@@ -66,7 +66,7 @@ class Bench:
         self.time += timedelta(microseconds=1)
         return self.time
 
-    def call(self, method, path, secret=OWNER_SECRET, **arguments):
+    def call(self, method, path, secret=OWNER_SECRET, timeout=None, **arguments):
         headers = {"Authorization": f"Bearer {secret}"}
         response = self.http.request(method, API_PREFIX + path, headers=headers, **arguments)
         raise_for_reply(response)

@@ -1,6 +1,6 @@
 """Holds results to budgets (docs/reference/budgets.md)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from benchfleet.analysis.levels import STATISTICS
@@ -83,21 +83,19 @@ def reasons(checks: Iterable[BudgetCheck]) -> str:
     return "; ".join(dict.fromkeys(each.reason for each in checks if each.reason))
 
 
-def breaches(results: Sequence[Result], jobs: Sequence[Job]) -> list[Breach]:
-    """Of one sweep's results, and its jobs that have budgets. The sure ones come first."""
-    found = [
-        _breach(each, each.job, each.id, each.gate, reasons(each.budgets or ()))
-        for each in results
-        if each.gate in ("fail", "unsure")
-    ]
-    answered = {each.job for each in results}
+def breaches(results: Iterable[Result], jobs: Callable[[], Iterable[Job]]) -> Iterator[Breach]:
+    """Of one sweep's results, and its jobs that have budgets."""
+    answered = set()
+    for each in results:
+        answered.add(each.job)
+        if each.gate in ("fail", "unsure"):
+            yield _breach(each, each.job, each.id, each.gate, reasons(each.budgets or ()))
     # A backend that one device lacks is routine, so long as another device ran it.
-    ran = {(job.name, backend) for job in jobs if job.state != "skipped" for backend in (job.backend, None)}
-    for job in jobs:
+    ran = {(job.name, backend) for job in jobs() if job.state != "skipped" for backend in (job.backend, None)}
+    for job in jobs():
         if job.id not in answered and not (job.state == "skipped" and (job.name, job.backend) in ran):
             gate = "fail" if job.state == "failed" else "unsure"
-            found.append(_breach(job, job.id, None, gate, _WITHOUT_RESULT[job.state]))
-    return sorted(found, key=lambda each: each.gate != "fail")
+            yield _breach(job, job.id, None, gate, _WITHOUT_RESULT[job.state])
 
 
 _WITHOUT_RESULT: Mapping[str, str] = {

@@ -1,6 +1,7 @@
 """What differs between two results, of the things that are no part of a series' identity."""
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from pydantic import JsonValue
 
@@ -23,6 +24,7 @@ _HASHES = {
 INSTALLED_BY_HAND = ("torch", "onnxruntime", "browser")
 """What a runtime runs on, whose version a job records but can't pin."""
 _VERSIONS = (*INSTALLED_BY_HAND, "driver", "os")
+_RECORDED = attrgetter("model_sha256", "runtime_version", "environment")
 _OF_REPLACED = ("replaced_device", "replaced_by", "replaced_at")
 ENVIRONMENT_KEYS = (
     *_HASHES.values(),
@@ -56,6 +58,8 @@ CAUSES = {
 
 def what_changed(before: Result, after: Result) -> list[Difference]:
     """Only what both recorded can be said to have changed."""
+    if _RECORDED(before) == _RECORDED(after):
+        return []
     return _swap(before, after) + _between(conditions(before), conditions(after))
 
 

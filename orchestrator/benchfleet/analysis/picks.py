@@ -1,9 +1,10 @@
 """Picks each device's best case within the budgets (docs/reference/budgets.md)."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
+from operator import itemgetter
 
 from benchfleet.analysis.budgets import doubts, held_to, reasons
 from benchfleet.analysis.changes import conditions
@@ -27,7 +28,6 @@ from benchfleet_contract.metrics import (
 from benchfleet_contract.pairs import Pairing
 from benchfleet_contract.results import Result
 from benchfleet_contract.runtimes import installed
-from benchfleet_contract.sweeps import Job
 
 _SIZING = re.compile(
     r"batch|size|shape|len(gth)?(?![a-z])|tokens|depth|concurrency|streams|repeat|resolution|width|height"
@@ -86,14 +86,15 @@ def contests(
     return found
 
 
-def unpicked(results: Sequence[Result], jobs: Sequence[Job]) -> list[Pick]:
-    """The devices that were given jobs, and have no result to pick from."""
-    entered = {each.device for each in results if _may_enter(each)}
-    given = grouped((job for job in jobs if job.device and job.state != "skipped"), lambda job: job.device)
+def unpicked(entered: Collection[str | None], jobs: Iterable[tuple[str | None, str]]) -> list[Pick]:
+    """The devices that were given jobs, and entered no contest. `jobs` has each one's device and state."""
+    given = grouped(
+        ((device, state) for device, state in jobs if device and state != "skipped"), itemgetter(0)
+    )
     found = []
     for device, own in given.items():
         if device not in entered:
-            failed = all(job.state == "failed" for job in own)
+            failed = all(state == "failed" for _, state in own)
             why = "every job failed" if failed else "it has no result, but for excluded or software-GPU ones"
             summary = f"On {device}, nothing can be picked: {why}."
             found.append(Pick(device=device, gate="fail" if failed else "unsure", summary=summary))

@@ -4,7 +4,7 @@ import threading
 from importlib.metadata import version
 from typing import Any
 
-from anyio import CapacityLimiter
+from anyio import CapacityLimiter, Semaphore
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
@@ -61,6 +61,7 @@ def create_app(
     app.state.coordinator, app.state.max_upload_bytes = coordinator, max_upload_bytes
     # Attempts' steps have a few threads of their own, so a thousand of them hold up no heartbeat.
     app.state.step_threads = CapacityLimiter(4)
+    app.state.large_reads = Semaphore(12)
     # Routes are tried in order, so the busiest come first.
     for resource in (workers, sweeps, artifacts, devices, results):
         app.include_router(resource.router, prefix=API_PREFIX)

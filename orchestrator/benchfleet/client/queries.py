@@ -1,9 +1,9 @@
 """The client's methods that query results."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
-from benchfleet.connection import Connection, Listing, Stream, segment
+from benchfleet.connection import PATIENT, Connection, Listing, Row, Stream, segment
 from benchfleet.dataframes import Rows
 from benchfleet.filters import ResultFilters, as_query
 from benchfleet.notation.values import parse_percent
@@ -45,17 +45,16 @@ class QueryMethods:
         query = as_query(filters) | {"base": base, "head": head}
         if fail_above is not None:
             query |= {"fail_above": parse_percent(fail_above), "allow_missing": allow_missing}
-        return self._connection.rows(Comparison, self._connection.send("GET", "/compare", params=query))
+        return self._large(Comparison, "/compare", query)
 
     def rank(self, of: str, by: str | Sequence[str], **filters: Unpack[ResultFilters]) -> Rows[Standing]:
         """Set the values of one or two axes side by side, within a sweep or filter."""
         query = as_query(filters) | {"of": of, "by": by}
-        return self._connection.rows(Standing, self._connection.send("GET", "/rank", params=query))
+        return self._large(Standing, "/rank", query)
 
     def breaches(self, sweep: str) -> Rows[Breach]:
         """The sweep's cases that were not seen to be within their budgets."""
-        path = f"/sweeps/{segment(sweep)}/breaches"
-        return self._connection.rows(Breach, self._connection.send("GET", path))
+        return self._large(Breach, f"/sweeps/{segment(sweep)}/breaches", {})
 
     def pick(
         self,
@@ -70,5 +69,8 @@ class QueryMethods:
         """Each device's best case within `budgets`, by default the sweep's. With none, `result` is None."""
         query = {"budget": budgets, "metric": metric, "across": across, "name": name, "device": device}
         given = {key: value for key, value in query.items() if value}
-        reply = self._connection.send("GET", f"/sweeps/{segment(sweep)}/pick", params=given)
-        return self._connection.rows(Pick, reply)
+        return self._large(Pick, f"/sweeps/{segment(sweep)}/pick", given)
+
+    def _large(self, kind: type[Row], path: str, query: dict[str, Any]) -> Rows[Row]:
+        """The coordinator works these out in turn, so one may wait behind others."""
+        return self._connection.rows(kind, self._connection.send("GET", path, params=query, timeout=PATIENT))

@@ -1,30 +1,68 @@
-"""Reading results whole, to carry them to another database."""
+"""Reading results whole, to carry them to another database. They were validated when they were stored."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from typing import Any
 
-from sqlalchemy import func, select
+from pydantic_core import from_json, to_json
+from sqlalchemy import ColumnElement, Text, case, cast, func, select
 
 from benchfleet.store import metrics
 from benchfleet.store.database import Transaction
+from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest
-from benchfleet.store.result_queries import rows_of, with_details
+from benchfleet.store.result_queries import labels_of, series_of
 from benchfleet.store.result_search import Search, walking_indexes
 from benchfleet.store.series_queries import among
-from benchfleet.store.tables import result_profiles, result_samples
-from benchfleet_contract.results import ResultQuery
+from benchfleet.store.tables import result_profiles, result_samples, results
+from benchfleet_contract.budgets import BudgetCheck
+from benchfleet_contract.redaction import redact_label
+from benchfleet_contract.results import SAMPLE_FIELDS, SINGLE_FIGURES, ResultQuery
 from benchfleet_contract.transfer import MAX_BATCH_SAMPLES, SAMPLES_PER_OPERATOR, Entry
+
+_AS_STORED = ["runtime_version", "source", "measured_at", "model_source", "model_sha256", "sweep"]
+_AS_STORED += ["import_id", "submitter", "gate", *SINGLE_FIGURES]
+# Each is NULL where the field has its default, which an export leaves out.
+_PLAIN: dict[str, ColumnElement[Any]] = {
+    **{name: results.c[name] for name in _AS_STORED},
+    "id": results.c.uid,
+    "validity": func.nullif(results.c.validity, "unknown"),
+    "purpose": func.nullif(results.c.purpose, "user"),
+    "final": case((~results.c.final, results.c.final)),
+    "excluded": case((results.c.excluded, results.c.excluded)),
+    "ordered_at": case((results.c.measured_at.is_(None), results.c.ordered_at)),
+}
+_JSON: dict[str, ColumnElement[Any]] = {
+    **{name: cast(results.c[name], Text) for name in ("conditions", "metrics", "budgets")},
+    **{name: cast(result_samples.c[name], Text) for name in SAMPLE_FIELDS},
+    "samples_ms": func.nullif(cast(result_samples.c.samples_ms, Text), "[]"),
+    "environment": func.nullif(cast(results.c.environment, Text), "{}"),
+    "caveats": func.nullif(cast(results.c.caveats, Text), "[]"),
+    "profile": cast(result_profiles.c.operators, Text),
+}
+_WHOLE = select(
+    *(each.label(name) for name, each in (_PLAIN | _JSON).items()),
+    cast(results.c.device_labels, Text),
+    *results.c["job_number", "series_id"],
+    results.c.id.label("row_id"),
+).select_from(results.outerjoin(result_samples).outerjoin(result_profiles))
+_OF_SERIES = ("name", "params", "device", "runtime", "backend", "device_key", "series", "project")
 
 
 def page_of_results(
     tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None, page: PageRequest
-) -> Page[Entry]:
-    """In the order they were stored. A page of results with many samples is shorter than its limit."""
+) -> Page[bytes]:
+    """Each an `Entry` in JSON, in the order stored. A page with many samples is shorter than its limit."""
     everything = query.model_copy(update={"every_try": True, "excluded": True})
     with walking_indexes(tx):
         ids = Search.of(tx, everything, device_ids).stored_after(page.cursor or 0, page.limit + 1)
         taken = _within_sample_budget(tx, ids[: page.limit])
-        entries = [each for each in _entries(tx, taken) if query.every_try or each.purpose != "health"]
-    return Page(entries, taken[-1] if len(taken) < len(ids) else None)
+        lines = [
+            to_json(each, ensure_ascii=True, inf_nan_mode="null")
+            for each in _entries(tx, taken)
+            if query.every_try or each.get("purpose") != "health"
+        ]
+    return Page(lines, taken[-1] if len(taken) < len(ids) else None)
 
 
 def _within_sample_budget(tx: Transaction, ids: Sequence[int]) -> Sequence[int]:
@@ -36,22 +74,45 @@ def _within_sample_budget(tx: Transaction, ids: Sequence[int]) -> Sequence[int]:
         + count(result_samples.c.warmup_ms)
         + operators * SAMPLES_PER_OPERATOR,
     ).outerjoin(result_profiles, result_profiles.c.result_id == result_samples.c.result_id)
-    total = 0
-    # A few at a time, since counting reads the samples.
-    for start in range(0, len(ids), 100):
-        part = sized.where(among(tx, result_samples.c.result_id, ids[start : start + 100]))
+    total = start = 0
+    # A few at first, since counting reads the samples.
+    while some := ids[start : 3 * start + 100]:
+        part = sized.where(among(tx, result_samples.c.result_id, some))
         for result_id, samples in tx.execute(part.order_by(result_samples.c.result_id)).all():
             total += samples
             if total > MAX_BATCH_SAMPLES:
                 return ids[: ids.index(result_id) + 1]
+        start += len(some)
     return ids
 
 
-def _entries(tx: Transaction, ids: Sequence[int]) -> Iterator[Entry]:
-    known = metrics.known(tx)
-    for fields in with_details(tx, rows_of(tx, ids), with_samples=True):
-        fields["project"] = fields["project"] or None
-        fields["metrics"] = {name: known[name].of(value) for name, value in (fields["metrics"] or {}).items()}
-        if fields["measured_at"]:
-            fields["ordered_at"] = None
-        yield Entry.model_validate(fields)
+def _entries(tx: Transaction, ids: Sequence[int]) -> Iterator[dict[str, Any]]:
+    rows = tx.execute(_WHOLE.where(among(tx, results.c.id, ids)).order_by(results.c.id)).all()
+    known, labels = {name: dict(each) for name, each in metrics.known(tx).items()}, labels_of(tx, ids)
+    blanks = {
+        series_id: dict.fromkeys(Entry.model_fields) | {name: row[name] or None for name in _OF_SERIES}
+        for series_id, row in series_of(tx, {row[-2] for row in rows}).items()
+    }
+    of_device = cache(lambda text: _redacted(from_json(text)))
+    for row in rows:
+        device_labels, job_number, series_id, row_id = row[-4:]
+        fields = blanks[series_id].copy()
+        fields.update(zip(_PLAIN, row, strict=False))
+        for name, text in zip(_JSON, row[len(_PLAIN) :], strict=False):
+            if text:
+                fields[name] = from_json(text)
+        fields["labels"], fields["device_labels"] = (
+            _redacted(labels[row_id]) or None,
+            of_device(device_labels),
+        )
+        if job_number and fields["sweep"]:
+            fields["job"] = job_id(fields["sweep"], job_number)
+        if values := fields["metrics"]:
+            fields["metrics"] = {name: {"value": value, **known[name]} for name, value in values.items()}
+        if checks := fields["budgets"]:
+            fields["budgets"] = [BudgetCheck(**each).model_dump(exclude_defaults=True) for each in checks]
+        yield {name: value for name, value in fields.items() if value is not None}
+
+
+def _redacted(labels: dict[str, str]) -> dict[str, str]:
+    return {key: redact_label(value) for key, value in labels.items()}

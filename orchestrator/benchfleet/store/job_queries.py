@@ -1,37 +1,54 @@
 """The jobs that a query on results would match, had they given any."""
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable
-from datetime import UTC
+from collections.abc import Collection
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, exists, func, select
 
+from benchfleet.analysis.comparison.gaps import OpenJob
 from benchfleet.store.database import Transaction
-from benchfleet.store.jobs import ListedJob
-from benchfleet.store.rows import fetch, select_as
+from benchfleet.store.identifiers import content_key, job_id
+from benchfleet.store.rows import Row, fetch, select_as
 from benchfleet.store.series_identity import canonical
 from benchfleet.store.series_queries import among, has_params, is_named, pairs
 from benchfleet.store.tables import devices, jobs, lanes, sweeps
+from benchfleet_contract.base import Scalar
 from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.sweeps import JobQuery
 
 PROJECT = func.coalesce(jobs.c.project, sweeps.c.project)
 
 
-class MatchedJob(ListedJob):
+class _Matched(Row):
+    sweep_id: int
+    sweep: str
+    number: int
+    project: str
+    name: str
+    state: str
+    device_id: int | None
+    device: str | None
+    pinned: bool
     target: dict[str, Any] | None
+    error: str | None
+    runtime: str
+    backend: str | None
+    params: dict[str, Scalar]
+    labels: dict[str, str]
+    finished_at: datetime | None
 
 
 def newest_unsuccessful(
     tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None
-) -> list[MatchedJob]:
+) -> list[OpenJob]:
     """Newest first, without those whose case a later sweep has taken up again."""
     if query.import_id is not None:
         return []
     wanted = pairs(query.param, "parameter")
+    shared: dict[str, Any] = {}
     matches = [
-        job
+        (job.sweep_id, _cases(job), _as_open(job, shared))
         for job in fetch(tx, _matching(query).where(jobs.c.state != "succeeded"))
         if _has_name(job, query.name)
         and has_params(job.params, wanted)
@@ -41,15 +58,22 @@ def newest_unsuccessful(
     if not matches:
         return []
     later = _matching(query).where(
-        jobs.c.sweep_id > min(job.sweep_id for job in matches),
+        jobs.c.sweep_id > min(sweep_id for sweep_id, _, _ in matches),
         jobs.c.state != "skipped",
-        among(tx, jobs.c.name, {job.name for job in matches}),
+        among(tx, jobs.c.name, {job.name for _, _, job in matches}),
     )
-    newest_sweep: dict[Hashable, int] = defaultdict(int)
-    for job in fetch(tx, later):
-        for case in _cases(job):
-            newest_sweep[case] = max(newest_sweep[case], job.sweep_id)
-    return [job for job in matches if all(newest_sweep[case] <= job.sweep_id for case in _cases(job))]
+    newest_sweep = {case: 0 for _, cases, _ in matches for case in cases}
+    for row in fetch(tx, later):
+        for case in filter(newest_sweep.__contains__, _cases(row)):
+            newest_sweep[case] = max(newest_sweep[case], row.sweep_id)
+    return [job for sweep_id, cases, job in matches if all(newest_sweep[each] <= sweep_id for each in cases)]
+
+
+def _as_open(job: _Matched, shared: dict[str, Any]) -> OpenJob:
+    """A sweep's jobs have most of their values in common, so each is kept once."""
+    own = (getattr(job, name) for name in OpenJob._fields[1:-1])
+    kept = (shared.setdefault(repr(value), value) for value in own)
+    return OpenJob._make([job_id(job.sweep, job.number), *kept, job.finished_at])
 
 
 def conditions_of(
@@ -72,7 +96,7 @@ def label_is_used(tx: Transaction, key: str, value: str) -> bool:
     return bool(tx.scalar(select(unsuccessful)))
 
 
-def _matching(query: ResultQuery) -> Select[MatchedJob]:
+def _matching(query: ResultQuery) -> Select[_Matched]:
     conditions = [jobs.c.purpose == "user", jobs.c.spec["against"].as_string().is_(None)]
     conditions += [jobs.c.labels[key].as_string() == value for key, value in pairs(query.label, "label")]
     if query.sweep is not None:
@@ -88,25 +112,26 @@ def _matching(query: ResultQuery) -> Select[MatchedJob]:
         conditions.append(jobs.c.finished_at.is_(None) | (jobs.c.finished_at >= since))
     if until:
         conditions.append(jobs.c.created_at < until)
-    listed = select_as(MatchedJob, jobs, lanes, sweep=sweeps.c.uid, project=PROJECT, device=devices.c.name)
+    listed = select_as(_Matched, jobs, lanes, sweep=sweeps.c.uid, project=PROJECT, device=devices.c.name)
     joined = listed.join_from(jobs, sweeps).outerjoin(devices, devices.c.id == jobs.c.device_id)
-    return joined.outerjoin(lanes, lanes.c.id == jobs.c.lane_id).where(*conditions).order_by(jobs.c.id.desc())
+    found = joined.outerjoin(lanes, lanes.c.id == jobs.c.lane_id).where(*conditions)
+    return found.order_by(jobs.c.id.desc()).execution_options(yield_per=1000)
 
 
-def _has_name(job: MatchedJob, glob: str | None) -> bool:
+def _has_name(job: _Matched, glob: str | None) -> bool:
     return glob is None or is_named(job.name, glob)
 
 
-def _has_version(job: MatchedJob, version: str | None) -> bool:
+def _has_version(job: _Matched, version: str | None) -> bool:
     """Only a pinned job says which version it would have run."""
     pinned = job.params.get("runtime_version")
     return version is None or version in (pinned, f"{pinned}.0")
 
 
-def _cases(job: MatchedJob) -> list[Hashable]:
+def _cases(job: _Matched) -> tuple[str, ...]:
     """A job repeats another if it ran on the same device, or was open to the same devices."""
-    work = job.project, job.name, job.runtime, frozenset(job.params.items()), job.labels.get("branch")
-    cases: list[Hashable] = [(work, job.backend, job.device_id)] if job.device_id else []
+    work = job.project, job.name, job.runtime, canonical(job.params), job.labels.get("branch")
+    cases = [content_key(work, job.backend, job.device_id)] if job.device_id else []
     if not job.pinned and job.target:
-        cases.append((work, job.target.get("backend"), tuple(job.target.get("selectors", ()))))
-    return cases
+        cases.append(content_key(work, job.target.get("backend"), job.target.get("selectors", ())))
+    return tuple(cases)

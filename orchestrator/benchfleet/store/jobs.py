@@ -1,7 +1,7 @@
 """Jobs, their logs, and the verdicts of those that are paired comparisons."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,7 +12,7 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.lanes import jobs_of_sweep
 from benchfleet.store.paging import Page, PageRequest, fetch_page
-from benchfleet.store.rows import fetch, select_as
+from benchfleet.store.rows import Row, fetch, select_as
 from benchfleet.store.tables import attempts, devices, job_events, jobs, paired_verdicts, sweeps
 from benchfleet.store.tables.queue import JobEventRow, JobRow, SweepRow
 from benchfleet.store.transitions import EVENT_COLUMNS, IS, LIVE, transition
@@ -25,6 +25,13 @@ from benchfleet_contract.sweeps import DEFAULT_QUEUE_TIMEOUT_S, JobEvent, JobSta
 
 class ListedJob(JobRow):
     sweep: str
+    device: str | None
+
+
+class Place(Row):
+    name: str
+    state: str
+    device_id: int | None
     device: str | None
 
 
@@ -165,11 +172,18 @@ def in_order(tx: Transaction, row_ids: Sequence[int]) -> list[ListedJob]:
     return sorted(fetch(tx, _LISTED.where(jobs.c.id.in_(row_ids))), key=lambda row: row_ids.index(row.id))
 
 
-def with_budgets(tx: Transaction, sweep_id: int) -> Sequence[ListedJob]:
+def with_budgets(tx: Transaction, sweep_id: int) -> Iterable[ListedJob]:
     """But for paired comparisons, whose verdicts hold theirs."""
     budgets, against = (jobs.c.spec[key].as_string() for key in ("budgets", "against"))
     query = _LISTED.where(jobs.c.sweep_id == sweep_id, budgets.is_not(None), against.is_(None))
-    return fetch(tx, query.order_by(jobs.c.number)).all()
+    return fetch(tx, query.order_by(jobs.c.number).execution_options(yield_per=1000))
+
+
+def places(tx: Transaction, sweep_id: int) -> Iterable[Place]:
+    """Of a sweep's jobs, in order."""
+    query = select_as(Place, jobs, device=devices.c.name).select_from(jobs.outerjoin(devices))
+    own = query.where(jobs.c.sweep_id == sweep_id).order_by(jobs.c.number)
+    return fetch(tx, own.execution_options(yield_per=1000))
 
 
 def latest_detail(tx: Transaction, row_id: int) -> str | None:
@@ -208,7 +222,7 @@ class PairedJob(ListedJob):
 
 def paired(
     tx: Transaction, sweep_id: int, row_id: int | None = None
-) -> list[tuple[PairedJob, list[PairedVerdict]]]:
+) -> Iterator[tuple[PairedJob, list[PairedVerdict]]]:
     """A sweep's comparisons, or just one, each with its verdicts if it has succeeded."""
     named = {"sweep": sweeps.c.uid, "device": devices.c.name, "pairing": jobs.c.spec["pairing"]}
     query = (
@@ -217,7 +231,8 @@ def paired(
         .where(jobs.c.sweep_id == sweep_id if row_id is None else jobs.c.id == row_id)
         .where(jobs.c.spec["against"].as_string().is_not(None))
     )
-    return [(job, _verdicts(job.verdict)) for job in fetch(tx, query.order_by(jobs.c.number))]
+    found = fetch(tx, query.order_by(jobs.c.number).execution_options(yield_per=1000))
+    return ((job, _verdicts(job.verdict)) for job in found)
 
 
 def add_verdicts(tx: Transaction, row_id: int, verdicts: Sequence[PairedVerdict]) -> None:

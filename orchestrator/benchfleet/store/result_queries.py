@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import reduce
-from operator import add
+from operator import add, itemgetter
 from typing import Any
 
 from sqlalchemy import FromClause, Text, cast, func, or_, select
 
+from benchfleet.analysis.grouping import grouped
 from benchfleet.store import metrics
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
@@ -22,6 +23,8 @@ from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.results import Result, ResultQuery
 
+_AT_ONCE = 500
+
 
 class _Listed(ResultRow, OfSeries):
     series: str
@@ -33,6 +36,12 @@ _LISTED = (
     .join_from(results, series)
     .outerjoin(devices)
 )
+_OF_SERIES = select(
+    *series.c["id", "project", "name", "runtime", "backend", "params", "branch"],
+    series.c.uid.label("series"),
+    devices.c.name.label("device"),
+    devices.c.key.label("device_key"),
+).outerjoin(devices)
 
 
 def listing(
@@ -104,21 +113,20 @@ def keys(
     return [*search.label_keys()], [*search.metric_names(), *filter(None, [query.metric])]
 
 
-def recent(
-    tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None, depth: int
-) -> list[Result]:
-    """The newest `depth` matches in each series, newest first."""
+def of_sweep(
+    tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None = None, *, by_device: bool = False
+) -> Iterator[Result]:
+    """In job order, or in that for one device after another. Only a few are in memory at a time."""
     with walking_indexes(tx):
-        ids = Search.of(tx, query, device_ids).newest_of_each_series(depth)
-        return _complete(tx, rows_of(tx, ids), with_samples=False)
-
-
-def recent_beside(tx: Transaction, result_ids: Collection[str], depth: int) -> list[Result]:
-    """The newest `depth` results in the series of each of these results, newest first."""
-    with walking_indexes(tx):
-        theirs = select(results.c.series_id).where(among(tx, results.c.uid, result_ids))
-        search = Search(tx, ResultQuery(), list(set(tx.scalars(theirs))), labels=[])
-        return _complete(tx, rows_of(tx, search.newest_of_each_series(depth)), with_samples=False)
+        placed = Search.of(tx, query, device_ids).in_job_order()
+    if by_device:
+        placed = [row for own in grouped(placed, lambda row: row[1]).values() for row in own]
+    ids = [row[0] for row in placed]
+    del placed
+    for start in range(0, len(ids), _AT_ONCE):
+        with walking_indexes(tx):
+            found = _complete(tx, rows_of(tx, ids[start : start + _AT_ONCE]), with_samples=False)
+        yield from found
 
 
 def one(tx: Transaction, uid: str) -> Result:
@@ -150,15 +158,27 @@ def rows_of(tx: Transaction, ids: Sequence[int]) -> list[_Listed]:
     return [by_id[each] for each in ids]
 
 
+def labels_of(tx: Transaction, ids: Collection[int]) -> dict[int, dict[str, str]]:
+    """Each one's are in the order of their keys."""
+    labels: dict[int, dict[str, str]] = {each: {} for each in ids}
+    labelled = select(*result_labels.c["result_id", "key", "value"])
+    rows = tx.execute(labelled.where(among(tx, result_labels.c.result_id, ids))).all()
+    for result_id, key, value in sorted(rows, key=itemgetter(1)):
+        labels[result_id][key] = value
+    return labels
+
+
+def series_of(tx: Transaction, ids: Collection[int]) -> dict[int, dict[str, Any]]:
+    """What their results have from them, and `branch`."""
+    return {row.id: row._asdict() for row in tx.execute(_OF_SERIES.where(among(tx, series.c.id, ids)))}
+
+
 def with_details(
     tx: Transaction, rows: Sequence[_Listed], with_samples: bool, with_profiles: bool = False
 ) -> Iterator[dict[str, Any]]:
     """Each row's fields, with what other tables hold of it. Profiles come with samples too."""
     ids = [row.id for row in rows]
-    labels: dict[int, dict[str, str]] = defaultdict(dict)
-    labelled = select(*result_labels.c["result_id", "key", "value"])
-    for result_id, key, value in tx.execute(labelled.where(among(tx, result_labels.c.result_id, ids))):
-        labels[result_id][key] = value
+    labels = labels_of(tx, ids)
     details: dict[int, dict[str, Any]] = defaultdict(dict)
     if with_samples:
         for each in tx.execute(select(result_samples).where(among(tx, result_samples.c.result_id, ids))):
@@ -172,7 +192,7 @@ def with_details(
             **details[row.id],
             "id": row.uid,
             "job": job_id(row.sweep, row.job_number) if row.sweep and row.job_number else None,
-            "labels": dict(sorted(labels[row.id].items())),
+            "labels": labels[row.id],
         }
 
 

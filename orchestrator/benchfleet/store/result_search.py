@@ -79,6 +79,12 @@ class Search:
         before = (last.ordered_at, page.cursor) if last else None
         return [row.id for row in self._newest(rows, before)]
 
+    def in_job_order(self) -> Sequence[Any]:
+        """The id of every match, and that of its device."""
+        device = select(series.c.device_id).where(series.c.id == results.c.series_id).scalar_subquery()
+        matches = self._matching().with_only_columns(results.c.id, device)
+        return self.tx.execute(matches.order_by(results.c.job_number, results.c.id)).all()
+
     def stored_after(self, cursor: int, rows: int) -> list[int]:
         """In the order they were stored."""
         later = self._matching().where(results.c.id > cursor).order_by(results.c.id)
@@ -109,13 +115,16 @@ class Search:
         return {row[0]: row[1] for row in self.tx.execute(counted.group_by(results.c.series_id))}
 
     def newest_of_each_series(self, depth: int) -> list[int]:
-        found = self._of_each(self._candidates(), depth, [])
-        return list(self.tx.scalars(found))
+        return [row[0] for row in self.newest_of(self.candidates(), depth)]
+
+    def newest_of(self, series_ids: Collection[int], depth: int, more: Sequence[str] = ()) -> Sequence[Any]:
+        """Each row is `PLACED`, and then the columns named in `more`."""
+        return self.tx.execute(self._of_each(series_ids, depth, [], more)).all() if series_ids else []
 
     def _newest(self, rows: int, before: tuple[datetime, int | None] | None) -> Sequence[Placed]:
         earlier = [before > _POSITION] if before else []
         if self.query.latest:
-            heads = self._of_each(self._candidates(), 1, [])
+            heads = self._of_each(self.candidates(), 1, [])
             position = tuple_(heads.selected_columns.ordered_at, heads.selected_columns.id)
             return fetch(self.tx, (heads.where(position < before) if before else heads).limit(rows)).all()
         if self.query.sweep is None:
@@ -155,21 +164,28 @@ class Search:
         return fetch(self.tx, self._of_each(reaching, rows, earlier + floor).limit(rows)).all()
 
     def _of_each(
-        self, series_ids: Collection[int], depth: int, bounds: list[Condition]
+        self, series_ids: Collection[int], depth: int, bounds: list[Condition], more: Sequence[str] = ()
     ) -> Select[*tuple[Any, ...]]:
         """The newest `depth` matches in each series, newest first."""
         each = as_rows(self.tx, series_ids).subquery("each")
         conditions = [results.c.series_id == each.c.value, *self._conditions(), *bounds, *self._label_spans()]
-        newest = select(*PLACED).where(*conditions).order_by(*_NEWEST_FIRST).limit(depth).correlate(each)
+        columns = [*PLACED.keys(), *more]
+        newest = (
+            select(*results.c[*columns])
+            .where(*conditions)
+            .order_by(*_NEWEST_FIRST)
+            .limit(depth)
+            .correlate(each)
+        )
         if self.tx.dialect.name == "sqlite":
             found: Any = results.alias("found")
             link: Condition = found.c.id.in_(newest.with_only_columns(results.c.id))
         else:
             found, link = newest.lateral("found"), true()
-        joined = select(found.c.id, found.c.ordered_at, found.c.series_id).join_from(each, found, link)
+        joined = select(*found.c[*columns]).join_from(each, found, link)
         return joined.order_by(found.c.ordered_at.desc(), found.c.id.desc())
 
-    def _candidates(self) -> Collection[int]:
+    def candidates(self) -> Collection[int]:
         """The series that may hold a match."""
         label, rare = self._rarest_label()
         if self.query.sweep is not None:

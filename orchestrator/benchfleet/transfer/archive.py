@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from pydantic import BaseModel
 from pydantic_core import from_json
 
 from benchfleet.importers.lines import MAX_LINE_CHARS, bounded_lines
 from benchfleet.importers.rows import Row
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
-from benchfleet_contract.transfer import Entry, LabMetadata
+from benchfleet_contract.transfer import LabMetadata
 
 VERSION = 1
 _HEADER_KEY = "benchfleet_export"
@@ -32,17 +31,18 @@ def is_result_array(start_of_file: str) -> bool:
     return bool(re.match(r"\s*\[\s*\{", start_of_file)) and all(f'"{key}"' in start_of_file for key in keys)
 
 
-def write_export(output: TextIO, parts: Iterable[Entry | LabMetadata]) -> None:
+def write_export(output: TextIO, parts: Iterable[list[str] | LabMetadata]) -> None:
+    """A list holds results, each in JSON."""
     output.write(json.dumps({_HEADER_KEY: VERSION}) + "\n")
     lines = 0
     for part in parts:
-        output.write(_line("result" if isinstance(part, Entry) else "lab", part))
-        lines += 1
+        if isinstance(part, list):
+            output.write("".join([f'{{"result":{each}}}\n' for each in part]))
+            lines += len(part)
+        else:
+            output.write(f'{{"lab":{part.model_dump_json(exclude_defaults=True, ensure_ascii=True)}}}\n')
+            lines += 1
     output.write(json.dumps({"end": {"lines": lines}}) + "\n")
-
-
-def _line(kind: str, part: BaseModel) -> str:
-    return f'{{"{kind}":{part.model_dump_json(exclude_defaults=True, ensure_ascii=True)}}}\n'
 
 
 def read_export(text: TextIO) -> Iterator[Item]:

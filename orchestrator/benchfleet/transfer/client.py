@@ -60,11 +60,11 @@ class TransferMethods:
         """Every matching result, hidden and excluded ones too, with samples, in the order stored."""
         return self._connection.pages(Entry, "/export/results", as_query(filters), None)
 
-    def _export_parts(self, filters: ResultFilters) -> Iterator[Entry | LabMetadata]:
+    def _export_parts(self, filters: ResultFilters) -> Iterator[list[str] | LabMetadata]:
         whole = not any(value for key, value in filters.items() if key not in _WIDENING)
         lab = self._connection.one(LabMetadata, "GET", "/export/surroundings")
         yield lab if whole else lab.model_copy(update={"thresholds": []})
-        yield from self.exported_results(**filters)
+        yield from self._connection.lines("/export/results", as_query(filters))
         if whole:
             alerts = self._connection.pages(CarriedAlert, "/export/alerts", {}, None)
             while some := list(islice(alerts, _ALERTS_PER_LINE)):

@@ -19,6 +19,7 @@ def with_dashboard(
 ) -> ASGIApp:
     app = FastAPI(openapi_url=None, exception_handlers=HANDLERS, dependencies=[Depends(check_csrf)])
     app.state.coordinator, app.state.api = coordinator, api
+    app.state.large_reads = api.state.large_reads
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from starlette.responses import Response, StreamingResponse
 
 from benchfleet.cells import LABEL_COLUMN, METRIC_COLUMN, csv_cell
+from benchfleet.spool import Spool
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet_contract.http import MAX_PAGE_ROWS
 from benchfleet_contract.metrics import FIELDS
@@ -41,7 +42,7 @@ class Every(Generic[T]):
 def export(
     name: str,
     kind: type[BaseModel],
-    rows: Sequence[BaseModel] | Every[T],
+    rows: Sequence[BaseModel] | Every[T] | Spool[T],
     fields: Iterable[str] | None = None,
     label_keys: Iterable[str] | None = None,
     metrics: Iterable[str] = (),

@@ -1,90 +1,150 @@
 """What a comparison's results can't show: cases whose newest job failed, hasn't ended, or was never run."""
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from heapq import merge
+from typing import NamedTuple
 
+from benchfleet.analysis.comparison.outlines import Outline, Read, newest_first, results_of
 from benchfleet.analysis.comparison.pairs import PLACE
-from benchfleet.analysis.comparison.runs import Runs, axes_of, gather
+from benchfleet.analysis.comparison.runs import FIELDS, Axes, axes_of
 from benchfleet.analysis.grouping import grouped
+from benchfleet_contract.base import Scalar
 from benchfleet_contract.cases import FOUND_PARAMS
 from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.comparisons import Comparison
 from benchfleet_contract.results import Result
-from benchfleet_contract.sweeps import Job
 
 _LONGEST_ERROR = 200
 _OF_HEAD = ["head_value", "head_ms", "interval_from", "ratio", "least_ratio", "low", "high"]
 _OF_HEAD += ["difference", "least_difference", "difference_low", "difference_high"]
 
 
+class OpenJob(NamedTuple):
+    """A case's newest job, which left no result."""
+
+    id: str
+    sweep: str
+    name: str
+    state: str
+    device: str | None
+    error: str | None
+    runtime: str
+    backend: str | None
+    params: dict[str, Scalar]
+    labels: dict[str, str]
+    finished_at: datetime | None
+
+
+class Jobs:
+    """Finds the jobs of a series without going through them all."""
+
+    def __init__(self, jobs: Sequence[OpenJob], set_aside: Collection[str]) -> None:
+        self._jobs, self._set_aside = jobs, set_aside
+        self._unhashed = {"name", "project", "backend", *set_aside}
+        self._places = grouped(range(len(jobs)), lambda place: self._job_hash(jobs[place]))
+
+    def of(self, series: Outline) -> Iterator[OpenJob]:
+        """In their own order."""
+        if not self._jobs:
+            return iter(())
+        axes = series.axes
+        # A command's results are named by what it printed, and may have any params.
+        name = axes.get("command") if axes.get("runtime") == COMMAND else axes["name"]
+        ran = {axis: value for axis, value in axes.items() if axis not in FOUND_PARAMS}
+        hashes = {self._hash(name, own) for own in (ran, {k: v for k, v in ran.items() if k != "device"}, {})}
+        jobs = (self._jobs[place] for place in merge(*(self._places.get(each, ()) for each in hashes)))
+        return (job for job in jobs if job.name == name and _is_for(job, axes, self._set_aside))
+
+    def _job_hash(self, job: OpenJob) -> int:
+        return self._hash(job.name, {} if job.runtime == COMMAND else _asked(job))
+
+    def _hash(self, name: object, axes: Axes) -> int:
+        return hash((name, frozenset(item for item in axes.items() if item[0] not in self._unhashed)))
+
+
+@dataclass
+class _Push:
+    """HEAD's newest sweep or import on one device."""
+
+    origin: str | None
+    sweep: str | None
+    labels: Mapping[str, str]
+    measured_at: datetime | None
+    shared: Counter[str | None] = field(default_factory=Counter)
+    """How many of its series each sweep or import has, itself included."""
+    params: set[Hashable] = field(default_factory=set)
+    """Those of its series, where the device has run a command."""
+
+    def replaces(self, older: str | None, labels: Mapping[str, str], is_whole: bool = False) -> bool:
+        """Whether it is the whole suite again, and not more of the same push or a rerun of some cases."""
+        if "commit" in labels and "commit" in self.labels:
+            return self.labels["commit"] != labels["commit"]
+        has_more = self.shared[older] < self.shared[self.origin]
+        return is_whole or bool(self.shared[older] and (has_more or self.labels != labels))
+
+
 class Gaps:
-    """Marks a comparison's rows. Results and jobs come newest first, and each job is its case's newest."""
+    """Marks a comparison's rows. Jobs come newest first."""
 
     def __init__(
         self,
-        base: Sequence[Result],
-        head: Sequence[Result],
-        base_jobs: Iterable[Job],
-        head_jobs: Sequence[Job],
+        bases: Sequence[Outline],
+        heads: Sequence[Outline],
+        base_jobs: Sequence[OpenJob],
+        head_jobs: Sequence[OpenJob],
         named: Collection[str],
+        read: Read,
     ) -> None:
         self._set_aside = {"branch", *named, *(PLACE if PLACE.intersection(named) else ())}
-        newest_base = _origin(base[0]) if base else None
-        self._expected = {each.series for each in base if _origin(each) == newest_base}
-        self._pushes: dict[str | None, dict[str | None, list[Result]]] = defaultdict(dict)
-        """HEAD's results by device, and then by the sweep or import that brought them."""
-        for each in head:
-            self._pushes[each.device].setdefault(_origin(each), []).append(each)
+        self._newest_base = max(bases, key=lambda each: each.place).origins[0] if bases else None
+        self._pushes = _newest_pushes(heads, read)
         self._head_jobs = head_jobs
-        self._head_cases = {runs.apart_from({*self._set_aside, "project"}) for runs in gather(head, ())}
-        self._devices = {*self._pushes, *(job.device for job in self._head_jobs if job.state != "skipped")}
-        self._by_name: dict[Hashable, list[Job]] = grouped(self._head_jobs, lambda job: job.name)
-        self._base_jobs: dict[Hashable, list[Job]] = grouped(base_jobs, lambda job: job.name)
+        self._head_cases = {each.apart_from({*self._set_aside, "project"}) for each in heads}
+        self._devices = {*self._pushes, *(job.device for job in head_jobs if job.state != "skipped")}
+        self._for_head, self._for_base = Jobs(head_jobs, ()), Jobs(head_jobs, self._set_aside)
+        self._base_jobs = Jobs(base_jobs, self._set_aside)
         self._shown: set[str | None] = set()
 
-    def of_pair(self, row: Comparison, base: Runs, head: Runs) -> Comparison:
-        if job := self._job_of(head, ()):
+    def of_pair(self, row: Comparison, base: Outline, head: Outline, newest: Result) -> Comparison:
+        if job := next(self._for_head.of(head), None):
             return self._with_job(row, job)
-        if base.newest.series in self._expected and (later := self._later_push(head.newest)):
+        if self._newest_base in base.origins and (later := self._later_push(head, newest.labels)):
             return _without_head(row, "base only", f"HEAD's newest sweep or import, {later}, lacks it", True)
         return row
 
-    def of_base(self, row: Comparison, base: Runs) -> Comparison:
-        if (job := self._job_of(base, self._set_aside)) and job.state != "skipped":
+    def of_base(self, row: Comparison, base: Outline) -> Comparison:
+        if (job := next(self._for_base.of(base), None)) and job.state != "skipped":
             return self._with_job(row, job)
         in_another_project = base.apart_from({*self._set_aside, "project"}) in self._head_cases
         if (
-            base.newest.series in self._expected
-            and base.newest.device in self._devices
+            self._newest_base in base.origins
+            and base.axes.get("device") in self._devices
             and not in_another_project
         ):
             return _without_head(row, "base only", "HEAD ran other cases on this device, but not this", True)
         return row
 
-    def of_head(self, row: Comparison, head: Runs) -> Comparison:
-        if (job := self._job_of(head, ())) and job.state != "skipped" and not self._dropped(job):
+    def of_head(self, row: Comparison, head: Outline) -> Comparison:
+        if (job := next(self._for_head.of(head), None)) and job.state != "skipped" and not self._dropped(job):
             return self._with_job(row, job)
-        for job in self._base_jobs.get(_job_name(head.newest), []):
-            if job.state in ("queued", "running") and _is_for(job, head, self._set_aside):
+        for job in self._base_jobs.of(head):
+            if job.state in ("queued", "running"):
                 note = f"BASE's job {job.id} is {job.state}"
                 return row.model_copy(update={"verdict": "unfinished", "job": job.id, "note": note})
         return row
 
-    def jobs_left(self) -> list[Comparison]:
+    def jobs_left(self) -> Iterator[Comparison]:
         """A row for each job whose case has no result on either side."""
-        rows = []
-        for job in self._head_jobs[::-1]:
+        for job in reversed(self._head_jobs):
             if job.id not in self._shown and job.state != "skipped" and not self._dropped(job):
-                case = job.model_dump(include={"name", "params", "device", "runtime", "backend"})
+                case = {key: getattr(job, key) for key in ("name", "params", "device", "runtime", "backend")}
                 row = Comparison(**case, branch=job.labels.get("branch"), statistic=None, verdict="failed")
-                rows.append(self._with_job(row, job))
-        return rows
+                yield self._with_job(row, job)
 
-    def _job_of(self, runs: Runs, set_aside: Collection[str]) -> Job | None:
-        candidates = self._by_name.get(_job_name(runs.newest), [])
-        return next((job for job in candidates if _is_for(job, runs, set_aside)), None)
-
-    def _with_job(self, row: Comparison, job: Job) -> Comparison:
+    def _with_job(self, row: Comparison, job: OpenJob) -> Comparison:
         self._shown.add(job.id)
         why = f": {job.error.splitlines()[0][:_LONGEST_ERROR]}" if job.error else ""
         if job.state == "failed":
@@ -93,66 +153,52 @@ class Gaps:
             row = _without_head(row, "unfinished", f"its newest job on HEAD, {job.id}, is {job.state}{why}")
         return row.model_copy(update={"job": job.id, "branch": job.labels.get("branch")})
 
-    def _later_push(self, result: Result) -> str | None:
-        """HEAD's newest sweep or import on the device, if it has left this result's case behind."""
-        pushes = self._pushes[result.device]
-        origin, newest = next(iter(pushes.items()))
-        own = pushes[_origin(result)]
-        is_left = newest is not own and _replaces(
-            newest, own, result.labels, _stopped_printing(newest, result)
-        )
-        return origin if is_left else None
+    def _later_push(self, head: Outline, labels: Mapping[str, str]) -> str | None:
+        """HEAD's newest sweep or import on the device, if it has left this case behind."""
+        push, own = self._pushes[head.axes.get("device")], head.origins[0]
+        # A command gives all of its results at once, so a rerun that lacks one has dropped it.
+        stopped_printing = head.axes.get("runtime") == COMMAND and head.apart_from(FIELDS) in push.params
+        return push.origin if push.origin != own and push.replaces(own, labels, stopped_printing) else None
 
-    def _dropped(self, job: Job) -> bool:
+    def _dropped(self, job: OpenJob) -> bool:
         """Whether a later push has done away with a case that BASE doesn't have either."""
-        for device, pushes in self._pushes.items():
-            newest = next(iter(pushes.values()))
-            is_later = newest[0].sweep != job.sweep and _is_after(newest[0], job)
-            if job.device in (device, None) and is_later:
-                return _replaces(newest, pushes.get(job.sweep, []), job.labels)
+        if job.finished_at is None:
+            return False
+        for push in filter(None, [self._pushes.get(job.device)] if job.device else self._pushes.values()):
+            if push.sweep != job.sweep and push.measured_at and push.measured_at > job.finished_at:
+                return push.replaces(job.sweep, job.labels)
         return False
 
 
-def jobs_for(results: Iterable[Result], jobs: Iterable[Job]) -> list[Job]:
-    """The jobs whose case is that of one of the results, on any branch."""
-    cases = grouped(gather(results, ()), lambda runs: _job_name(runs.newest))
-    return [job for job in jobs if any(_is_for(job, runs, ["branch"]) for runs in cases.get(job.name, []))]
+def _newest_pushes(heads: Sequence[Outline], read: Read) -> dict[Scalar | None, _Push]:
+    """By device, the newest first."""
+    by_device = grouped(newest_first(heads), lambda each: each.axes.get("device"))
+    newest = results_of([own[0].keys[0] for own in by_device.values()], read)
+    pushes = {}
+    for (device, own), result in zip(by_device.items(), newest, strict=True):
+        push = pushes[device] = _Push(own[0].origins[0], result.sweep, result.labels, result.measured_at)
+        members = [each for each in own if push.origin in each.origins]
+        push.shared.update(origin for each in members for origin in each.origins)
+        if any(each.axes.get("runtime") == COMMAND for each in own):
+            push.params.update(each.apart_from(FIELDS) for each in members)
+    return pushes
 
 
-def _stopped_printing(newer: Sequence[Result], result: Result) -> bool:
-    """A command gives all of its results at once, so a rerun that lacks one has dropped it."""
-    return result.runtime == COMMAND and any(each.params == result.params for each in newer)
+def jobs_for(series: Iterable[Outline], jobs: Sequence[OpenJob]) -> set[str]:
+    """The ids of the jobs whose case is that of one of the series, on any branch."""
+    indexed = Jobs(jobs, ["branch"])
+    return {job.id for each in series for job in indexed.of(each)}
 
 
-def _replaces(
-    newer: Sequence[Result], older: Sequence[Result], labels: Mapping[str, str], is_whole: bool = False
-) -> bool:
-    """Whether `newer` is the whole suite again, and not more of the same push or a rerun of some cases."""
-    if "commit" in labels and "commit" in newer[0].labels:
-        return newer[0].labels["commit"] != labels["commit"]
-    now, before = {each.series for each in newer}, {each.series for each in older}
-    return is_whole or bool(now & before and (now - before or newer[0].labels != labels))
+def _asked(job: OpenJob) -> dict[str, Scalar]:
+    fields = {"device": job.device, "runtime": job.runtime, "backend": job.backend}
+    return axes_of(fields | {"branch": job.labels.get("branch")}, job.params)
 
 
-def _is_after(result: Result, job: Job) -> bool:
-    return bool(result.measured_at and job.finished_at and result.measured_at > job.finished_at)
-
-
-def _origin(result: Result) -> str | None:
-    return result.sweep or result.import_id
-
-
-def _job_name(result: Result) -> Hashable:
-    """A command's results are named by what it printed."""
-    return result.params.get("command") if result.runtime == COMMAND else result.name
-
-
-def _is_for(job: Job, runs: Runs, set_aside: Collection[str]) -> bool:
+def _is_for(job: OpenJob, axes: Axes, set_aside: Collection[str]) -> bool:
     """A job that any device may take has no device yet, and a result may have params that its job lacks."""
-    asked = axes_of(
-        {**dict(job), "name": None, "project": None, "branch": job.labels.get("branch")}, job.params
-    )
-    ran = {axis: value for axis, value in runs.axes.items() if axis not in ("name", "project", *FOUND_PARAMS)}
+    asked = _asked(job)
+    ran = {axis: value for axis, value in axes.items() if axis not in ("name", "project", *FOUND_PARAMS)}
     if job.runtime == COMMAND:
         ran |= {axis.removeprefix("asked."): value for axis, value in ran.items() if "asked." in axis}
         ran = {axis: value for axis, value in ran.items() if axis in {*asked, "branch"} - {"backend"}}

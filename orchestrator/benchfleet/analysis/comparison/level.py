@@ -58,13 +58,24 @@ def present_level(costs: Sequence[float], sigma: float, step_cost: float = _LIKE
 def _last_level(values: Sequence[float], step_cost: float) -> tuple[float, int]:
     """The centre and length of the last of the flat levels that fit best. Values come oldest first."""
     centres = [*values, *((before + after) / 2 for before, after in pairwise(values))]
-    # For each centre, the cheapest fit so far that ends on it, and where its last level starts.
-    fits = [(0.0, 0)] * len(centres)
-    for index, value in enumerate(values):
-        stepped = (min(fits)[0] + step_cost, index)
+    # For each centre, the cheapest fit so far that ends on it.
+    fits, steps = [0.0] * len(centres), []
+    for value in values:
+        steps.append(stepped := min(fits) + step_cost)
         fits = [
-            (cost + min((value - centre) ** 2, _SPIKE), start)
-            for (cost, start), centre in zip((min(fit, stepped) for fit in fits), centres, strict=True)
+            (fit if fit < stepped else stepped)
+            + (miss if (miss := (value - centre) ** 2) < _SPIKE else _SPIKE)
+            for fit, centre in zip(fits, centres, strict=True)
         ]
-    best = min(range(len(fits)), key=fits.__getitem__)
-    return centres[best], len(values) - fits[best][1]
+
+    def last_step(centre: float) -> int:
+        fit, start = 0.0, 0
+        for index, (value, stepped) in enumerate(zip(values, steps, strict=True)):
+            if stepped < fit:
+                fit, start = stepped, index
+            fit += min((value - centre) ** 2, _SPIKE)
+        return start
+
+    least = min(fits)
+    best = min((centre for centre, fit in zip(centres, fits, strict=True) if fit == least), key=last_step)
+    return best, len(values) - last_step(best)

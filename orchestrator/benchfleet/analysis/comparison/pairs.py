@@ -3,48 +3,59 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
+from operator import methodcaller
 from typing import TypeAlias
 
+from benchfleet.analysis.comparison.outlines import Outline
 from benchfleet.analysis.comparison.runs import FIELDS, Runs
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.work import content, work_params
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.limits import MAX_COMPARED_PAIRS
 from benchfleet_contract.metrics import KnownMetric, yardstick, yardstick_of
 from benchfleet_contract.results import Result
 
-Pair: TypeAlias = tuple[Runs, Runs]
+Pair: TypeAlias = tuple[Outline, Outline]
 
 PLACE = frozenset({"device", "runtime", "backend"})
 """Axes that go together, as cuda goes with a GPU."""
 
 
-def pairs_of(bases: Sequence[Runs], heads: Sequence[Runs], named: Collection[str]) -> list[Pair]:
+def pairs_of(bases: Sequence[Outline], heads: Sequence[Outline], named: Collection[str]) -> list[Pair]:
     """`named` are the axes that the sides' own filters set apart."""
-    pairs = list(_pairs(bases, heads, set()))
+    pairs: list[Pair] = []
+
+    def add(found: Iterable[Pair]) -> None:
+        pairs.extend(islice(found, MAX_COMPARED_PAIRS + 1))
+        if len(pairs) > MAX_COMPARED_PAIRS:
+            raise InputError(
+                f"The sides make over {MAX_COMPARED_PAIRS:,} pairs of series. Narrow them, as with --name."
+            )
+
+    add(_pairs(bases, heads, set()))
     across_names = "name" in named and values(bases, "name").isdisjoint(values(heads, "name"))
 
-    def unpaired() -> Iterator[tuple[list[Runs], list[Runs], bool]]:
+    def unpaired() -> Iterator[tuple[list[Outline], list[Outline], bool]]:
         """Of each benchmark: what is left on either side, and whether any of it has paired."""
-        taken = {id(runs) for pair in pairs for runs in pair}
+        taken = {each for pair in pairs for each in pair}
         of_base, of_head = (
-            grouped(side, lambda runs: across_names or runs.newest.name) for side in (bases, heads)
+            grouped(side, lambda runs: across_names or runs.axes["name"]) for side in (bases, heads)
         )
         for name in of_base.keys() & of_head.keys():
-            ours, theirs = (
-                [runs for runs in side[name] if id(runs) not in taken] for side in (of_base, of_head)
-            )
+            ours, theirs = ([runs for runs in side[name] if runs not in taken] for side in (of_base, of_head))
             yield ours, theirs, len(theirs) < len(of_head[name])
 
     implied = {"branch", *(PLACE if PLACE.intersection(named) else ())}
     asked = {*named} - PLACE - (set() if across_names else {"name"})
     for ours, theirs, _ in unpaired():
-        pairs += _pairs(ours, theirs, asked | (implied & _unshared(ours, theirs)))
+        add(_pairs(ours, theirs, asked | (implied & _unshared(ours, theirs))))
     # A branch that changed a case's parameters changed the work, and a device that HEAD used lacks a case.
     free_params, used = not pairs and "branch" not in named, values(heads, "device") if pairs else set()
     for ours, theirs, has_paired in unpaired():
         if not has_paired and (ours := [runs for runs in ours if runs.axes.get("device") not in used]):
             unshared = {axis for axis in _unshared(ours, theirs) if axis in FIELDS or free_params}
-            pairs += _pairs(ours, theirs, asked | unshared)
+            add(_pairs(ours, theirs, asked | unshared))
     return pairs
 
 
@@ -61,7 +72,7 @@ def on_same_work(rivals: Sequence[Runs], builds: Collection[str]) -> tuple[list[
     ]
     for scope, parts in scopes:
         groups = grouped(range(len(rivals)), _within_build(rivals, builds, scope))
-        for members, what in product(groups.values(), parts):
+        for members, what in product([own for own in groups.values() if own[1:]], parts):
             ran = {index: _ran(kept[index], what) for index in members if index not in strangers}
             votes = Counter(value for own in ran.values() for value in own)
             if len(votes) < 2 or len(ran) < 2:
@@ -102,34 +113,41 @@ def on_same_yardstick(
     return kept, strangers
 
 
-def axes(every: Iterable[Runs]) -> set[str]:
+def axes(every: Iterable[Outline | Runs]) -> set[str]:
     return {axis for runs in every for axis in runs.axes}
 
 
-def values(every: Iterable[Runs], axis: str) -> set[object]:
+def values(every: Iterable[Outline | Runs], axis: str) -> set[object]:
     return {runs.axes.get(axis) for runs in every}
 
 
-def _pairs(bases: Sequence[Runs], heads: Sequence[Runs], ignored: set[str]) -> Iterator[Pair]:
+def _pairs(bases: Sequence[Outline], heads: Sequence[Outline], ignored: set[str]) -> Iterator[Pair]:
     """Series are never pooled: one CPU against two GPUs makes two pairs. Their own project comes first."""
-    of_base, of_head = (
-        grouped(side, lambda runs: runs.apart_from({*ignored, "project"})) for side in (bases, heads)
+    case_of = methodcaller("apart_from", {*ignored, "project"})
+    of_base = grouped(bases, case_of)
+    matched = grouped(
+        (head for head in heads if case_of(head) in of_base), lambda head: of_base[case_of(head)][0]
     )
-    for case in of_base.keys() & of_head.keys():
-        pairs = list(product(of_base[case], of_head[case]))
-        yield from [pair for pair in pairs if len(values(pair, "project")) == 1] or pairs
+    for first, theirs in matched.items():
+        ours = of_base[case_of(first)]
+        is_shared = not values(ours, "project").isdisjoint(values(theirs, "project"))
+        yield from (
+            pair for pair in product(ours, theirs) if not is_shared or len(values(pair, "project")) == 1
+        )
 
 
-def rival_projects(pairs: Sequence[Pair]) -> dict[int, list[str]]:
-    """By the `id()` of a head or a base: the projects of its partners, where it could take its pick."""
-    partners = defaultdict(set)
-    for base, head in pairs:
-        partners[id(base)].add(str(head.newest.project))
-        partners[id(head)].add(str(base.newest.project))
-    return {key: sorted(projects) for key, projects in partners.items() if len(projects) > 1}
+def rival_projects(pairs: Sequence[Pair]) -> dict[Outline, list[str]]:
+    """The projects of a head's or a base's partners, where it could take its pick."""
+    first: dict[Outline, str] = {}
+    several: dict[Outline, set[str]] = defaultdict(set)
+    for pair in pairs:
+        for own, partner in (pair, pair[::-1]):
+            if first.setdefault(own, project := str(partner.axes.get("project"))) != project:
+                several[own] |= {first[own], project}
+    return {own: sorted(projects) for own, projects in several.items()}
 
 
-def _unshared(ours: Sequence[Runs], theirs: Sequence[Runs]) -> set[str]:
+def _unshared(ours: Sequence[Outline], theirs: Sequence[Outline]) -> set[str]:
     """The axes on which the sides share no value. Two grids over one parameter are different cases."""
     unshared = set()
     for axis in axes([*ours, *theirs]):

@@ -1,13 +1,23 @@
 """Ranks the variants of each case, for `compare --by`. Results come newest first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import methodcaller
 from typing import Any
 
 from benchfleet.analysis.changes import conditions
+from benchfleet.analysis.comparison.outlines import (
+    Outline,
+    Read,
+    Trace,
+    Traced,
+    filled,
+    in_order,
+    results_of,
+    traced_in_memory,
+)
 from benchfleet.analysis.comparison.pairs import PLACE, axes, on_same_work, on_same_yardstick, values
-from benchfleet.analysis.comparison.runs import FIELDS, Contrast, Estimate, Measure, Runs, gather, judged_for
+from benchfleet.analysis.comparison.runs import FIELDS, Contrast, Estimate, Measure, Runs
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import rates_of
 from benchfleet.analysis.networks import (
@@ -21,7 +31,8 @@ from benchfleet.analysis.networks import (
 from benchfleet_contract.cases import MODEL_FORMAT
 from benchfleet_contract.comparisons import Standing
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import KnownMetric
+from benchfleet_contract.limits import MAX_RIVAL_RUNS
+from benchfleet_contract.metrics import KnownMetric, leading
 from benchfleet_contract.results import Result
 
 DEVICE_LABEL = "device."
@@ -34,25 +45,46 @@ def rank(
     labels: Mapping[str, str] = {},
     metric: KnownMetric | None = None,
 ) -> list[Standing]:
-    """`labels` gives the label's key for those of `by` that are labels. A device label pools devices."""
-    results, history = ([judged_for(metric, each) for each in own] for own in (results, history))
-    ranked = {result.id for result in results}
-    others = [each for each in history if each.id not in ranked]
-    pooling = [axis for axis in by if axis.startswith(DEVICE_LABEL) and axis not in labels]
+    """For results that have been read already."""
+
+    def split(result: Result) -> dict[str, str]:
+        sources = (labels, result.labels), (device_labels(by, labels), result.device_labels)
+        return {axis: own[key] for keys, own in sources for axis, key in keys.items() if key in own}
+
+    return list(standings(*traced_in_memory([results], history, split), by, labels, metric))
+
+
+def device_labels(by: Sequence[str], labels: Mapping[str, str]) -> dict[str, str]:
+    """The key of each of `by` that is a device's label, and so pools devices."""
+    pooling = (axis for axis in by if axis.startswith(DEVICE_LABEL) and axis not in labels)
+    return {axis: axis.removeprefix(DEVICE_LABEL) for axis in pooling}
+
+
+def standings(
+    traced: Iterable[Traced],
+    read: Read,
+    by: Sequence[str],
+    labels: Mapping[str, str],
+    metric: KnownMetric | None,
+) -> Iterator[Standing]:
+    """`labels` gives the label's key for those of `by` that are labels. Traces have their values as axes."""
+    pooling = list(device_labels(by, labels))
     split = [*labels, *pooling]
 
-    def labelled(result: Result) -> tuple[str | None, ...]:
-        of_device = (result.device_labels.get(axis.removeprefix(DEVICE_LABEL)) for axis in pooling)
-        return *map(result.labels.get, labels.values()), *of_device
+    def labelled(each: Trace | Outline) -> tuple[Any, ...]:
+        return tuple(map(each.axes.get, split))
 
-    groups: dict[Any, list[Result]] = grouped(results, labelled)
+    outlines = [Outline.of(each, own) for each in traced for own in grouped(each.sides[0], labelled).values()]
+    groups = grouped(outlines, labelled)
     every = [
-        replace(runs, labels=dict(zip(split, found, strict=True)))
+        each
         for found in sorted(found for found in groups if None not in found)
-        for runs in gather(groups[found], others)
+        for each in in_order(groups[found], split)
     ]
     if unknown := [axis for axis in by if axis not in axes(every)]:
-        raise InputError(_no_such_key(results, unknown))
+        raise InputError(
+            _no_such_key(results_of([key for each in outlines for key in each.keys], read), unknown)
+        )
     variants = grouped(every, lambda runs: tuple(runs.axes.get(axis) for axis in by)).values()
     if len(variants) < 2:
         raise InputError(
@@ -64,13 +96,12 @@ def rank(
         for axis in PLACE
         if all(len(values(members, axis)) == 1 for members in variants) and len(values(every, axis)) > 1
     }
-    if "name" in by and (own_params := _params_of_names(every, by)):
-        implied |= own_params
-        every = [_saying(runs, own_params) for runs in every]
-    ignored = {*by, *implied, *(["device"] if pooling else [])}
+    own_params = _params_of_names(every, by) if "name" in by else set()
+    ignored = {*by, *implied, *own_params, *(["device"] if pooling else [])}
     builds = ["branch", MODEL_FORMAT, *labels, *(["project"] if "project" in by else [])]
-    standings: list[Standing] = []
-    for rivals, own, keys in _rivals(every, by, ignored):
+    is_empty = True
+    for found, own, keys in _rivals(every, by, ignored, split, read, metric):
+        rivals = [_saying(runs, own_params) for runs in found] if own_params else found
         # Two projects' series of one variant may be of different things.
         is_clear = "project" in by or len({runs.apart_from(["project"]) for runs in rivals}) == len(rivals)
         for case in [rivals] if is_clear else grouped(rivals, lambda runs: runs.newest.project).values():
@@ -83,15 +114,16 @@ def rank(
             rates = [] if metric else rates_of(runs.newest for runs in case)
             for each in rates or (metric,):
                 entered = _each_at_its_best(case, own, each) if own else case
-                standings += _standings(entered, keys, shown_without, builds, pooling, each)
-    if metric and not standings:
+                for standing in _standings(entered, keys, shown_without, builds, pooling, each):
+                    is_empty = False
+                    yield standing
+    if metric and is_empty:
         raise InputError(f"None of these results has {metric.name}.")
-    return standings
 
 
-def _params_of_names(every: Sequence[Runs], by: Sequence[str]) -> set[str]:
+def _params_of_names(every: Sequence[Outline], by: Sequence[str]) -> set[str]:
     """Those that go with a benchmark, such as its inputs. As rows, they would leave each without a rival."""
-    named = grouped(every, lambda runs: runs.newest.name).values()
+    named = grouped(every, lambda each: each.axes["name"]).values()
     found = set()
     for axis in axes(every) - {*FIELDS, *by}:
         each = [values(own, axis) for own in named]
@@ -109,14 +141,35 @@ def _saying(runs: Runs, own: set[str]) -> Runs:
 
 
 def _rivals(
-    every: Sequence[Runs], by: Sequence[str], ignored: set[str]
+    every: Sequence[Outline],
+    by: Sequence[str],
+    ignored: set[str],
+    split: Sequence[str],
+    read: Read,
+    metric: KnownMetric | None,
 ) -> Iterator[tuple[list[Runs], set[str], Sequence[str]]]:
     """The series of each case, the axes on which each runtime may go its own way, and its columns' keys."""
     by_runtime = "runtime" in by and "name" not in by
-    languages = language_rivals([runs.newest for runs in every]) if by_runtime else set()
-    for named in grouped(
-        every, lambda runs: by_runtime and runs.newest.name not in languages and runs.newest.name
-    ).values():
+    languages = set[str]()
+    if by_runtime:
+        heads = results_of([each.keys[0] for each in every], read)
+        rated = {(each.name, each.runtime): each for each in heads if leading(each.metrics)}
+        languages = language_rivals(list(rated.values()))
+        blocks = grouped(
+            every, lambda each: each.axes["name"] not in languages and each.axes["name"]
+        ).values()
+    else:
+        blocks = grouped(every, methodcaller("apart_from", {*ignored, *by, "project"})).values()
+    if any(sum(len(each.keys) + len(each.history) for each in block) > MAX_RIVAL_RUNS for block in blocks):
+        raise InputError(
+            f"By {' and '.join(by)}, one row would set over {MAX_RIVAL_RUNS:,} runs side by side. "
+            "Narrow it, as with --name or --device."
+        )
+    for block, found in filled(blocks, read, metric):
+        named = [
+            replace(runs, labels={axis: each.axes[axis] for axis in split})
+            for each, runs in zip(block, found, strict=True)
+        ]
         newest, own = [runs.newest for runs in named], set[str]()
         keys = ["name", *by] if newest[0].name in languages else by
         is_one_network = by_runtime and is_race(newest)
@@ -232,9 +285,10 @@ def _pooled(devices: Sequence[Estimate], measure: Measure) -> Estimate:
     )
 
 
-def _no_such_key(results: Sequence[Result], unknown: Sequence[str]) -> str:
-    keys = axes(gather(results, ())) | {key for each in results for key in each.labels}
-    keys |= {DEVICE_LABEL + key for each in results for key in each.device_labels}
+def _no_such_key(results: Iterable[Result], unknown: Sequence[str]) -> str:
+    keys: set[str] = set()
+    for each in results:
+        keys.update(Runs([each]).axes, each.labels, (DEVICE_LABEL + key for key in each.device_labels))
     if not (absent := [axis for axis in unknown if axis.removeprefix("label.") not in keys]):
         return f"None of these results has both {' and '.join(unknown)}."
     hint = " A result keeps the labels that its device had when it ran." * absent[0].startswith(DEVICE_LABEL)

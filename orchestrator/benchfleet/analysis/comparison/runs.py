@@ -59,18 +59,12 @@ class Runs:
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        fields = self.newest.model_dump(include={*FIELDS, "params"})
+        fields = {name: getattr(self.newest, name) for name in (*FIELDS, "params") if name != "branch"}
         return fields | {"branch": self.newest.labels.get("branch")}
 
     @cached_property
     def axes(self) -> Axes:
         return {**axes_of(self.identity, self.newest.params), **self.labels}
-
-    @cached_property
-    def order(self) -> list[tuple[str, bool, object]]:
-        """By name, with numbers in their own order."""
-        axes = ["name", *sorted(self.axes.keys() - FIELDS), *FIELDS[1:]]
-        return [(axis, isinstance(value := self.axes.get(axis, ""), str), value) for axis in axes]
 
     def apart_from(self, ignored: Iterable[str]) -> frozenset[tuple[str, Scalar]]:
         return frozenset((axis, self.axes[axis]) for axis in self.axes.keys() - ignored)
@@ -150,13 +144,6 @@ class Contrast:
 
 def by_series(results: Iterable[Result]) -> dict[str | None, list[Result]]:
     return grouped(results, lambda result: result.series)
-
-
-def gather(results: Iterable[Result], history: Iterable[Result], *, is_base: bool = False) -> list[Runs]:
-    """Both come newest first."""
-    past = by_series(history)
-    every = [Runs(members, past.get(series, []), is_base) for series, members in by_series(results).items()]
-    return sorted(every, key=lambda runs: runs.order)
 
 
 def judged_for(metric: KnownMetric | None, result: Result) -> Result:

@@ -1,16 +1,51 @@
 """Sets the cases of two sides against each other. Results come newest first."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from benchfleet.analysis.changes import what_changed
-from benchfleet.analysis.comparison.gaps import Gaps
-from benchfleet.analysis.comparison.pairs import on_same_work, on_same_yardstick, pairs_of, rival_projects
-from benchfleet.analysis.comparison.runs import Contrast, Measure, Runs, gather, judged_for
+from benchfleet.analysis.comparison.gaps import Gaps, OpenJob
+from benchfleet.analysis.comparison.outlines import Outline, Read, Traced, filled, in_order, traced_in_memory
+from benchfleet.analysis.comparison.pairs import (
+    Pair,
+    on_same_work,
+    on_same_yardstick,
+    pairs_of,
+    rival_projects,
+)
+from benchfleet.analysis.comparison.runs import Contrast, Measure, Runs
 from benchfleet.analysis.levels import rates_of
 from benchfleet_contract.comparisons import Comparison
 from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.results import Result
-from benchfleet_contract.sweeps import Job
+
+
+@dataclass
+class Side:
+    series: list[Outline] = field(default_factory=list)
+    ceded: list[Outline] = field(default_factory=list)
+    """Series all of whose matches count for the other side."""
+    jobs: Sequence[OpenJob] = ()
+
+
+def sides_of(traced: Callable[[], Iterable[Traced]]) -> tuple[Side, Side]:
+    """A run is evidence for one side: the narrower one, as when a sweep is set against its whole branch."""
+    base_has_more = head_has_more = False
+    for each in traced():
+        in_base, in_head = ({trace.key for trace in traces} for traces in each.sides)
+        head_has_more |= bool(in_head - in_base)
+        if base_has_more := bool(in_base - in_head):
+            break
+    base, head = Side(), Side()
+    wider = base if base_has_more else head if head_has_more else None
+    for each in traced():
+        for side, traces, others in zip((base, head), each.sides, each.sides[::-1], strict=True):
+            taken = {trace.key for trace in others} if side is wider else ()
+            if own := [trace for trace in traces if trace.key not in taken]:
+                side.series.append(Outline.of(each, own, is_base=side is base))
+            elif traces:
+                side.ceded.append(Outline.of(each, traces))
+    return base, head
 
 
 def compare(
@@ -20,40 +55,53 @@ def compare(
     *,
     metric: KnownMetric | None = None,
     named: Collection[str] = (),
-    base_jobs: Sequence[Job] = (),
-    head_jobs: Sequence[Job] = (),
 ) -> list[Comparison]:
-    """`named` are the axes that the sides' filters set apart. The jobs are those that left no result."""
-    base, head, history = ([judged_for(metric, each) for each in own] for own in (base, head, history))
-    in_base, in_head = {result.id for result in base}, {result.id for result in head}
-    # A run is evidence for one side: the narrower one, as when a sweep is set against its whole branch.
-    if in_base < in_head:
-        head = [result for result in head if result.id not in in_base]
-    elif in_base != in_head:
-        base = [result for result in base if result.id not in in_head]
-    compared = in_base | in_head
-    others = [result for result in history if result.id not in compared]
-    bases, heads = gather(base, others, is_base=True), gather(head, others)
-    pairs = sorted(pairs_of(bases, heads, named), key=lambda pair: (pair[1].order, pair[0].order))
-    paired = {id(runs) for pair in pairs for runs in pair}
+    """For results that have been read already."""
+    traced, read = traced_in_memory([base, head], history)
+    return list(comparisons(*sides_of(lambda: traced), read, metric, named))
+
+
+def comparisons(
+    base: Side, head: Side, read: Read, metric: KnownMetric | None, named: Collection[str]
+) -> Iterator[Comparison]:
+    """`named` are the axes that the sides' filters set apart."""
+    bases, heads = in_order(base.series), in_order(head.series)
+    pairs = _in_order(pairs_of(bases, heads, named), bases, heads)
     rivals = rival_projects(pairs)
-    gaps = Gaps(base, head, base_jobs, head_jobs, named)
-    rows = []
-    for pair in pairs:
-        own = [gaps.of_pair(_paired(*pair, each, named, rivals), *pair) for each in _compared(metric, *pair)]
-        rows += own[:1] if own[0].job or own[0].missing else own
-    for side, every, marked in (("base", bases, gaps.of_base), ("head", heads, gaps.of_head)):
-        rows += [marked(_alone(side, r, _compared(metric, r, r)[0]), r) for r in every if id(r) not in paired]
-    if metric is None:
-        return rows + gaps.jobs_left()
+    paired = {each for pair in pairs for each in pair}
+    cases: list[Sequence[Outline]] = [*pairs, *([each] for each in (*bases, *heads) if each not in paired)]
+    gaps = Gaps(bases, heads, base.jobs, head.jobs, named, read)
+
+    def rows(case: Sequence[Outline], runs: Sequence[Runs]) -> list[Comparison]:
+        if len(case) == 1:
+            side, marked = ("base", gaps.of_base) if case[0].is_base else ("head", gaps.of_head)
+            return [marked(_alone(side, runs[0], _compared(metric, runs[0], runs[0])[0]), case[0])]
+        (was, now), projects = runs, rivals.get(case[1]) or rivals.get(case[0])
+        own = [
+            gaps.of_pair(_paired(was, now, each, named, projects), case[0], case[1], now.newest)
+            for each in _compared(metric, was, now)
+        ]
+        return own[:1] if own[0].job or own[0].missing else own
+
+    def has_metric(runs: Sequence[Runs]) -> bool:
+        return bool(metric and any(each.value(metric.name) is not None for own in runs for each in own.used))
+
     # A suite's other cases don't have the metric. They are shown only if nothing else could be compared.
-    cases = [*pairs, *([runs] for runs in (*bases, *heads) if id(runs) not in paired)]
-    has = [any(r.value(metric.name) is not None for runs in case for r in runs.used) for case in cases]
-    if any(
-        own and (row.missing or not row.verdict.endswith("only")) for row, own in zip(rows, has, strict=True)
-    ):
-        rows = [row for row, own in zip(rows, has, strict=True) if own or row.job]
-    return rows + [row.model_copy(update=Measure([], metric).fields()) for row in gaps.jobs_left()]
+    is_narrowed = metric and any(
+        row.missing or not row.verdict.endswith("only")
+        for case, runs in filled(cases, read, metric)
+        if has_metric(runs)
+        for row in rows(case, runs)
+    )
+    for case, runs in filled(cases, read, metric):
+        yield from (row for row in rows(case, runs) if not is_narrowed or row.job or has_metric(runs))
+    for row in gaps.jobs_left():
+        yield row.model_copy(update=Measure([], metric).fields()) if metric else row
+
+
+def _in_order(pairs: list[Pair], bases: Sequence[Outline], heads: Sequence[Outline]) -> list[Pair]:
+    places = {each: place for side in (bases, heads) for place, each in enumerate(side)}
+    return sorted(pairs, key=lambda pair: (places[pair[1]], places[pair[0]]))
 
 
 def _compared(asked: KnownMetric | None, base: Runs, head: Runs) -> Sequence[KnownMetric | None]:
@@ -67,12 +115,12 @@ def _paired(
     head: Runs,
     metric: KnownMetric | None,
     named: Collection[str],
-    rivals: Mapping[int, list[str]],
+    projects: Sequence[str] | None,
 ) -> Comparison:
     both = {axis: (base.axes.get(axis), head.axes.get(axis)) for axis in {**base.axes, **head.axes}}
     differs = {axis: pair for axis, pair in both.items() if pair[0] != pair[1]}
     refusal = None
-    if projects := rivals.get(id(head)) or rivals.get(id(base)):
+    if projects:
         refusal = f"the projects {', '.join(projects)} each have it; add project=NAME to their side"
     # Two runs of one case are compared to see what a new model did. Two devices are not.
     elif differs.keys() - {"project"} or "runtime_version" in named:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from benchfleet.api.dependencies import Lab, Paging, Reader, paged
+from benchfleet.api.dependencies import LARGE_READ, Lab, Paging, Reader, paged, streamed
 from benchfleet.coordinator.results import comparisons, reports
 from benchfleet_contract.comparisons import CompareQuery, Comparison, RankQuery, Standing
 from benchfleet_contract.metrics import KnownMetric
@@ -25,11 +25,11 @@ def list_metrics(lab: Lab, _: Reader) -> list[KnownMetric]:
     return reports.list_metrics(lab)
 
 
-@router.get("/compare")
-def compare(lab: Lab, _: Reader, query: Annotated[CompareQuery, Query()]) -> list[Comparison]:
-    return comparisons.compare(lab, query)
+@router.get("/compare", response_model=list[Comparison], dependencies=LARGE_READ)
+def compare(lab: Lab, _: Reader, query: Annotated[CompareQuery, Query()]) -> Response:
+    return streamed(comparisons.compare(lab, query))
 
 
-@router.get("/rank")
-def rank(lab: Lab, _: Reader, query: Annotated[RankQuery, Query()]) -> list[Standing]:
-    return comparisons.rank(lab, query)
+@router.get("/rank", response_model=list[Standing], dependencies=LARGE_READ)
+def rank(lab: Lab, _: Reader, query: Annotated[RankQuery, Query()]) -> Response:
+    return streamed(comparisons.rank(lab, query))

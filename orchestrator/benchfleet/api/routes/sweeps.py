@@ -7,7 +7,16 @@ from fastapi.responses import PlainTextResponse
 from pydantic import SkipValidation, ValidationError
 
 from benchfleet.api.bodies import LargeJsonRoute
-from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging, Reader, Submitter, paged
+from benchfleet.api.dependencies import (
+    LARGE_READ,
+    LARGEST_CURSOR,
+    Lab,
+    Paging,
+    Reader,
+    Submitter,
+    paged,
+    streamed,
+)
 from benchfleet.coordinator.queue import changes, submissions
 from benchfleet.coordinator.results import paired_verdicts, picks, reports
 from benchfleet_contract.budgets import Breach, Pick, PickQuery
@@ -63,22 +72,22 @@ def sweep_progress(
     return reports.progress(lab, sweep, after)
 
 
-@router.get("/sweeps/{sweep}/breaches")
-def sweep_breaches(lab: Lab, _: Reader, sweep: str) -> list[Breach]:
+@router.get("/sweeps/{sweep}/breaches", response_model=list[Breach], dependencies=LARGE_READ)
+def sweep_breaches(lab: Lab, _: Reader, sweep: str) -> Response:
     """Its cases that were not seen to be within their budgets."""
-    return picks.list_breaches(lab, sweep)
+    return streamed(picks.list_breaches(lab, sweep))
 
 
-@router.get("/sweeps/{sweep}/pick")
-def pick(lab: Lab, _: Reader, sweep: str, query: Annotated[PickQuery, Query()]) -> list[Pick]:
+@router.get("/sweeps/{sweep}/pick", response_model=list[Pick], dependencies=LARGE_READ)
+def pick(lab: Lab, _: Reader, sweep: str, query: Annotated[PickQuery, Query()]) -> Response:
     """Each device's best case within the budgets, or why it has none."""
-    return picks.pick(lab, sweep, query)
+    return streamed(picks.pick(lab, sweep, query))
 
 
-@router.get("/sweeps/{sweep}/ab")
-def ab_verdicts(lab: Lab, _: Reader, sweep: str) -> list[PairedVerdict]:
+@router.get("/sweeps/{sweep}/ab", response_model=list[PairedVerdict], dependencies=LARGE_READ)
+def ab_verdicts(lab: Lab, _: Reader, sweep: str) -> Response:
     """A row for each case and benchmark of a paired sweep, with a verdict or the reason for none."""
-    return paired_verdicts.of_sweep(lab, sweep)
+    return streamed(paired_verdicts.of_sweep(lab, sweep))
 
 
 @router.post("/sweeps/{sweep}/cancel")

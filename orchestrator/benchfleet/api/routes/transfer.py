@@ -3,7 +3,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from benchfleet.api.dependencies import Lab, Paging, Reader, Submitter, paged
+from benchfleet.api.dependencies import Lab, LongPaging, Paging, Reader, Submitter, paged
 from benchfleet.coordinator import alerts
 from benchfleet.coordinator.results import transfer
 from benchfleet_contract.results import ResultQuery
@@ -42,12 +42,18 @@ def list_imports(lab: Lab, _: Reader, page: Paging, response: Response) -> Seque
     return paged(response, transfer.list_imports(lab, page))
 
 
-@router.get("/export/results", response_model_exclude_defaults=True)
+@router.get("/export/results", response_model=list[Entry])
 def export_results(
-    lab: Lab, _: Reader, query: Annotated[ResultQuery, Query()], page: Paging, response: Response
-) -> Sequence[Entry]:
-    """In the order they were stored, with samples, hidden and excluded ones too."""
-    return paged(response, transfer.export_results(lab, query, page))
+    lab: Lab,
+    _: Reader,
+    query: Annotated[ResultQuery, Query()],
+    page: LongPaging,
+) -> Response:
+    """In the order they were stored, with samples, hidden and excluded ones too. Each has a line."""
+    found = transfer.export_results(lab, query, page)
+    response = Response(b"[\n%b\n]" % b",\n".join(found.items), media_type="application/json")
+    paged(response, found)
+    return response
 
 
 @router.get("/export/surroundings")

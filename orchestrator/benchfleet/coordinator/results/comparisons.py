@@ -1,27 +1,29 @@
 """Reads the sides of a comparison, as users write them, and finds their results."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 from benchfleet.analysis.comparison import ranking
-from benchfleet.analysis.comparison.gaps import jobs_for
-from benchfleet.analysis.comparison.runs import FIELDS, axes_of, by_series
-from benchfleet.analysis.comparison.sides import compare as compare_sides
+from benchfleet.analysis.comparison.gaps import OpenJob, jobs_for
+from benchfleet.analysis.comparison.outlines import Outline
+from benchfleet.analysis.comparison.runs import FIELDS, Axes, axes_of
+from benchfleet.analysis.comparison.sides import comparisons, sides_of
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.selectors import selected_ids
-from benchfleet.coordinator.results import reports
-from benchfleet.store import job_queries, metrics, result_queries
+from benchfleet.coordinator.results.large_reads import in_turn
+from benchfleet.spool import Spool
+from benchfleet.store import job_queries, metrics, traces
 from benchfleet.store.database import Transaction
-from benchfleet.store.result_search import Search, label_is_used
+from benchfleet.store.result_search import Search, label_is_used, walking_indexes
 from benchfleet.store.series_queries import pairs
 from benchfleet_contract.comparisons import CompareQuery, Comparison, RankQuery, Standing
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import KnownMetric
-from benchfleet_contract.results import Result, ResultQuery
-from benchfleet_contract.sweeps import Job
+from benchfleet_contract.results import ResultQuery
 
-RUNS_PER_SERIES = 20
 _MOST_COLUMNS = 100
 _BETWEEN_FILTERS = re.compile(r",(?=[^,=]+=)")
 _FIELDS = {name: name for name in ("name", "project", "runtime", "runtime_version", "backend", "sweep")} | {
@@ -38,32 +40,30 @@ class _Side:
     axes: set[tuple[str, str]]
     """Its own filters on what tells series apart."""
 
+    def search(self, tx: Transaction) -> Search:
+        return Search.of(tx, self.query, self.device_ids)
 
-def compare(coordinator: Coordinator, query: CompareQuery) -> list[Comparison]:
-    with coordinator.database.read() as tx:
+
+def compare(coordinator: Coordinator, query: CompareQuery) -> Spool[Comparison]:
+    with in_turn(coordinator, partial(_size, coordinator, query, [query.base, query.head])) as tx:
         metric = _metric(tx, query)
         base, head = (_side(coordinator, tx, text, query) for text in (query.base, query.head))
-        base_results, head_results = _results(tx, base), _results(tx, head)
+        with walking_indexes(tx):
+            was, now = sides_of(
+                partial(traces.traced, tx, [[(each.search(tx), {})] for each in (base, head)])
+            )
+        of_base, of_head = ([*side.series, *side.ceded] for side in (was, now))
         same_cases = all(axis in ("branch", "project") for axis, _ in base.axes ^ head.axes)
-        base_jobs = _jobs(tx, base, base_results)
-        head_jobs = _jobs(tx, head, [*head_results, *(base_results if same_cases else ())])
-        _require(base, base_results or base_jobs)
-        _require(head, head_results or head_jobs)
-        history = _history(tx, base_results, head_results)
-    of_base, of_head = ({axis for axis, _ in axes} for axes in (base.axes - head.axes, head.axes - base.axes))
-    # A parameter that only one side names narrows that side, and is no reason to pair across its values.
-    named = (of_base & of_head) | ((of_base | of_head) & {*FIELDS})
-    rows = compare_sides(
-        base_results,
-        head_results,
-        history,
-        metric=metric,
-        named=named,
-        base_jobs=base_jobs,
-        head_jobs=head_jobs,
-    )
-    if query.fail_above is not None:
-        rows = [row.gated(query.fail_above, allow_missing=query.allow_missing) for row in rows]
+        was.jobs = _jobs(tx, base, of_base)
+        now.jobs = _jobs(tx, head, chain(of_head, of_base if same_cases else ()))
+        _require(base, of_base or was.jobs)
+        _require(head, of_head or now.jobs)
+        with walking_indexes(tx):
+            read = partial(traces.lean_results, tx, query.metric)
+            found = comparisons(was, now, read, metric, _named(base, head))
+            if (percent := query.fail_above) is not None:
+                found = (row.gated(percent, allow_missing=query.allow_missing) for row in found)
+            rows = Spool(found)
     if all(row.verdict.endswith("only") and not row.gate for row in rows):
         raise InputError(
             f"The two sides have no case in common. BASE has {_some(rows, 'base')}; "
@@ -72,23 +72,39 @@ def compare(coordinator: Coordinator, query: CompareQuery) -> list[Comparison]:
     return rows
 
 
-def rank(coordinator: Coordinator, query: RankQuery) -> list[Standing]:
+def rank(coordinator: Coordinator, query: RankQuery) -> Spool[Standing]:
     by = list(dict.fromkeys(axis.strip() for axes in query.by for axis in axes.split(",")))
     if len(by) not in (1, 2):
         raise InputError("Compare by one or two keys, such as name,device.")
-    with coordinator.database.read() as tx:
+    with in_turn(coordinator, partial(_size, coordinator, query, [query.of])) as tx:
         metric, side = _metric(tx, query), _side(coordinator, tx, query.of, query)
-        results = _results(tx, side)
-        _require(side, results)
-        own = {*FIELDS, *(axis for each in results for axis in axes_of({}, each.params))}
+        with walking_indexes(tx):
+            own = traces.axes_of_matches(tx, side.search(tx))
+        _require(side, own)
         labels = {
             axis: axis.removeprefix("label.")
             for axis in by
-            if axis not in own and not axis.startswith(ranking.DEVICE_LABEL)
+            if axis not in {*FIELDS, *own} and not axis.startswith(ranking.DEVICE_LABEL)
         }
-        results = _of_each_value(tx, side, list(labels.values())) or results
-        history = _history(tx, results)
-    return ranking.rank(results, by, history, labels, metric)
+        searches = _of_each_value(tx, side, labels)
+        with walking_indexes(tx):
+            if not any(traces.traced(tx, [searches])):
+                searches = [(side.search(tx), {})]
+            traced = traces.traced(tx, [searches], ranking.device_labels(by, labels))
+            read = partial(traces.lean_results, tx, query.metric)
+            return Spool(ranking.standings(traced, read, by, labels, metric))
+
+
+def _size(coordinator: Coordinator, query: ResultQuery, texts: Sequence[str], tx: Transaction) -> int:
+    _metric(tx, query)
+    with walking_indexes(tx):
+        return max(len(_side(coordinator, tx, text, query).search(tx).candidates()) for text in texts)
+
+
+def _named(base: _Side, head: _Side) -> set[str]:
+    of_base, of_head = ({axis for axis, _ in axes} for axes in (base.axes - head.axes, head.axes - base.axes))
+    # A parameter that only one side names narrows that side, and is no reason to pair across its values.
+    return (of_base & of_head) | ((of_base | of_head) & {*FIELDS})
 
 
 def _metric(tx: Transaction, query: ResultQuery) -> KnownMetric | None:
@@ -96,63 +112,46 @@ def _metric(tx: Transaction, query: ResultQuery) -> KnownMetric | None:
     return None if name is None else KnownMetric(name=name, **dict(metrics.get(tx, name)))
 
 
-def _of_each_value(tx: Transaction, side: _Side, keys: Sequence[str]) -> list[Result]:
+def _of_each_value(tx: Transaction, side: _Side, labels: Mapping[str, str]) -> list[tuple[Search, Axes]]:
     """A search for each value of these labels, since an old release lies far behind a series' newest runs."""
-    sides = [side] if keys else []
-    for key in keys:
-        values = Search.of(tx, side.query, side.device_ids).label_values(key, _MOST_COLUMNS + 1)
-        if len(sides) * len(values) > _MOST_COLUMNS:
-            raise InputError(
-                f"{' and '.join(keys)} makes over {_MOST_COLUMNS} columns. Narrow it, as with --since 30d."
-            )
-        sides = [
-            replace(
-                each, query=each.query.model_copy(update={"label": [*each.query.label, f"{key}={value}"]})
-            )
-            for each in sides
+    whole = side.search(tx)
+    searches: list[tuple[Search, Axes]] = [(whole, {})]
+    for axis, key in labels.items():
+        values = whole.label_values(key, _MOST_COLUMNS + 1)
+        if len(searches) * len(values) > _MOST_COLUMNS:
+            keys = " and ".join(labels.values())
+            raise InputError(f"{keys} makes over {_MOST_COLUMNS} columns. Narrow it, as with --since 30d.")
+        searches = [
+            (replace(search, labels=[*search.labels, (key, value)]), {**axes, axis: value})
+            for search, axes in searches
             for value in values
         ]
-    return [result for each in sides for result in _results(tx, each)]
+    return searches
 
 
-def _some(rows: Sequence[Comparison], side: str) -> str:
-    own = [row for row in rows if row.verdict == f"{side} only"]
-    if not own:
+def _some(rows: Iterable[Comparison], side: str) -> str:
+    own = (row for row in rows if row.verdict == f"{side} only")
+    if (row := next(own, None)) is None:
         return "no result"
-    first = " ".join(f"{axis}={value}" for axis, value in axes_of(dict(own[0]), own[0].params).items())
-    return first + (f" and {len(own) - 1} more" if len(own) > 1 else "")
+    first = " ".join(f"{axis}={value}" for axis, value in axes_of(dict(row), row.params).items())
+    return first + (f" and {more} more" if (more := sum(1 for _ in own)) else "")
 
 
-def _history(tx: Transaction, *sides: Sequence[Result]) -> list[Result]:
-    """Of the series that ran once on a side, and so show no spread of their own."""
-    series = (members for side in sides for members in by_series(side).values())
-    lone = [members[0].id for members in series if len(members) == 1]
-    return result_queries.recent_beside(tx, lone, RUNS_PER_SERIES)
-
-
-def _jobs(tx: Transaction, side: _Side, like: Sequence[Result]) -> list[Job]:
+def _jobs(tx: Transaction, side: _Side, like: Iterable[Outline]) -> list[OpenJob]:
     """Filters may ask for what only a result has, such as a name that a command printed.
 
     So a job counts too if it would have given results `like` those that match.
     """
-
-    def found(query: ResultQuery) -> list[Job]:
-        return [reports.job_of(row) for row in job_queries.newest_unsuccessful(tx, query, side.device_ids)]
-
-    matching_jobs = found(side.query)
+    matching_jobs = job_queries.newest_unsuccessful(tx, side.query, side.device_ids)
     wider = side.query.model_copy(update={"name": None, "backend": None, "param": []})
     if wider == side.query:
         return matching_jobs
-    every = found(wider)
-    wanted = {job.id for job in (*matching_jobs, *jobs_for(like, every))}
+    every = job_queries.newest_unsuccessful(tx, wider, side.device_ids)
+    wanted = {job.id for job in matching_jobs} | jobs_for(like, every)
     return [job for job in every if job.id in wanted]
 
 
-def _results(tx: Transaction, side: _Side) -> list[Result]:
-    return result_queries.recent(tx, side.query, side.device_ids, 1 if side.query.latest else RUNS_PER_SERIES)
-
-
-def _require(side: _Side, found: Sequence[object]) -> None:
+def _require(side: _Side, found: Collection[object]) -> None:
     if not found:
         raise InputError(
             f"No results match {side.text!r}. Give a sweep's id, or filters such as build=old,threads=4."

@@ -6,6 +6,8 @@ from typing import Any
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.targets import is_inability
 from benchfleet.coordinator.results import reports
+from benchfleet.coordinator.results.large_reads import in_turn, size_of_sweep
+from benchfleet.spool import Spool
 from benchfleet.store import jobs, sweeps
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.jobs import PairedJob
@@ -14,12 +16,13 @@ from benchfleet_contract.gates import worst
 from benchfleet_contract.pairs import PairedVerdict, Pairing
 
 
-def of_sweep(coordinator: Coordinator, sweep_uid: str) -> list[PairedVerdict]:
-    with coordinator.database.read() as tx:
+def of_sweep(coordinator: Coordinator, sweep_uid: str) -> Spool[PairedVerdict]:
+    with in_turn(coordinator, size_of_sweep(sweep_uid)) as tx:
         paired = jobs.paired(tx, sweeps.get(tx, sweep_uid).id)
-    if not paired:
+        rows = Spool(row for each in paired for row in _rows(*each))
+    if not rows:
         raise NotFoundError(f"Sweep {sweep_uid} is not a paired comparison.")
-    return [row for each in paired for row in _rows(*each)]
+    return rows
 
 
 def of_job(coordinator: Coordinator, public_id: str) -> list[PairedVerdict]:

@@ -150,7 +150,7 @@ def export_lab_metadata(coordinator: Coordinator) -> LabMetadata:
         )
 
 
-def export_results(coordinator: Coordinator, query: ResultQuery, page: PageRequest) -> Page[Entry]:
+def export_results(coordinator: Coordinator, query: ResultQuery, page: PageRequest) -> Page[bytes]:
     if query.latest:
         raise InputError(
             "An export can't keep only the latest. `results --latest --samples` can, and imports too."

@@ -5,7 +5,7 @@ from math import log
 
 from fastapi import APIRouter, Request, Response
 
-from benchfleet.api.dependencies import Lab
+from benchfleet.api.dependencies import LARGE_READ, Lab
 from benchfleet.coordinator.results import paired_verdicts, reports
 from benchfleet.web.access import Viewer
 from benchfleet.web.exports import export
@@ -21,9 +21,9 @@ _LEAST_REACH, _MOST_REACH = 1.15, 2.0
 router = APIRouter()
 
 
-@router.get("/sweeps/{sweep_id}/ab")
+@router.get("/sweeps/{sweep_id}/ab", dependencies=LARGE_READ)
 def show_suite(request: Request, lab: Lab, _: Viewer, sweep_id: str, shown_as: Format = "html") -> Response:
-    return _show(request, lab, paired_verdicts.of_sweep(lab, sweep_id), None, shown_as)
+    return _show(request, lab, list(paired_verdicts.of_sweep(lab, sweep_id)), None, shown_as)
 
 
 @router.get("/jobs/{job_id}/ab")

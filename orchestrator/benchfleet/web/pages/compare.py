@@ -1,19 +1,20 @@
 """Two sweeps, labels, devices or backends side by side, or one side's variants ranked."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from math import inf, log
-from typing import Annotated, Any, Literal
+from operator import itemgetter
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
-from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.levels import STATISTICS
-from benchfleet.api.dependencies import Lab
+from benchfleet.api.dependencies import LARGE_READ, Lab
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.results import comparisons, reports
 from benchfleet.coordinator.results.finding import Finder
+from benchfleet.spool import Spool
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Viewer
 from benchfleet.web.exports import export
@@ -30,6 +31,8 @@ from benchfleet_contract.comparisons import (
     shared_unit,
 )
 from benchfleet_contract.errors import InputError
+
+T = TypeVar("T")
 
 MOST_CASES = 1000
 _SUGGESTED_SWEEPS = 20
@@ -83,19 +86,34 @@ class View(BaseModel):
         text = " ".join([*filter(None, parts), *(f"{key}={value}" for key, value in pairs.items())])
         return all(word in text.casefold() for word in self.find.casefold().split())
 
-    def arranged(self, rows: Sequence[Comparison]) -> list[Comparison]:
+    def arranged(self, rows: Spool[Comparison]) -> Iterator[Comparison]:
         """A row that lacks what is sorted by comes last, in either direction."""
-        kept = [row for row in rows if self.verdict in ("", row.verdict)]
-        if not (key := _ORDERS.get(self.sort.removeprefix("-"))):
-            return kept
-        known = sorted((r for r in kept if key(r) is not None), key=key, reverse=self.sort.startswith("-"))
-        return known + [row for row in kept if key(row) is None]
+        key = _ORDERS.get(self.sort.removeprefix("-"), lambda _: None)
+        kept = [
+            (key(row), place)
+            for place, row in enumerate(rows)
+            if self.verdict in ("", row.verdict) and self.has_words(row)
+        ]
+        known = [each for each in kept if each[0] is not None]
+        known.sort(key=itemgetter(0), reverse=self.sort.startswith("-"))
+        return (rows[place] for _, place in known + [each for each in kept if each[0] is None])
 
 
-@router.get("/compare")
+class _Table(list[T]):
+    """As much as a page shows, and how much there is."""
+
+    total = _rows = 0
+
+    def offer(self, item: T, rows: int = 1) -> None:
+        self.total += 1
+        if self._rows < MOST_CASES:
+            self._rows += rows
+            self.append(item)
+
+
+@router.get("/compare", dependencies=LARGE_READ)
 def compare(request: Request, lab: Lab, _: Viewer, find: Find, view: Annotated[View, Query()]) -> Response:
-    rows: list[Comparison] = []
-    standings: list[Standing] = []
+    rows, standings = Spool[Comparison](), Spool[Standing]()
     problem = None
     try:
         rows, standings = _answer(lab, view, find)
@@ -103,13 +121,17 @@ def compare(request: Request, lab: Lab, _: Viewer, find: Find, view: Annotated[V
         if view.format == "csv":
             raise
         problem = str(error)
-    found = [*filter(view.has_words, rows)]
-    shown = view.arranged(found)
-    races = [race for race in _races(standings) if any(map(view.has_words, race))]
     if view.format == "csv" and standings:
-        return export("ranking", Standing, [each for race in races for each in race])
+        ranked = (standings[place] for race in _races(standings, view) for place in race)
+        return export("ranking", Standing, Spool(ranked))
     if view.format == "csv":
-        return export("comparison", Comparison, shown)
+        return export("comparison", Comparison, Spool(view.arranged(rows)))
+    paired, unpaired, races = _Table[Comparison](), _Table[Comparison](), _Table[list[int]]()
+    for row in view.arranged(rows):
+        (unpaired if row.verdict.endswith("only") else paired).offer(row)
+    for race in _races(standings, view):
+        races.offer(race, len(race))
+    kinds = _one_of_each_kind(rows)
 
     def changed(**fields: str) -> str:
         return f"?{request.url.include_query_params(**fields).query}"
@@ -121,14 +143,15 @@ def compare(request: Request, lab: Lab, _: Viewer, find: Find, view: Annotated[V
         form=view,
         problem=problem,
         is_answered=bool(rows or standings),
-        paired=[row for row in shown if not row.verdict.endswith("only")],
-        unpaired=[row for row in shown if row.verdict.endswith("only")],
-        races=races,
-        unit=shared_unit(rows),
-        legend=rows and legend(rows),
+        paired=paired,
+        unpaired=unpaired,
+        races=[[standings[place] for place in race[:MOST_CASES]] for race in races],
+        race_places=races,
+        unit=shared_unit(kinds),
+        legend=kinds and legend(kinds),
         metrics=reports.list_metrics(lab),
         most=MOST_CASES,
-        verdicts=Counter(row.verdict for row in found),
+        verdicts=Counter(row.verdict for row in rows if view.has_words(row)),
         recent=reports.list_sweeps(lab, PageRequest(_SUGGESTED_SWEEPS)).items,
         links=addresses(request),
         changed=changed,
@@ -136,25 +159,38 @@ def compare(request: Request, lab: Lab, _: Viewer, find: Find, view: Annotated[V
     )
 
 
-def _answer(lab: Coordinator, view: View, find: Finder) -> tuple[list[Comparison], list[Standing]]:
+def _answer(lab: Coordinator, view: View, find: Finder) -> tuple[Spool[Comparison], Spool[Standing]]:
     common: dict[str, Any] = {"name": find.name(view.name), "device": find.devices(view.device)}
     metric = {"metric": view.metric or None}  # Not validated: a name that can't be one is just unknown.
     if view.by and view.base and view.head:
         raise InputError("Give either two sides, or one side and what to rank it by.")
     if view.by and (side := view.base or view.head):
-        return [], comparisons.rank(lab, RankQuery(of=side, by=[view.by], **common).model_copy(update=metric))
+        return Spool(), comparisons.rank(
+            lab, RankQuery(of=side, by=[view.by], **common).model_copy(update=metric)
+        )
     if view.base and view.head:
         query = CompareQuery(base=view.base, head=view.head, **common)
-        return comparisons.compare(lab, query.model_copy(update=metric)), []
-    return [], []
+        return comparisons.compare(lab, query.model_copy(update=metric)), Spool()
+    return Spool(), Spool()
 
 
-def _races(standings: Sequence[Standing]) -> list[list[Standing]]:
-    """The variants of each case, best first."""
-    cases = grouped(standings, lambda each: (each.metric, repr(sorted(each.case.items()))))
-    return [
-        sorted(own, key=lambda each: inf if (loss := _loss(each)) is None else loss) for own in cases.values()
-    ]
+def _one_of_each_kind(rows: Iterable[Comparison]) -> list[Comparison]:
+    """All that a legend needs."""
+    kinds = {
+        (row.metric, row.unit, row.better, row.ratio is None, row.difference is None): row for row in rows
+    }
+    return list(kinds.values())
+
+
+def _races(standings: Iterable[Standing], view: View) -> list[list[int]]:
+    """The places of each case's variants, best first."""
+    cases: dict[str, list[tuple[float, int]]] = defaultdict(list)
+    wanted = set()
+    for place, each in enumerate(standings):
+        case = repr((each.metric, sorted(each.case.items())))
+        cases[case].append((inf if (loss := _loss(each)) is None else loss, place))
+        wanted |= {case} if view.has_words(each) else set()
+    return [[place for _, place in sorted(own)] for case, own in cases.items() if case in wanted]
 
 
 def _history(row: Comparison | Standing) -> str:
