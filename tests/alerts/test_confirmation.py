@@ -8,23 +8,9 @@ from benchfleet.store.paging import PageRequest
 from benchfleet.store.tables import alerts
 from benchfleet_contract.errors import InputError
 from tests.support.bench import ARTIFACT, MODEL_SHA256, case, device
+from tests.support.engines import BOTH_ENGINES, database_url, engine  # noqa: F401
 from tests.support.farm import Farm
 from tests.support.nights import QUIET, SLOW, store_nights
-
-BOTH_ENGINES = pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
-
-
-@pytest.fixture
-def engine():
-    return "sqlite"
-
-
-@pytest.fixture
-def database_url(engine, request, tmp_path):
-    """Most of these tests are of rules that no engine bears on."""
-    if engine == "sqlite":
-        return f"sqlite:///{tmp_path}/lab.db"
-    return request.getfixturevalue("postgres").new_database()
 
 
 @pytest.fixture

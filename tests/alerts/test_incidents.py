@@ -8,22 +8,9 @@ from benchfleet_contract.errors import NotFoundError
 from tests.schedules.nights import notices
 from tests.support.bench_client import client_of
 from tests.support.dashboard import sign_in, visitor
+from tests.support.engines import BOTH_ENGINES, database_url, engine  # noqa: F401
 from tests.support.farm import Farm
 from tests.support.nights import QUIET, SLOW, store_nights
-
-BOTH_ENGINES = pytest.mark.parametrize("engine", ["sqlite", "postgresql"])
-
-
-@pytest.fixture
-def engine():
-    return "sqlite"
-
-
-@pytest.fixture
-def database_url(engine, request, tmp_path):
-    if engine == "sqlite":
-        return f"sqlite:///{tmp_path}/lab.db"
-    return request.getfixturevalue("postgres").new_database()
 
 
 @pytest.fixture

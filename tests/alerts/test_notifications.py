@@ -1,5 +1,9 @@
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from apprise.plugins.discord import NotifyDiscord
+from apprise.plugins.slack import NotifySlack
 
 from benchfleet.coordinator.alerts.announcing import IMPORT_QUIET, LONGEST_HOLD, watch_results
 from benchfleet.coordinator.alerts.sending import MOST_TRIES, Notifier
@@ -7,9 +11,11 @@ from benchfleet.store import notices
 from benchfleet_contract.errors import InputError
 from tests.support.bench import case, device
 from tests.support.nights import QUIET, SLOW, store_nights
-from tests.support.webhook import webhook
+from tests.support.parts import eventually
+from tests.support.webhook import mail_server, webhook
 
 HOUR_S = 3600
+ONE_ENGINE = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
@@ -120,3 +126,82 @@ def test_a_long_text_arrives_whole_where_messages_are_short(bench, hook, monkeyp
     assert len(hook.received) == parts
     arrived = [line for message in hook.received for line in message["content"].splitlines()[1:]]
     assert (arrived == lines) == (not options)
+
+
+@ONE_ENGINE
+@pytest.mark.parametrize(("receiver", "impatient"), [(webhook, "?rto=0.2"), (mail_server, "&cto=0.5")])
+def test_a_receiver_that_answers_too_late_gets_no_repeat(bench, receiver, impatient):
+    with receiver() as slow:
+        slow.url += impatient
+        slow.working = False
+        queue(bench)
+        assert chores(bench, slow) == []
+        slow.working = True
+        slow.may_answer.clear()
+        for _ in range(3):
+            chores(bench, slow, after_s=HOUR_S)
+        assert len(eventually(lambda: slow.received)) == 1
+
+
+@ONE_ENGINE
+def test_a_timeout_before_anything_was_sent_is_tried_again(bench):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        port = silent.getsockname()[1]
+        queue(bench)
+        for url in (
+            f"jsons://127.0.0.1:{port}?cto=0.1&rto=0.1",
+            f"mailto://127.0.0.1:{port}?from=a@example.com&cto=0.1",
+        ):
+            Notifier(url).send_notices(bench.coordinator)
+            bench.wait(HOUR_S)
+            with bench.coordinator.database.read() as tx:
+                assert [each.delivered_to for each in notices.due(tx, bench.time)] == [[]]
+
+
+@ONE_ENGINE
+@pytest.mark.parametrize("first_try_works", [True, False])
+def test_a_second_coordinator_neither_repeats_nor_loses_what_the_first_is_sending(
+    bench, hook, first_try_works
+):
+    def marks():
+        with bench.coordinator.database.read() as tx:
+            return notices.delivered_to(tx, 1)
+
+    queue(bench)
+    hook.working = first_try_works
+    hook.may_answer.clear()
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(Notifier(hook.url).send_notices, bench.coordinator)
+        eventually(marks)
+        Notifier(hook.url).send_notices(bench.coordinator)
+        hook.may_answer.set()
+        first.result()
+    hook.working = True
+    assert len(chores(bench, hook, after_s=HOUR_S)) == 1
+
+
+@ONE_ENGINE
+def test_a_recipient_that_is_refused_brings_the_others_no_repeat(bench):
+    with mail_server() as mail:
+        mail.url += ",gone@example.com,bob@example.com"
+        queue(bench)
+        for _ in range(3):
+            chores(bench, mail, after_s=HOUR_S)
+        assert sorted(each["To"] for each in mail.received) == ["ann@example.com", "bob@example.com"]
+
+
+@ONE_ENGINE
+def test_slack_gets_text_as_text_and_a_link(bench, hook, monkeypatch):
+    monkeypatch.setattr(NotifySlack, "webhook_url", f"http://127.0.0.1:{hook.server_port}")
+    bench.coordinator.public_url = "https://lab.example"
+    with bench.coordinator.database.write() as tx:
+        notices.add(
+            tx, key="k", title="t", body="1 -> 2 <https://a.invalid|R&D>", now=bench.time, page="/devices"
+        )
+    Notifier("slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ/#perf").send_notices(bench.coordinator)
+    (message,) = hook.received
+    assert message["channel"] == "#perf"
+    assert (
+        message["attachments"][0]["text"]
+        == "1 -&gt; 2 &lt;https://a.invalid|R&amp;D&gt;\n\nhttps://lab.example/devices"
+    )

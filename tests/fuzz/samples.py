@@ -390,6 +390,10 @@ PAGES = [
         "POST /alerts/{id}",
         lambda lab, _: {"path": {"id": lab.alert["id"]}, "query": {"name": "m"}, "body": {"state": "open"}},
     ),
+    (
+        "POST /alerts",
+        lambda lab, _: {"query": {"back": "/"}, "body": {"alert": lab.alert["id"], "state": "open"}},
+    ),
     ("POST /login", lambda lab, _: {"body": {"token": lab.bench.secret("root", "admin"), "next": "/"}}),
     ("POST /submit", lambda *_: {"body": _OPTIONS, "files": _UPLOAD}),
     *((f"POST /sweeps/{{sweep}}/{verb}", _of_sweep) for verb in ("retry", "cancel")),

@@ -52,7 +52,7 @@ PAGES = {
     "submit admin": """
         POST /submit, POST /sweeps/{sweep_id}/cancel, POST /sweeps/{sweep_id}/retry, POST /alerts/{alert_id},
         POST /schedules/{name}/pause, POST /schedules/{name}/resume, POST /schedules/{name}/run,
-        POST /incidents/{incident_id},
+        POST /incidents/{incident_id}, POST /alerts, POST /decisions/{decision}/undo,
         POST /series/rename, POST /series/move, POST /edits, POST /schedules/{name}/remove
     """,
     "admin": "POST /devices/retire, POST /devices",

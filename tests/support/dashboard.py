@@ -58,3 +58,15 @@ def served(bench):
         finally:
             server.should_exit = True
             thread.join()
+
+
+def sign_in_page(page, token):
+    page.goto("/login")
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")
+    page.wait_for_url("/")
+    return page
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")

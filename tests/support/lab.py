@@ -12,9 +12,10 @@ from tests.support.shell import COMMAND, Shell
 class Lab:
     """`user` is a shell with its own home and an admin's token; `client` is the same user in Python."""
 
-    def __init__(self, folder, command=COMMAND, **settings):
+    def __init__(self, folder, command=COMMAND, pki=None, **settings):
         self._folder, self._command, self._settings, self._port = folder, command, settings, free_port()
-        self.url = f"http://127.0.0.1:{self._port}"
+        self.url = f"http{'s' * bool(pki)}://127.0.0.1:{self._port}"
+        self._tls = f" --tls-cert {pki}/lab.pem --tls-key {pki}/lab.key" if pki else ""
         self.host = Shell(folder / "coordinator", command, **settings)
         self._services = ExitStack()
 
@@ -34,7 +35,9 @@ class Lab:
         self._services.close()
 
     def serve(self):
-        self.coordinator = self._services.enter_context(self.host.service(f"serve --port {self._port}"))
+        self.coordinator = self._services.enter_context(
+            self.host.service(f"serve --port {self._port}{self._tls}")
+        )
         eventually(self._is_up, what="the coordinator")
 
     def worker(self, name, options="", **variables):
@@ -54,5 +57,5 @@ class Lab:
     def _is_up(self):
         assert self.coordinator.poll() is None, (self.host.folder / "serve.log").read_text()
         with suppress(httpx.TransportError):
-            return httpx.get(f"{self.url}/healthz", trust_env=False).is_success
+            return httpx.get(f"{self.url}/healthz", trust_env=False, verify=not self._tls).is_success
         return False

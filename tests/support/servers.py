@@ -14,6 +14,7 @@ from pathlib import Path
 import psycopg
 import redis
 
+from benchfleet.lab.http_server import tls_context
 from tests.support.parts import eventually, free_port, missing
 
 
@@ -122,11 +123,29 @@ def running(kind):
             server.stop()
 
 
+def private_authority(folder):
+    """Fills the folder with ca.pem, and with lab.pem and lab.key for 127.0.0.1."""
+    if not shutil.which("openssl"):
+        missing("openssl is not installed")
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+    for line in (
+        "-subj /CN=authority -keyout ca.key -out ca.pem -addext keyUsage=keyCertSign",
+        "-subj /CN=lab -keyout lab.key -out lab.pem -CA ca.pem -CAkey ca.key"
+        " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+    ):
+        subprocess.run(f"{new} {line}".split(), cwd=folder, check=True, capture_output=True)
+    return folder
+
+
 @contextmanager
-def http_server(handler):
+def http_server(handler, pki=None):
     """Serves on a free loopback port, at its `url`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.url = f"http{'s' * bool(pki)}://127.0.0.1:{server.server_port}"
+        if pki:
+            server.socket = tls_context(pki / "lab.pem", pki / "lab.key").wrap_socket(
+                server.socket, server_side=True
+            )
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -47,6 +47,7 @@ def fill(bench):
     client.import_file(io.BytesIO(_OLD_RESULTS.encode()))
     client.exclude(client.results(name="undated")[0].id)
     _step_and_its_confirmation(bench)
+    client.set_alert_state(client.alerts()[0].id, "acknowledged")
     _night_with_faults(bench)
     bench.coordinator.check_interval = timedelta(days=1)
     bench.call("POST", "/devices/pixel/checks")

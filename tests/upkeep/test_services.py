@@ -18,6 +18,7 @@ from benchfleet.lab.http_server import tls_context
 from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError
 from tests.support import models
 from tests.support.parts import ROOT, eventually, free_port, missing
+from tests.support.servers import private_authority
 from tests.support.shell import COMMAND, Shell
 
 UNITS = ROOT / "deploy" / "systemd"
@@ -47,17 +48,7 @@ def test_systemd_finds_no_fault_in_the_units(tmp_path):
 
 @pytest.fixture(scope="module")
 def pki(tmp_path_factory):
-    if not shutil.which("openssl"):
-        missing("openssl is not installed")
-    folder = tmp_path_factory.mktemp("pki")
-    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    for line in (
-        "-subj /CN=authority -keyout ca.key -out ca.pem -addext keyUsage=keyCertSign",
-        "-subj /CN=lab -keyout lab.key -out lab.pem -CA ca.pem -CAkey ca.key"
-        " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
-    ):
-        subprocess.run(f"{new} {line}".split(), cwd=folder, check=True, capture_output=True)
-    return folder
+    return private_authority(tmp_path_factory.mktemp("pki"))
 
 
 def test_unusable_certificates_are_named(pki):

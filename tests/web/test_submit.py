@@ -1,7 +1,11 @@
+import json
 import re
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from benchfleet.sweeps.uploaded import UploadedFiles
 from tests.support import models
 from tests.support.bench import device
 from tests.support.dashboard import sign_in, visitor
@@ -89,3 +93,61 @@ def test_budgets_are_typed_one_a_line(bench, web, tmp_path):
     assert refused.status_code == 400 and "p95_ms" in refused.text
     web.act("/submit", files=files, budgets="p90_ms <= 2s\r\n\r\nmodel_size_mb<1\r\n")
     assert {*bench.start_all()[0]["case"]["budgets"]} == {"p90_ms<=2000", "model_size_mb<1"}
+
+
+def field_at_fault(reply):
+    assert reply.status_code == 400
+    return re.search(r'name="(\w+)" aria-invalid', reply.text)[1]
+
+
+@pytest.mark.parametrize(
+    "written", ["models/small.onnx", "../models/small.onnx", "/home/ann/small.onnx", "./small.onnx"]
+)
+def test_a_path_means_the_upload_that_ends_alike(written):
+    assert UploadedFiles(["s.yaml", "small.onnx"]).find(written) == "small.onnx"
+
+
+def test_one_upload_never_stands_for_two_files(bench, web, tmp_path):
+    bench.beat(device("host", "cpu"))
+    model = models.tiny(tmp_path / "m.onnx").read_bytes()
+    sweep = ("file", ("s.yaml", "benchmarks: [fp32/m.onnx, int8/m.onnx]"))
+    for name in ("m.onnx", "fp32/m.onnx"):
+        reply = web.act("/submit", files=[sweep, ("files", (name, model))])
+        assert field_at_fault(reply) == "file" and "int8/m.onnx" in reply.text
+    web.act(
+        "/submit", files=[sweep, *(("folder", (f"zoo/{kind}/m.onnx", model)) for kind in ("fp32", "int8"))]
+    )
+    assert len({job["name"] for job in bench.get("/jobs")}) == 2
+
+
+def test_an_error_stands_at_its_field_without_command_line_words(bench, web, tmp_path):
+    bench.beat(device("host", "cpu"))
+    files = {"file": ("m.onnx", models.tiny(tmp_path / "m.onnx").read_bytes())}
+    wrong = {"project": "a\tb", "runtime": "nope", "backend": "nope", "iterations": "0", "options": "nope=1"}
+    wrong |= {"reference": "absent.onnx", "shape": "big", "labels": "x", "new_tokens": "8", "devices": "nope"}
+    for field, text in wrong.items():
+        reply = web.act("/submit", files=files, **{field: text})
+        assert field_at_fault(reply) == field
+        assert "--" not in re.search(r'id="problem".*?</p>', reply.text, re.DOTALL)[0]
+
+
+def test_a_language_model_is_submitted_as_a_folder_with_its_token_counts(bench, web, tmp_path):
+    bench.beat(device("host", "cpu") | {"offers": [{"runtime": "genai", "backend": "cpu"}]})
+    config = {
+        "model": {
+            "type": "gpt2",
+            "context_length": 64,
+            "vocab_size": 9,
+            "decoder": {"filename": "model.onnx"},
+        }
+    }
+    parts = {
+        "genai_config.json": json.dumps(config),
+        "model.onnx": models.tiny(tmp_path / "m.onnx").read_bytes(),
+    }
+    files = [("folder", (f"phi/{name}", content)) for name, content in parts.items()]
+    web.act("/submit", files=files, prompt_tokens="8,16", new_tokens="4", project="chat")
+    assert sorted((job["name"], job["params"]["prompt_tokens"]) for job in bench.get("/jobs")) == [
+        ("phi", 8),
+        ("phi", 16),
+    ]

@@ -34,6 +34,7 @@ def upgrade() -> None:
     _stale_since()
     _indexes_for_pages()
     _incidents()
+    _decisions_and_links()
     _drifts_and_pools()
     _sliced_changes()
     _budgets()
@@ -119,6 +120,23 @@ def _incidents() -> None:
     op.add_column("alerts", sa.Column("returned_at", TIME, nullable=True))
     for column in ("incident", "grouped"):
         op.create_index(f"ix_alerts_{column}", "alerts", [column])
+
+
+def _decisions_and_links() -> None:
+    op.create_table(
+        "decisions",
+        sa.Column("id", ROW_ID, nullable=False),
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("at", TIME, nullable=False),
+        *(sa.Column(name, sa.Text(), nullable=False) for name in ("by", "state", "kind", "subject")),
+        sa.Column("before", sa.JSON(), nullable=False),
+        sa.Column("undone_at", TIME, nullable=True),
+        sa.Column("undone_by", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_decisions"),
+    )
+    for column in ("uid", "subject"):
+        op.create_index(f"ix_decisions_{column}", "decisions", [column])
+    op.add_column("notices", sa.Column("page", sa.Text(), nullable=True))
 
 
 def _drifts_and_pools() -> None:

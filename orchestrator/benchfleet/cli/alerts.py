@@ -1,11 +1,12 @@
 """`benchfleet alerts` and its subcommands."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from benchfleet.cli.filters import with_step_filters
 from benchfleet.cli.interrupts import raise_on_signals
-from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, DeviceFilter, Format, FormatOption, LimitOption
+from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
 from benchfleet_contract.errors import BenchfleetError, InputError
@@ -19,17 +20,12 @@ AlertIds = Annotated[list[str], typer.Argument(metavar="ALERT...", help="Alerts'
 
 
 @app.callback(invoke_without_command=True)
+@with_step_filters
 def alerts(
     context: typer.Context,
-    name: Annotated[str | None, typer.Option(metavar="GLOB", help="Only these benchmarks.")] = None,
-    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only this project's.")] = None,
-    selectors: DeviceFilter = None,
-    metric: Annotated[str | None, typer.Option(metavar="NAME", help="Only the steps in this metric.")] = None,
+    filters: dict[str, Any],
     state: Annotated[
         Literal["open", "acknowledged", "dismissed"] | None, typer.Option(help="Only in this state.")
-    ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="WHEN", help="Only steps since an age such as 7d, or a date.")
     ] = None,
     incident: Annotated[str | None, typer.Option(metavar="ID", help="Only this incident's.")] = None,
     limit: LimitOption = DEFAULT_LIMIT,
@@ -49,16 +45,7 @@ def alerts(
     with lab_session() as lab:
         print_listing(
             Alert,
-            lambda rows: lab.client.alerts.stream(
-                name=name,
-                project=project,
-                metric=metric,
-                device=selectors or (),
-                state=state,
-                since=since,
-                incident=incident,
-                limit=rows,
-            ),
+            lambda rows: lab.client.alerts.stream(**filters, state=state, incident=incident, limit=rows),
             None if every else limit,
             _columns(),
             output_format,
@@ -86,6 +73,7 @@ def _columns() -> "list[Column]":
         Column("after", numeric=True, optional=True),
         Column("unit", optional=True),
         Column("state", lambda alert: alert.state + ("" if alert.supported else ", no longer found")),
+        Column("set by", "triaged_by", optional=True),
         Column("what changed", lambda alert: ", ".join(map(str, alert.changes)) or None),
         Column("cause"),
         Column("commits"),

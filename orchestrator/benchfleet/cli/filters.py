@@ -1,8 +1,8 @@
-"""The options that narrow results, shared by `results`, `history` and `compare`."""
+"""The options that narrow results, shared by `results`, `history` and `compare`, and some by alerts."""
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -12,7 +12,8 @@ from benchfleet.cli.options import label_pairs
 from benchfleet.notation.moments import parse_since, parse_until
 
 _ONE, _MANY = str | None, list[str] | None
-_OPTIONS = {
+_Option = tuple[Any, str, str | None, str]
+_OPTIONS: dict[str, _Option] = {
     "name": (_ONE, "--name", "GLOB", "Only these benchmarks."),
     "project": (_ONE, "--project", "NAME", "Only this project's."),
     "device": (_MANY, "--device", "SELECTOR", "Only matching devices. Repeatable."),
@@ -30,21 +31,32 @@ _OPTIONS = {
     "excluded": (bool, "--excluded", None, "Also excluded results."),
     "every_try": (bool, "--every-try", None, "Also replaced tries, health checks and confirmations."),
 }
+_OF_STEPS = {name: _OPTIONS[name] for name in ("name", "project", "device", "since")} | {
+    "metric": (_ONE, "--metric", "NAME", "Only the steps in this metric.")
+}
 
 
-def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+def with_step_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Those that alerts and incidents take."""
+    return with_filters(command, _OF_STEPS)
+
+
+def with_filters(
+    command: Callable[..., None], options: Mapping[str, _Option] = _OPTIONS
+) -> Callable[..., None]:
     """Give a command every filter that it has no parameter for. They arrive in its `filters` argument."""
     own = {name: each for name, each in inspect.signature(command).parameters.items() if name != "filters"}
-    added = [_parameter(name) for name in _OPTIONS if name not in own]
+    added = [_parameter(name, option) for name, option in options.items() if name not in own]
 
     @functools.wraps(command)
     def collect(**arguments: Any) -> None:
         given = {each.name: arguments.pop(each.name) for each in added}
         now = datetime.now(UTC)
-        given["labels"] = label_pairs(given["labels"] or ())
-        given["params"] = label_pairs(given["params"] or (), "parameter")
+        for key in given.keys() & {"labels", "params"}:
+            given[key] = label_pairs(given[key] or (), "label" if key == "labels" else "parameter")
         for key, parse in (("since", parse_since), ("until", parse_until)):
-            given[key] = None if given[key] is None else parse(given[key], now)
+            if given.get(key) is not None:
+                given[key] = parse(given[key], now)
         command(filters=given, **arguments)
 
     parameters = [*own.values(), *added]
@@ -53,8 +65,8 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     return collect
 
 
-def _parameter(name: str) -> inspect.Parameter:
-    kind, flag, metavar, explanation = _OPTIONS[name]
+def _parameter(name: str, described: _Option) -> inspect.Parameter:
+    kind, flag, metavar, explanation = described
     option = typer.Option(flag, metavar=metavar, help=explanation, rich_help_panel="Filters")
     default = False if kind is bool else None
     return inspect.Parameter(

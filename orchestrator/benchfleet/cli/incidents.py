@@ -1,12 +1,13 @@
 """`benchfleet incidents` and its subcommands."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from benchfleet.cells import facets_text
 from benchfleet.cli import choice
-from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, DeviceFilter, Format, FormatOption, LimitOption
+from benchfleet.cli.filters import with_step_filters
+from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
 
@@ -19,18 +20,13 @@ IncidentIds = Annotated[list[str], typer.Argument(metavar="INCIDENT...", help="I
 
 
 @app.callback(invoke_without_command=True)
+@with_step_filters
 def incidents(
     context: typer.Context,
-    name: Annotated[str | None, typer.Option(metavar="GLOB", help="Only those of these benchmarks.")] = None,
-    project: Annotated[str | None, typer.Option(metavar="NAME", help="Only this project's.")] = None,
-    selectors: DeviceFilter = None,
-    metric: Annotated[str | None, typer.Option(metavar="NAME", help="Only those in this metric.")] = None,
+    filters: dict[str, Any],
     state: Annotated[
         Literal["open", "acknowledged", "dismissed", "closed"] | None,
         typer.Option(help="Only in this state."),
-    ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="WHEN", help="Only those since an age such as 7d, or a date.")
     ] = None,
     limit: LimitOption = DEFAULT_LIMIT,
     every: AllOption = False,
@@ -49,15 +45,7 @@ def incidents(
     with lab_session() as lab:
         print_listing(
             Incident,
-            lambda rows: lab.client.incidents.stream(
-                name=name,
-                project=project,
-                metric=metric,
-                device=selectors or (),
-                state=state,
-                since=since,
-                limit=rows,
-            ),
+            lambda rows: lab.client.incidents.stream(**filters, state=state, limit=rows),
             None if every else limit,
             _columns(),
             output_format,

@@ -39,7 +39,7 @@ def serve(
     from benchfleet.coordinator.access import new_secret
     from benchfleet.lab.announcement import Announcement, announced, running_server
     from benchfleet.lab.assembly import Assembly
-    from benchfleet.lab.http_server import listen, local_url, tls_context
+    from benchfleet.lab.http_server import guessed_url, listen, local_url, tls_context
     from benchfleet.store.database import shared_database
     from benchfleet_contract.files import make_private_home
     from benchfleet_contract.settings import Settings
@@ -65,6 +65,9 @@ def serve(
     ):
         if tls:
             lab.http.add(public, tls)
+        scheme = "https" if tls else "http"
+        if settings.notify_urls and not settings.public_url:
+            lab.coordinator.public_url = guessed_url(host, public, scheme)
         lab.start(without_old_files=without_old_files)
         # Collecting seldom suits a short command. Here it would let garbage pile up for thousands of jobs.
         gc.freeze()
@@ -73,7 +76,7 @@ def serve(
         sys.setswitchinterval(0.001)
         logging.getLogger("benchfleet").info(
             "Serving on %s, with %s and %s",
-            local_url(public, "https" if tls else "http"),
+            local_url(public, scheme),
             lab.coordinator.database.address,
             "a built-in worker" if lab.has_built_in_worker else "the broker's workers",
         )

@@ -114,8 +114,8 @@ class Assembly:
         finally:
             coordinator.starting = False
         coordinator.workers_heard_by = coordinator.now() + coordinator.lease
-        # What it sent just before it lost the lead.
-        recording = Chore(coordinator, self._notifier.record_sent, _ALERTS_INTERVAL_S)
+        # What a receiver refused just as it lost the lead.
+        recording = Chore(coordinator, self._notifier.unmark_refused, _ALERTS_INTERVAL_S)
         self._parts.enter_context(_running(recording))
 
     @contextmanager

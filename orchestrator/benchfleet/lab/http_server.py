@@ -32,6 +32,14 @@ def local_url(listener: socket.socket, scheme: str = "http") -> str:
     return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
+def guessed_url(host: str, listener: socket.socket, scheme: str) -> str | None:
+    """Where people are likely to reach it. A container knows neither its host's name nor its outer port."""
+    if any(Path(mark).exists() for mark in ("/.dockerenv", "/run/.containerenv")) and host in _WILDCARDS:
+        return None
+    name = socket.getfqdn() if host in _WILDCARDS else host
+    return f"{scheme}://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+
+
 def tls_context(certificate: Path, key: Path | None) -> ssl.SSLContext:
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     files = f"{certificate} and {key}" if key else str(certificate)

@@ -162,18 +162,30 @@ def matching(
     return conditions
 
 
+def _listed(
+    tx: Transaction, query: AlertQuery, device_ids: Collection[int] | None
+) -> list[ColumnElement[bool]]:
+    conditions = [_OWN, COUNTS, *matching(tx, query, device_ids)]
+    if query.state is not None:
+        conditions.append(alerts.c.state == query.state)
+    if query.since is not None:
+        conditions.append(alerts.c.changed_at >= query.since.replace(tzinfo=query.since.tzinfo or UTC))
+    if query.incident is not None:
+        conditions.append(_SHOWN_INCIDENT.in_([query.incident]))
+    return conditions
+
+
 def listing(
     tx: Transaction, query: AlertQuery, device_ids: Collection[int] | None, page: PageRequest
 ) -> Page[DescribedAlert]:
     """The latest step first."""
-    shown = DESCRIBED.where(_OWN, COUNTS, *matching(tx, query, device_ids))
-    if query.state is not None:
-        shown = shown.where(alerts.c.state == query.state)
-    if query.since is not None:
-        shown = shown.where(alerts.c.changed_at >= query.since.replace(tzinfo=query.since.tzinfo or UTC))
-    if query.incident is not None:
-        shown = shown.where(_SHOWN_INCIDENT.in_([query.incident]))
+    shown = DESCRIBED.where(*_listed(tx, query, device_ids))
     return fetch_page(tx, shown, [alerts.c.changed_at, alerts.c.id], page, descending=True)
+
+
+def count_by_state(tx: Transaction, query: AlertQuery, device_ids: Collection[int] | None) -> dict[str, int]:
+    counted = DESCRIBED.with_only_columns(alerts.c.state, func.count()).group_by(alerts.c.state)
+    return dict(tx.execute(counted.where(*_listed(tx, query, device_ids))).all())
 
 
 def set_state(

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, exists, insert, or_, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, insert, or_, select, update
 
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.incidents import Date
@@ -189,20 +189,34 @@ def named(tx: Transaction, uid: str) -> IncidentRow:
     return row
 
 
+def _listed(
+    tx: Transaction, query: IncidentQuery, device_ids: Collection[int] | None
+) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = [incidents.c.state.is_not(None)]
+    if of_alerts := matching(tx, query, device_ids):
+        conditions.append(
+            incidents.c.uid.in_(select(alerts.c.incident).join(series).where(COUNTS, *of_alerts))
+        )
+    if query.state is not None:
+        conditions.append(incidents.c.state == query.state)
+    if query.since is not None:
+        conditions.append(incidents.c.changed_at >= query.since.replace(tzinfo=query.since.tzinfo or UTC))
+    return conditions
+
+
 def listing(
     tx: Transaction, query: IncidentQuery, device_ids: Collection[int] | None, page: PageRequest
 ) -> Page[IncidentRow]:
     """The latest first."""
-    shown = select(incidents).where(incidents.c.state.is_not(None))
-    if conditions := matching(tx, query, device_ids):
-        shown = shown.where(
-            incidents.c.uid.in_(select(alerts.c.incident).join(series).where(COUNTS, *conditions))
-        )
-    if query.state is not None:
-        shown = shown.where(incidents.c.state == query.state)
-    if query.since is not None:
-        shown = shown.where(incidents.c.changed_at >= query.since.replace(tzinfo=query.since.tzinfo or UTC))
+    shown = select(incidents).where(*_listed(tx, query, device_ids))
     return fetch_page(tx, shown, [incidents.c.changed_at, incidents.c.id], page, descending=True)
+
+
+def count_by_state(
+    tx: Transaction, query: IncidentQuery, device_ids: Collection[int] | None
+) -> dict[str, int]:
+    counted = select(incidents.c.state, func.count()).group_by(incidents.c.state)
+    return dict(tx.execute(counted.where(*_listed(tx, query, device_ids))).all())
 
 
 def pooled_since(tx: Transaction, metric: str, since: datetime) -> Sequence[AlertRow]:

@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, and_, exists, select
 from benchfleet.store.database import Transaction
 from benchfleet.store.imports import BROUGHT, HELD, HeldResult
 from benchfleet.store.rows import fetch
-from benchfleet.store.tables import imports, results, sweeps, tokens
+from benchfleet.store.tables import imports, results, series, sweeps, tokens
 
 
 def of_sweep(token_id: int | None) -> ColumnElement[bool]:
@@ -24,6 +24,12 @@ def first_foreign(tx: Transaction, token_id: int | None, chosen: ColumnElement[b
     imported = exists().where(imports.c.uid == BROUGHT, imports.c.token_id == token_id)
     ran = BROUGHT.is_(None) & exists().where(sweeps.c.uid == results.c.sweep, of_sweep(token_id))
     return fetch(tx, HELD.where(chosen, ~imported, ~ran).limit(1)).first()
+
+
+def in_series(uid: str) -> ColumnElement[bool]:
+    """What people submitted to it."""
+    series_id = select(series.c.id).where(series.c.uid == uid).correlate(None).scalar_subquery()
+    return (results.c.series_id == series_id) & (results.c.purpose != "confirmation")
 
 
 def owns_sweep(tx: Transaction, token_id: int | None, sweep_id: int) -> bool:

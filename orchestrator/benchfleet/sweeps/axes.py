@@ -17,6 +17,7 @@ from benchfleet.sources.addresses import locate, locate_build, locate_model
 from benchfleet.sources.companions import locate_companions, locate_file_or_folder
 from benchfleet.sweeps import commands, operators
 from benchfleet.sweeps.settings import Setting, settings
+from benchfleet.sweeps.uploaded import UploadedFiles, leaves_folder
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.budgets import Budget, listed_budgets
 from benchfleet_contract.cases import SOLE_INPUT, Case, Stage
@@ -40,16 +41,14 @@ class Folder(NamedTuple):
     path: Path
     live: Sequence[str]
     """The folders that the coordinator reads for itself."""
-    confined: bool = False
+    uploads: UploadedFiles | None = None
     """For files that were uploaded: no path may leave the folder, even to see whether something is there."""
 
     def admits(self, text: str) -> bool:
-        return not self.confined or not (text.startswith(("/", "~")) or ".." in text.split("/"))
+        return not (self.uploads and leaves_folder(text))
 
     def checked(self, text: str) -> str:
-        if not self.admits(text):
-            raise InputError(f"{text[:200]} is not one of the uploaded files. Give its name alone.")
-        return text
+        return self.uploads.find(text) if self.uploads else text
 
 
 class Choice(NamedTuple):

@@ -19,6 +19,7 @@ from benchfleet.sweeps.grid import expand
 from benchfleet.sweeps.settings import settings
 from benchfleet.sweeps.size import check_case_count
 from benchfleet.sweeps.stages import OWN_KEYS, STAGES, read_stages
+from benchfleet.sweeps.uploaded import UploadedFiles
 from benchfleet_contract.alerts import REPOSITORY
 from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.commands import COMMAND
@@ -73,13 +74,15 @@ def build_request(
     return _file_request(path, _option_axes(options, here), live_folders)
 
 
-def build_uploaded_request(target: str, options: Options, uploads: Path) -> SweepRequest:
+def build_uploaded_request(
+    target: str, options: Options, uploads: Path, names: Sequence[str]
+) -> SweepRequest:
     """`target` is an address, or a model or sweep file in `uploads`. Nothing outside that is looked at."""
-    folder = Folder(uploads, (), confined=True)
+    folder = Folder(uploads, (), UploadedFiles(names))
     if "://" in target or not is_sweep_file(target):
         cases = expand([_option_axes({"model": [target], **options}, folder)])
         return SweepRequest(name=cases[0].case.name, cases=cases)
-    return _file_request(uploads / folder.checked(target), _option_axes(options, folder), (), confined=True)
+    return _file_request(uploads / folder.checked(target), _option_axes(options, folder), (), folder.uploads)
 
 
 def is_sweep_file(name: Target) -> bool:
@@ -113,9 +116,9 @@ def is_option(key: str, written: Written) -> bool:
 
 
 def _file_request(
-    path: Path, options: Axes, live_folders: Sequence[str], *, confined: bool = False
+    path: Path, options: Axes, live_folders: Sequence[str], uploads: UploadedFiles | None = None
 ) -> SweepRequest:
-    return _document_request(read_document(path), path, options, Folder(path.parent, live_folders, confined))
+    return _document_request(read_document(path), path, options, Folder(path.parent, live_folders, uploads))
 
 
 def _document_request(document: Written, path: Path | None, options: Axes, folder: Folder) -> SweepRequest:

@@ -44,8 +44,17 @@ async def check_csrf(request: Request) -> None:
     visit, sent = visit_of(request), str((await request.form()).get(CSRF_FIELD, ""))
     # A site on another port or subdomain can plant a cookie, but can't forge this header.
     is_ours = request.headers.get("sec-fetch-site", "same-origin") in ("same-origin", "none")
+    # Another tab may have changed the session. These two forms need none, so the browser's word is enough.
+    if request.scope["path"] in ("/login", "/logout") and is_ours and _browser_vouches(request):
+        return
     if not (is_ours and visit.cookie and hmac.compare_digest(sent.encode(), visit.csrf_token.encode())):
         raise AccessError("This form has expired, or came from another site. Reload its page and try again.")
+
+
+def _browser_vouches(request: Request) -> bool:
+    """Over plain HTTP, a browser sends only the origin."""
+    own = f"{request.url.scheme}://{request.url.netloc}"
+    return request.headers.get("sec-fetch-site") == "same-origin" or request.headers.get("origin") == own
 
 
 async def _viewer(request: Request) -> Caller:

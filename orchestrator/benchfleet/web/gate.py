@@ -81,9 +81,11 @@ class PageGate:
 
 def _refusal(request: Request, visit: Visit, limit: int) -> Response | None:
     path, query = request.scope["path"], request.url.query
+    if path == "/logout" and not visit.signed_in:  # as from a second tab
+        return RedirectResponse("/login?next=/", 303, hang_up(request.scope))
     if path != "/login":
         if request.method not in ("GET", "HEAD") and not visit.signed_in:
-            return error_page(request, 403, "Sign in to do this.")
+            return error_page(request, 403, "You are signed out, so nothing was changed.")
         if visit.caller is None:
             wanted = f"{path}?{query}" if query else path
             return RedirectResponse("/login?" + urlencode({"next": wanted}), 303)

@@ -1,5 +1,6 @@
 """What the pages that list things share: their addresses and the reply to an action."""
 
+import re
 from collections.abc import Collection
 from typing import Annotated, Literal
 from urllib.parse import urlencode
@@ -18,7 +19,7 @@ Format = Annotated[Literal["html", "csv"], Query(alias="format")]
 
 def addresses(request: Request, next_cursor: int | None = None) -> dict[str, str | None]:
     """This view's export and neighbouring pages, for the macros in templates/listings.html."""
-    url = request.url
+    url = request.url.remove_query_params("decided")
     return {
         "csv": f"?{url.remove_query_params('cursor').include_query_params(format='csv').query}",
         "first": f"?{url.remove_query_params('cursor').query}" if "cursor" in request.query_params else None,
@@ -44,6 +45,11 @@ def with_filter(request: Request, hint: Hint, value: str) -> str:
     """This view's first page, with `value` in place of what was typed."""
     given = [pair for pair in request.query_params.multi_items() if pair[0] != "cursor"]
     return "?" + urlencode([(k, value if (k, v) == (hint.field, hint.typed) else v) for k, v in given])
+
+
+def local_address(wanted: str, otherwise: str = "/") -> str:
+    # A URL's parser reads a backslash as a slash and drops tabs, so either could spell another host.
+    return wanted if re.fullmatch(r"/(?!/)[^\\\x00-\x1f\x7f]*", wanted) else otherwise
 
 
 def see(address: str) -> Response:

@@ -1,8 +1,9 @@
 """Templates as replies."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader
@@ -13,15 +14,39 @@ from starlette.responses import HTMLResponse
 from benchfleet.analysis.levels import heading
 from benchfleet.analysis.verdicts import reasons_to_suspect
 from benchfleet.cells import amount, significant
+from benchfleet.coordinator import permissions
 from benchfleet.web.access import CSRF_FIELD, Visit, visit_of
 from benchfleet.web.listings import with_filter
+from benchfleet_contract.edits import Selection
 
 # Imported macros don't see a template's context, but they do see globals.
-_visit: ContextVar[Visit] = ContextVar("visit")
+_request: ContextVar[Request] = ContextVar("request")
+_RULES = {"sweep": permissions.own_sweep, "schedule": permissions.own_schedule}
+
+
+def _visit() -> Visit:
+    return visit_of(_request.get())
 
 
 def _csrf_field() -> Markup:
-    return Markup('<input type="hidden" name="{}" value="{}">').format(CSRF_FIELD, _visit.get().csrf_token)
+    return Markup('<input type="hidden" name="{}" value="{}">').format(CSRF_FIELD, _visit().csrf_token)
+
+
+def _is_allowed(rule: Callable[..., object], *subject: object) -> bool:
+    visit, lab = _visit(), _request.get().app.state.coordinator
+    return bool(
+        visit.caller and visit.can("submit") and permissions.allows(lab, visit.caller, rule, *subject)
+    )
+
+
+def _may_change(kind: str, name: str) -> bool:
+    return _is_allowed(_RULES[kind], name)
+
+
+def _corrections(kind: str, subject: str, changes: Iterable[str]) -> list[str]:
+    """Those of the changes that the viewer may make."""
+    selection = Selection.model_validate({kind: [subject]})
+    return [change for change in changes if _is_allowed(permissions.own_results, selection, change)]
 
 
 def _ms(value: float | None) -> str:
@@ -58,11 +83,12 @@ environment = Environment(
 )
 environment.filters.update(ms=_ms, amount=amount, when=_when, zoned=_zoned, pairs=_pairs, heading=heading)
 environment.filters.update(percent=_percent, reasons=reasons_to_suspect)
-environment.globals.update(csrf_field=_csrf_field, can=lambda role: _visit.get().can(role))
-environment.globals.update(with_filter=with_filter)
+environment.globals.update(csrf_field=_csrf_field, can=lambda role: _visit().can(role))
+environment.globals.update(with_filter=with_filter, may_change=_may_change, corrections=_corrections)
+environment.tests.update(changeable_series=partial(_is_allowed, permissions.own_series))
 
 
 def page(request: Request, template: str, /, status_code: int = 200, **context: object) -> HTMLResponse:
-    _visit.set(visit := visit_of(request))
-    html = environment.get_template(template).render({"request": request, "visit": visit, **context})
+    _request.set(request)
+    html = environment.get_template(template).render({"request": request, "visit": _visit(), **context})
     return HTMLResponse(html, status_code)

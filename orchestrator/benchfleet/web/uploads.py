@@ -1,4 +1,4 @@
-"""Submitting files that arrived in a form, with no command line to read and hash them first."""
+"""Reading files that arrived in a form, with no command line to read and hash them first."""
 
 import shutil
 import tempfile
@@ -8,51 +8,53 @@ from typing import BinaryIO
 
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.coordinator.queue import submissions
 from benchfleet.coordinator.schedules.fetching import LiveReader
 from benchfleet.sources.addresses import stays_in_folder
-from benchfleet.store.identifiers import content_key
 from benchfleet.sweeps.request import build_uploaded_request
 from benchfleet_contract.artifacts import OPERATOR, Artifact
 from benchfleet_contract.errors import InputError, UnavailableError
-from benchfleet_contract.sweeps import Sweep
+from benchfleet_contract.sweeps import SweepRequest
 
 
-def submit(
+def read_sweep(
     coordinator: Coordinator,
     caller: Caller,
     target: str,
     files: Sequence[tuple[str, BinaryIO]],
     options: Mapping[str, Sequence[str]],
-    form_id: str | None = None,
-    project: str | None = None,
-) -> Sweep:
-    """`target` is an address, or the name of one of `files`. A form sent twice unchanged makes one sweep."""
+) -> SweepRequest:
+    """With its files stored. `target` is an address, or the name of one of `files` or of their folder."""
     with tempfile.TemporaryDirectory(dir=coordinator.blobs.incoming) as scratch:
         folder = Path(scratch).resolve() / "uploads"
         try:
             folder.mkdir()
             for name, content in files:
                 _save(folder, name, content)
-            request = build_uploaded_request(target, options, folder).in_project(project)
+            request = build_uploaded_request(target, options, folder, [name for name, _ in files])
             request = _UploadReader(coordinator, caller, folder).read_sweep(request)
         except InputError as error:
             raise InputError(str(error).replace(f"{folder}/", "")) from None
         except OSError as error:
             raise UnavailableError(f"The coordinator can't store the files: {error.strerror}") from None
-    if form_id:
-        request_id = content_key(form_id, request.model_dump(mode="json"))
-        request = request.model_copy(update={"request_id": request_id})
-    return submissions.submit(coordinator, caller, request)
+    return request
+
+
+def checked_name(name: str) -> str:
+    if name.startswith("~") or not stays_in_folder(name):
+        raise InputError(f"{name[:200]!r} can't be the name of an uploaded file.")
+    return name
 
 
 def _save(folder: Path, name: str, content: BinaryIO) -> None:
-    if "/" in name or name.startswith("~") or not stays_in_folder(name):
-        raise InputError(f"{name[:200]!r} can't be the name of an uploaded file.")
-    if (folder / name).exists():
-        raise InputError(f"Two of the files are named {name}.")
-    with (folder / name).open("wb") as file:
-        shutil.copyfileobj(content, file)
+    path = folder / checked_name(name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            shutil.copyfileobj(content, file)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(
+            f"Two of the files are named {name}. Upload their folder, which tells them apart."
+        ) from None
 
 
 class _UploadReader(LiveReader):

@@ -46,7 +46,8 @@ def watch_results(coordinator: Coordinator) -> None:
         regroup(tx)
         _announce(coordinator, tx, _ready(alerts.unannounced(tx), ended, now), now)
         for night, title, body in summaries:
-            notices.add(tx, key=f"summary:{night.sweep}", title=title, body=body, now=now)
+            page = f"/sweeps/{night.sweep}"
+            notices.add(tx, key=f"summary:{night.sweep}", title=title, body=body, now=now, page=page)
             schedules.mark_reported(tx, night.id)
 
 
@@ -116,4 +117,5 @@ def _summary(coordinator: Coordinator, tx: Transaction, night: schedules.Night) 
         _shown(coordinator, [row for row in found if row.incident == row.shown_incident]),
         _shown(coordinator, [row for row in found if row.incident != row.shown_incident]),
         missed_budgets(tx, sweep.uid),
+        coordinator.public_url,
     )

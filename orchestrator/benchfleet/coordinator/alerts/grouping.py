@@ -8,7 +8,7 @@ from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.incidents import SAME_OCCASION, Step, beats_chance, group, returns, still_holds
 from benchfleet.analysis.watched import size_pct
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.store import alerts, incidents, stale_series
+from benchfleet.store import alerts, decisions, incidents, stale_series
 from benchfleet.store.alerts import DescribedAlert
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables.alerts import AlertRow, IncidentRow
@@ -118,14 +118,15 @@ def _extend_decision(
     largest = max((size_pct(alert.before, alert.after) for alert in seen), default=0)
     known = {(alert.series_id, alert.metric) for alert in seen if not alert.pool}
     covered = [
-        alert.id
+        alert
         for alert in joining
         if alert.state == "open"
         and not alert.triaged
         and (alert.series_id, alert.metric) not in known
         and (incident.decision != "dismissed" or size_pct(alert.before, alert.after) <= 2 * largest)
     ]
-    alerts.set_state(tx, covered, str(incident.decision), incident.triaged_by, grouped=True)
+    if covered:
+        decisions.extend(tx, incident, covered)
 
 
 def _note_returns(tx: Transaction, series_ids: Collection[int]) -> set[str]:

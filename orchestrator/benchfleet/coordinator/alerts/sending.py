@@ -1,28 +1,45 @@
-"""Sending the outbox through Apprise. A crash between sending and recording may repeat a notification."""
+"""Sending the outbox through Apprise.
+
+An address is marked before it is sent to, and unmarked only once it is known not to have the notice.
+So neither a slow receiver, a restart nor a second coordinator brings a repeat.
+"""
 
 import logging
 import re
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from contextvars import ContextVar
+from copy import copy
+from datetime import timedelta
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import unquote
 
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import notices
 from benchfleet.store.identifiers import content_key
+from benchfleet.store.tables.alerts import NoticeRow
 from benchfleet_contract.alerts import Delivery
 from benchfleet_contract.errors import BenchfleetError, InputError, missing_extra
 from benchfleet_contract.redaction import redact
 
+if TYPE_CHECKING:
+    import apprise
+
 log = logging.getLogger(__name__)
 
 MOST_TRIES = 30
-CLAIM = timedelta(minutes=2)
-"""A notice whose sender has died or frozen in the act is sent again after this."""
 _FIRST_WAIT, _LONGEST_WAIT = timedelta(seconds=30), timedelta(hours=1)
 # A comma may also part the recipients within one address.
 _BETWEEN_URLS = re.compile(r"[\s,]+(?=[a-zA-Z][\w+.-]*(?::/|//))")
-_OWN_OVERFLOW = re.compile(r"[?&]overflow=", re.IGNORECASE)
+_OWN_OVERFLOW, _OWN_PATIENCE = (re.compile(f"[?&]{key}=", re.IGNORECASE) for key in ("overflow", "rto"))
+_PATIENCE_S = 15
+# Where a client waits once the whole message has gone: for a reply, for its body, and for SMTP's receipt.
+_AFTER_SENDING = {("http.client", "getresponse"), ("urllib3.response", "read"), ("smtplib", "data")}
+_RECIPIENTS = {"NotifyEmail": "targets", "NotifySlack": "channels"}
+_errors: ContextVar[list[BaseException]] = ContextVar("errors")
 # Chat services page whoever these name, even in plain text.
 _MENTION = re.compile(r"(?<!\w)@(?=\w)|<(?=[!@#])")
 
@@ -42,6 +59,11 @@ class _AppriseLog(logging.Filter):
         }
 
     def filter(self, record: logging.LogRecord) -> bool:
+        # Apprise hands no error on, but it logs while it handles each.
+        if error := sys.exc_info()[1]:
+            _errors.get([]).append(error)
+        if record.levelno < logging.WARNING:
+            return False
         record.msg, record.args, record.exc_info = redact(record.getMessage(), self._parts), None, None
         # Of an address that it can't read, it shows each part's first and last letters.
         return "://" not in record.msg and "..." not in record.msg
@@ -49,19 +71,41 @@ class _AppriseLog(logging.Filter):
 
 _APPRISE_LOG = _AppriseLog()
 logging.getLogger("apprise").addFilter(_APPRISE_LOG)
+logging.getLogger("apprise").setLevel(logging.DEBUG)
 
 
-class _Try(NamedTuple):
-    notice_id: int
-    claimed_until: datetime
-    delivered_to: list[str]
-    again_at: datetime | None
+def _is_unanswered(error: BaseException | None) -> bool:
+    """Whether it is a timeout that came after the message had been sent."""
+    timed_out = after_sending = False
+    while error:
+        frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+        after_sending |= any(
+            (f.f_globals.get("__name__"), f.f_code.co_name) in _AFTER_SENDING for f in frames
+        )
+        timed_out |= isinstance(error, TimeoutError)
+        error = error.__context__
+    return timed_out and after_sending
+
+
+def _by_recipient(plugin: "apprise.NotifyBase") -> Iterator[tuple[list[str], "apprise.NotifyBase"]]:
+    """Apprise fails an address for one bad mailbox or channel, and the others would get every retry."""
+    field = _RECIPIENTS.get(type(plugin).__name__)
+    if not field or len(recipients := getattr(plugin, field)) < 2:
+        yield [], plugin
+        return
+    for recipient in recipients:
+        setattr(alone := copy(plugin), field, [recipient])
+        yield [str(recipient)], alone
 
 
 class Notifier:
     def __init__(self, urls: str | None) -> None:
-        self._services = {}
-        self._unrecorded: _Try | None = None
+        self._services: dict[str, apprise.Apprise] = {}
+        self._addresses: list[list[str]] = []
+        """The keys of each one's recipients."""
+        self._refused: list[tuple[int, str]] = []
+        """Marks still to be taken back, which wait here while the database is away."""
+        self._unmarking = threading.Lock()
         if not urls or not urls.strip():
             return
         try:
@@ -79,58 +123,68 @@ class Notifier:
                     f"Apprise can't use address {number} in BENCHFLEET_NOTIFY_URLS. "
                     "It takes addresses such as slack://TOKEN/#channel and jsons://HOST/PATH."
                 )
-            if not _OWN_OVERFLOW.search(url):
-                # By default Apprise sends a long text as it is, and the service refuses all of it.
-                for plugin in service:
+            for plugin in service:
+                if not _OWN_OVERFLOW.search(url):
+                    # By default Apprise sends a long text as it is, and the service refuses all of it.
                     plugin.overflow_mode = OverflowMode.SPLIT
-            self._services[content_key(url)] = service
+                if not _OWN_PATIENCE.search(url):
+                    plugin.socket_read_timeout = _PATIENCE_S
+            own = {content_key(url, *who): Apprise(plugin) for who, plugin in _by_recipient(service[0])}
+            self._services |= own
+            self._addresses.append(list(own))
 
     def send_notices(self, coordinator: Coordinator) -> None:
-        self.record_sent(coordinator)
+        self.unmark_refused(coordinator)
         with coordinator.database.read() as tx:
             due = notices.due(tx, coordinator.now())
         for notice in due:
-            with coordinator.database.write(durable=False) as tx:
-                claimed_until = coordinator.now() + CLAIM
-                if not notices.claim(tx, notice, claimed_until):
-                    continue
-            owed = [key for key in self._services if key not in notice.delivered_to]
-            reached = [
-                key
-                for key in owed
-                # After a long freeze, the new leader has sent it.
-                if coordinator.now() < claimed_until and self._send(key, notice.title, notice.body)
-            ]
-            again_at = None
-            if reached != owed:
-                if notice.tries + 1 < MOST_TRIES:
-                    again_at = coordinator.now() + min(_FIRST_WAIT * 2**notice.tries, _LONGEST_WAIT)
-                log.warning(
-                    "Could not send %r; %s.", notice.title, "will try again" if again_at else "giving up"
-                )
-            self._unrecorded = _Try(notice.id, claimed_until, [*notice.delivered_to, *reached], again_at)
-            self.record_sent(coordinator)
+            for key in self._services:
+                self._offer(coordinator, notice, key)
+            with coordinator.database.write() as tx:
+                again_at = None
+                if self._services.keys() - notices.delivered_to(tx, notice.id):
+                    if notice.tries + 1 < MOST_TRIES:
+                        again_at = coordinator.now() + min(_FIRST_WAIT * 2**notice.tries, _LONGEST_WAIT)
+                    log.warning(
+                        "Could not send %r; %s.", notice.title, "will try again" if again_at else "giving up"
+                    )
+                notices.record_try(tx, notice.id, again_at)
 
-    def record_sent(self, coordinator: Coordinator) -> None:
-        """What was sent is remembered until the database has it, even if this one no longer leads."""
-        if done := self._unrecorded:
-            with coordinator.database.fenced(None).write() as tx:
-                notices.record_try(tx, *done)
-            self._unrecorded = None
+    def _offer(self, coordinator: Coordinator, notice: NoticeRow, key: str) -> None:
+        with coordinator.database.write() as tx:
+            if not notices.mark(tx, notice.id, key):
+                return
+        link = f"\n\n{coordinator.public_url}{notice.page}" if coordinator.public_url and notice.page else ""
+        outcome = self._send(key, notice.title, notice.body + link)
+        if outcome == "unanswered":
+            log.warning("%r was sent but not answered in time, so it is not sent again.", notice.title)
+        elif outcome == "refused":
+            self._refused.append((notice.id, key))
+            self.unmark_refused(coordinator)
+
+    def unmark_refused(self, coordinator: Coordinator) -> None:
+        """Even if this coordinator no longer leads, or the notice would be lost."""
+        with self._unmarking:
+            while self._refused:
+                with coordinator.database.fenced(None).write() as tx:
+                    notices.unmark(tx, *self._refused[0], coordinator.now())
+                self._refused.pop(0)
 
     def test(self) -> list[Delivery]:
         if not self._services:
             raise InputError("BENCHFLEET_NOTIFY_URLS is not set where the coordinator runs.")
+        text = "benchfleet: a test", "Alerts and nightly summaries will arrive here."
         return [
             Delivery(
-                service=str(next(iter(service)).service_name),
-                delivered=self._send(
-                    key, "benchfleet: a test", "Alerts and nightly summaries will arrive here."
-                ),
+                service=str(self._services[keys[0]][0].service_name),
+                delivered={self._send(key, *text) for key in keys} == {"taken"},
             )
-            for key, service in self._services.items()
+            for keys in self._addresses
         ]
 
-    def _send(self, key: str, title: str, body: str) -> bool:
+    def _send(self, key: str, title: str, body: str) -> Literal["taken", "unanswered", "refused"]:
         title, body = (_MENTION.sub("\\g<0>\u200b", text) for text in (title, body))
-        return bool(self._services[key].notify(body, title, body_format="text", interpret_escapes=False))
+        _errors.set([])
+        if self._services[key].notify(body, title, body_format="text", interpret_escapes=False):
+            return "taken"
+        return "unanswered" if any(map(_is_unanswered, _errors.get())) else "refused"

@@ -1,17 +1,28 @@
 """Alerts, incidents and thresholds as users read and change them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import chain
 
+from benchfleet.analysis.grouping import grouped
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.alerts.describing import describe
 from benchfleet.coordinator.alerts.grouping import regroup
 from benchfleet.coordinator.alerts.search import refresh_if_quick
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.selectors import selected_ids
-from benchfleet.store import alerts, incidents, metrics, thresholds
+from benchfleet.store import alerts, decisions, incidents, metrics, thresholds
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest
-from benchfleet_contract.alerts import Alert, AlertChange, AlertQuery, Incident, IncidentQuery, Threshold
+from benchfleet.store.tables.alerts import DecisionRow
+from benchfleet_contract.alerts import (
+    Alert,
+    AlertChange,
+    AlertQuery,
+    AlertState,
+    Incident,
+    IncidentQuery,
+    Threshold,
+)
 
 
 def list_alerts(coordinator: Coordinator, query: AlertQuery, page: PageRequest) -> Page[Alert]:
@@ -56,23 +67,60 @@ def one_incident(coordinator: Coordinator, uid: str) -> Incident:
         return describe(coordinator, tx, [incidents.named(tx, uid)], spared=1)[0]
 
 
-def change_alerts(coordinator: Coordinator, caller: Caller, change: AlertChange) -> list[Alert]:
+def count(coordinator: Coordinator, query: AlertQuery | IncidentQuery) -> dict[str, int]:
+    """How many match, in each state."""
+    with coordinator.database.read() as tx:
+        devices = _checked_devices(coordinator, tx, query)
+        if isinstance(query, AlertQuery):
+            return alerts.count_by_state(tx, query, devices)
+        return incidents.count_by_state(tx, query, devices)
+
+
+def decide(
+    coordinator: Coordinator,
+    caller: Caller,
+    state: AlertState,
+    alert_ids: Collection[str] = (),
+    incident_ids: Collection[str] = (),
+) -> str:
+    """Set the state of alerts, and of incidents with all of theirs. Returns the id that undoes it."""
     with coordinator.database.write() as tx:
-        alerts.set_state(tx, [row.id for row in alerts.named(tx, change.ids)], change.state, caller.name)
         regroup(tx)
+        whole = {row.uid: row for row in (incidents.named(tx, uid) for uid in incident_ids)}
+        groups = [*incidents.members(tx, whole).values(), *incidents.returns(tx, whole).values()]
+        some = {alert.id: alert for alert in chain(alerts.named(tx, alert_ids), *groups)}
+        uid = decisions.decide(tx, some.values(), whole.values(), state, caller.name, coordinator.now())
+        regroup(tx)
+    return uid
+
+
+def undo(coordinator: Coordinator, caller: Caller, decision: str) -> None:
+    with coordinator.database.write() as tx:
+        regroup(tx)
+        decisions.undo(tx, decision, caller.name, coordinator.now())
+        regroup(tx)
+
+
+def one_decision(coordinator: Coordinator, uid: str) -> Sequence[DecisionRow]:
+    with coordinator.database.read() as tx:
+        return decisions.rows_of(tx, uid)
+
+
+def decisions_about(coordinator: Coordinator, subjects: Collection[str]) -> dict[str, list[DecisionRow]]:
+    with coordinator.database.read() as tx:
+        return grouped(decisions.about(tx, subjects), lambda row: row.subject)
+
+
+def change_alerts(coordinator: Coordinator, caller: Caller, change: AlertChange) -> list[Alert]:
+    decide(coordinator, caller, change.state, alert_ids=change.ids)
+    with coordinator.database.read() as tx:
         return [alerts.as_alert(row, coordinator.repository_url) for row in alerts.named(tx, change.ids)]
 
 
 def change_incidents(coordinator: Coordinator, caller: Caller, change: AlertChange) -> list[Incident]:
-    with coordinator.database.write() as tx:
-        regroup(tx)
-        uids = list(dict.fromkeys(incidents.named(tx, uid).uid for uid in change.ids))
-        decided = {"decision": change.state, "triaged_by": caller.name, "triaged_at": coordinator.now()}
-        for uid in uids:
-            incidents.change(tx, uid, **decided)
-        own = [*incidents.members(tx, uids).values(), *incidents.returns(tx, uids).values()]
-        alerts.set_state(tx, [alert.id for some in own for alert in some], change.state, caller.name)
-        regroup(tx)
+    decision = decide(coordinator, caller, change.state, incident_ids=change.ids)
+    with coordinator.database.read() as tx:
+        uids = [row.subject for row in decisions.rows_of(tx, decision) if row.kind == "incident"]
         # Reopening one whose steps are no longer found leaves nothing of it.
         return describe(coordinator, tx, [row for row in incidents.rows(tx, uids).values() if row.state])
 

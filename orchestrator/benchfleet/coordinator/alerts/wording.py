@@ -33,7 +33,7 @@ def new_incidents(
         lines += [*_incident_lines(incident, lab), *_alert_lines(own, lab), ""]
     if earlier := latest_first[MOST_INCIDENTS:]:
         lines.append(f"And {_counted(len(earlier), 'earlier incident')}.")
-    lines.append("See them all with: benchfleet incidents")
+    lines.append(f"See them all at {lab}/incidents" if lab else "See them all with: benchfleet incidents")
     held = f"{_counted(len(alerts), 'new alert')} ({tally})" if alerts else "which no series shows alone"
     return f"benchfleet: {_counted(len(latest_first), 'incident')}, {held}", "\n".join(lines)
 
@@ -65,6 +65,7 @@ def night(
     found: Sequence[Alert],
     returns: Sequence[Alert],
     missed: Sequence[Missed],
+    lab: str | None,
 ) -> tuple[str, str]:
     tally = ", ".join(f"{count} {state}" for state, count in sweep.counts.items() if count)
     headlines = [tally]
@@ -85,11 +86,12 @@ def night(
         lines += [
             "",
             "New alerts:",
-            *_alert_lines(found),
+            *_alert_lines(found, lab),
             f"In {_counted(len(of), 'incident')}: {first_few(of, MOST_LINES)}",
+            *(f"  {lab}/incidents/{incident}" for incident in of[:MOST_INCIDENTS] if lab),
         ]
     if returns:
-        lines += ["", "Back at the old level:", *_alert_lines(returns)]
+        lines += ["", "Back at the old level:", *_alert_lines(returns, lab)]
     if failed:
         failures = [
             f"{job_id(sweep.id, job.number)} {job.name} on {job.device or 'no device'}: {job.error}"
@@ -120,7 +122,7 @@ def _age(build: OldBuild) -> str:
     return f"{age}unchanged since {build.since:%Y-%m-%d %H:%M} UTC: {build.name}"
 
 
-def _alert_lines(alerts: Sequence[Alert], lab: str | None = None) -> list[str]:
+def _alert_lines(alerts: Sequence[Alert], lab: str | None) -> list[str]:
     largest = sorted(
         alerts, key=lambda alert: (not alert.confirmation, -size_pct(alert.before, alert.after))
     )[:MOST_LINES]

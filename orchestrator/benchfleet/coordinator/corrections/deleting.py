@@ -6,26 +6,20 @@ from functools import partial
 from benchfleet.coordinator import alerts
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.coordinator.corrections.shared import in_turns, parts, record, require_own, subject_of
-from benchfleet.store import deletions, exclusions, imports, ownership, sweeps
+from benchfleet.coordinator.corrections.shared import in_turns, parts, record, subject_of
+from benchfleet.coordinator.permissions import own_results
+from benchfleet.store import deletions, exclusions, sweeps
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables.queue import SweepRow
 from benchfleet_contract.edits import Deletion, DeletionCount, Selection
-from benchfleet_contract.errors import AccessError, ConflictError
+from benchfleet_contract.errors import ConflictError
 
 
 def delete(coordinator: Coordinator, caller: Caller, asked: Deletion) -> DeletionCount:
     """Running it again finishes one that was interrupted."""
     with coordinator.database.read() as tx:
-        chosen = exclusions.named(tx, asked)
+        chosen = own_results(tx, caller, asked, "delete")
         named_sweeps = deletions.stored_sweeps(tx, asked.sweeps)
-        _require_own_origins(tx, caller, named_sweeps, asked.imports)
-        require_own(tx, caller, chosen, "delete them")
-        # Imported again, it would come back included.
-        if caller.role != "admin" and (uid := exclusions.first_by_admin(tx, chosen)):
-            raise AccessError(
-                f"An admin excluded the result {uid}, so only an admin may delete it. Nothing was changed."
-            )
         for sweep in named_sweeps:
             _require_finished(tx, sweep)
         resting = deletions.alerts_resting_on(tx, chosen)
@@ -57,19 +51,6 @@ def delete(coordinator: Coordinator, caller: Caller, asked: Deletion) -> Deletio
     in_turns(coordinator, parts(asked.imports), deletions.remove_imports)
     alerts.refresh(coordinator)
     return count.model_copy(update={"files": _remove_files(coordinator, files)})
-
-
-def _require_own_origins(
-    tx: Transaction, caller: Caller, named_sweeps: Sequence[SweepRow], import_uids: Sequence[str]
-) -> None:
-    """Even one that has no results is somebody's."""
-    if caller.role == "admin":
-        return
-    token = caller.token_id
-    others = [f"sweep {each.uid}" for each in named_sweeps if not ownership.owns_sweep(tx, token, each.id)]
-    others += [f"import {uid}" for uid in import_uids if imports.get(tx, uid).token_id != token]
-    if others:
-        raise AccessError(f"Only an admin, or the token that submitted the {others[0]}, may delete it.")
 
 
 def _require_finished(tx: Transaction, sweep: SweepRow) -> None:

@@ -7,6 +7,7 @@ from benchfleet.coordinator import alerts
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.corrections import shared
+from benchfleet.coordinator.permissions import require_own
 from benchfleet.coordinator.placement.selectors import selected_ids
 from benchfleet.store import ownership, series_edits, series_jobs
 from benchfleet.store.database import Transaction
@@ -88,7 +89,7 @@ def _repoint(
     if not chosen:
         return SeriesCount(series=0, merged=0, results=0)
     with coordinator.database.read() as tx:
-        shared.require_own(
+        require_own(
             tx, caller, series_edits.affected(tx, chosen, **changes), f"{action} or merge their series"
         )
         held = series_edits.contents(tx, [row.id for row in chosen], every_try=False)

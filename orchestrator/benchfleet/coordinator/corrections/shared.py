@@ -6,26 +6,16 @@ from typing import TypeVar
 from benchfleet.cells import first_few
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.store import edits, ownership
+from benchfleet.store import edits
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest
-from benchfleet.store.result_search import Condition
 from benchfleet_contract.edits import Edit, Selection
-from benchfleet_contract.errors import AccessError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 ROWS_PER_TURN = 1000
 _NAMES_RECORDED = 50
-
-
-def require_own(tx: Transaction, caller: Caller, chosen: Condition, verb: str) -> None:
-    if caller.role != "admin" and (other := ownership.first_foreign(tx, caller.token_id, chosen)):
-        raise AccessError(
-            f"Only an admin, or the token that submitted all the results, may {verb}. The result {other.uid} "
-            f"({other.name}, in the project {other.project}) is not this token's. Nothing was changed."
-        )
 
 
 def parts(items: Sequence[T]) -> list[Sequence[T]]:

@@ -58,7 +58,12 @@ def record_pass(
     if device.quarantine:
         body = f"It has passed a health check. It was quarantined because {device.quarantine}"
         notices.add(
-            tx, key=f"returned {check.id}", title=f"{device.name} is back in service", body=body, now=now
+            tx,
+            key=f"returned {check.id}",
+            title=f"{device.name} is back in service",
+            body=body,
+            now=now,
+            page="/devices",
         )
 
 
@@ -81,7 +86,12 @@ def record_failure(
             f"`benchfleet devices health {device.name}` lists them."
         )
         notices.add(
-            tx, key=f"quarantined {check.id}", title=f"{device.name} is quarantined", body=body, now=now
+            tx,
+            key=f"quarantined {check.id}",
+            title=f"{device.name} is quarantined",
+            body=body,
+            now=now,
+            page="/devices",
         )
 
 

@@ -8,12 +8,13 @@ from datetime import datetime, timedelta
 from benchfleet.coordinator import revoked_code
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.permissions import own_sweep
 from benchfleet.coordinator.placement.targets import Target
 from benchfleet.coordinator.queue.queueing import current_fleet, reopen
 from benchfleet.store import deletions, jobs, lanes, retention, sweeps
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables.queue import Change, SweepRow
-from benchfleet_contract.errors import AccessError, ConflictError
+from benchfleet_contract.errors import ConflictError
 from benchfleet_contract.sweeps import Sweep
 
 JOBS_PER_SLICE = 1000
@@ -26,7 +27,7 @@ def cancel(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
 
 def retry(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
     with coordinator.database.read() as tx:
-        sweep = _own_sweep(tx, caller, sweep_uid)
+        sweep = own_sweep(tx, caller, sweep_uid)
     if sweep.change == "cancelling":
         finish(coordinator, sweep.id)
     with coordinator.database.read() as tx:
@@ -66,7 +67,7 @@ def resume(coordinator: Coordinator, tx: Transaction, now: datetime) -> None:
 
 def _make(coordinator: Coordinator, caller: Caller, sweep_uid: str, change: Change) -> Sweep:
     with coordinator.database.write() as tx:
-        sweep = _own_sweep(tx, caller, sweep_uid)
+        sweep = own_sweep(tx, caller, sweep_uid)
         goes_on = _advance(coordinator, tx, sweep, change)
     if goes_on:
         finish(coordinator, sweep.id)
@@ -97,12 +98,3 @@ def _advance(coordinator: Coordinator, tx: Transaction, sweep: SweepRow, change:
         reopen(tx, targets, current_fleet(coordinator, tx).devices)
     sweeps.note_change(tx, sweep.id, change if goes_on else None, max(ids, default=0), now)
     return goes_on
-
-
-def _own_sweep(tx: Transaction, caller: Caller, sweep_uid: str) -> SweepRow:
-    sweep = sweeps.get(tx, sweep_uid)
-    if caller.role != "admin" and (sweep.submitter != caller.name or sweep.from_owner):
-        raise AccessError(f"Sweep {sweep_uid} is {sweep.submitter}'s. Only they or an admin may change it.")
-    if sweep.change in ("preparing", "discarding"):
-        raise ConflictError(f"Sweep {sweep_uid} is still preparing, and nothing of it runs. Try again soon.")
-    return sweep

@@ -91,7 +91,7 @@ def fire_due(coordinator: Coordinator, schedule: StoredSchedule) -> datetime | N
             if again_at + _SHORTEST_PAUSE < next_due_at:
                 key, title = f"late {schedule.id} {due_at.isoformat()}", f"Schedule {schedule.name} is late"
                 body = f"{prepared}. It is tried again until its next due time."
-                notices.add(tx, key=key, title=title, body=body, now=now)
+                notices.add(tx, key=key, title=title, body=body, now=now, page="/schedules")
                 return again_at
         schedules.change(tx, schedule.id, next_due_at=next_due_at)
         if missed:
@@ -179,5 +179,6 @@ def _record_no_run(
         key=f"no-run {schedule.id} {times[-1].isoformat()}",
         title=f"Schedule {schedule.name} did not run",
         body=f"Due {when} ({schedule.timezone}). {reason}",
+        page="/schedules",
         now=now,
     )

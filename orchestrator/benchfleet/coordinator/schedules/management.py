@@ -5,6 +5,7 @@ from datetime import datetime
 
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.permissions import own_schedule
 from benchfleet.coordinator.placement.planning import place
 from benchfleet.coordinator.queue.drafts import Needs
 from benchfleet.coordinator.schedules.fetching import check_sources, snapshot_paths
@@ -14,7 +15,7 @@ from benchfleet.store import devices, schedules
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.schedules import StoredSchedule
-from benchfleet_contract.errors import AccessError, ConflictError, InputError
+from benchfleet_contract.errors import ConflictError, InputError
 from benchfleet_contract.schedules import Firing, Schedule, ScheduleChange, ScheduleRequest
 from benchfleet_contract.sweeps import Sweep, SweepRequest
 
@@ -41,7 +42,7 @@ def change(coordinator: Coordinator, caller: Caller, name: str, wanted: Schedule
     columns = _sweep_columns(coordinator, caller, wanted.sweep, wanted.file) if wanted.sweep else {}
     columns |= _project_column(wanted.project, wanted.sweep)
     with coordinator.database.write() as tx:
-        schedule, now = _own_schedule(tx, caller, name), coordinator.now()
+        schedule, now = own_schedule(tx, caller, name), coordinator.now()
         if wanted.paused is False and not wanted.sweep and (reason := revocation(schedule)):
             raise ConflictError(reason)
         timetable = Timetable.checked(
@@ -58,13 +59,13 @@ def change(coordinator: Coordinator, caller: Caller, name: str, wanted: Schedule
 
 def run(coordinator: Coordinator, caller: Caller, name: str) -> Sweep:
     with coordinator.database.read() as tx:
-        schedule = _own_schedule(tx, caller, name)
+        schedule = own_schedule(tx, caller, name)
     return fire_by_hand(coordinator, schedule)
 
 
 def remove(coordinator: Coordinator, caller: Caller, name: str) -> None:
     with coordinator.database.write() as tx:
-        schedule = _own_schedule(tx, caller, name)
+        schedule = own_schedule(tx, caller, name)
         schedules.change(tx, schedule.id, removed_at=coordinator.now(), next_due_at=None)
 
 
@@ -120,13 +121,6 @@ def _next_due_at(
         return owed
     # The clock may have been set back since the last firing.
     return timetable.next_after(max(now, schedules.last_due_at(tx, schedule.id) or now))
-
-
-def _own_schedule(tx: Transaction, caller: Caller, name: str) -> StoredSchedule:
-    schedule = schedules.get(tx, name)
-    if caller.role != "admin" and (schedule.submitter != caller.name or schedule.token_id is None):
-        raise AccessError(f"Schedule {name} is {schedule.submitter}'s. Only they or an admin may change it.")
-    return schedule
 
 
 def _describe(tx: Transaction, schedule: StoredSchedule) -> Schedule:

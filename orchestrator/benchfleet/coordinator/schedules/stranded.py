@@ -43,6 +43,7 @@ def end_stranded(
             key=f"stranded {sweep.uid} {now.isoformat()}",
             title=f"Schedule {schedule.name} gave up on {ended} job{'s' * (ended != 1)}",
             body="\n".join(lines),
+            page=f"/sweeps/{sweep.uid}",
             now=now,
         )
 

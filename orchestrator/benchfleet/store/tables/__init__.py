@@ -2,6 +2,7 @@
 
 from benchfleet.store.tables.alerts import alert_thresholds as alert_thresholds
 from benchfleet.store.tables.alerts import alerts as alerts
+from benchfleet.store.tables.alerts import decisions as decisions
 from benchfleet.store.tables.alerts import incidents as incidents
 from benchfleet.store.tables.alerts import notices as notices
 from benchfleet.store.tables.alerts import unpooled as unpooled

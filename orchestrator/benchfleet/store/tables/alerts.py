@@ -80,6 +80,25 @@ class AlertRow(Row):
 alerts = table("alerts", AlertRow, Index(None, "changed_at", "id"))
 
 
+# What a person did to one alert or incident. The rows of one action share a `uid`.
+class DecisionRow(Row):
+    id: int = column(primary_key=True)
+    uid: str = column(index=True)
+    at: datetime
+    by: str
+    state: str
+    # alert or incident, and its uid.
+    kind: str
+    subject: str = column(index=True)
+    # The subject's columns that an undo puts back.
+    before: dict[str, Any]
+    undone_at: datetime | None
+    undone_by: str | None
+
+
+decisions = table("decisions", DecisionRow)
+
+
 # Series were searched from `since` on, and the lab's have not been pooled since.
 class UnpooledRow(Row):
     id: int = column(primary_key=True)
@@ -104,11 +123,13 @@ class NoticeRow(Row):
     key: str = column(unique=True)
     title: str
     body: str
+    # The path of the dashboard's page that it is about.
+    page: str | None
     created_at: datetime
     tries: int
     # NULL once it is delivered or given up.
     due_at: datetime | None = column(index=True)
-    # Hashes of the addresses that have it. The addresses themselves hold secrets.
+    # Hashes of the addresses that have it, or are being sent it. The addresses themselves hold secrets.
     delivered_to: list[str]
 
 

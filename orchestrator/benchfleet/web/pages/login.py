@@ -1,14 +1,13 @@
 """Signing in and out."""
 
-import re
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from fastapi.responses import RedirectResponse
 
 from benchfleet.api.dependencies import Lab
 from benchfleet.coordinator import sessions
 from benchfleet.web.access import SESSION_COOKIE, visit_of
+from benchfleet.web.listings import local_address, see
 from benchfleet.web.rendering import page
 from benchfleet_contract.errors import AccessError
 
@@ -35,9 +34,7 @@ def sign_in(
     except AccessError as error:
         return page(request, "login.html", 401, target=target, problem=str(error))
     sessions.end(lab, visit_of(request).cookie)
-    # A URL's parser reads a backslash as a slash and drops tabs, so either could spell another host.
-    is_local = re.fullmatch(r"/(?!/)[^\\\x00-\x1f\x7f]*", target)
-    reply = RedirectResponse(target if is_local else "/", 303)
+    reply = see(local_address(target))
     _set_cookie(request, reply, secret)
     return reply
 
@@ -45,7 +42,7 @@ def sign_in(
 @router.post("/logout")
 def sign_out(request: Request, lab: Lab) -> Response:
     sessions.end(lab, visit_of(request).cookie)
-    reply = RedirectResponse("/login", 303)
+    reply = see("/login")
     reply.delete_cookie(SESSION_COOKIE)
     return reply
 

@@ -17,7 +17,7 @@ from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Viewer
 from benchfleet.web.exports import Every, csv_reply
 from benchfleet.web.rendering import page
-from benchfleet_contract.alerts import AlertQuery
+from benchfleet_contract.alerts import AlertQuery, IncidentQuery
 from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.sweeps import JobState
 
@@ -25,6 +25,7 @@ router = APIRouter()
 _DAY = timedelta(days=1)
 _FIRST = PageRequest(50)
 _NEXT_JOBS = 8
+_LATEST_INCIDENTS = PageRequest(8)
 _IN_SERVICE = ("idle", "busy", "reserved")
 _STATES = get_args(JobState)
 
@@ -48,7 +49,9 @@ def overview(request: Request, lab: Lab, _: Viewer, format: str = "") -> Respons
         is_empty=not latest.items and not reports.list_results(lab, ResultQuery(), PageRequest(1)).items,
         sweeps=sweeps,
         more_sweeps=latest.next_cursor is not None and len(sweeps) == len(latest.items),
-        alerts=triage.list_alerts(lab, AlertQuery(state="open"), _FIRST),
+        incidents=triage.list_incidents(lab, IncidentQuery(state="open"), _LATEST_INCIDENTS).items,
+        open_incidents=triage.count(lab, IncidentQuery(state="open")).get("open", 0),
+        open_alerts=triage.count(lab, AlertQuery(state="open")).get("open", 0),
         running=reports.list_jobs(lab, None, "running", _FIRST),
         queued=reports.list_jobs(lab, None, "queued", _FIRST),
         upcoming=upcoming.next_jobs(lab, _NEXT_JOBS),

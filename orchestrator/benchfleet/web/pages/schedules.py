@@ -17,7 +17,7 @@ router = APIRouter()
 
 
 @router.get("/schedules")
-def list_schedules(request: Request, lab: Lab, viewer: Viewer, shown_as: Format = "html") -> Response:
+def list_schedules(request: Request, lab: Lab, _: Viewer, shown_as: Format = "html") -> Response:
     schedules = management.listing(lab)
     if shown_as == "csv":
         return export("schedules", Schedule, schedules)
@@ -26,9 +26,6 @@ def list_schedules(request: Request, lab: Lab, viewer: Viewer, shown_as: Format 
         request,
         "schedules.html",
         schedules=[(each, management.firings(lab, each.name, latest).items) for each in schedules],
-        changeable={
-            each.name for each in schedules if viewer.role == "admin" or viewer.name == each.submitter
-        },
     )
 
 

@@ -41,7 +41,7 @@ def list_sweeps(request: Request, lab: Lab, _: Viewer, paging: Paging, shown_as:
 def show_sweep(
     request: Request,
     lab: Lab,
-    viewer: Viewer,
+    _: Viewer,
     sweep_id: str,
     shown_as: Format = "html",
     rows: Literal["results", "jobs"] = "results",
@@ -77,7 +77,6 @@ def show_sweep(
         sweep=sweep,
         is_paired=bool(first and paired_verdicts.of_job(lab, str(first[0].id))),
         waiting_for=progress.waiting_for,
-        may_change=viewer.role == "admin" or viewer.name == sweep.submitter,
         tables=speed_tables(final, (result for result in rest if result.final), metric or None),
         curves=scaling_curves([result for result in final if not result.excluded], metric or None)
         if sweep.done

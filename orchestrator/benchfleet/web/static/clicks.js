@@ -21,6 +21,10 @@
     else sentAt = event.timeStamp;
   });
   addEventListener("pageshow", (event) => event.persisted && (sentAt = -Infinity));
+  addEventListener("form:refused", () => {
+    sentAt = -Infinity;
+    sessionStorage.removeItem(KEY);
+  });
   addEventListener("click", (event) => {
     if (!event.target.closest("form button")) return;
     // The count survives a change of page, so this also stops a double click that began on a link.

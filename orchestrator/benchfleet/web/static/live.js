@@ -1,6 +1,7 @@
 // Refreshes each element that has data-live and an id, until it comes back without data-live.
 (() => {
   const INTERVAL_MS = 2000;
+  const LONGEST_REST_MS = 10000;
   const live = () => [...document.querySelectorAll("[data-live][id]")];
   const served = new Map(live().map((element) => [element.id, element.outerHTML]));
   const controls = (element) => [...element.querySelectorAll("a, button, summary, [tabindex]")];
@@ -35,8 +36,12 @@
   }
 
   async function tick() {
-    if (!document.hidden) await refresh();
-    if (live().length) setTimeout(tick, INTERVAL_MS);
+    if (document.hidden) await new Promise((shown) => document.addEventListener("visibilitychange", shown, { once: true }));
+    const began = performance.now();
+    await refresh();
+    // A page that is left open all day must cost a busy coordinator little.
+    const rest = Math.min(10 * (performance.now() - began), LONGEST_REST_MS);
+    if (live().length) setTimeout(tick, Math.max(INTERVAL_MS, rest));
   }
 
   if (live().length) setTimeout(tick, INTERVAL_MS);

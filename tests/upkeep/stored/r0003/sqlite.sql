@@ -50,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'fs3vn8pg',4,'open',0,NULL,1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'cw8rrcmtqh8wvk','h32bzxwdxsw9ww','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["kcbqg24k3.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "kcbqg24k3", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'kc9vnh2k',1,NULL,NULL,'2026-03-01 12:00:00.000122','v7vw58bp8',1);
-INSERT INTO "alerts" VALUES(2,'r9wkpm4w',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'cw8rrcmtqh8wvk','h32bzxwdxsw9ww','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','v7vw58bp8',0);
+INSERT INTO "alerts" VALUES(1,'xzskc9r9',4,'acknowledged',1,'owner',1,1,1,'step','2026-03-01 12:00:00.000096',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'pbfngzj3njn9gr','wjphvh56568hdx','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["ssgjpdn2q.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "ssgjpdn2q", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]',NULL,'tpcgtdhg',1,NULL,NULL,'2026-03-01 12:00:00.000122','csrtkpgzk',1);
+INSERT INTO "alerts" VALUES(2,'v2h52wx3',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000096',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'pbfngzj3njn9gr','wjphvh56568hdx','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000124','csrtkpgzk',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -72,21 +72,35 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('99b1fcc0048540fa96912988770ffc42',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','8f7b885af92b4969a1fa789d0ca533c7','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('d524e6e5d22442b982716a4b9eb151b8',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','71dfe94b85b24fc3b23852967694bc61','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('d07a30b332b645bba4d27c4cb917b82f',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','37a0855b0aaa46b8bd32b7c8b91faf2f','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('db3983e4372f47438a3dcd3c75c4d113',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','6cdf93251ad143d1a8db224bdb6fe1f8','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('bb83502c51754b26b570b4e179ae81cb',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','b8dabbbb928c4e96ae1b4a826161c764','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('cd496b04734d46b9bc0ba50c7d8dc70a',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','4083f0a0e1d44d0c971ba0f095199c51','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('be9a3a4aa9d84cb28de4354dd561b49f',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','fda3df657ec84c20ad382264deb2acb6','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('ac78c1da4c104cf5b7c27c4a7e2129c4',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','f225180fe14247cc89aa6f67f063b441','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('270f846cf58948fe96285a4e0063f23d',9,2,'w','cuda',0,'2026-03-01 12:30:01.000162','2026-03-01 12:30:01.000164','c0c2d371c36b419dbd47ccec31f14d9b','2026-03-01 12:30:31.000164','2026-03-01 12:30:01.000168','lab_fault','one
+INSERT INTO "attempts" VALUES('2e26c19428bf464185c0270e4ef5c1b6',1,1,'w','cpu',0,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000051','a51f753e6205492894ecb0123f9ec559','2026-03-01 12:00:30.000051','2026-03-01 12:00:00.000053','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('5084bd57722e4bf197c8718f3cbc62d4',2,1,'w','cpu',0,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000062','40450a4145d1462694c37b596b1cbaa6','2026-03-01 12:00:30.000062','2026-03-01 12:00:00.000064','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('8384b0956d094c97bd7dbf89e918e5b7',3,1,'w','cpu',0,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000073','2d1814bab2c74ccdaf5275b22704b175','2026-03-01 12:00:30.000073','2026-03-01 12:00:00.000075','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('0f3d87e6d6554a999b7b9d21c6bd68be',4,1,'w','cpu',0,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000084','17d1361308974633b920c31a03ac530b','2026-03-01 12:00:30.000084','2026-03-01 12:00:00.000086','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('20e8df735e0643d085c4629fe54ea0b9',5,1,'w','cpu',0,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000095','b075dbb1338c458eb02dffc4c651fc02','2026-03-01 12:00:30.000095','2026-03-01 12:00:00.000097','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('873e96c4174c4ea488cbc76b10644ef9',6,1,'w','cpu',0,'2026-03-01 12:00:00.000104','2026-03-01 12:00:00.000106','c08e9af13eac435f8bd944554d91e9ff','2026-03-01 12:00:30.000106','2026-03-01 12:00:00.000108','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('01dc0bf114034fb9bd9672d60405a6e2',7,1,'w','cpu',0,'2026-03-01 12:00:00.000115','2026-03-01 12:00:00.000117','3c876030021341449a738116c606484a','2026-03-01 12:00:30.000117','2026-03-01 12:00:00.000119','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('199299fa410e43dc81d6ac49cf94098d',8,1,'w','cpu',0,'2026-03-01 12:00:00.000136','2026-03-01 12:00:00.000138','7942b086156f4f788607a4f4178a2a0b','2026-03-01 12:00:30.000138','2026-03-01 12:00:00.000140','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('6c48f6ade6644aedb7d7a976d0218449',9,2,'w','cuda',0,'2026-03-01 12:30:01.000164','2026-03-01 12:30:01.000166','0a9794df28494b9c9c3549c0b0bb0d67','2026-03-01 12:30:31.000166','2026-03-01 12:30:01.000170','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('ce6f19c5f04b458192084dc54aaaa28c',9,2,'w','cuda',0,'2026-03-01 12:30:01.000171','2026-03-01 12:30:01.000173','d35d3e5d3ec64a9fab692f5896b5084c','2026-03-01 12:30:31.000173','2026-03-01 12:30:01.000175','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('b6b3d5824d1f4a76a3659c1b58ee322b',10,2,'w','cuda',0,'2026-03-01 12:30:01.000178','2026-03-01 12:30:01.000180','8a4cf9641bfe4101a88125b4a9b0c575','2026-03-01 12:30:31.000180','2026-03-01 12:30:01.000182','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('bd7a62ca827f4ba4824a256fe964f6ef',11,1,'w','cpu',0,'2026-03-01 12:30:01.000198','2026-03-01 12:30:01.000200','57794a77d31f49ac9474dee613269c51','2026-03-01 12:30:31.000200','2026-03-01 12:30:01.000202','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('861d0281ad90419e89bbc91b663f2188',13,1,'w','cpu',0,'2026-03-01 12:30:01.000214','2026-03-01 12:30:01.000216','902aed7fd9a4434f96176516bf594289','2026-03-01 12:30:31.000216',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('c8d22855a9714c51a6bd28e65b367563',9,2,'w','cuda',0,'2026-03-01 12:30:01.000173','2026-03-01 12:30:01.000175','db56b137bb9c477799865d91cfd946ed','2026-03-01 12:30:31.000175','2026-03-01 12:30:01.000177','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('3314d5297f6b4b1aa21543a8686cd1e8',10,2,'w','cuda',0,'2026-03-01 12:30:01.000180','2026-03-01 12:30:01.000182','02450b8be4ae475793bbe18c6c6719de','2026-03-01 12:30:31.000182','2026-03-01 12:30:01.000184','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('7bd35f5056bb476387dfb5479f5e879e',11,1,'w','cpu',0,'2026-03-01 12:30:01.000200','2026-03-01 12:30:01.000202','dd075387c89b42898758ee128f641b9c','2026-03-01 12:30:31.000202','2026-03-01 12:30:01.000204','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('aeee7daaaee94d5c833599aa075c10c7',13,1,'w','cpu',0,'2026-03-01 12:30:01.000216','2026-03-01 12:30:01.000218','7b89080d448f46dc968bc6e57ab0b3c5','2026-03-01 12:30:31.000218',NULL,NULL,NULL,NULL);
+CREATE TABLE decisions (
+	id INTEGER NOT NULL, 
+	uid TEXT NOT NULL, 
+	at DATETIME NOT NULL, 
+	"by" TEXT NOT NULL, 
+	state TEXT NOT NULL, 
+	kind TEXT NOT NULL, 
+	subject TEXT NOT NULL, 
+	"before" JSON NOT NULL, 
+	undone_at DATETIME, 
+	undone_by TEXT, 
+	CONSTRAINT pk_decisions PRIMARY KEY (id)
+);
+INSERT INTO "decisions" VALUES(1,'vpfhkxskf93x','2026-03-01 12:00:00.000152','owner','acknowledged','alert','xzskc9r9','{"state": "open", "triaged": false, "triaged_by": null}',NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -125,7 +139,7 @@ CREATE TABLE devices (
 	CONSTRAINT uq_devices_name UNIQUE (name), 
 	CONSTRAINT fk_devices_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000202',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null, "on_demand": false}]','{}','{}','{}','{"shelf": "top"}','19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
+INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000204',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null, "on_demand": false}]','{}','{}','{}','{"shelf": "top"}','19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null, "on_demand": false}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null, "on_demand": false}]','{}','{}','{}','{}','ad37fe8865b55968f50d85db94833ed24bf0e9f6b1225abe269be03219814685',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'[]');
 CREATE TABLE edits (
@@ -138,8 +152,8 @@ CREATE TABLE edits (
 	CONSTRAINT pk_edits PRIMARY KEY (id)
 );
 INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000037','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
-INSERT INTO "edits" VALUES(2,'2026-03-01 12:30:01.000225','owner','exclude','result r52883bd03ac540246ee0 (1 result)',NULL);
-INSERT INTO "edits" VALUES(3,'2026-03-01 12:30:01.000233','owner','include','result r52883bd03ac540246ee0 (1 result)',NULL);
+INSERT INTO "edits" VALUES(2,'2026-03-01 12:30:01.000227','owner','exclude','result r52883bd03ac540246ee0 (1 result)',NULL);
+INSERT INTO "edits" VALUES(3,'2026-03-01 12:30:01.000235','owner','include','result r52883bd03ac540246ee0 (1 result)',NULL);
 CREATE TABLE firings (
 	id INTEGER NOT NULL, 
 	schedule_id INTEGER NOT NULL, 
@@ -154,12 +168,12 @@ CREATE TABLE firings (
 	CONSTRAINT fk_firings_schedule_id FOREIGN KEY(schedule_id) REFERENCES schedules (id), 
 	CONSTRAINT fk_firings_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id)
 );
-INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000159','fired',NULL,9,1);
+INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000161','fired',NULL,9,1);
 CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('fbk4tsrz86d82v5hcbb8');
+INSERT INTO "fleet_revision" VALUES('jbw8bmh5tkr9bkn8pj8q');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -178,7 +192,7 @@ CREATE TABLE health_checks (
 	CONSTRAINT uq_health_checks_job_id UNIQUE (job_id), 
 	CONSTRAINT fk_health_checks_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
 );
-INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000195','2026-03-01 12:30:01.000202');
+INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000204');
 CREATE TABLE imported_files (
 	mark TEXT NOT NULL, 
 	lineage TEXT NOT NULL, 
@@ -201,8 +215,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'b3gv8prw3','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'n92rc7kr7','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'dgmfjbs9k','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'rkbrgrqwd','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -216,7 +230,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'kc9vnh2k','open',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'tpcgtdhg','acknowledged',NULL,'2026-03-01 12:00:00.000096',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -247,19 +261,19 @@ INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000119','succeeded
 INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000132','queued',NULL);
 INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000140','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
 INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000140','succeeded',NULL);
-INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000158','queued',NULL);
-INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000158','queued',NULL);
-INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000166','pushing','1 MB');
-INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000168','queued','to try again: dropped');
-INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000175','succeeded',NULL);
-INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000182','failed','bad model');
-INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000195','queued',NULL);
-INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000202','succeeded',NULL);
-INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000208','queued',NULL);
-INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000209','cancelled',NULL);
-INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000211','queued',NULL);
-INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000211','queued',NULL);
-INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000211','queued',NULL);
+INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000160','queued',NULL);
+INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000160','queued',NULL);
+INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000168','pushing','1 MB');
+INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000170','queued','to try again: dropped');
+INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000177','succeeded',NULL);
+INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000184','failed','bad model');
+INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000197','queued',NULL);
+INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000204','succeeded',NULL);
+INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000210','queued',NULL);
+INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000211','cancelled',NULL);
+INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000213','queued',NULL);
+INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000213','queued',NULL);
+INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000213','queued',NULL);
 CREATE TABLE jobs (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -298,14 +312,14 @@ INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxru
 INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000097',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000101','2026-03-01 12:00:00.000108',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000112','2026-03-01 12:00:00.000119',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "fs3vn8pg", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
-INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000158','2026-03-01 12:30:01.000175',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000158','2026-03-01 12:30:01.000182',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000195','2026-03-01 12:30:01.000202',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
-INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000208','2026-03-01 12:30:01.000209',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000211',NULL,NULL,'2026-03-08 12:30:01.000211','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000211',NULL,NULL,'2026-03-08 12:30:01.000211','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000211',NULL,NULL,'2026-03-08 12:30:01.000211','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "xzskc9r9", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000132','2026-03-01 12:00:00.000140',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000160','2026-03-01 12:30:01.000177',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000160','2026-03-01 12:30:01.000184',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000197','2026-03-01 12:30:01.000204',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
+INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000210','2026-03-01 12:30:01.000211',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000213',NULL,NULL,'2026-03-08 12:30:01.000213','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000213',NULL,NULL,'2026-03-08 12:30:01.000213','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000213',NULL,NULL,'2026-03-08 12:30:01.000213','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 CREATE TABLE lab_state (
 	uid TEXT NOT NULL, 
 	seen_at DATETIME NOT NULL, 
@@ -314,7 +328,7 @@ CREATE TABLE lab_state (
 	filler TEXT, 
 	CONSTRAINT pk_lab_state PRIMARY KEY (uid)
 );
-INSERT INTO "lab_state" VALUES('9048956923b868b0','2026-03-01 12:30:01.000193',NULL,NULL,NULL);
+INSERT INTO "lab_state" VALUES('eeeeef8c1457c1cd','2026-03-01 12:30:01.000195',NULL,NULL,NULL);
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -335,7 +349,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'baa6531037de1ce6c71fa07e5ba244c7','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',1);
-INSERT INTO "lanes" VALUES(2,'6b5ffb6e4160acdd49128dd15d7fb538','	confirming fs3vn8pg','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
+INSERT INTO "lanes" VALUES(2,'f4e5d8e5c5a5fe59202209de964aae2b','	confirming xzskc9r9','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(3,'a5e4edbcf64d38f42049618c38695ba9','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(4,'80c9d8383baa44a9bae9f21586061504','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 CREATE TABLE metrics (
@@ -350,6 +364,7 @@ CREATE TABLE notices (
 	"key" TEXT NOT NULL, 
 	title TEXT NOT NULL, 
 	body TEXT NOT NULL, 
+	page TEXT, 
 	created_at DATETIME NOT NULL, 
 	tries INTEGER NOT NULL, 
 	due_at DATETIME, 
@@ -357,17 +372,17 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:fs3vn8pg','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident kc9vnh2k: 1 series, +49.2% slower
-- fs3vn8pg +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:xzskc9r9','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident tpcgtdhg: 1 series, +49.2% slower
+- xzskc9r9 +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet incidents','2026-03-01 12:00:00.000150',0,'2026-03-01 12:00:00.000150','[]');
-INSERT INTO "notices" VALUES(2,'summary:n3vmhv9jp','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep n3vmhv9jp: 1 succeeded, 1 failed.
+See them all with: benchfleet incidents',NULL,'2026-03-01 12:00:00.000150',0,'2026-03-01 12:00:00.000150','[]');
+INSERT INTO "notices" VALUES(2,'summary:tfpfzv3zd','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep tfpfzv3zd: 1 succeeded, 1 failed.
 
 Failed:
-- n3vmhv9jp.2 broken on gpu0: bad model','2026-03-01 12:30:01.000193',0,'2026-03-01 12:30:01.000193','[]');
+- tfpfzv3zd.2 broken on gpu0: bad model','/sweeps/tfpfzv3zd','2026-03-01 12:30:01.000195',0,'2026-03-01 12:30:01.000195','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -383,40 +398,40 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(11,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(12,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(12,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(13,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(13,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(14,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(14,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(15,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(15,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(16,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(16,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(17,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(17,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(18,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(18,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(19,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(19,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(20,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(20,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(21,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(21,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(22,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(22,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(23,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(23,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(24,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(24,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(25,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(25,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(26,'alert','fs3vn8pg','2026-03-01 12:00:00.000139');
+INSERT INTO "result_labels" VALUES(26,'alert','xzskc9r9','2026-03-01 12:00:00.000139');
 INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000139');
-INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000174');
-INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000174');
+INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000176');
+INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000176');
 CREATE TABLE result_profiles (
 	result_id INTEGER NOT NULL, 
 	operators JSON NOT NULL, 
@@ -518,34 +533,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','b3gv8prw3',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','n92rc7kr7',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','n92rc7kr7',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'d5dsktnjvhnwp3',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'hhj4jrqqn',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'sjf83tkrjh2knk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wk9dqhq9b',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'d8kx6j23g4zzmj',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v427rt47t',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'cw8rrcmtqh8wvk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cz5g79n67',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'h32bzxwdxsw9ww',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wc567hmxm',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'ztbcbp689w2vc3',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'rtb9zqmts',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'q3d8bg268fth8r',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v7vw58bp8',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'x39pm8rnzd6js2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'t3gmngj3c78tgs',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'gqs6cjwmwp9t4w',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'znp5q3jjj94bkm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'qwtkp76n2sq3vs',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'f2nf8crn9jhjjg',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'fzqq9pc86wt8v3',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'v6g27ghj3zhmvk',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'c6dwc4mq76fhjs',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'j6vht2pjzf7bcm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'hf63cg9gvt6ptd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'xv5sng5b3bjpfw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'cw69b867xsdfgd',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'fxn48jrpkmn6vr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'kdcz5w6592qmkn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'r9hm54txjzsjxw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kcbqg24k3',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'k73smbzps47z2s',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'n3vmhv9jp',1,'2026-03-01 12:30:01.000174','2026-03-01 12:30:01.000174','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'n3wfbrvr4wjhkd',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'dws4wrqs4',1,'2026-03-01 12:30:01.000201','2026-03-01 12:30:01.000201','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','dgmfjbs9k',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','rkbrgrqwd',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','rkbrgrqwd',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'cxw6pghkmpbvhj',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdspxt5tk',1,'2026-03-01 12:00:00.000052','2026-03-01 12:00:00.000052','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'r83pd67hhhqvd3',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'rj37cjh55',1,'2026-03-01 12:00:00.000063','2026-03-01 12:00:00.000063','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'xrp52n2pdrqm3f',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wxr7btm7k',1,'2026-03-01 12:00:00.000074','2026-03-01 12:00:00.000074','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'pbfngzj3njn9gr',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'x4gsk7dcs',1,'2026-03-01 12:00:00.000085','2026-03-01 12:00:00.000085','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'wjphvh56568hdx',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'r7bjbn9fw',1,'2026-03-01 12:00:00.000096','2026-03-01 12:00:00.000096','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'crp5t9v4fnv5sw',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'xhb8t8b29',1,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000107','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'cdtzfhr9kb65jg',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'csrtkpgzk',1,'2026-03-01 12:00:00.000118','2026-03-01 12:00:00.000118','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'s7bn6b7wfbbxgw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'wms5fn7hc869b2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'w3x8wkz9845296',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'fbgjhncd9rjqjg',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'wfv2qrd43r44vc',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'wxb99m9ffpvg4q',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'jnh2898dpnj7sx',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'sw768mkqvp58fn',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'j3xc6ftcv7mrcs',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'mxhncc44rf6tqv',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'cjpg5xjbvtvmsp',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'fxchngmdgcgfr9',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'c5343mvqt5xg42',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'k95gbtzgt6vndx',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'ph6j6g3bgkw9pz',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'njq7rwdvtjzgps',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ssgjpdn2q',1,'2026-03-01 12:00:00.000139','2026-03-01 12:00:00.000139','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'wd3wntgcr9wcwh',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'tfpfzv3zd',1,'2026-03-01 12:30:01.000176','2026-03-01 12:30:01.000176','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'q249snznggpvzv',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'ghf52c46c',1,'2026-03-01 12:30:01.000203','2026-03-01 12:30:01.000203','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -566,7 +581,7 @@ CREATE TABLE schedules (
 	CONSTRAINT pk_schedules PRIMARY KEY (id), 
 	CONSTRAINT fk_schedules_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000151',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
+INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000153',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
 CREATE TABLE series (
 	id INTEGER NOT NULL, 
 	uid TEXT DEFAULT '' NOT NULL, 
@@ -597,16 +612,16 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('9a24874370c776f0557eddc05d12ad2f911d4a16de89901ca5e98a5e69fa08d9',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('427d448f6bd96946aa7fd6031fc2373d85469636e8b4de65670b0855c4352690',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
 	attended_until DATETIME, 
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
-INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000214',NULL);
-INSERT INTO "shares" VALUES('	confirming fs3vn8pg','2026-03-01 12:00:00.000136',NULL);
-INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000198',NULL);
+INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000216',NULL);
+INSERT INTO "shares" VALUES('	confirming xzskc9r9','2026-03-01 12:00:00.000136',NULL);
+INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000200',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -625,18 +640,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'hhj4jrqqn','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(2,'wk9dqhq9b','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(3,'v427rt47t','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(4,'cz5g79n67','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(5,'wc567hmxm','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(6,'rtb9zqmts','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(7,'v7vw58bp8','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(8,'kcbqg24k3','confirm fs3vn8pg','ann','ann',0,'	confirming fs3vn8pg',NULL,'2026-03-01 12:00:00.000132',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(9,'n3vmhv9jp','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000158',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(10,'dws4wrqs4','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000195',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(11,'whq2rq6c3','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000208',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(12,'d6t8jrk7c','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000211',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(1,'pdspxt5tk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000046',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(2,'rj37cjh55','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000057',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(3,'wxr7btm7k','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000068',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(4,'x4gsk7dcs','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000079',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(5,'r7bjbn9fw','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000090',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(6,'xhb8t8b29','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000101',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(7,'csrtkpgzk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000112',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(8,'ssgjpdn2q','confirm xzskc9r9','ann','ann',0,'	confirming xzskc9r9',NULL,'2026-03-01 12:00:00.000132',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(9,'tfpfzv3zd','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000160',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(10,'ghf52c46c','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000197',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(11,'kjq8jsrnq','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000210',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(12,'vtnw5p366','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000213',NULL,NULL,NULL);
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -671,9 +686,11 @@ CREATE TABLE workers (
 	CONSTRAINT pk_workers PRIMARY KEY (name), 
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000153','2026-03-01 12:30:31.000153',NULL,NULL);
+INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000155','2026-03-01 12:30:31.000155',NULL,NULL);
 CREATE INDEX ix_incidents_changed_at_id ON incidents (changed_at, id);
 CREATE INDEX ix_incidents_part_of ON incidents (part_of);
+CREATE INDEX ix_decisions_uid ON decisions (uid);
+CREATE INDEX ix_decisions_subject ON decisions (subject);
 CREATE INDEX ix_notices_due_at ON notices (due_at);
 CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at IS NULL;
 CREATE INDEX ix_imports_content ON imports (content);
@@ -684,35 +701,35 @@ CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
 CREATE INDEX ix_firings_reported ON firings (reported);
-CREATE INDEX ix_series_name ON series (name);
-CREATE INDEX ix_series_stale_since ON series (stale_since);
-CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
+CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE INDEX ix_series_project ON series (project);
+CREATE INDEX ix_series_stale_since ON series (stale_since);
+CREATE INDEX ix_series_name ON series (name);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
-CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
+CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_alerts_announced ON alerts (announced);
-CREATE INDEX ix_alerts_incident ON alerts (incident);
-CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
-CREATE INDEX ix_alerts_rerun ON alerts (rerun);
 CREATE INDEX ix_alerts_grouped ON alerts (grouped);
+CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
+CREATE INDEX ix_alerts_rerun ON alerts (rerun);
 CREATE INDEX ix_alerts_found_by ON alerts (found_by);
+CREATE INDEX ix_alerts_incident ON alerts (incident);
 CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_restored_by ON results (restored_by);
 CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
 CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
 CREATE INDEX ix_results_suspect ON results (ordered_at) WHERE validity = 'suspect';
-CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
 CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
-CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
-CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
 CREATE INDEX ix_attempts_job_id ON attempts (job_id);
+CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
+CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
