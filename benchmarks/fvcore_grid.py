@@ -1,6 +1,7 @@
 """The mesh example's CPU grid through `benchfleet run`, beside the same cases through fvcore.
 
 Both sides are whole processes, PyTorch's import included, and benchfleet's home is new each round.
+benchfleet has its default warm-up, extensions and repeats, where fvcore warms up once and never tries again.
 """
 
 import argparse
@@ -50,8 +51,7 @@ def fvcore_means(cases):
 
 def our_means(cases, options):
     with TemporaryDirectory() as folder:
-        # As fvcore does: one warm-up, and no second try.
-        results = Shell(Path(folder)).json(f"run {SWEEP} --backend cpu --warmup 1 --max-repeats 0 {options}")
+        results = Shell(Path(folder)).json(f"run {SWEEP} --backend cpu {options}")
     return [next(r["mean_ms"] for r in results if case.items() <= r["params"].items()) for case in cases]
 
 

@@ -1,7 +1,7 @@
 """The wall time of `benchfleet run` on 40 half-second cases, over that of a script doing the same.
 
 Both sides are whole processes, start-up included, and benchfleet's home is new each round.
-The script never repeats a suspect run, so neither does benchfleet here.
+benchfleet has its default warm-up, extensions and repeats, of which the script has none.
 """
 
 import subprocess
@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from tests.support import models
 from tests.support.shell import Shell
 
-CASES, SECONDS, ROUNDS, TARGET = 40, 0.5, 3, 1.25
+CASES, SECONDS, ROUNDS, TARGET = 40, 0.5, 3, 1.10
 
 BARE_SCRIPT = """
 import sys, time
@@ -43,7 +43,7 @@ def seconds(work):
 
 def one_round(folder, paths):
     bare = [sys.executable, "-c", BARE_SCRIPT, str(SECONDS), *paths]
-    line = f"run {' '.join(paths)} --threads 1 --warmup 3 --min-time {SECONDS} --max-repeats 0"
+    line = f"run {' '.join(paths)} --threads 1 --min-time {SECONDS}"
     baseline_s = seconds(lambda: subprocess.run(bare, check=True, capture_output=True))
     ours_s = seconds(lambda: Shell(folder)(line))
     print(f"script {baseline_s:.2f} s, benchfleet {ours_s:.2f} s: {ours_s / baseline_s:.3f}x", flush=True)

@@ -71,6 +71,8 @@ class Link:
 
         write(b'{"event": "ran", "began_ns": %d, "ended_ns": %d' % (ran.began_ns, ran.ended_ns))
         write_list("runs_ns", ran.runs_ns)
+        if ran.references:
+            write(b', "references": %b' % json.dumps(ran.references).encode())
         if ran.starts_ns:
             write_list("starts_ns", ran.starts_ns, b', "cpu_ns": %d,' % ran.cpu_ns)
         write(b', "parts_ns": %b}\n' % json.dumps(ran.parts_ns).encode() if ran.parts_ns else b"}\n")

@@ -11,7 +11,10 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchfleet_agents import reference_loop
 from benchfleet_agents.runtimes.base import Workload
+
+_READINGS_PER_AGE = 500  # They thin out as a block goes on, so an hour has a few thousand.
 
 
 class Ran(NamedTuple):
@@ -23,6 +26,8 @@ class Ran(NamedTuple):
     starts_ns: Sequence[int] = ()
     """Only of one stream among several, like `cpu_ns`."""
     cpu_ns: int = 0
+    references: Sequence[tuple[int, float]] = ()
+    """The reference loop's readings, each after so many runs."""
 
 
 def run_block(workload: Workload, block: dict[str, Any]) -> Ran:
@@ -33,9 +38,14 @@ def run_block(workload: Workload, block: dict[str, Any]) -> Ran:
     clock = time.perf_counter_ns
     elapsed_ns = array("q")
     parts_ns: dict[str, list[int]] = {}
-    began = ended = due = clock()
+    references: list[tuple[int, float]] = []
+    reference_ns = int(block.get("reference_s", 0) * 1e9) if reference_loop.IS_USEFUL else 0
+    began = ended = due = reference_due = clock()
     deadline = began + int(block.get("min_time_s", 0) * 1e9)
     while len(elapsed_ns) < max_runs and (ended < deadline or len(elapsed_ns) < min_runs):
+        if reference_ns and ended >= reference_due:
+            references.append((len(elapsed_ns), round(reference_loop.reading(), 3)))
+            reference_due = ended + max(reference_ns, (ended - began) // _READINGS_PER_AGE)
         started = clock()
         run()
         ended = clock()
@@ -47,7 +57,7 @@ def run_block(workload: Workload, block: dict[str, Any]) -> Ran:
                     parts_ns.setdefault(name, []).append(ns)
         if reset is not None:
             reset()
-    return Ran(began, clock(), elapsed_ns, parts_ns)
+    return Ran(began, clock(), elapsed_ns, parts_ns, references=references)
 
 
 def run_stream(workload: Workload, block: dict[str, Any], counts: memoryview, index: int) -> Ran:

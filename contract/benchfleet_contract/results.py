@@ -66,6 +66,11 @@ def read_values(
     return values, [Caveat(code="metric_missing", message=redact(" ".join(problems)))] if problems else []
 
 
+ReferenceReading = tuple[Annotated[int, Field(ge=0, le=MAX_SAMPLES)], Annotated[float, Field(ge=0)]]
+"""How many samples came before it, and its value, which is higher while the core is shared."""
+ReferenceReadings = Annotated[list[ReferenceReading], Field(max_length=20_000)]
+
+
 class Measurement(Message):
     """What one agent process measured."""
 
@@ -75,6 +80,7 @@ class Measurement(Message):
     warmup_ms: list[Milliseconds] = Field([], max_length=MAX_SAMPLES)
     parts_ms: dict[PartName, list[_PartMs]] = Field({}, max_length=MAX_PARTS)
     """For a run of named parts, how long each took in each sample."""
+    references: ReferenceReadings = []
     load_ms: Milliseconds | None = None
     first_run_ms: Milliseconds | None = None
     cold_starts_ms: list[Milliseconds] = Field([], max_length=MAX_COLD_STARTS)

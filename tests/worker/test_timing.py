@@ -1,6 +1,6 @@
 """The timing policy, over the Python agent's real loop and a clock that only runs and pauses move."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -19,6 +19,10 @@ class Device:
         self.run_ms, self.pause_ms = run_ms, pause_ms
         self.now_ms = self.calls = 0
         self.messages = []
+        self.left_s = 600
+
+    def has_time_for(self, seconds):
+        return seconds < self.left_s
 
     def monotonic(self):
         return self.now_ms / 1000
@@ -74,7 +78,7 @@ def test_how_long_warm_up_lasts(measure, run_ms, least_ms, most_ms):
 def test_a_model_does_not_idle_between_warm_up_and_samples(measure, warmup_runs):
     _, device = measure(2, Plan(FIVE, warmup_runs), pause_ms=20)
     warm_up, samples = device.messages[-1]
-    assert samples == FIVE
+    assert replace(samples, reference_s=0) == FIVE
     assert warm_up == Block(4, 4) if warmup_runs else warm_up.min_time_s > 0.02
 
 
@@ -106,3 +110,51 @@ def test_short_calls_are_batched_by_the_least_power_of_two(measure, warmup_runs,
 @pytest.mark.parametrize("can_batch", [None, False])
 def test_only_calls_that_need_nothing_between_them_are_batched(measure, can_batch):
     assert measure(0.01, Plan(FIVE), can_batch)[0].calls_per_sample == 1
+
+
+HALF_A_SECOND = Plan(Block(3, min_time_s=0.5), 0, may_extend=True)
+
+
+def test_a_short_case_gets_a_short_warm_up():
+    assert [plan_for(case(min_time=s)).least_warmup_s for s in (0.5, None, 60)] == [0.01, 0.05, 0.05]
+
+
+@pytest.mark.parametrize("can_batch", [None, True])
+@pytest.mark.parametrize(
+    ("run_ms", "least_ms", "most_ms", "codes"),
+    [
+        (1, 500, 502, []),
+        (lambda at_ms: 1.2 if 320 < at_ms < 500 else 1, 700, 1000, []),
+        (lambda at_ms: 1 + 0.15 * min(1, at_ms / 500), 1000, 1100, ["drift"]),
+        (lambda at_ms: 1.15 if at_ms > 250 else 1, 1000, 1100, ["drift"]),
+    ],
+    ids=["steady", "a passing stall", "a climb that levels off", "a step"],
+)
+def test_an_unsteady_run_goes_on_and_only_a_slowdown_that_lasts_is_a_fault(
+    measure, run_ms, least_ms, most_ms, codes, can_batch
+):
+    times, _ = measure(run_ms, HALF_A_SECOND, can_batch)
+    assert least_ms <= sum(times.samples_ms) <= most_ms
+    assert [caveat.code for caveat in times.caveats] == codes
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        replace(HALF_A_SECOND, may_extend=False),
+        replace(HALF_A_SECOND, samples=Block(450, 450)),
+        replace(HALF_A_SECOND, samples=Block(3, min_time_s=0.5, marked=True)),
+    ],
+    ids=["one of a pair", "counted", "metered"],
+)
+def test_some_runs_are_never_extended(measure, plan):
+    _, device = measure(lambda at_ms: 1 + at_ms / 1000, plan)
+    assert len(device.messages) == 1
+
+
+def test_readings_of_the_reference_loop_keep_their_place_among_the_samples(measure, monkeypatch):
+    monkeypatch.setattr(loop.reference_loop, "IS_USEFUL", True)
+    monkeypatch.setattr(loop.reference_loop, "reading", lambda: 0.7)
+    times, _ = measure(lambda at_ms: 1 + at_ms / 1000, HALF_A_SECOND, can_batch=True)
+    places = [place for place, _ in times.references]
+    assert places == sorted(set(places)) and places[0] == 3 and 0 < len(times.samples_ms) - places[-1] <= 5

@@ -28,6 +28,10 @@ def cores_of(run: RunConditions) -> int | None:
     return max((each.cpu.cores for each in readings if each and each.cpu), default=None)
 
 
+def has_rivals(run: RunConditions) -> bool:
+    return (run.competing_load or 0) >= _LEAST_RIVAL_CORES
+
+
 def crowding(threads: int | None, cores: int | None) -> str | None:
     if threads and cores and threads > cores:
         return f"{threads} threads took turns on {_cores(cores)}. Lower --threads to {cores}."
@@ -93,7 +97,7 @@ def _rivals(run: RunConditions, readings: list[Conditions], threads: int | None)
     cores, wanted = cores_of(run), max(threads or 1, _cores_used(readings))
     rivals, stolen = run.competing_load or 0, run.stolen_load or 0
     # While a core is spare, the scheduler has no need to take one of the run's.
-    if cores and rivals >= _LEAST_RIVAL_CORES and cores - rivals - stolen - wanted < _LEAST_SPARE_CORES:
+    if cores and has_rivals(run) and cores - rivals - stolen - wanted < _LEAST_SPARE_CORES:
         return (
             f"Other work kept {rivals:.1f} of {_cores(cores)} busy, which left none to spare. "
             "Stop it, or run when the device is idle."

@@ -70,7 +70,7 @@ def can_show_steadiness(samples_ms: Sequence[float]) -> bool:
 
 
 def recurring_slowdown(earlier_ms: Sequence[float], samples_ms: Sequence[float]) -> Caveat | None:
-    """After a try that slowed, half the evidence is enough, or a real slowdown would pass on a lucky try."""
+    """Once a run has slowed, half the evidence is enough, or a real slowdown would pass by luck."""
     earlier, later = (_drift(_thinned(each), strictness=0.5) for each in (earlier_ms, samples_ms))
     return later.caveat() if earlier and later and earlier.slowed and later.slowed else None
 

@@ -5,11 +5,12 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from benchfleet_contract.analysis.disturbances import condition_faults, cores_of, crowding
+from benchfleet_contract.analysis.disturbances import condition_faults, cores_of, crowding, has_rivals
+from benchfleet_contract.analysis.shared_core import levelled
 from benchfleet_contract.analysis.steadiness import can_show_steadiness, sample_faults
 from benchfleet_contract.conditions import RunConditions
 from benchfleet_contract.metrics import Metric
-from benchfleet_contract.results import Caveat, Measurement
+from benchfleet_contract.results import Caveat, Measurement, ReferenceReading
 from benchfleet_contract.runtimes.onnxruntime import CPU_BACKENDS
 
 Validity = Literal["valid", "suspect", "unknown"]
@@ -38,14 +39,17 @@ def judge(
     cores: int | None = None,
     sustained: bool = False,
     parts_ms: Mapping[str, Sequence[float]] | None = None,
+    references: Sequence[ReferenceReading] = (),
 ) -> list[Caveat]:
     """The reasons to suspect a run. `cores` is how many it was confined to, if it was."""
     faults = condition_faults(conditions or RunConditions(), threads, cores, may_heat=sustained)
+    if conditions and has_rivals(conditions):
+        references = ()  # The core may have been shared with work that its owner can stop.
     if samples_ms:
-        faults += sample_faults(samples_ms, timer_resolution_ms, may_slow=sustained)
+        faults += sample_faults(levelled(samples_ms, references), timer_resolution_ms, may_slow=sustained)
     # A short part can be unsteady in a run whose whole is not.
     for part, times in (parts_ms or {}).items():
-        found = sample_faults(times, timer_resolution_ms, may_slow=sustained)
+        found = sample_faults(levelled(times, references), timer_resolution_ms, may_slow=sustained)
         faults = with_faults(faults, (Caveat(code=f.code, message=f"In {part}: {f.message}") for f in found))
     return sorted(faults, key=lambda caveat: SUSPECT_CODES.index(caveat.code))
 
@@ -59,6 +63,7 @@ def judge_measurement(measurement: Measurement, threads: int | None) -> list[Cav
         cores=_confined_to(measurement),
         sustained=measurement.sustained_phase is not None,
         parts_ms=measurement.parts_ms,
+        references=measurement.references,
     )
 
 

@@ -14,7 +14,7 @@ from pydantic import Base64Bytes, Field, JsonValue, ValidationError, model_valid
 
 from benchfleet_contract.base import Message, Text
 from benchfleet_contract.limits import MAX_LOG_CHARS, MAX_SAMPLES
-from benchfleet_contract.results import MAX_PARTS, Caveat, Milliseconds, PartName
+from benchfleet_contract.results import MAX_PARTS, Caveat, Milliseconds, PartName, ReferenceReadings
 from benchfleet_worker.faults import JobFault, LabFault, Stopped
 from benchfleet_worker.transports.base import Process
 
@@ -64,6 +64,7 @@ class Block:
     gap_s: float = 0
     batch: int = 0
     marked: bool = False
+    reference_s: float = 0
 
 
 ONE_RUN = Block(1, 1)
@@ -81,6 +82,7 @@ class Ran(Message):
     starts_ns: list[_Nanoseconds] = Field([], max_length=MAX_SAMPLES)
     """Only of one stream among several, like `cpu_ns`."""
     cpu_ns: _Nanoseconds = 0
+    references: ReferenceReadings = []
 
     @model_validator(mode="after")
     def _parts_match_runs(self) -> Self:
@@ -254,6 +256,9 @@ class Agent:
     def allow(self, seconds: float) -> None:
         """Add to the timeout, for time that the case didn't ask for."""
         self._left_s += seconds
+
+    def has_time_for(self, seconds: float) -> bool:
+        return seconds < self._left_s
 
     def renew_timeout(self) -> None:
         self._left_s = self._timeout_s

@@ -12,7 +12,6 @@ from benchfleet_contract.attempts import Phase
 from benchfleet_contract.cases import Case
 from benchfleet_contract.devices import Claim
 from benchfleet_contract.limits import MAX_SAMPLES
-from benchfleet_worker.attempts.timing import LEAST_WARMUP_S
 from benchfleet_worker.config import WorkerConfig
 from benchfleet_worker.containment.confinement import Confinement, confined, current_confinement
 from benchfleet_worker.devices.host import CpuDevice, host_resource
@@ -55,7 +54,8 @@ class AttemptContext:
     home: Path
     log: list[str] = field(default_factory=list)
     max_samples: int = MAX_SAMPLES
-    least_warmup_s: float = LEAST_WARMUP_S
+    least_warmup_s: float | None = None
+    may_extend: bool = False
     host: OwnHost | None = None
 
     def pushing(self, detail: str | None = None) -> None:

@@ -8,6 +8,7 @@ from statistics import median_low
 
 from pydantic import JsonValue
 
+from benchfleet_contract.analysis.shared_core import sharing_notes
 from benchfleet_contract.cases import Case
 from benchfleet_contract.results import Caveat, Measurement, read_values
 from benchfleet_contract.runtimes import RUNTIMES
@@ -87,6 +88,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
         samples_ms=times.samples_ms,
         warmup_ms=times.warmup_ms,
         parts_ms=times.parts_ms,
+        references=times.references,
         load_ms=ready.loaded.load_ms,
         first_run_ms=times.first_run_ms,
         peak_memory_mb=report.peak_memory_mb,
@@ -103,6 +105,8 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
         caveats=[
             *ready.caveats,
             *report.caveats,
+            *times.caveats,
+            *sharing_notes(times.samples_ms, times.references),
             *missing,
             *(window.caveats(plan.streams, case.backend) if window else ()),
             *meters.caveats,
@@ -121,7 +125,7 @@ def _plan(context: AttemptContext, agent: Agent, meters: Meters) -> Plan:
         agent.allow(samples.min_time_s - plan.samples.min_time_s)
         plan = replace(plan, samples=samples)
         agent.on_event = {"began": meters.start, "ended": meters.stop}
-    return plan
+    return replace(plan, may_extend=context.may_extend)
 
 
 def fetch_outputs(runner: Runner, agent: Agent) -> list[Output]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from benchfleet_contract.analysis.shared_core import levelled
 from benchfleet_contract.analysis.statistics import metric_samples
 from benchfleet_contract.analysis.steadiness import recurring_slowdown
 from benchfleet_contract.analysis.sustained import burst_and_steady
@@ -30,6 +31,7 @@ Try = tuple[Measurement, float]
 def measure_until_trusted(context: AttemptContext, measure: Callable[[AttemptContext], Try]) -> list[Try]:
     """Every try. The final one is the last, never the fastest: picking by speed would bias the history."""
     case, began = context.case, time.monotonic()
+    context = replace(context, may_extend=True)
     tries = [measure(context)]
     if case.sustained:
         run, ended = tries[0]
@@ -57,7 +59,8 @@ def measure_until_trusted(context: AttemptContext, measure: Callable[[AttemptCon
             note = Caveat(code="repeat_failed", message=f"Repeating this run failed: {str(fault)[:500]}")
             tries[-1] = _noted(last, note), ended
             break
-        again = recurring_slowdown(last.samples_ms, run.samples_ms) if "drift" in codes else None
+        earlier_ms, later_ms = (levelled(each.samples_ms, each.references) for each in (last, run))
+        again = recurring_slowdown(earlier_ms, later_ms) if "drift" in codes else None
         tries.append((_noted(run, again) if again else run, ended))
     return tries if len(tries) == 1 else _numbered(tries)
 
@@ -69,7 +72,7 @@ def repeats_for(case: Case) -> int:
 
 
 def _noted(run: Measurement, caveat: Caveat) -> Measurement:
-    return run.model_copy(update={"caveats": [*run.caveats, caveat]})
+    return run.model_copy(update={"caveats": with_faults(run.caveats, [caveat])})
 
 
 def _numbered(tries: list[Try]) -> list[Try]:

@@ -1,20 +1,25 @@
-"""The timing policy: how long to warm up, when to batch, and how many samples to take.
+"""The timing policy: how long to warm up, when to batch, how many samples to take, and when to take more.
 
 Agents only run blocks. The device idles between messages, so samples share one with the end of the warm-up.
 """
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from benchfleet_contract.analysis.shared_core import levelled
+from benchfleet_contract.analysis.steadiness import recurring_slowdown, sample_faults
 from benchfleet_contract.analysis.sustained import sample_gap_s
 from benchfleet_contract.cases import Case
 from benchfleet_contract.limits import MAX_SAMPLES
+from benchfleet_contract.results import Caveat, ReferenceReading
 from benchfleet_contract.runtimes import RUNTIMES
 from benchfleet_worker.attempts.agent import Agent, Block
 from benchfleet_worker.attempts.streams import Window, overlapped
 
-LEAST_WARMUP_S, MOST_WARMUP_S = 0.05, 5.0
+LEAST_WARMUP_S, MOST_WARMUP_S, _WARMUP_SHARE = 0.05, 5.0, 0.02
+_REFERENCE_S = 0.005
+_EXTENSIONS, _LONGEST_TO_EXTEND_S = 2, 5.0
 _STEADY_RATIO, _MOST_RUNS_TO_DOUBLE = 0.96, 250_000
 _PAUSES_IN_A_LONG_RUN, _MOST_LEAD_IN_S = 100, 0.25
 _SHORT_CALL_NS, _BATCH_NS, _MOST_GROWTH = 50_000, 200_000, 16
@@ -29,6 +34,12 @@ class Plan:
     """None to warm up until steady."""
     least_warmup_s: float = LEAST_WARMUP_S
     streams: int = 1
+    may_extend: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        """One stream, with every run kept and no meter reading."""
+        return self.streams == 1 and not (self.samples.gap_s or self.samples.marked)
 
 
 @dataclass(frozen=True)
@@ -40,9 +51,11 @@ class Times:
     last_block_calls: int
     parts_ms: dict[str, list[float]]
     window: Window | None = None
+    references: list[ReferenceReading] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
 
 
-def plan_for(case: Case, least_warmup_s: float = LEAST_WARMUP_S, max_samples: int = MAX_SAMPLES) -> Plan:
+def plan_for(case: Case, least_warmup_s: float | None = None, max_samples: int = MAX_SAMPLES) -> Plan:
     spec = RUNTIMES.load(case.runtime)
     if case.iterations is not None:
         samples = Block(case.iterations, min(case.iterations, max_samples))
@@ -58,6 +71,8 @@ def plan_for(case: Case, least_warmup_s: float = LEAST_WARMUP_S, max_samples: in
     streams = case.concurrency or 1
     if streams > 1 and case.iterations is None:
         samples = replace(samples, min_runs=max(samples.min_runs, 3 * streams))
+    if least_warmup_s is None:
+        least_warmup_s = min(LEAST_WARMUP_S, _WARMUP_SHARE * (case.min_time or math.inf))
     return Plan(samples, usual_runs if case.warmup is None else case.warmup, least_warmup_s, streams)
 
 
@@ -71,9 +86,58 @@ class Timer:
         self._began_ns = self._ended_ns = 0
         self._pause_s = 0.0
         self._window: Window | None = None
+        self._references: list[ReferenceReading] = []
+        self._reference_s = _REFERENCE_S if plan.is_plain else 0.0
 
     def measure(self) -> Times:
-        samples, runs, warmup_ns = self._plan.samples, self._plan.warmup_runs, self._warmup_ns
+        times = self._as_planned()
+        may_extend = self._plan.may_extend and self._plan.is_plain and self._plan.samples.min_time_s
+        return self._extended(times) if may_extend else times
+
+    def _extended(self, times: Times) -> Times:
+        """An unsteady run goes on, since a passing disturbance is over sooner than a fresh try would be."""
+        length_s = sum(times.samples_ms) * times.calls_per_sample / 1000
+        first_ms = whole_ms = levelled(times.samples_ms, times.references)
+        count, slowed = len(times.samples_ms) // _EXTENSIONS, None
+        for _ in range(_EXTENSIONS):
+            is_unsteady = slowed or any(
+                each.code in ("drift", "noisy") for each in sample_faults(whole_ms, None)
+            )
+            fits = len(times.samples_ms) + count <= self._plan.samples.max_runs
+            if not (
+                is_unsteady
+                and fits
+                and length_s <= _LONGEST_TO_EXTEND_S
+                and self._agent.has_time_for(2 * length_s)
+            ):
+                break
+            times = self._with_more(times, count)
+            whole_ms = levelled(times.samples_ms, times.references)
+            slowed = recurring_slowdown(first_ms, whole_ms)
+        return replace(times, caveats=[slowed] if slowed else [])
+
+    def _with_more(self, times: Times, count: int) -> Times:
+        size, taken = times.calls_per_sample, len(times.samples_ms)
+        blocks = [
+            *self._lead_in(int(times.samples_ms[-1] * size * 1e6)),
+            Block(count, count, reference_s=self._reference_s),
+        ]
+        more_ns = self._run(*(replace(block, batch=size if self._can_batch else 0) for block in blocks))
+        return replace(
+            times,
+            samples_ms=times.samples_ms + [ns / (size * 1e6) for ns in more_ns],
+            parts_ms={
+                part: ms + [ns / 1e6 for ns in self._parts_ns[part]] for part, ms in times.parts_ms.items()
+            },
+            references=times.references + self._references_after(taken),
+        )
+
+    def _references_after(self, taken: int) -> list[ReferenceReading]:
+        return [(taken + place, value) for place, value in self._references]
+
+    def _as_planned(self) -> Times:
+        samples = replace(self._plan.samples, reference_s=self._reference_s)
+        runs, warmup_ns = self._plan.warmup_runs, self._warmup_ns
         if runs is None:
             self._warm_up_until_steady()
             warm_up = self._lead_in(min(warmup_ns[-_TRIES:]))
@@ -102,6 +166,7 @@ class Timer:
             last_block_calls=size * len(last_ns),
             parts_ms={part: [ns / 1e6 for ns in times] for part, times in self._parts_ns.items()},
             window=self._window,
+            references=self._references_after(len(samples_ns) - len(last_ns)),
         )
 
     def _run(self, *blocks: Block) -> list[int]:
@@ -121,7 +186,7 @@ class Timer:
         for block, done in zip(blocks[:-1], ran, strict=False):
             if not block.batch:
                 self._warmup_ns += done.runs_ns
-        self._parts_ns = ran[-1].parts_ns
+        self._parts_ns, self._references = ran[-1].parts_ns, ran[-1].references
         return ran[-1].runs_ns
 
     def _warm_up_until_steady(self) -> None:
