@@ -27,7 +27,7 @@ def cancel(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
 
 def retry(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
     with coordinator.database.read() as tx:
-        sweep = own_sweep(tx, caller, sweep_uid)
+        sweep = _changeable(tx, caller, sweep_uid)
     if sweep.change == "cancelling":
         finish(coordinator, sweep.id)
     with coordinator.database.read() as tx:
@@ -67,7 +67,7 @@ def resume(coordinator: Coordinator, tx: Transaction, now: datetime) -> None:
 
 def _make(coordinator: Coordinator, caller: Caller, sweep_uid: str, change: Change) -> Sweep:
     with coordinator.database.write() as tx:
-        sweep = own_sweep(tx, caller, sweep_uid)
+        sweep = _changeable(tx, caller, sweep_uid)
         goes_on = _advance(coordinator, tx, sweep, change)
     if goes_on:
         finish(coordinator, sweep.id)
@@ -98,3 +98,10 @@ def _advance(coordinator: Coordinator, tx: Transaction, sweep: SweepRow, change:
         reopen(tx, targets, current_fleet(coordinator, tx).devices)
     sweeps.note_change(tx, sweep.id, change if goes_on else None, max(ids, default=0), now)
     return goes_on
+
+
+def _changeable(tx: Transaction, caller: Caller, sweep_uid: str) -> SweepRow:
+    sweep = own_sweep(tx, caller, sweep_uid)
+    if sweep.change in ("preparing", "discarding"):
+        raise ConflictError(f"Sweep {sweep_uid} is still preparing, and nothing of it runs. Try again soon.")
+    return sweep

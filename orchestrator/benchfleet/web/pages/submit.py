@@ -15,7 +15,7 @@ from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.devices import fleet
 from benchfleet.coordinator.queue import submissions
-from benchfleet.store import metrics
+from benchfleet.coordinator.queue.drafts import Needs
 from benchfleet.store.identifiers import content_key
 from benchfleet.web import uploads
 from benchfleet.web.access import Viewer, actor
@@ -62,7 +62,7 @@ def _submit(
     with blaming("project", typed):
         sweep = sweep.in_project(typed.get("project"))
     with blaming("budgets" if "budgets" in typed else source, typed), lab.database.read() as tx:
-        metrics.check_budgets(tx, (placed.case for placed in sweep.cases))
+        Needs(sweep).check_budgets(tx)
     if form_id := typed.get("form_id"):  # A form that is sent twice unchanged makes one sweep.
         sweep = sweep.model_copy(update={"request_id": content_key(form_id, sweep.model_dump(mode="json"))})
     with blaming("", typed):
