@@ -1,5 +1,6 @@
 """The one way that anything is downloaded from a server other than the coordinator."""
 
+import io
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
@@ -10,7 +11,13 @@ import httpx
 import tenacity
 
 from benchfleet_contract.errors import BusyError, InputError, RefusedError, UnavailableError
-from benchfleet_contract.limits import MAX_DOWNLOAD_TRIES, MAX_DOWNLOAD_WAIT_S, MAX_REDIRECTS
+from benchfleet_contract.limits import (
+    MAX_DOWNLOAD_TRIES,
+    MAX_DOWNLOAD_WAIT_S,
+    MAX_LISTING_BYTES,
+    MAX_REDIRECTS,
+)
+from benchfleet_contract.pace import Pace
 from benchfleet_contract.redaction import public_address
 
 _BACKOFF = tenacity.wait_exponential(0.5)
@@ -35,10 +42,17 @@ def download(
     failed = f"Can't download {public_address(url)}"
     trusted = httpx.create_ssl_context()
     trusted.load_default_certs()  # A company's mirror may have a certificate that only the system trusts.
-    transport = httpx.HTTPTransport(verify=trusted) if direct else None
+    usual = {"Accept-Encoding": "identity", "Cache-Control": "no-cache"}
 
-    def once(http: httpx.Client) -> list[httpx.Response]:
-        request = http.build_request("GET" if file else "HEAD", url, headers=headers)
+    def once() -> list[httpx.Response]:
+        transport = httpx.HTTPTransport(verify=trusted) if direct else None
+        client = httpx.Client(timeout=30, headers=usual, verify=trusted, transport=transport)
+        with client as http, Pace(failed) as pace:
+            return follow(http, pace)
+
+    def follow(http: httpx.Client, pace: Pace) -> list[httpx.Response]:
+        method = "GET" if file else "HEAD"
+        request = http.build_request(method, url, headers=headers, extensions={"trace": pace.trace})
         replies: list[httpx.Response] = []
         # Left to follow redirects, httpx reads each one's body into memory, however long it is.
         while len(replies) <= MAX_REDIRECTS:
@@ -51,7 +65,7 @@ def download(
                 if reply.next_request is None:
                     _check_status(failed, reply)
                     if file:
-                        _save(failed, reply, file, watch)
+                        _save(failed, reply, file, watch, pace)
                     return replies
             request = reply.next_request  # It has no Authorization if it is for another origin.
         raise InputError(f"{public_address(url)} is over the limit of {MAX_REDIRECTS} redirects")
@@ -65,10 +79,8 @@ def download(
         ),
         reraise=True,
     )
-    usual = {"Accept-Encoding": "identity", "Cache-Control": "no-cache"}
     try:
-        with httpx.Client(timeout=30, headers=usual, verify=trusted, transport=transport) as http:
-            return retrying(once, http)
+        return retrying(once)
     except httpx.InvalidURL as error:
         raise InputError(f"{public_address(url)} is not a valid address: {error}") from None
     except httpx.LocalProtocolError:  # Its message quotes the header, which may be a login.
@@ -106,7 +118,9 @@ def _pause_s(state: tenacity.RetryCallState) -> float:
     return max(_BACKOFF(state), error.retry_after_s if isinstance(error, BusyError) else 0)
 
 
-def _save(failed: str, reply: httpx.Response, file: BinaryIO, watch: Callable[[int], None]) -> None:
+def _save(
+    failed: str, reply: httpx.Response, file: BinaryIO, watch: Callable[[int], None], pace: Pace
+) -> None:
     # Layers of compression multiply, so that one chunk could fill memory.
     if (encoding := reply.headers.get("Content-Encoding", "identity")).lower() not in ("identity", "gzip"):
         raise InputError(f"{failed}: it is encoded as {encoding!r}")
@@ -115,4 +129,9 @@ def _save(failed: str, reply: httpx.Response, file: BinaryIO, watch: Callable[[i
     file.truncate()
     for chunk in reply.iter_bytes():
         file.write(chunk)
+        pace.count(len(chunk))
         watch(file.tell())
+        if isinstance(file, io.BytesIO) and file.tell() > MAX_LISTING_BYTES:
+            raise InputError(
+                f"{failed}: it is over the limit of {MAX_LISTING_BYTES // 2**20} MB for a listing"
+            )

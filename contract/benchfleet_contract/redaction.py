@@ -32,6 +32,7 @@ _SIGNING = re.compile(
     r"|s(?:[eiprstv]|ip|pr|rt|k[estv]|k[ot]id)",
     re.IGNORECASE,
 )
+_SECRET_WORDS = ("TOKEN", "PASSWORD", "PASSWD", "SECRET", "KEY", "CREDENTIALS", "AUTH", "AUTHORIZATION")
 _SECRET_NAME = re.compile(r"(?:TOKEN|PASSWORD|SECRET|_KEY)$", re.IGNORECASE)
 # Masking a password such as "postgres" would garble messages, and so give it away.
 _LIKE_A_WORD = re.compile(r".{0,5}|[a-z]{1,11}")
@@ -131,6 +132,12 @@ class ServiceAddress:
         login = quote(self.user, safe="") + (self.password and f":{quote(self.password, safe='')}")
         query = "&".join(f"{name}={quote(value)}" for name, value in self.options)
         return f"{self.scheme}://{login and f'{login}@'}{self.place}{query and f'?{query}'}"
+
+
+def is_secret_name(name: str) -> bool:
+    """Of a variable or an option. A language model's `max_tokens` and `tokenizer` are none."""
+    words = re.split(r"[\W_]+", name.upper())
+    return any(word.endswith(_SECRET_WORDS) for word in words)
 
 
 def secrets_of(variables: Mapping[str, str]) -> set[str]:

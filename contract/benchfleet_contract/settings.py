@@ -22,6 +22,8 @@ class Settings(BaseSettings):
     repository_url: str | None = None
     lease_s: float = Field(30, gt=0)
     max_upload_gb: float = Field(32, gt=0)
+    max_stored_gb: float = Field(500, gt=0)
+    max_queued_jobs: int = Field(500_000, gt=0, lt=2**63)
     builds_gb: float = Field(20, gt=0)
     keep_artifacts_days: float = Field(30, ge=0, le=36_500)
     keep_logs_days: float = Field(90, ge=0, le=36_500)

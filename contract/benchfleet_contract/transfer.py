@@ -210,6 +210,18 @@ class CarriedAlert(Alert):
         return self
 
 
+class CarriedSchedule(Message):
+    name: Name
+    cron: Text
+    timezone: Text
+    project: Name | None = None
+    file: Text | None = None
+    submitter: Text
+    role: Literal["owner", "admin", "submit"] = "submit"
+    sweep: dict[str, JsonValue] | None = None
+    """None if it holds a secret. It is read on arrival, since its runtime may be a plug-in's."""
+
+
 class LabMetadata(Message):
     """What an export holds besides results."""
 
@@ -217,6 +229,7 @@ class LabMetadata(Message):
     imports: list[Import] = []
     thresholds: list[Threshold] = []
     alerts: list[CarriedAlert] = []
+    schedules: list[CarriedSchedule] = []
 
 
 class Origin(Message):
@@ -271,6 +284,8 @@ class ImportSummary(Message):
     """Of the known results, those that got their samples, profile or metrics."""
     elsewhere: list[str] = []
     """The projects, other than this import's, that hold known results."""
+    notes: list[str] = []
+    """What became of an export's schedules."""
 
 
 class Exclusion(Selection):

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import shutil
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 
@@ -99,6 +100,7 @@ def test_every_redirect_is_held_to_the_list_and_gets_no_token(lab, fetch, origin
     other.replies = files
     for moved in files:
         other.asked.clear()
+        shutil.rmtree(lab.coordinator.blobs.folder / "fetched", ignore_errors=True)
         origin.replies = files | {moved: redirect("/hop"), "/hop": redirect(other.url + moved)}
         assert "may not fetch from localhost" in fetch(way)
         assert other.asked == []

@@ -15,7 +15,7 @@ API = {
         GET /metrics, GET /alerts, GET /alerts/thresholds, GET /history, GET /compare, GET /rank,
         GET /devices, GET /results, GET /schedules, GET /schedules/{name}, GET /schedules/{name}/firings,
         GET /sweeps, GET /sweeps/{sweep}, GET /sweeps/{sweep}/progress, GET /jobs, GET /jobs/{job}/ab,
-        GET /sweeps/{sweep}/pick, GET /sweeps/{sweep}/breaches,
+        GET /export/schedules, GET /sweeps/{sweep}/pick, GET /sweeps/{sweep}/breaches,
         GET /jobs/{job}/log, GET /imports, GET /export/results, GET /export/surroundings, GET /export/alerts,
         GET /alerts/{alert_id}, GET /incidents, GET /incidents/{incident_id},
         GET /series, GET /edits, GET /devices/checks, GET /devices/usage, GET /sweeps/{sweep}/ab
@@ -26,6 +26,7 @@ API = {
         PATCH /schedules/{name}, DELETE /schedules/{name}, POST /schedules/{name}/run, POST /sweeps,
         POST /sweeps/plan, POST /sweeps/{sweep}/cancel, POST /sweeps/{sweep}/retry, POST /imports,
         POST /imports/surroundings, POST /imports/finish, POST /exclusions, POST /devices/{name}/checks,
+        POST /artifacts/room, POST /imports/schedule,
         POST /series/rename, POST /series/move, POST /deletions, PATCH /incidents,
         PUT /devices/{name}/reservation, DELETE /devices/{name}/reservation
     """,

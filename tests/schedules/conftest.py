@@ -22,7 +22,8 @@ class Builds(BaseHTTPRequestHandler):
             status, headers = content
         elif content is not None:
             digest = hashlib.sha1(content).hexdigest()
-            status, body = (304, b"") if self.headers["If-Modified-Since"] else (200, content)
+            is_known = self.headers["If-Modified-Since"] or self.headers["If-None-Match"] == digest
+            status, body = (304, b"") if is_known else (200, content)
             headers = {
                 "ETag": digest,
                 "X-Repo-Commit": digest,
@@ -33,6 +34,7 @@ class Builds(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         if self.command == "GET":
+            self.server.sent.append(body)
             self.wfile.write(body)
 
     do_HEAD = do_GET
@@ -52,4 +54,5 @@ def lab(tmp_path):
 def web():
     with http_server(Builds) as server:
         server.files, server.asked, server.held = {}, [], {}
+        server.sent = []
         yield server

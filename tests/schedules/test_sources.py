@@ -21,7 +21,8 @@ def test_each_night_fetches_its_own_build_or_does_not_run(lab, web):
     assert list(lab.coordinator.blobs.incoming.iterdir()) == []
 
 
-def test_the_hubs_cache_never_stands_in_for_tonights_build(lab, web, tmp_path, monkeypatch):
+@pytest.fixture
+def hub(web, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "ENDPOINT", web.url)
     monkeypatch.setattr(
         constants, "HUGGINGFACE_CO_URL_TEMPLATE", web.url + "/{repo_id}/resolve/{revision}/{filename}"
@@ -30,6 +31,20 @@ def test_the_hubs_cache_never_stands_in_for_tonights_build(lab, web, tmp_path, m
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+
+
+@pytest.mark.parametrize("source", ["hf://org/repo/m.onnx", "{}/org/repo/resolve/main/m.onnx"])
+def test_only_a_changed_or_damaged_build_is_downloaded_again(lab, web, hub, source):
+    add(lab, live(source.format(web.url)))
+    for day, build in enumerate([b"one", b"one", b"two", b"two", b"two"], start=2):
+        web.files["/org/repo/resolve/main/m.onnx"] = build
+        if day == 6:
+            (lab.coordinator.blobs.folder / hashlib.sha256(build).hexdigest()).write_bytes(b"owt")
+        assert measured(lab, day) == build
+    assert list(filter(None, web.sent)) == [b"one", b"two", b"two"]
+
+
+def test_the_hubs_cache_never_stands_in_for_tonights_build(lab, web, hub, tmp_path, monkeypatch):
     add(lab, live("hf://org/repo/m.onnx"), secret=lab.secret("ann", "submit"))
     for day, build in enumerate([b"monday", b"tuesday"], start=2):
         commit = hashlib.sha1(build).hexdigest()

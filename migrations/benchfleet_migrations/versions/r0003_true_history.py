@@ -39,6 +39,21 @@ def upgrade() -> None:
     _sliced_changes()
     _budgets()
     _worker_processes()
+    _uploads()
+
+
+def _uploads() -> None:
+    op.create_table(
+        "uploads",
+        *(sa.Column(name, ROW_ID, nullable=False) for name in ("id", "token_id")),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("began_at", TIME, nullable=True),
+        sa.PrimaryKeyConstraint("id", name="pk_uploads"),
+        sa.ForeignKeyConstraint(["token_id"], ["tokens.id"], name="fk_uploads_token_id"),
+    )
+    op.create_index("ix_uploads_sha256", "uploads", ["sha256"])
+    op.create_index("ix_uploads_token_id_size", "uploads", ["token_id", "size"])
 
 
 def _worker_processes() -> None:

@@ -43,6 +43,7 @@ LARGER_BODIES = {
     "/schedules": MAX_BULK_BODY_BYTES,
     "/schedules/{name}": MAX_BULK_BODY_BYTES,
     "/imports": MAX_BULK_BODY_BYTES,
+    "/imports/schedule": MAX_BULK_BODY_BYTES,
     "/attempts/output": MAX_BULK_BODY_BYTES,
     "/attempts/steps": MAX_BULK_BODY_BYTES,
     "/workers/{name}/heartbeat": MAX_LIST_BODY_BYTES,

@@ -131,6 +131,8 @@ def _store(files: list[str], options: "ImportOptions", output_format: Format) ->
                 say(f"Error: {error}")
         lab.client.finish_importing()
     for summary in summaries:
+        for note in summary.notes:
+            say(f"{summary.file}: {note}")
         if summary.elsewhere:
             say(
                 f"{summary.file}: its results are already in the project {', '.join(summary.elsewhere)}. "

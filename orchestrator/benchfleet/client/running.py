@@ -13,6 +13,7 @@ from benchfleet.client.sweeps import SweepLike, SweepMethods, as_request
 from benchfleet.connection import segment
 from benchfleet.dataframes import Rows
 from benchfleet.sources.reader import SourceReader
+from benchfleet.sources.sending import refuse_large_files
 from benchfleet_contract.errors import BenchfleetError, JobsFailedError
 from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.results import Result
@@ -154,6 +155,7 @@ class RunMethods(SweepMethods, DeviceMethods, QueryMethods):
     def prepared(self, request: SweepRequest, watcher: Watcher) -> Iterator[SourceReader]:
         """Check the request and upload its files, which leaves only a moment's work to `submit`."""
         reader = SourceReader(self._home, announce=watcher.say)
+        refuse_large_files(self._connection, reader, request)
 
         def hash_local_files() -> None:
             with suppress(BenchfleetError):  # `upload` meets the same error and raises it

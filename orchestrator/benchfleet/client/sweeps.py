@@ -15,7 +15,7 @@ from benchfleet.connection import Connection, Lab, Listing, Stream, segment
 from benchfleet.dataframes import Rows
 from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sources.reader import SourceReader
-from benchfleet.sources.sending import send_missing_files
+from benchfleet.sources.sending import refuse_large_files, send_missing_files
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
@@ -42,7 +42,7 @@ class SweepMethods:
     ) -> SweepRequest:
         """Read a sweep's files, send those that the coordinator lacks, and return it with their hashes."""
         reader = reader or SourceReader(self._home)
-        request = reader.read_sweep(as_request(sweep, keys))
+        request = self._read(as_request(sweep, keys), reader)
         send_missing_files(self._connection, reader, request)
         return request
 
@@ -56,7 +56,7 @@ class SweepMethods:
     ) -> Sweep:
         """Upload and queue what `run` takes. In the embedded lab, it runs when you `wait` for it."""
         reader = reader or SourceReader(self._home)
-        request = reader.read_sweep(as_request(sweep, keys, project=project))
+        request = self._read(as_request(sweep, keys, project=project), reader)
         body = _as_json(request.model_copy(update={"request_id": request.request_id or uuid.uuid4().hex}))
         with self._lab.working():
             # The files are usually there already, and posting a few cases costs no more than asking.
@@ -65,6 +65,10 @@ class SweepMethods:
                     return self._post_sweep(body)
             send_missing_files(self._connection, reader, request)
             return self._post_sweep(body)
+
+    def _read(self, request: SweepRequest, reader: SourceReader) -> SweepRequest:
+        refuse_large_files(self._connection, reader, request)
+        return reader.read_sweep(request)
 
     def _post_sweep(self, body: Mapping[str, Any]) -> Sweep:
         for _ in range(_SUBMIT_TRIES - 1):

@@ -32,6 +32,9 @@ class Coordinator:
     """Set after a commit that may let a job start."""
     sources: SourcePolicy = field(default_factory=SourcePolicy)
     fleet: FleetView = field(default_factory=FleetView)
+    max_stored_bytes: int = 2**62
+    max_queued_jobs: int = 2**62
+    """For each token."""
     notify_urls: str | None = field(default=None, repr=False)
     public_url: str | None = None
     """Where people reach the dashboard."""

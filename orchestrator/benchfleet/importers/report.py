@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import accumulate
@@ -88,6 +88,20 @@ class Report:
         words = " ".join(self.rest_of_line(error.start(), 160).split()[: len(error[0].split())])
         reason = f"{name[:200]} failed at line {self.line_at(error.start()).number}: {words}"
         return self.unread(offset, reason, tool_error=True)
+
+
+Importer = Callable[[Report], Iterator[Found]]
+SIGNS: dict[Importer, tuple[str, ...]] = {}
+
+
+def known_by(*patterns: str) -> Callable[[Importer], Importer]:
+    """A long text with none of these is not cleaned for this tool. One that starts with a literal is fast."""
+
+    def note(read: Importer) -> Importer:
+        SIGNS[read] = patterns
+        return read
+
+    return note
 
 
 def milliseconds(number: str | None, unit: str) -> float | None:

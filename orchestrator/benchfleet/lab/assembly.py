@@ -63,6 +63,8 @@ class Assembly:
             public_url=web_address("BENCHFLEET_PUBLIC_URL", settings.public_url),
             repository_url=web_address("BENCHFLEET_REPOSITORY_URL", settings.repository_url),
             sources=SourcePolicy.of(settings),
+            max_stored_bytes=int(min(settings.max_stored_gb, 2**30) * 2**30),
+            max_queued_jobs=settings.max_queued_jobs,
         )
         owner = Caller(_account_name(), "admin", None)
         max_upload_bytes = int(settings.max_upload_gb * 2**30)

@@ -12,6 +12,7 @@ import httpx
 from huggingface_hub import constants, errors, get_token, hf_hub_url
 
 from benchfleet.sources.addresses import HubAddress
+from benchfleet.sources.earlier import EarlierFetches
 from benchfleet.sources.web import download_guarded
 from benchfleet_contract.errors import (
     BenchfleetError,
@@ -23,6 +24,7 @@ from benchfleet_contract.errors import (
 )
 
 _COMMIT = re.compile("[0-9a-f]{40}")
+_CONTENT_HASH = re.compile('(?:W/)?"?([0-9a-f]{40}|[0-9a-f]{64})"?')
 _COMMIT_HEADER = "X-Repo-Commit"
 
 
@@ -40,6 +42,7 @@ class HubReader:
     offline: bool
     cache: Path | None
     """By default the one that Hugging Face's client keeps."""
+    earlier: EarlierFetches | None = None
 
     def read(self) -> tuple[Path, Callable[[str], Path]]:
         """The file, and a way to get its neighbours from the same commit."""
@@ -63,7 +66,11 @@ class HubReader:
     def _file(self, revision: str, path: str) -> tuple[Path, str]:
         offline, snapshots = self.offline or constants.HF_HUB_OFFLINE, self._folder / "snapshots"
         commit = revision if _COMMIT.fullmatch(revision) else None
-        commit = commit or (self._last_commit(revision) if offline else self._ask(revision, path, None))
+        version = None
+        if offline:
+            commit = commit or self._last_commit(revision)
+        elif self.earlier or not commit:  # A stored file is reused only if this login may still read it.
+            commit, version = self._ask(revision, path, None)
         if commit and (snapshots / commit / path).is_file():
             return snapshots / commit / path, commit
         if offline:
@@ -75,19 +82,24 @@ class HubReader:
             raise UnavailableError(
                 f"The hub did not say which commit of hf://{self.address.repository} it has"
             )
+        address = f"{constants.ENDPOINT}/{self.address.repository}/{path}"
+        if self.earlier and (recalled := self.earlier.recall(f"{address}@{version}")):
+            return recalled[1], commit
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self._folder.parent) as scratch:
             with Path(scratch, "content").open("wb") as file:
-                sent = self._ask(revision, path, file)
+                sent, _ = self._ask(revision, path, file)
             # A mirror may name the commit only in answer to HEAD.
-            if not sent and self._ask(revision, path, None) != commit:
+            if not sent and self._ask(revision, path, None)[0] != commit:
                 raise BusyError(f"hf://{self.address.repository}/{path} changed while it was downloaded", 0)
+            if self.earlier and version and sent in (None, commit):
+                self.earlier.remember(f"{address}@{version}", version, snapshots / commit / path)
             commit = sent or commit
             (snapshots / commit / path).parent.mkdir(parents=True, exist_ok=True)
             return Path(file.name).replace(snapshots / commit / path), commit
 
-    def _ask(self, revision: str, path: str, file: BinaryIO | None) -> str | None:
-        """The file's commit, if the hub names it. With no `file` to fill, that is all that is asked."""
+    def _ask(self, revision: str, path: str, file: BinaryIO | None) -> tuple[str | None, str | None]:
+        """The file's commit and version, if the hub names them. With no `file`, that is all that is asked."""
         source = f"hf://{self.address.repository}/{path}"
 
         def is_hub(url: str) -> bool:
@@ -110,10 +122,17 @@ class HubReader:
         except BenchfleetError as error:
             error.args = (f"{source}: {error}",)
             raise
-        if _COMMIT.fullmatch(revision):
-            return revision
-        commit: str = next((r.headers[_COMMIT_HEADER] for r in replies if _COMMIT_HEADER in r.headers), "")
-        return commit if _COMMIT.fullmatch(commit) else None
+        headers = next(
+            (reply.headers for reply in replies if _COMMIT_HEADER in reply.headers), httpx.Headers()
+        )
+        commit = revision if _COMMIT.fullmatch(revision) else headers.get(_COMMIT_HEADER, "")
+        if not _COMMIT.fullmatch(commit):
+            return None, None
+        if (size := headers.get("X-Linked-Size", "")).isdecimal():
+            self.watch(source, int(size))
+        # The hash of its content outlasts commits to other files.
+        content = _CONTENT_HASH.fullmatch(headers.get("X-Linked-Etag") or headers.get("ETag", ""))
+        return commit, content[1] if content else commit
 
     def _explained(self, error: RefusedError, revision: str, path: str) -> InputError:
         """Only an absent file is NotFoundError, since a model may then run without it."""

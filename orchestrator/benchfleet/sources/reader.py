@@ -13,6 +13,7 @@ from typing import BinaryIO
 from benchfleet.sources.addresses import hub_address, stays_in_folder
 from benchfleet.sources.companions import folder_files
 from benchfleet.sources.dimensions import fitted_to_models
+from benchfleet.sources.earlier import EarlierFetches
 from benchfleet.sources.external_data import external_locations
 from benchfleet.sources.usual_sizes import usual_sizes
 from benchfleet_contract.accuracy import is_example
@@ -54,7 +55,8 @@ class SourceReader:
         self._downloads = home / "downloads"
         self._guard = guard
         self.announce = announce
-        self._watch, self._fresh = watch, fresh
+        self.watch, self._fresh = watch, fresh
+        self._earlier: EarlierFetches | None = None
         self._artifacts: dict[tuple[str, frozenset[str]], Artifact] = {}
         self._programs: dict[Artifact, Artifact] = {}
         self._files_used: dict[str, bool] = {}
@@ -191,7 +193,10 @@ class SourceReader:
             )
             self._operators[built.sha256] = artifact.source
             return Artifact(source=artifact.source, entry=artifact.entry, files=(built,))
-        files = tuple(self._hash(name, path) for name, path in self._gather(artifact, given).items())
+        paths = self._gather(artifact, given)
+        for name, path in paths.items():  # Hashing the others first may take minutes.
+            self.watch(name, path.stat().st_size)
+        files = tuple(self._hash(name, path) for name, path in paths.items())
         if reason := collision([file.name for file in files]):
             raise InputError(f"{artifact.public().source}: {reason}")
         return Artifact(source=artifact.source, entry=artifact.entry, files=files)
@@ -201,6 +206,7 @@ class SourceReader:
         if artifact.is_folder:
             return {name: self._guarded(path) for name, path in folder_files(artifact).items()}
         entry, side_file = self._fetch(artifact.source)
+        self.watch(artifact.entry, entry.stat().st_size)
         paths = {artifact.entry: entry}
         names, shown = _external_names(artifact, entry), artifact.public().source
         elsewhere = _given_as(names, given)
@@ -255,7 +261,9 @@ class SourceReader:
 
             login = self._hub_token(source), self._HOW_TO_LOG_IN
             cache = self._downloads if self._fresh else None
-            return HubReader(hub_address(source), self._guard, self._watch, *login, offline, cache).read()
+            return HubReader(
+                hub_address(source), self._guard, self.watch, *login, offline, cache, self._earlier
+            ).read()
         from benchfleet.sources import web
 
         def fetch(url: str) -> Path:
@@ -263,7 +271,7 @@ class SourceReader:
                 return web.cached(url, self._downloads)
             make_private_home(self._downloads.parent)
             try:
-                return web.current(url, self._downloads, self._guard, self._watch)
+                return web.current(url, self._downloads, self._guard, self.watch, self._earlier)
             except RefusedError as error:
                 if url == source and error.status == 404:
                     raise NotFoundError(str(error)) from None
@@ -281,11 +289,13 @@ class SourceReader:
         return path
 
     def _hash(self, name: str, path: Path) -> ArtifactFile:
-        self._watch(name, path.stat().st_size)
+        self.watch(name, path.stat().st_size)
         with path.open("rb") as file:
             sha256 = hashlib.file_digest(file, "sha256").hexdigest()
             size = file.tell()
         self._paths[sha256] = path
+        if self._earlier:
+            self._earlier.hashed(path, sha256)
         return ArtifactFile(name=name, sha256=sha256, size=size)
 
 

@@ -16,6 +16,7 @@ import httpx
 from filelock import FileLock
 
 from benchfleet.sources.addresses import check_web_address
+from benchfleet.sources.earlier import EarlierFetches
 from benchfleet_contract import integrity
 from benchfleet_contract.downloading import download
 from benchfleet_contract.errors import InputError, NotFoundError, RefusedError, UnavailableError
@@ -47,12 +48,21 @@ def download_guarded(
     return download(url, file, prepare=prepare, watch=sized, is_enough=is_enough, direct=is_local)
 
 
-def current(url: str, cache: Path, guard: Callable[[str], None], watch: Callable[[str, int], None]) -> Path:
+def current(
+    url: str,
+    cache: Path,
+    guard: Callable[[str], None],
+    watch: Callable[[str, int], None],
+    earlier: EarlierFetches | None = None,
+) -> Path:
     """The file at `url`, as it is now. An unconfirmed copy may be stale, which gives a wrong number."""
     cache.mkdir(parents=True, exist_ok=True)
     content = _place_of(url, cache)
     tag_file = content.with_suffix(".json")
     with FileLock(content.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=cache) as folder:
+        if earlier and not content.exists() and (recalled := earlier.recall(url)):
+            tag_file.write_text(recalled[0])
+            content.symlink_to(recalled[1])
         saved = _tags_if_intact(content, tag_file)
 
         def condition(address: str) -> dict[str, str]:
@@ -77,6 +87,8 @@ def current(url: str, cache: Path, guard: Callable[[str], None], watch: Callable
             tag_file.unlink(missing_ok=True)
             new.replace(content)
             new_tag.replace(tag_file)
+            if earlier and is_strong:
+                earlier.remember(url, json.dumps(saved), content)
         integrity.touch(content, saved["sha256"])  # Collection goes by its time.
     return content
 

@@ -29,6 +29,11 @@ def with_secret(tx: Transaction, secret: str) -> TokenRow | None:
     return fetch(tx, _WITH_HASH, {"sha256": hash_secret(secret)}).first()
 
 
+def valid_submitter(tx: Transaction, name: str) -> TokenRow | None:
+    query = select(tokens).where(tokens.c.name == name, _VALID, tokens.c.role.in_(["submit", "admin"]))
+    return fetch(tx, query).first()
+
+
 def name_is_taken(tx: Transaction, name: str) -> bool:
     return tx.scalar(select(tokens.c.id).where(tokens.c.name == name, _VALID)) is not None
 

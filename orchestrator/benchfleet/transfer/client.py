@@ -11,6 +11,7 @@ from benchfleet.transfer import archive
 from benchfleet_contract.imports import Unread
 from benchfleet_contract.transfer import (
     CarriedAlert,
+    CarriedSchedule,
     Entry,
     ImportOptions,
     ImportSummary,
@@ -53,7 +54,7 @@ class TransferMethods:
         return self._connection.pages(ListedImport, "/imports", {}, limit)
 
     def export(self, output: TextIO, **filters: Unpack[ResultFilters]) -> None:
-        """Write an export. With filters it has no thresholds or alerts, which are about whole series."""
+        """Write an export. With filters it has no thresholds, alerts or schedules."""
         archive.write_export(output, self._export_parts(filters))
 
     def exported_results(self, **filters: Unpack[ResultFilters]) -> Iterator[Entry]:
@@ -69,3 +70,7 @@ class TransferMethods:
             alerts = self._connection.pages(CarriedAlert, "/export/alerts", {}, None)
             while some := list(islice(alerts, _ALERTS_PER_LINE)):
                 yield LabMetadata(alerts=some)
+            for schedule in self._connection.rows(
+                CarriedSchedule, self._connection.send("GET", "/export/schedules")
+            ):
+                yield LabMetadata(schedules=[schedule])

@@ -4,7 +4,7 @@ import hashlib
 import posixpath
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,12 +23,17 @@ from benchfleet.transfer.seen import Seen
 from benchfleet.transfer.text import open_text
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
+from benchfleet_contract.settings import Settings
+from benchfleet_contract.sizes import describe_size
 from benchfleet_contract.transfer import Draft, Entry, ImportOptions, LabMetadata, Origin
 
 OWN_TOOL = "benchfleet"
 MAX_REPORT_BYTES = 64 * 2**20
 MAX_REPORT_LINES = 2_000_000
 _START_CHARS = 2**16
+# As many characters at least, in any encoding.
+_HEAD_BYTES = 4 * _START_CHARS
+_HOPELESS_ROWS, _HOPELESS_LINES = 100, 1000
 _HEADER = "header with `name` and a column such as mean_ms, or one that --metric names"
 # Stands for the file's name until ids are made, so that a renamed file gives the same ones.
 _FILE_NAME = "\N{OBJECT REPLACEMENT CHARACTER}"
@@ -36,18 +41,23 @@ _FILE_NAME = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 @contextmanager
 def opened(source: Path | BinaryIO, options: ImportOptions) -> Iterator["ResultFile"]:
-    """Errors name the file. A pipe is copied to disk first, since a file may be read more than once."""
+    """Errors name the file. Its head is judged first. A pipe is copied to disk, to be read more than once."""
     shown_as = str(source) if isinstance(source, Path) else "stdin"
     try:
         with ExitStack() as stack:
+            stream = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+            copy = Path(stack.enter_context(TemporaryDirectory())) / "input"
+            with copy.open("wb") as head:
+                while (room := _HEAD_BYTES - head.tell()) and (chunk := stream.read(room)):
+                    head.write(chunk)
+            file = ResultFile(copy, shown_as, options, piped=True)
+            if not room:
+                file.require_a_result()
             if isinstance(source, Path) and source.is_file():
-                path = source
+                yield ResultFile(source, shown_as, options, piped=False)
             else:
-                stream = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
-                path = Path(stack.enter_context(TemporaryDirectory())) / "input"
-                with path.open("wb") as copy:
-                    shutil.copyfileobj(stream, copy)
-            yield ResultFile(path, shown_as, options, piped=path is not source)
+                _spool(stream, copy, is_report=file.is_report)
+                yield ResultFile(copy, shown_as, options, piped=True)
     except OSError as error:
         raise InputError(f"{shown_as}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -56,12 +66,35 @@ def opened(source: Path | BinaryIO, options: ImportOptions) -> Iterator["ResultF
         raise InputError(f"{shown_as}: {error}") from None
 
 
+def _spool(stream: BinaryIO, path: Path, *, is_report: bool) -> None:
+    most = min(Settings().max_upload_gb * 2**30, shutil.disk_usage(path).free / 2)
+    with path.open("ab") as copy:
+        while chunk := stream.read(_HEAD_BYTES):
+            copy.write(chunk)
+            if is_report:
+                _require_report_size(copy.tell())
+            if copy.tell() > most:
+                raise InputError(
+                    f"a pipe may bring {describe_size(int(most))}, which is BENCHFLEET_MAX_UPLOAD_GB or half "
+                    f"of what is free in {path.parents[1]}; save it as a file, or split it"
+                )
+
+
+def _require_report_size(size: int) -> None:
+    if size > MAX_REPORT_BYTES:
+        raise InputError(
+            f"it is no export, and has no CSV {_HEADER}, and a tool's report may have "
+            f"{MAX_REPORT_BYTES // 2**20} MB; split it"
+        )
+
+
 class ResultFile:
     """Yields each result as the API takes it."""
 
     def __init__(self, path: Path, shown_as: str, options: ImportOptions, *, piped: bool) -> None:
         self._path, self.options, self._piped = path, options, piped
         self._latest = latest_date()
+        self.is_report = self._is_array = False
         self.shown_as = _printable(shown_as)
         with open_text(path, errors="replace") as text:
             start = text.read(_START_CHARS)
@@ -75,6 +108,28 @@ class ResultFile:
             raise InputError(f"--param, --label-column and --metric need a CSV {_HEADER}")
         self.restoring = self._has_ids and not (options.device or options.labels)
         self.tool = OWN_TOOL if self._has_ids else None
+
+    def require_a_result(self) -> None:
+        """For the head of a long file, which ends anywhere. A report may begin with any amount of log."""
+        if self.is_report:
+            return
+        unread: list[Unread] = []
+        items = self._items.rows() if isinstance(self._items, plain_csv.PlainCsv) else self._items
+        with suppress(UnicodeDecodeError):
+            try:
+                for item in self._judged(items):
+                    if isinstance(item, dict):
+                        return
+                    unread += [item] if isinstance(item, Unread) and not item.is_note else []
+                    if len(unread) == _HOPELESS_LINES:
+                        break
+            except InputError:  # The rest of the file may settle it.
+                return
+        lines = 0 if self._is_array else self._path.read_bytes().count(b"\n")
+        if len(unread) >= _HOPELESS_ROWS or lines >= _HOPELESS_LINES:
+            rows = max(len(unread), min(lines, _HOPELESS_LINES))
+            first = f"; line {unread[0].line}: {unread[0].reason[:300]}" if unread else ""
+            raise InputError(f"it begins with {rows:,} rows that hold no result{first}")
 
     def origin(self) -> Origin | None:
         """None for our own files, whose results have ids. Bytes that are no text stop a table here."""
@@ -94,6 +149,7 @@ class ResultFile:
             if archive.is_export(start):
                 return True, self._through(archive.read_export)
             if archive.is_result_array(start) or start.strip() == "[]":
+                self._is_array = True
                 return True, self._through(archive.read_result_array)
         if options.tool in (None, OWN_TOOL, plain_csv.TOOL):
             if header := find_header(start, needs_timing=not options.metrics):
@@ -101,6 +157,8 @@ class ResultFile:
                 return header.is_ours, table
             if options.tool:
                 raise InputError(f"it is no export, and has no {_HEADER}")
+        _require_report_size(self._path.stat().st_size)
+        self.is_report = True
         return False, self._report()
 
     def _through(self, read: Callable[[TextIO], Iterator[Item]]) -> Iterator[Item]:
@@ -110,8 +168,6 @@ class ResultFile:
     def _report(self) -> Iterator[Item]:
         from benchfleet.importers.registry import read_report
 
-        if self._path.stat().st_size > MAX_REPORT_BYTES:
-            raise InputError(f"a tool's report may have {MAX_REPORT_BYTES // 2**20} MB; split it")
         with open_text(self._path, errors="replace", newline=None) as file:
             text = file.read()
         if text.count("\n") > MAX_REPORT_LINES:
@@ -135,16 +191,20 @@ class ResultFile:
             yield Row(item.line, fields | item.literal, meant)
 
     def __iter__(self) -> Iterator[dict[str, Any] | Unread | LabMetadata]:
-        found = 0
+        is_empty = True
+        for item in self._judged(self._items):
+            is_empty = False
+            yield item
+        if is_empty and not self._has_ids:
+            raise InputError("it holds no results")
+
+    def _judged(self, items: Iterable[Item]) -> Iterator[dict[str, Any] | Unread | LabMetadata]:
         with closing(Seen()) as seen:
-            for item in self._items:
-                found += 1
+            for item in items:
                 if isinstance(item, Row):
                     yield self._identified(item, seen)
                 elif isinstance(item, Unread) or self.restoring:
                     yield item
-        if not found and not self._has_ids:
-            raise InputError("it holds no results")
 
     def _identified(self, row: Row, seen: Seen) -> dict[str, Any] | Unread:
         literal = self._validated(row.line, row.literal)

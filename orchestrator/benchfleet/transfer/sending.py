@@ -26,6 +26,7 @@ def send_file(
 ) -> ImportSummary:
     receipt, origin = Receipt(import_id=None, added=0), file.origin()
     added = completed = sent = unread = tool_errors = 0
+    notes: list[str | None] = []
 
     def send(results: list[dict[str, Any]]) -> Receipt:
         batch = {
@@ -49,7 +50,15 @@ def send_file(
                 if on_unread:
                     on_unread(part)
             elif isinstance(part, LabMetadata):
-                connection.send("POST", "/imports/surroundings", json=part.model_dump(mode="json"))
+                connection.send(
+                    "POST", "/imports/surroundings", json=part.model_dump(mode="json", exclude={"schedules"})
+                )
+                for schedule in part.schedules:
+                    notes.append(
+                        connection.send(
+                            "POST", "/imports/schedule", json=schedule.model_dump(mode="json")
+                        ).json()
+                    )
             else:
                 receipt = send(part)
                 added += receipt.added
@@ -72,6 +81,7 @@ def send_file(
         tool_errors=tool_errors,
         completed=completed,
         elsewhere=receipt.elsewhere,
+        notes=list(filter(None, notes)),
     )
 
 

@@ -23,6 +23,7 @@ from benchfleet_contract.commands import ProgramOutput
 from benchfleet_contract.errors import UnavailableError
 from benchfleet_contract.failover import REPEATABLE, SILENCE_S, FailoverClient
 from benchfleet_contract.http import raise_for_reply
+from benchfleet_contract.pace import Pace
 from benchfleet_contract.transfer import Entry
 from benchfleet_worker.link.backlog import Answers, Backlog
 from benchfleet_worker.link.heartbeats import BriefHeartbeats
@@ -73,7 +74,10 @@ class CoordinatorClient:
             if not response.is_success:
                 response.read()
                 raise_for_reply(response)
-            yield from response.iter_bytes()
+            pace = Pace(f"Can't download a file from {self._url}")
+            for chunk in response.iter_bytes():
+                pace.count(len(chunk))
+                yield chunk
 
     def close(self) -> None:
         self._http.close()

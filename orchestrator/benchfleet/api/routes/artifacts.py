@@ -1,12 +1,12 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request, Response
+from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import FailFast
 
 from benchfleet.api.dependencies import Lab, Submitter, Worker
-from benchfleet.coordinator import artifacts
+from benchfleet.coordinator import artifacts, quotas
 from benchfleet_contract.artifacts import Sha256
 from benchfleet_contract.limits import UPLOAD_LIMIT_HEADER
 
@@ -32,10 +32,17 @@ def missing_files(
     return [sha256 for sha256 in dict.fromkeys(hashes) if artifacts.must_upload(lab, caller, sha256)]
 
 
+@router.post("/room", status_code=204)
+def check_room(lab: Lab, caller: Submitter, size: Annotated[int, Query(ge=0, lt=2**62)]) -> None:
+    """Refuses, as an upload would, if the caller may not store this many more bytes."""
+    quotas.require_room_on_disk(lab, caller, size)
+
+
 @router.put("/{sha256}", status_code=204, openapi_extra={"requestBody": {"content": _BYTES}})
 async def upload_file(lab: Lab, caller: Submitter, sha256: Sha256, request: Request) -> None:
     """The body is the file."""
-    async with contextmanager_in_threadpool(lab.blobs.receive(sha256)) as feed:
+    size = min(int(request.headers.get("Content-Length", 0)), request.app.state.max_upload_bytes)
+    async with contextmanager_in_threadpool(quotas.receiving(lab, caller, sha256, size)) as feed:
         async for chunk in request.stream():
             await run_in_threadpool(feed, chunk)
     await run_in_threadpool(lab.blobs.reserve, sha256)

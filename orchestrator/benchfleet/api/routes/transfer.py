@@ -6,10 +6,12 @@ from fastapi import APIRouter, Query, Response
 from benchfleet.api.dependencies import Lab, LongPaging, Paging, Reader, Submitter, paged
 from benchfleet.coordinator import alerts
 from benchfleet.coordinator.results import transfer
+from benchfleet.coordinator.schedules import carrying
 from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.transfer import (
     Batch,
     CarriedAlert,
+    CarriedSchedule,
     Entry,
     LabMetadata,
     ListedImport,
@@ -29,6 +31,12 @@ def import_batch(lab: Lab, caller: Submitter, batch: Batch) -> Receipt:
 def import_lab_metadata(lab: Lab, caller: Submitter, carried: LabMetadata) -> None:
     """Only an admin's brings devices into the lab."""
     transfer.restore_lab_metadata(lab, caller, carried)
+
+
+@router.post("/imports/schedule")
+def import_schedule(lab: Lab, caller: Submitter, schedule: CarriedSchedule) -> str | None:
+    """It arrives paused. The reply says what became of it, or is null if the lab has one of that name."""
+    return carrying.restore(lab, caller, schedule)
 
 
 @router.post("/imports/finish", status_code=204)
@@ -64,3 +72,9 @@ def export_lab_metadata(lab: Lab, _: Reader) -> LabMetadata:
 @router.get("/export/alerts")
 def export_alerts(lab: Lab, _: Reader, page: Paging, response: Response) -> Sequence[CarriedAlert]:
     return paged(response, transfer.export_alerts(lab, page))
+
+
+@router.get("/export/schedules")
+def export_schedules(lab: Lab, caller: Reader) -> list[CarriedSchedule]:
+    """The caller's own, or for an admin all."""
+    return carrying.carried(lab, caller)

@@ -11,6 +11,7 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.permissions import own_sweep
 from benchfleet.coordinator.placement.targets import Target
 from benchfleet.coordinator.queue.queueing import current_fleet, reopen
+from benchfleet.coordinator.quotas import require_room_in_queue
 from benchfleet.store import deletions, jobs, lanes, retention, sweeps
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables.queue import Change, SweepRow
@@ -34,6 +35,9 @@ def retry(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
         if reason := revoked_code.bar_to_retry(tx, sweep):
             raise ConflictError(f"Nothing was retried: {reason}. Submit the sweep again.")
         retention.require_files_to_retry(tx, coordinator.blobs, sweep.id)
+        if sweep.share == caller.name:  # An admin may retry another's past their quota.
+            counts = sweeps.job_counts(tx, [sweep.id])[sweep.id]
+            require_room_in_queue(coordinator, tx, caller, counts["failed"] + counts["cancelled"])
         current_fleet(coordinator, tx)  # A large fleet is best read before the writer's lock.
     return _make(coordinator, caller, sweep_uid, "retrying")
 

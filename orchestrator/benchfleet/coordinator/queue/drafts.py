@@ -16,6 +16,7 @@ from benchfleet.coordinator.placement.planning import place
 from benchfleet.coordinator.placement.targets import Target
 from benchfleet.coordinator.queue import changes, queueing
 from benchfleet.coordinator.queue.queueing import PlacedJob
+from benchfleet.coordinator.quotas import require_room_in_queue
 from benchfleet.store import jobs, lanes, metrics, sweeps, tokens
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import random_id
@@ -133,6 +134,7 @@ class Draft:
             raise AccessError(REVOKED)
         if request_id and not self._preparing and sweeps.posted_as(tx, caller.name, request_id):
             raise PostedAlready
+        require_room_in_queue(self._coordinator, tx, caller, sum(map(len, self.placements)))
         self._needs.declare_metrics(tx)
         return fleet or self._fleet_now(tx)
 

@@ -9,6 +9,8 @@ from pathlib import Path
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.artifacts import check_external_data, require_uploaded
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.quotas import receiving
+from benchfleet.sources.earlier import EarlierFetches
 from benchfleet.sources.label_files import with_labels
 from benchfleet.sources.reader import SourceReader
 from benchfleet_contract.artifacts import OPERATOR, Artifact
@@ -48,7 +50,6 @@ def fetch_sources(
 ) -> SweepRequest:
     """The request with tonight's files, which are then all in the blob store."""
     try:
-        # An empty cache, because a server says "not modified" of a new build that carries an older date.
         with tempfile.TemporaryDirectory(dir=coordinator.blobs.incoming) as scratch:
             request = _read_with_labels(coordinator, submitter, request, Path(scratch))
     except OSError as error:
@@ -103,6 +104,8 @@ class LiveReader(SourceReader):
         guard = partial(coordinator.sources.check, for_admin=submitter.role == "admin")
         super().__init__(scratch, guard, watch=self._check_limits, fresh=True)
         self._blobs, self._max_bytes = coordinator.blobs, coordinator.sources.max_file_bytes
+        self._coordinator = coordinator
+        self._earlier = EarlierFetches(self._blobs.folder / "fetched", self._stored)
         self._deadline = time.monotonic() + MAX_FETCH_S
         self._policy, self._submitter = coordinator.sources, submitter
         self._for_admins: set[str] = set()
@@ -118,11 +121,16 @@ class LiveReader(SourceReader):
             elif self._submitter.role != "admin":
                 self._blobs.share(file.sha256)
             if self._blobs.reserve(file.sha256) is None or not self._blobs.is_intact(file.sha256):
-                with self.open(file.sha256) as content, self._blobs.receive(file.sha256) as feed:
+                arriving = receiving(self._coordinator, self._submitter, file.sha256, file.size)
+                with self.open(file.sha256) as content, arriving as feed:
                     while chunk := content.read(_CHUNK_BYTES):
                         feed(chunk)
                 self._blobs.reserve(file.sha256)
         return artifact
+
+    def _stored(self, sha256: str) -> Path | None:
+        is_there = self._blobs.size(sha256) is not None and self._blobs.is_intact(sha256)
+        return self._blobs.folder / sha256 if is_there else None
 
     def _hub_token(self, source: str) -> str | None:
         from benchfleet.sources.hub import own_token

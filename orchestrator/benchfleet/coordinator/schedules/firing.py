@@ -47,6 +47,14 @@ def revocation(schedule: StoredSchedule) -> str | None:
     )
 
 
+def require_sweep(schedule: StoredSchedule, request: object) -> None:
+    if not request:
+        raise InputError(
+            f"The schedule {schedule.name} was imported without its sweep. "
+            "Give its sweep file to `benchfleet schedule update`."
+        )
+
+
 def fire_by_hand(coordinator: Coordinator, schedule: StoredSchedule) -> Sweep:
     """The caller hears of a failure directly, so none is recorded."""
     draft = _draft(coordinator, schedule)
@@ -123,6 +131,7 @@ def _draft(coordinator: Coordinator, schedule: StoredSchedule) -> Draft:
     # A sweep that someone else has just given must not be read with the last submitter's rights.
     if token_id != schedule.token_id:
         raise _replaced(schedule)
+    require_sweep(schedule, stored)
     try:
         given = SweepRequest.model_validate(stored)
     except ValidationError as error:  # Its runtime's plug-in has gone or changed.

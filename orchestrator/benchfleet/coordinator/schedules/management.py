@@ -9,7 +9,7 @@ from benchfleet.coordinator.permissions import own_schedule
 from benchfleet.coordinator.placement.planning import place
 from benchfleet.coordinator.queue.drafts import Needs
 from benchfleet.coordinator.schedules.fetching import check_sources, snapshot_paths
-from benchfleet.coordinator.schedules.firing import fire_by_hand, revocation
+from benchfleet.coordinator.schedules.firing import fire_by_hand, require_sweep, revocation
 from benchfleet.coordinator.schedules.timetable import Timetable
 from benchfleet.store import devices, schedules
 from benchfleet.store.database import Transaction
@@ -21,9 +21,7 @@ from benchfleet_contract.sweeps import Sweep, SweepRequest
 
 
 def add(coordinator: Coordinator, caller: Caller, request: ScheduleRequest) -> Schedule:
-    name, now = (request.name or request.sweep.name).strip(), coordinator.now()
-    if "/" in name or not name.strip(". ") or not name.isprintable():
-        raise InputError(f"{name!r} can't name a schedule. Give --name something without a slash.")
+    name, now = checked_name(request.name or request.sweep.name), coordinator.now()
     timetable = Timetable.checked(request.cron, request.timezone, now)
     sweep = _sweep_columns(coordinator, caller, request.sweep, request.file)
     sweep |= _project_column(request.project, request.sweep)
@@ -45,6 +43,8 @@ def change(coordinator: Coordinator, caller: Caller, name: str, wanted: Schedule
         schedule, now = own_schedule(tx, caller, name), coordinator.now()
         if wanted.paused is False and not wanted.sweep and (reason := revocation(schedule)):
             raise ConflictError(reason)
+        if wanted.paused is False and not wanted.sweep:
+            require_sweep(schedule, schedules.request(tx, schedule.id)[0])
         timetable = Timetable.checked(
             schedule.cron if wanted.cron is None else wanted.cron,
             schedule.timezone if wanted.timezone is None else wanted.timezone,
@@ -84,6 +84,13 @@ def firings(coordinator: Coordinator, name: str, page: PageRequest) -> Page[Firi
         return schedules.firings_of(tx, schedules.get(tx, name).id, page)
 
 
+def checked_name(given: str) -> str:
+    name = given.strip()
+    if "/" in name or not name.strip(". ") or not name.isprintable():
+        raise InputError(f"{name!r} can't name a schedule. Give --name something without a slash.")
+    return name
+
+
 def _sweep_columns(
     coordinator: Coordinator, caller: Caller, request: SweepRequest, file: str | None
 ) -> dict[str, object]:
@@ -94,13 +101,15 @@ def _sweep_columns(
         fleet = devices.everything(tx, coordinator.now())
     if any(coordinator.broker_scope.includes(device.worker, device.worker_built_in) for device in fleet):
         place(request, fleet, coordinator.broker_scope, from_owner=caller.is_owner, wait_for_absent=True)
+    giver = {"file": file, "submitter": caller.name, "token_id": caller.token_id}
+    return stored_sweep(request, weighted) | giver
+
+
+def stored_sweep(request: SweepRequest, weighted: Sequence[str]) -> dict[str, object]:
     return {
         "request": request.model_dump(mode="json", exclude_defaults=True, exclude={"project"}),
         "snapshot_paths": snapshot_paths(request),
         "weighted_paths": weighted,
-        "file": file,
-        "submitter": caller.name,
-        "token_id": caller.token_id,
     }
 
 

@@ -95,6 +95,10 @@ class PlainCsv:
     def __iter__(self) -> Iterator[Row | Unread]:
         if not self._header.is_ours:
             self._settle_columns()
+        yield from self.rows()
+
+    def rows(self) -> Iterator[Row | Unread]:
+        """Alone, it shows only which can be read."""
         gaps: dict[str, tuple[int, int]] = {}
         for line, cells in self._rows():
             unread = partial(Unread, line=line, text=self._header.separator.join(cells))

@@ -12,6 +12,7 @@ from benchfleet_contract.errors import InputError
 from benchfleet_contract.results import SINGLE_FIGURES
 
 _TITLE_LINES = 50
+_MOST_CELLS = 100_000
 _SYNONYMS = {"avg_ms": "mean_ms", "average_ms": "mean_ms", "p50_ms": "median_ms", "std_ms": "stdev_ms"}
 _SYNONYMS |= {"stddev_ms": "stdev_ms"}
 _DATE_SYNONYMS = ("timestamp", "date")
@@ -65,6 +66,8 @@ def read_rows(open_text: Callable[[], TextIO], header: Header) -> Iterator[tuple
         line = header.line + 1
         try:
             for row in reader:
+                if len(row) > _MOST_CELLS:
+                    raise InputError(f"line {line} is over the limit of {_MOST_CELLS:,} cells")
                 cells = [cell.strip() for cell in row]
                 if cells != header.titles and not _is_decoration(cells, header):
                     yield line, cells

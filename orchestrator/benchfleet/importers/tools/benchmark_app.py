@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from benchfleet.importers.report import COUNT, NUMBER, UNIT, Found, Report, given, milliseconds
+from benchfleet.importers.report import COUNT, NUMBER, UNIT, Found, Report, given, known_by, milliseconds
 from benchfleet.importers.runs import Run, option, split_runs
 
 TOOL = "benchmark_app"
@@ -47,6 +47,7 @@ _FIELDS |= {"50": "median_ms", "90": "p90_ms", "99": "p99_ms"}
 _CHOOSERS = ("AUTO", "MULTI", "HETERO", "BATCH")
 
 
+@known_by(r"\[Step \d", r"Count: *\d+ iterations", r"Throughput: *[\d.]+ *FPS")
 def read(report: Report) -> Iterator[Found]:
     if not re.search(r"\[Step \d+/11\]|Count: ?\d+ iterations|Throughput: ?[\d.]+ ?FPS", report.flat):
         return

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from benchfleet.importers.report import COUNT, NUMBER, Found, Report, given, milliseconds
+from benchfleet.importers.report import COUNT, NUMBER, Found, Report, given, known_by, milliseconds
 from benchfleet.importers.runs import Run, split_runs, unplaced_errors
 from benchfleet.importers.tools.litert_results import Results, find_results
 from benchfleet_contract.results import Caveat
@@ -43,6 +43,7 @@ _RUN_FAILED = (
 _FAILED = rf"Benchmarking failed|{_RUN_FAILED}"
 
 
+@known_by("nference timings in us", "Running benchmark for", "STARTING!", r"Inference \(avg\)")
 def read(report: Report) -> Iterator[Found]:
     if not re.search(
         r"nference timings in us|Running benchmark for|STARTING!|Inference \(avg\)", report.flat

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from benchfleet.importers.report import NUMBER, ROW_END, Found, Report, given, model_name, moment
+from benchfleet.importers.report import NUMBER, ROW_END, Found, Report, given, known_by, model_name, moment
 from benchfleet.importers.runs import Run, split_runs
 from benchfleet_contract.results import Caveat
 
@@ -55,6 +55,7 @@ _TOOL_OUTPUT = re.compile(r"benchncnn|[$#>%] |[$#>%]$|=|^\[|^WARNING")
 _ASIDE = re.compile(r"(?i)test|run on|[\w ]{1,20}:|\W")
 
 
+@known_by(r"avg *= *\d", "loop_count")
 def read(report: Report) -> Iterator[Found]:
     if not re.search(r"avg ?=|loop_count", report.flat):
         return

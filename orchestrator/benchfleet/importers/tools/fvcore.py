@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from benchfleet.importers.report import COUNT, NUMBER, ROW_END, UNIT, Found, Report, milliseconds
+from benchfleet.importers.report import COUNT, NUMBER, ROW_END, UNIT, Found, Report, known_by, milliseconds
 from benchfleet.importers.tables import damaged_rows, find_rows, table_end
 
 TOOL = "fvcore"
@@ -11,6 +11,7 @@ _HEADER = re.compile(r"Benchmark Avg Time ?\(([^()]{1,12})\) Peak Time ?\(\1\) I
 _FIGURES = re.compile(rf" ({NUMBER}) ({NUMBER}) ({COUNT}){ROW_END}")
 
 
+@known_by("Peak Time")
 def read(report: Report) -> Iterator[Found]:
     for header in _HEADER.finditer(report.flat):
         # fvcore prints only microseconds, and its mu seldom survives a change of encoding.

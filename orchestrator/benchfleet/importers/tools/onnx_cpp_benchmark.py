@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchfleet.importers.report import COUNT, NUMBER, Found, Report, given
+from benchfleet.importers.report import COUNT, NUMBER, Found, Report, given, known_by
 from benchfleet.importers.runs import Run, split_runs
 from benchfleet_contract.results import Caveat
 
@@ -25,6 +25,7 @@ _CAVEATS = [
 ]
 
 
+@known_by("for inference:", "run/iteration", "Unsupported backend")
 def read(report: Report) -> Iterator[Found]:
     if not any(sign in report.flat for sign in ("for inference:", "run/iteration", "Unsupported backend")):
         return

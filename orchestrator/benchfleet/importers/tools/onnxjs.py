@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from statistics import fmean
 
-from benchfleet.importers.report import NUMBER, Found, Report, given, moment
+from benchfleet.importers.report import NUMBER, Found, Report, given, known_by, moment
 from benchfleet.importers.runs import Run, split_runs
 from benchfleet_contract.results import Caveat
 
@@ -30,6 +30,7 @@ _RESULTS = {
 }
 
 
+@known_by(r"ONNX\.js", r"inference time #\d")
 def read(report: Report) -> Iterator[Found]:
     if not re.search(r"ONNX\.js|inference time #\d", report.flat):
         return

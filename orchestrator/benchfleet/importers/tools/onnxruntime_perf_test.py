@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from benchfleet.importers.report import COUNT, NUMBER, Found, Report, given
+from benchfleet.importers.report import COUNT, NUMBER, Found, Report, given, known_by
 from benchfleet.importers.runs import Run, option, split_runs, unplaced_errors
 from benchfleet_contract.results import Caveat
 
@@ -38,6 +38,7 @@ _OVERRIDE = rf"Overriding dimension with (?:name|denotation), (\S{{1,100}}), to 
 _NAMED_BATCH = r"(?i)(?<![a-z])(?:bs|batch(?:[_-]?size)?)[_=-]?(?:[2-9]|[1-9]\d)"
 
 
+@known_by("time cost", "P999 Latency", "onnxruntime_perf_test")
 def read(report: Report) -> Iterator[Found]:
     if not re.search(r"time cost|P999 Latency|onnxruntime_perf_test", report.flat):
         return

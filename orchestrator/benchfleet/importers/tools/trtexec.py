@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from benchfleet.importers.report import COUNT, NUMBER, Found, Report, given, moment
+from benchfleet.importers.report import COUNT, NUMBER, Found, Report, given, known_by, moment
 from benchfleet.importers.runs import Run, option, split_runs
 
 TOOL = "trtexec"
@@ -52,6 +52,7 @@ _NO_GRAPH = r"launched without using CUDA graph|CUDA graph capture on the stream
 _BATCH_IGNORED = r"batchSize argument passed into this function has no effect"
 
 
+@known_by("trtexec", "atency: min =", "Compute Time: min =", "Host [Ll]atency")
 def read(report: Report) -> Iterator[Found]:
     if not re.search(r"trtexec|atency: min =|Compute Time: min =|Host [Ll]atency", report.flat):
         return

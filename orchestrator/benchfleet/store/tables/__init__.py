@@ -11,6 +11,7 @@ from benchfleet.store.tables.fleet import devices as devices
 from benchfleet.store.tables.fleet import health_checks as health_checks
 from benchfleet.store.tables.fleet import lab_state as lab_state
 from benchfleet.store.tables.fleet import tokens as tokens
+from benchfleet.store.tables.fleet import uploads as uploads
 from benchfleet.store.tables.fleet import workers as workers
 from benchfleet.store.tables.history import edits as edits
 from benchfleet.store.tables.history import metrics as metrics

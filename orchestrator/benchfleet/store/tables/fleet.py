@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, false
+from sqlalchemy import BigInteger, ForeignKey, Index, false
 
 from benchfleet.store.rows import Row
 from benchfleet.store.tables.base import column, table, unique_where
@@ -48,6 +48,19 @@ class LabStateRow(Row):
 
 
 lab_state = table("lab_state", LabStateRow)
+
+
+# A file that a token has brought. The row outlives the file until that token runs out of room.
+class UploadRow(Row):
+    id: int = column(primary_key=True)
+    token_id: int = column(ForeignKey("tokens.id"))
+    sha256: str = column(index=True)
+    size: int = column(type_=BigInteger)
+    # NULL once it has arrived.
+    began_at: datetime | None
+
+
+uploads = table("uploads", UploadRow, Index(None, "token_id", "size"))
 
 
 class WorkerRow(Row):

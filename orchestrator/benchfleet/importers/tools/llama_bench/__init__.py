@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from benchfleet.analysis.grouping import grouped
-from benchfleet.importers.report import Found, Report, given, moment
+from benchfleet.importers.report import Found, Report, given, known_by, moment
 from benchfleet.importers.tools.llama_bench.hardware import hardware_of
 from benchfleet.importers.tools.llama_bench.printed import Test, in_csv, in_json, in_markdown
 from benchfleet_contract.base import Scalar
@@ -37,6 +37,7 @@ _LEAST_SHARE, _MOST_SHARE = 0.9, 9
 _LONGEST_FOOTER = 20_000
 
 
+@known_by("avg_ts", "model_filename", r"t/s(?<=[ |]t/s)\b", r"pp ?\d+ +\|", r"tg ?\d+ +\|")
 def read(report: Report) -> Iterator[Found]:
     if not re.search(r"avg_ts|model_filename|t/s|(?:pp|tg) ?\d", report.flat):
         return
