@@ -1,4 +1,5 @@
 import dataclasses
+import os
 import shutil
 import threading
 import tracemalloc
@@ -102,10 +103,27 @@ def test_a_full_disk_evicts_and_then_says_so(rig, tmp_path):
     (filler := phone.root / "data/local/tmp/filler").write_bytes(bytes(2 * MB))
     with pytest.raises(LabFault, match="storage is full"):
         pushed(transport, bundle_of(tmp_path, {"m": bytes(6 * MB)}))
+    assert transport.disk_trouble(MB) is None
+    assert "full" in transport.disk_trouble(7 * MB)
+    with pytest.raises(OSError, match="No space left"):
+        filler.write_bytes(bytes(8 * MB))
+    assert "No space left" in transport.disk_trouble(MB)
     filler.unlink()
     assert pushed(transport, b) == []
     with pytest.raises(LabFault, match="No space left"):
         shell_of(phone).upload(big.folder / "m", "/data/local/tmp/m", threading.Event(), [].append)
+
+
+def test_a_doubted_copy_is_pushed_again_only_if_it_is_damaged(phone, tmp_path):
+    transport, bundle = transport_of(phone), bundle_of(tmp_path, {"m": b"graph", "w": b"weights"})
+    pushed(transport, bundle)
+    copy = phone.cache / "bundles" / bundle.key / "files/m"
+    written_at = copy.stat().st_mtime
+    copy.write_bytes(b"GRAPH")
+    os.utime(copy, (written_at, written_at))
+    transport.doubt([bundle.key])
+    assert len(pushed(transport, bundle)) == 1
+    assert copy.read_bytes() == b"graph"
 
 
 def test_a_wrong_hash_is_never_put_in_place(phone, tmp_path):
