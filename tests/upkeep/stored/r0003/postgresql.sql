@@ -852,6 +852,26 @@ CREATE SEQUENCE public.unpooled_id_seq
 ALTER SEQUENCE public.unpooled_id_seq OWNED BY public.unpooled.id;
 
 
+CREATE TABLE public.uploads (
+    id bigint NOT NULL,
+    token_id bigint NOT NULL,
+    sha256 text NOT NULL,
+    size bigint NOT NULL,
+    began_at timestamp with time zone
+);
+
+
+CREATE SEQUENCE public.uploads_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+
+ALTER SEQUENCE public.uploads_id_seq OWNED BY public.uploads.id;
+
+
 CREATE TABLE public.workers (
     name text NOT NULL,
     token_id bigint,
@@ -918,121 +938,124 @@ ALTER TABLE ONLY public.tokens ALTER COLUMN id SET DEFAULT nextval('public.token
 ALTER TABLE ONLY public.unpooled ALTER COLUMN id SET DEFAULT nextval('public.unpooled_id_seq'::regclass);
 
 
+ALTER TABLE ONLY public.uploads ALTER COLUMN id SET DEFAULT nextval('public.uploads_id_seq'::regclass);
+
+
 INSERT INTO public.alembic_version VALUES ('r0003');
 
 
 INSERT INTO public.alert_thresholds VALUES ('other', 'median_ms', 7.5);
 
 
-INSERT INTO public.alerts VALUES (2, 'wkk57h6v', 4, 'open', false, NULL, true, false, false, 'step', '2026-03-01 17:45:00.000096+05:45', NULL, 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'gdfz6ttb9hmw39', 'sfrfk88v9bhxxs', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000074, "until": 1772366400.000085, "changes": [], "doubt": 6.0}, {"since": 1772366400.000063, "until": 1772366400.000074, "changes": [], "doubt": 12.0}]', NULL, NULL, true, NULL, NULL, '2026-03-01 17:45:00.000124+05:45', 'w9c5mbsbc', false);
-INSERT INTO public.alerts VALUES (1, 'c8ckjxnm', 4, 'acknowledged', true, 'owner', true, true, true, 'step', '2026-03-01 17:45:00.000096+05:45', NULL, 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'gdfz6ttb9hmw39', 'sfrfk88v9bhxxs', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000131Z", "checks": [{"what": "model", "jobs": ["wt4wt3mvb.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "wt4wt3mvb", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', '[{"since": 1772366400.000085, "until": 1772366400.000096, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000096, "until": 1772366400.000107, "changes": [], "doubt": 6.0}, {"since": 1772366400.000107, "until": 1772366400.000118, "changes": [], "doubt": 12.0}]', NULL, 'tdn76k2v', true, NULL, NULL, '2026-03-01 17:45:00.000122+05:45', 'w9c5mbsbc', true);
+INSERT INTO public.alerts VALUES (2, 'wc6ndcb6', 4, 'open', false, NULL, true, false, false, 'step', '2026-03-01 17:45:00.000097+05:45', NULL, 'model_size_mb', 'model_size_mb', 'MB', 1.71661376953125e-05, 1.33514404296875e-05, false, 'b2hzfcw6n4vrw9', 'b5rb4rtd6cw6kg', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', NULL, NULL, '[]', '[{"since": 1772366400.000086, "until": 1772366400.000097, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000075, "until": 1772366400.000086, "changes": [], "doubt": 6.0}, {"since": 1772366400.000064, "until": 1772366400.000075, "changes": [], "doubt": 12.0}]', NULL, NULL, true, NULL, NULL, '2026-03-01 17:45:00.000125+05:45', 'khz4k4bkb', false);
+INSERT INTO public.alerts VALUES (1, 'wh7w8m2x', 4, 'acknowledged', true, 'owner', true, true, true, 'step', '2026-03-01 17:45:00.000097+05:45', NULL, 'median_ms', 'median_ms', 'ms', 10.055, 15.004999999999999, true, 'b2hzfcw6n4vrw9', 'b5rb4rtd6cw6kg', '[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]', 'model', 'confirmed', '{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000132Z", "checks": [{"what": "model", "jobs": ["xqxcmbzrq.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "xqxcmbzrq", "reason": null}', '[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]', '[{"since": 1772366400.000086, "until": 1772366400.000097, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000097, "until": 1772366400.000108, "changes": [], "doubt": 6.0}, {"since": 1772366400.000108, "until": 1772366400.000119, "changes": [], "doubt": 12.0}]', NULL, 'qck2pz9g', true, NULL, NULL, '2026-03-01 17:45:00.000123+05:45', 'khz4k4bkb', true);
 
 
-INSERT INTO public.attempts VALUES ('b3f5d6cdd7c3400d80945e583a1b2e70', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000049+05:45', '2026-03-01 17:45:00.000051+05:45', '0d6ac51b4f0549d6a7365a2b5bb2c5c8', '2026-03-01 17:45:30.000051+05:45', '2026-03-01 17:45:00.000053+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('0e15a613967b4a199586face44934484', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00006+05:45', '2026-03-01 17:45:00.000062+05:45', 'c856d535479a483eb0bee4775d24b3b0', '2026-03-01 17:45:30.000062+05:45', '2026-03-01 17:45:00.000064+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('e517b191d05145d0aa9349c25e9b785c', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000071+05:45', '2026-03-01 17:45:00.000073+05:45', '040fa7a2808a4c8a8a23e3d3d45572d5', '2026-03-01 17:45:30.000073+05:45', '2026-03-01 17:45:00.000075+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('71e894a3b4474f2e981d81f7aa0b2fb5', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000082+05:45', '2026-03-01 17:45:00.000084+05:45', '953222b845894e4bbec1973c4f3c65f0', '2026-03-01 17:45:30.000084+05:45', '2026-03-01 17:45:00.000086+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('94be87ef32ac4f1e8c2ab4d2e853a323', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000093+05:45', '2026-03-01 17:45:00.000095+05:45', '1c3c4111aef842c8a3f400fa61fddb0c', '2026-03-01 17:45:30.000095+05:45', '2026-03-01 17:45:00.000097+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('7e67c8ceb48541c99aa36f7e158a025b', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000104+05:45', '2026-03-01 17:45:00.000106+05:45', 'f139efed9f8742a08316d2f2dcaa2f49', '2026-03-01 17:45:30.000106+05:45', '2026-03-01 17:45:00.000108+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('e04afe19b9c445f0b18175b93ccfd754', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000115+05:45', '2026-03-01 17:45:00.000117+05:45', 'f8bcb0c76ab14d4c9d2126d31ad26715', '2026-03-01 17:45:30.000117+05:45', '2026-03-01 17:45:00.000119+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('ee566cc4056a401cb881d3c34c4bb457', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000136+05:45', '2026-03-01 17:45:00.000138+05:45', '6b97c0a529d6408a8f6dd34d332fb31a', '2026-03-01 17:45:30.000138+05:45', '2026-03-01 17:45:00.00014+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('c2c4d3330ddf44a081539161e8e0cf8f', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000164+05:45', '2026-03-01 18:15:01.000166+05:45', 'e53b724974f94d578629d60908ad6a12', '2026-03-01 18:15:31.000166+05:45', '2026-03-01 18:15:01.00017+05:45', 'lab_fault', 'one
+INSERT INTO public.attempts VALUES ('e9dee895e6fd456db869b32dfabd34e1', 1, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.00005+05:45', '2026-03-01 17:45:00.000052+05:45', 'ed64fe24fa334a0c92e9391ee410e0e1', '2026-03-01 17:45:30.000052+05:45', '2026-03-01 17:45:00.000054+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('33663dae74044299ba56846e2e659c3c', 2, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000061+05:45', '2026-03-01 17:45:00.000063+05:45', '549599c59f5b400d95af0684bae32f9c', '2026-03-01 17:45:30.000063+05:45', '2026-03-01 17:45:00.000065+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('512b23c052d94efe824161730badbf97', 3, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000072+05:45', '2026-03-01 17:45:00.000074+05:45', 'b11a8edd6d16499a90d71a03546dcfd2', '2026-03-01 17:45:30.000074+05:45', '2026-03-01 17:45:00.000076+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('c90a0241e5fa4ffe866583a65de05746', 4, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000083+05:45', '2026-03-01 17:45:00.000085+05:45', '1d25213cd8d04cb9995ee6afb8077b30', '2026-03-01 17:45:30.000085+05:45', '2026-03-01 17:45:00.000087+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('dc6c4971477f4b9dbe8becb82dcf166f', 5, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000094+05:45', '2026-03-01 17:45:00.000096+05:45', '5874069f047b451ba0ee5912296088ab', '2026-03-01 17:45:30.000096+05:45', '2026-03-01 17:45:00.000098+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('16219822541243da9e2b065659eeed2a', 6, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000105+05:45', '2026-03-01 17:45:00.000107+05:45', '89ec2740fe1d4f7081ee4c4121f60cae', '2026-03-01 17:45:30.000107+05:45', '2026-03-01 17:45:00.000109+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('e4eb3a783db5476cb85e2e26675aaa5d', 7, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000116+05:45', '2026-03-01 17:45:00.000118+05:45', 'cfdf4408cb68481ab787541eb8e66592', '2026-03-01 17:45:30.000118+05:45', '2026-03-01 17:45:00.00012+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('1fd88db241754492aa163cb564fcd6e4', 8, 1, 'w', 'cpu', false, '2026-03-01 17:45:00.000137+05:45', '2026-03-01 17:45:00.000139+05:45', '19ad76ff7f2942d0b6275362ff7b4ad3', '2026-03-01 17:45:30.000139+05:45', '2026-03-01 17:45:00.000141+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('285019c519ff4c1699fd5da854e8cccb', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000165+05:45', '2026-03-01 18:15:01.000167+05:45', 'a349da764e634399b1584e46f9b1b16d', '2026-03-01 18:15:31.000167+05:45', '2026-03-01 18:15:01.000171+05:45', 'lab_fault', 'one
 it''s "é" 100% \ ; -- 日本
 ', NULL);
-INSERT INTO public.attempts VALUES ('67b44d2a4b36455395a2532c0f82c72d', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000173+05:45', '2026-03-01 18:15:01.000175+05:45', '40260e64da2e429799df22cb6d3fca0a', '2026-03-01 18:15:31.000175+05:45', '2026-03-01 18:15:01.000177+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('a376d86ec3774e8e929cbc52aac474d5', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.00018+05:45', '2026-03-01 18:15:01.000182+05:45', '1a8071f4e15641d3b95e942d710eea00', '2026-03-01 18:15:31.000182+05:45', '2026-03-01 18:15:01.000184+05:45', 'job_fault', 'a trace', NULL);
-INSERT INTO public.attempts VALUES ('c0ca1edef061420cb5f6707138258f0a', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.0002+05:45', '2026-03-01 18:15:01.000202+05:45', '94c83d0cb2c14bb6900589913a5b9c28', '2026-03-01 18:15:31.000202+05:45', '2026-03-01 18:15:01.000204+05:45', 'succeeded', '', NULL);
-INSERT INTO public.attempts VALUES ('0e73fefe498648f4b7749540e94fec31', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000216+05:45', '2026-03-01 18:15:01.000218+05:45', '1deb3a0d6bc642489f652aa0df9d6c87', '2026-03-01 18:15:31.000218+05:45', NULL, NULL, NULL, NULL);
+INSERT INTO public.attempts VALUES ('13b21c34a5d7469eac9124d85a0d1d02', 9, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000174+05:45', '2026-03-01 18:15:01.000176+05:45', '43f8b33dac974cef94c6e017f624fc51', '2026-03-01 18:15:31.000176+05:45', '2026-03-01 18:15:01.000178+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('3507bd7e82ad43cd9b775e67ee409c83', 10, 2, 'w', 'cuda', false, '2026-03-01 18:15:01.000181+05:45', '2026-03-01 18:15:01.000183+05:45', '1bc4f361bc904e61abe5ed40702751ad', '2026-03-01 18:15:31.000183+05:45', '2026-03-01 18:15:01.000185+05:45', 'job_fault', 'a trace', NULL);
+INSERT INTO public.attempts VALUES ('495a9851f776420f87f9087dc8d33fe3', 11, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000201+05:45', '2026-03-01 18:15:01.000203+05:45', '3c2b848548884f4aac80d347b3130632', '2026-03-01 18:15:31.000203+05:45', '2026-03-01 18:15:01.000205+05:45', 'succeeded', '', NULL);
+INSERT INTO public.attempts VALUES ('b77a61faf4484813b1983808d1effa2e', 13, 1, 'w', 'cpu', false, '2026-03-01 18:15:01.000217+05:45', '2026-03-01 18:15:01.000219+05:45', 'fccc77f1bf3341738465555684efe8a0', '2026-03-01 18:15:31.000219+05:45', NULL, NULL, NULL, NULL);
 
 
-INSERT INTO public.decisions VALUES (1, 'bfpr3wx3g8dg', '2026-03-01 17:45:00.000152+05:45', 'owner', 'acknowledged', 'alert', 'c8ckjxnm', '{"state": "open", "triaged": false, "triaged_by": null}', NULL, NULL);
+INSERT INTO public.decisions VALUES (1, 'czbjtwdpmb4x', '2026-03-01 17:45:00.000153+05:45', 'owner', 'acknowledged', 'alert', 'wh7w8m2x', '{"state": "open", "triaged": false, "triaged_by": null}', NULL, NULL);
 
 
 INSERT INTO public.devices VALUES (3, 'imported:c353ca873e606d2f8da64d3a233c1cc3', 'Old Phone', 'imported', NULL, NULL, 'offline', NULL, false, false, NULL, NULL, NULL, 0, false, NULL, NULL, '[]', '{}', '{}', '{}', '{}', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[]');
-INSERT INTO public.devices VALUES (1, 'android:pixel', 'pixel', 'android', 'Pixel 8', 'w', 'online', NULL, false, false, NULL, NULL, '2026-03-02 18:15:01.000204+05:45', 0, true, NULL, NULL, '[{"runtime":"onnxruntime","backend":"cpu","unavailable":null,"on_demand":false}]', '{}', '{}', '{}', '{"shelf": "top"}', '19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
+INSERT INTO public.devices VALUES (1, 'android:pixel', 'pixel', 'android', 'Pixel 8', 'w', 'online', NULL, false, false, NULL, NULL, '2026-03-02 18:15:01.000205+05:45', 0, true, NULL, NULL, '[{"runtime":"onnxruntime","backend":"cpu","unavailable":null,"on_demand":false}]', '{}', '{}', '{}', '{"shelf": "top"}', '19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
 INSERT INTO public.devices VALUES (2, 'gpu:gpu0', 'gpu0', 'gpu', NULL, 'w', 'online', NULL, false, false, 'ann', NULL, NULL, 0, false, NULL, NULL, '[{"runtime":"onnxruntime","backend":"cuda","unavailable":null,"on_demand":false},{"runtime":"onnxruntime","backend":"tensorrt","unavailable":null,"on_demand":false}]', '{}', '{}', '{}', '{}', 'ad37fe8865b55968f50d85db94833ed24bf0e9f6b1225abe269be03219814685', NULL, NULL, '2026-03-01 17:45:00.000009+05:45', '2026-03-01 17:45:00.000009+05:45', NULL, NULL, NULL, NULL, '[]');
 
 
 INSERT INTO public.edits VALUES (1, '2026-03-01 17:45:00.000037+05:45', 'owner', 'exclude', 'result rcc0ce895cac6dfc71886 (1 result)', NULL);
-INSERT INTO public.edits VALUES (2, '2026-03-01 18:15:01.000227+05:45', 'owner', 'exclude', 'result r52883bd03ac540246ee0 (1 result)', NULL);
-INSERT INTO public.edits VALUES (3, '2026-03-01 18:15:01.000235+05:45', 'owner', 'include', 'result r52883bd03ac540246ee0 (1 result)', NULL);
+INSERT INTO public.edits VALUES (2, '2026-03-01 18:15:01.000228+05:45', 'owner', 'exclude', 'result r52883bd03ac540246ee0 (1 result)', NULL);
+INSERT INTO public.edits VALUES (3, '2026-03-01 18:15:01.000236+05:45', 'owner', 'include', 'result r52883bd03ac540246ee0 (1 result)', NULL);
 
 
-INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000161+05:45', 'fired', NULL, 9, true);
+INSERT INTO public.firings VALUES (1, 1, '2026-03-01 18:15:00+05:45', '2026-03-01 18:15:01.000162+05:45', 'fired', NULL, 9, true);
 
 
-INSERT INTO public.fleet_revision VALUES ('zg8z8mfbtmbwdrpwx244');
+INSERT INTO public.fleet_revision VALUES ('hqbqg6w34dn7s435k27t');
 
 
-INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000197+05:45', '2026-03-01 18:15:01.000204+05:45');
+INSERT INTO public.health_checks VALUES (1, 1, 11, 'request', 'passed', NULL, '1', 2, NULL, NULL, '2026-03-01 18:15:01.000198+05:45', '2026-03-01 18:15:01.000205+05:45');
 
 
 INSERT INTO public.imported_files VALUES ('5c559c707f75af5b1226a24fc9666f7b', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5');
 
 
-INSERT INTO public.imports VALUES (1, 'm6kzpcfkm', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
-INSERT INTO public.imports VALUES (2, 'jzqzct6b3', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
+INSERT INTO public.imports VALUES (1, 'g6ttdgd77', 'scores.csv', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000014+05:45', 1, NULL, NULL, false);
+INSERT INTO public.imports VALUES (2, 'tgcnwprqn', 'stdin', 'csv', 'owner', 'owner', NULL, '2026-03-01 17:45:00.000015+05:45', 2, '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', '7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5', false);
 
 
-INSERT INTO public.incidents VALUES (1, 'tdn76k2v', 'acknowledged', NULL, '2026-03-01 17:45:00.000096+05:45', NULL, NULL, NULL, NULL);
+INSERT INTO public.incidents VALUES (1, 'qck2pz9g', 'acknowledged', NULL, '2026-03-01 17:45:00.000097+05:45', NULL, NULL, NULL, NULL);
 
 
-INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000046+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (2, 1, 1, 1, '2026-03-01 17:45:00.000053+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (3, 2, 2, 1, '2026-03-01 17:45:00.000057+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (4, 2, 2, 1, '2026-03-01 17:45:00.000064+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (5, 3, 3, 1, '2026-03-01 17:45:00.000068+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (6, 3, 3, 1, '2026-03-01 17:45:00.000075+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (7, 4, 4, 1, '2026-03-01 17:45:00.000079+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (8, 4, 4, 1, '2026-03-01 17:45:00.000086+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (9, 5, 5, 1, '2026-03-01 17:45:00.00009+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (10, 5, 5, 1, '2026-03-01 17:45:00.000097+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (11, 6, 6, 1, '2026-03-01 17:45:00.000101+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (12, 6, 6, 1, '2026-03-01 17:45:00.000108+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (13, 7, 7, 1, '2026-03-01 17:45:00.000112+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (14, 7, 7, 1, '2026-03-01 17:45:00.000119+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (15, 8, 8, 1, '2026-03-01 17:45:00.000132+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (16, 8, 8, 1, '2026-03-01 17:45:00.00014+05:45', 'measuring', 'slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO public.job_events VALUES (17, 8, 8, 1, '2026-03-01 17:45:00.00014+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (18, 9, 9, 2, '2026-03-01 18:15:01.00016+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (19, 9, 10, 2, '2026-03-01 18:15:01.00016+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (20, 9, 9, 2, '2026-03-01 18:15:01.000168+05:45', 'pushing', '1 MB');
-INSERT INTO public.job_events VALUES (21, 9, 9, 2, '2026-03-01 18:15:01.00017+05:45', 'queued', 'to try again: dropped');
-INSERT INTO public.job_events VALUES (22, 9, 9, 2, '2026-03-01 18:15:01.000177+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (23, 9, 10, 2, '2026-03-01 18:15:01.000184+05:45', 'failed', 'bad model');
-INSERT INTO public.job_events VALUES (24, 10, 11, 1, '2026-03-01 18:15:01.000197+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (25, 10, 11, 1, '2026-03-01 18:15:01.000204+05:45', 'succeeded', NULL);
-INSERT INTO public.job_events VALUES (26, 11, 12, 1, '2026-03-01 18:15:01.00021+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (27, 11, 12, 1, '2026-03-01 18:15:01.000211+05:45', 'cancelled', NULL);
-INSERT INTO public.job_events VALUES (28, 12, 13, 1, '2026-03-01 18:15:01.000213+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (29, 12, 14, 1, '2026-03-01 18:15:01.000213+05:45', 'queued', NULL);
-INSERT INTO public.job_events VALUES (30, 12, 15, 1, '2026-03-01 18:15:01.000213+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (1, 1, 1, 1, '2026-03-01 17:45:00.000047+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (2, 1, 1, 1, '2026-03-01 17:45:00.000054+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (3, 2, 2, 1, '2026-03-01 17:45:00.000058+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (4, 2, 2, 1, '2026-03-01 17:45:00.000065+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (5, 3, 3, 1, '2026-03-01 17:45:00.000069+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (6, 3, 3, 1, '2026-03-01 17:45:00.000076+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (7, 4, 4, 1, '2026-03-01 17:45:00.00008+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (8, 4, 4, 1, '2026-03-01 17:45:00.000087+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (9, 5, 5, 1, '2026-03-01 17:45:00.000091+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (10, 5, 5, 1, '2026-03-01 17:45:00.000098+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (11, 6, 6, 1, '2026-03-01 17:45:00.000102+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (12, 6, 6, 1, '2026-03-01 17:45:00.000109+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (13, 7, 7, 1, '2026-03-01 17:45:00.000113+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (14, 7, 7, 1, '2026-03-01 17:45:00.00012+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (15, 8, 8, 1, '2026-03-01 17:45:00.000133+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (16, 8, 8, 1, '2026-03-01 17:45:00.000141+05:45', 'measuring', 'slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO public.job_events VALUES (17, 8, 8, 1, '2026-03-01 17:45:00.000141+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (18, 9, 9, 2, '2026-03-01 18:15:01.000161+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (19, 9, 10, 2, '2026-03-01 18:15:01.000161+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (20, 9, 9, 2, '2026-03-01 18:15:01.000169+05:45', 'pushing', '1 MB');
+INSERT INTO public.job_events VALUES (21, 9, 9, 2, '2026-03-01 18:15:01.000171+05:45', 'queued', 'to try again: dropped');
+INSERT INTO public.job_events VALUES (22, 9, 9, 2, '2026-03-01 18:15:01.000178+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (23, 9, 10, 2, '2026-03-01 18:15:01.000185+05:45', 'failed', 'bad model');
+INSERT INTO public.job_events VALUES (24, 10, 11, 1, '2026-03-01 18:15:01.000198+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (25, 10, 11, 1, '2026-03-01 18:15:01.000205+05:45', 'succeeded', NULL);
+INSERT INTO public.job_events VALUES (26, 11, 12, 1, '2026-03-01 18:15:01.000211+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (27, 11, 12, 1, '2026-03-01 18:15:01.000212+05:45', 'cancelled', NULL);
+INSERT INTO public.job_events VALUES (28, 12, 13, 1, '2026-03-01 18:15:01.000214+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (29, 12, 14, 1, '2026-03-01 18:15:01.000214+05:45', 'queued', NULL);
+INSERT INTO public.job_events VALUES (30, 12, 15, 1, '2026-03-01 18:15:01.000214+05:45', 'queued', NULL);
 
 
-INSERT INTO public.jobs VALUES (1, 1, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000046+05:45', '2026-03-01 17:45:00.000053+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (2, 2, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000057+05:45', '2026-03-01 17:45:00.000064+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (3, 3, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000068+05:45', '2026-03-01 17:45:00.000075+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (4, 4, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000079+05:45', '2026-03-01 17:45:00.000086+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (5, 5, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.00009+05:45', '2026-03-01 17:45:00.000097+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (6, 6, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000101+05:45', '2026-03-01 17:45:00.000108+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (7, 7, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000112+05:45', '2026-03-01 17:45:00.000119+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "c8ckjxnm", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000132+05:45', '2026-03-01 17:45:00.00014+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
-INSERT INTO public.jobs VALUES (9, 9, 1, 'user', NULL, 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 2, 1, NULL, '2026-03-01 18:15:01.00016+05:45', '2026-03-01 18:15:01.000177+05:45', NULL, NULL, '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (10, 9, 2, 'user', NULL, 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 1, 0, 'bad model', '2026-03-01 18:15:01.00016+05:45', '2026-03-01 18:15:01.000184+05:45', NULL, NULL, '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (11, 10, 1, 'health', NULL, 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000197+05:45', '2026-03-01 18:15:01.000204+05:45', NULL, NULL, '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
-INSERT INTO public.jobs VALUES (12, 11, 1, 'user', NULL, 'cancelled', NULL, 0, 1, true, 1, 'unwanted', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.00021+05:45', '2026-03-01 18:15:01.000211+05:45', NULL, NULL, '{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO public.jobs VALUES (14, 12, 2, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'waits', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000213+05:45', NULL, NULL, '2026-03-08 18:15:01.000213+05:45', '{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (15, 12, 3, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'last', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000213+05:45', NULL, NULL, '2026-03-08 18:15:01.000213+05:45', '{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO public.jobs VALUES (13, 12, 1, 'user', NULL, 'running', NULL, 0, 1, true, 1, 'runs', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000213+05:45', NULL, NULL, '2026-03-08 18:15:01.000213+05:45', '{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (1, 1, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000047+05:45', '2026-03-01 17:45:00.000054+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (2, 2, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000058+05:45', '2026-03-01 17:45:00.000065+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (3, 3, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000069+05:45', '2026-03-01 17:45:00.000076+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (4, 4, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.00008+05:45', '2026-03-01 17:45:00.000087+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (5, 5, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000091+05:45', '2026-03-01 17:45:00.000098+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (6, 6, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000102+05:45', '2026-03-01 17:45:00.000109+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (7, 7, 1, 'user', NULL, 'succeeded', NULL, 0, 1, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 17:45:00.000113+05:45', '2026-03-01 17:45:00.00012+05:45', NULL, NULL, '{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO public.jobs VALUES (8, 8, 1, 'confirmation', NULL, 'succeeded', NULL, -1000001, 2, true, 1, 'm', 'onnxruntime', 'cpu', '{}', '{"alert": "wh7w8m2x", "check": "model"}', 1, 0, NULL, '2026-03-01 17:45:00.000133+05:45', '2026-03-01 17:45:00.000141+05:45', NULL, NULL, '{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO public.jobs VALUES (9, 9, 1, 'user', NULL, 'succeeded', NULL, 0, 3, true, 2, 'flaky', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 2, 1, NULL, '2026-03-01 18:15:01.000161+05:45', '2026-03-01 18:15:01.000178+05:45', NULL, NULL, '{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (10, 9, 2, 'user', NULL, 'failed', NULL, 0, 3, true, 2, 'broken', 'onnxruntime', 'cuda', '{}', '{"note":"it''s \"é\" 100% \\ ; -- 日本","schedule":"nightly"}', 1, 0, 'bad model', '2026-03-01 18:15:01.000161+05:45', '2026-03-01 18:15:01.000185+05:45', NULL, NULL, '{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (11, 10, 1, 'health', NULL, 'succeeded', NULL, 1000001, 4, true, 1, 'benchfleet health check', 'onnxruntime', 'cpu', '{"threads": 1}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000198+05:45', '2026-03-01 18:15:01.000205+05:45', NULL, NULL, '{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
+INSERT INTO public.jobs VALUES (12, 11, 1, 'user', NULL, 'cancelled', NULL, 0, 1, true, 1, 'unwanted', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000211+05:45', '2026-03-01 18:15:01.000212+05:45', NULL, NULL, '{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO public.jobs VALUES (14, 12, 2, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'waits', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000214+05:45', NULL, NULL, '2026-03-08 18:15:01.000214+05:45', '{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (15, 12, 3, 'user', NULL, 'queued', NULL, 0, 1, true, 1, 'last', 'onnxruntime', 'cpu', '{}', '{}', 0, 0, NULL, '2026-03-01 18:15:01.000214+05:45', NULL, NULL, '2026-03-08 18:15:01.000214+05:45', '{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO public.jobs VALUES (13, 12, 1, 'user', NULL, 'running', NULL, 0, 1, true, 1, 'runs', 'onnxruntime', 'cpu', '{}', '{}', 1, 0, NULL, '2026-03-01 18:15:01.000214+05:45', NULL, NULL, '2026-03-08 18:15:01.000214+05:45', '{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 
 
-INSERT INTO public.lab_state VALUES ('48dffabd641936b1', '2026-03-01 18:15:01.000195+05:45', NULL, NULL, NULL);
+INSERT INTO public.lab_state VALUES ('62ecd04393f4e856', '2026-03-01 18:15:01.000196+05:45', NULL, NULL, NULL);
 
 
 INSERT INTO public.lane_devices VALUES (1, 1, 'cpu');
 
 
-INSERT INTO public.lanes VALUES (2, '099db797218109da91fcd9ab33424f9b', '	confirming c8ckjxnm', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}', false);
+INSERT INTO public.lanes VALUES (2, '686f46d4722bab988f05f32a7920af36', '	confirming wh7w8m2x', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}', false);
 INSERT INTO public.lanes VALUES (3, 'a5e4edbcf64d38f42049618c38695ba9', 'ann', '{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null, "avoid": []}', false);
 INSERT INTO public.lanes VALUES (4, '80c9d8383baa44a9bae9f21586061504', '	health', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}', false);
 INSERT INTO public.lanes VALUES (1, 'baa6531037de1ce6c71fa07e5ba244c7', 'ann', '{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}', true);
@@ -1041,56 +1064,56 @@ INSERT INTO public.lanes VALUES (1, 'baa6531037de1ce6c71fa07e5ba244c7', 'ann', '
 INSERT INTO public.metrics VALUES ('précision', '%', 'higher');
 
 
-INSERT INTO public.notices VALUES (1, 'alerts:c8ckjxnm', 'benchfleet: 1 incident, 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident tdn76k2v: 1 series, +49.2% slower
-- c8ckjxnm +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO public.notices VALUES (1, 'alerts:wh7w8m2x', 'benchfleet: 1 incident, 1 new alert (1 slower)', '2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident qck2pz9g: 1 series, +49.2% slower
+- wh7w8m2x +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet incidents', NULL, '2026-03-01 17:45:00.00015+05:45', 0, '2026-03-01 17:45:00.00015+05:45', '[]');
-INSERT INTO public.notices VALUES (2, 'summary:w4v9xktv9', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep w4v9xktv9: 1 succeeded, 1 failed.
+See them all with: benchfleet incidents', NULL, '2026-03-01 17:45:00.000151+05:45', 0, '2026-03-01 17:45:00.000151+05:45', '[]');
+INSERT INTO public.notices VALUES (2, 'summary:w3946dxr4', 'benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts', 'Sweep w3946dxr4: 1 succeeded, 1 failed.
 
 Failed:
-- w4v9xktv9.2 broken on gpu0: bad model', '/sweeps/w4v9xktv9', '2026-03-01 18:15:01.000195+05:45', 0, '2026-03-01 18:15:01.000195+05:45', '[]');
+- w3946dxr4.2 broken on gpu0: bad model', '/sweeps/w3946dxr4', '2026-03-01 18:15:01.000196+05:45', 0, '2026-03-01 18:15:01.000196+05:45', '[]');
 
 
 INSERT INTO public.paired_verdicts VALUES (8, '{"name": null, "params": {}, "device": null, "runtime": null, "backend": null, "metric": "median_ms", "unit": "ms", "better": "lower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "difference": null, "difference_low": null, "difference_high": null, "verdict": "slower", "pairs": 8, "margin_pct": 10.0, "a": "m", "b": "m", "a_value": 10.035, "b_value": 15.035, "a_ms": 10.035, "b_ms": 15.035, "job": null, "caveats": [], "profile_a": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}], "profile_b": [{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}], "only_suspect": false, "missing": false, "note": null, "gate_pct": null, "gate": null, "budgets": [], "others": []}');
 
 
-INSERT INTO public.result_labels VALUES (11, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (12, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (13, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (14, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (15, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (16, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (17, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (18, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (19, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (20, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (21, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (22, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (23, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (24, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (25, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (26, 'alert', 'c8ckjxnm', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (26, 'check', 'model', '2026-03-01 17:45:00.000139+05:45');
-INSERT INTO public.result_labels VALUES (27, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000176+05:45');
-INSERT INTO public.result_labels VALUES (27, 'schedule', 'nightly', '2026-03-01 18:15:01.000176+05:45');
+INSERT INTO public.result_labels VALUES (11, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (11, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (12, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (12, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (13, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (13, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (14, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (14, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (15, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (15, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (16, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (16, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (17, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (17, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (18, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (18, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (19, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (19, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (20, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (20, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (21, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (21, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (22, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (22, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (23, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (23, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (24, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (24, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (25, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (25, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (26, 'alert', 'wh7w8m2x', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (26, 'check', 'model', '2026-03-01 17:45:00.00014+05:45');
+INSERT INTO public.result_labels VALUES (27, 'note', 'it''s "é" 100% \ ; -- 日本', '2026-03-01 18:15:01.000177+05:45');
+INSERT INTO public.result_labels VALUES (27, 'schedule', 'nightly', '2026-03-01 18:15:01.000177+05:45');
 
 
 INSERT INTO public.result_profiles VALUES (11, '[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
@@ -1138,37 +1161,37 @@ INSERT INTO public.result_samples VALUES (27, '[0.30000000000000004, 1e-09, 3.0]
 INSERT INTO public.result_samples VALUES (28, '[1.0, 2.0, 3.0]', '[]', NULL);
 
 
-INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'm6kzpcfkm', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'jzqzct6b3', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (4, 'mx7djt4f2twc4d', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'c8jzsmf4b', 1, '2026-03-01 17:45:00.000052+05:45', '2026-03-01 17:45:00.000052+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (5, 'kxp9f8k6rvrkms', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'gdhdcrv7b', 1, '2026-03-01 17:45:00.000063+05:45', '2026-03-01 17:45:00.000063+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (6, 'tmttwdrrghgcrn', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'z5nhs47dd', 1, '2026-03-01 17:45:00.000074+05:45', '2026-03-01 17:45:00.000074+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (7, 'gdfz6ttb9hmw39', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'dbq945xrz', 1, '2026-03-01 17:45:00.000085+05:45', '2026-03-01 17:45:00.000085+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (8, 'sfrfk88v9bhxxs', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'd3wq2m8dp', 1, '2026-03-01 17:45:00.000096+05:45', '2026-03-01 17:45:00.000096+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (9, 'drgjvkfs2bxkjg', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'wm75hjzsj', 1, '2026-03-01 17:45:00.000107+05:45', '2026-03-01 17:45:00.000107+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (10, 'sqprhkm98vrcd2', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'w9c5mbsbc', 1, '2026-03-01 17:45:00.000118+05:45', '2026-03-01 17:45:00.000118+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (11, 'kpwr9sks3qtvbk', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (12, 'b5pwrvzrrjt8v8', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (13, 'wmtqvzg4q72mtd', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (14, 'gg23h7nnmwz5jc', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (15, 'x8sz76wkfqxczb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (16, 'hgfg38vjhzt7np', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (17, 'hsw3mxj72j9dr8', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (18, 'rmw8vrm6pbfq69', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (19, 'ct2kj72fmz7jr6', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (20, 'qt4hrvqvdvtswx', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (21, 'q3z54x56xc8jcm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (22, 'mbz3tcw4rvvf7n', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (23, 'fdv8pdg3kmpv43', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'jzqzct6b3', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (24, 's768ffwsnb6dr6', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (25, 'gc3vphtqjhbc68', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (26, 'wntc9cgqvhjv8j', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'wt4wt3mvb', 1, '2026-03-01 17:45:00.000139+05:45', '2026-03-01 17:45:00.000139+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
-INSERT INTO public.results VALUES (27, 'jmjk8vt9g4dxwj', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'w4v9xktv9', 1, '2026-03-01 18:15:01.000176+05:45', '2026-03-01 18:15:01.000176+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}', NULL, NULL);
-INSERT INTO public.results VALUES (28, 'djfn8wdx826cb7', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'z6w5x3874', 1, '2026-03-01 18:15:01.000203+05:45', '2026-03-01 18:15:01.000203+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (1, 'scored', 1, 'csv', 'user', true, false, false, 'owner', '{}', 'g6ttdgd77', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"pr\u00e9cision": -0.5}', NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (3, 'rcc0ce895cac6dfc71886', 3, 'csv', 'user', true, true, true, 'owner', '{}', 'tgcnwprqn', NULL, NULL, NULL, NULL, '2026-03-01 17:45:00.000014+05:45', NULL, NULL, NULL, NULL, 0.30000000000000004, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (4, 's8ncg5hs8dh326', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'hh2kkvmfg', 1, '2026-03-01 17:45:00.000053+05:45', '2026-03-01 17:45:00.000053+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.105, 10.105, 10.1, 10.11, 10.11, 10.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (5, 'v3mxpw7wfv7gn4', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'mt4gxzxq4', 1, '2026-03-01 17:45:00.000064+05:45', '2026-03-01 17:45:00.000064+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 9.805000000000001, 9.805, 9.8, 9.81, 9.81, 9.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (6, 'q395vqskzpsd2g', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'xk5x5bgz5', 1, '2026-03-01 17:45:00.000075+05:45', '2026-03-01 17:45:00.000075+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.004999999999999, 10.004999999999999, 10, 10.01, 10.01, 10.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (7, 'b2hzfcw6n4vrw9', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'b6d2pfdmh', 1, '2026-03-01 17:45:00.000086+05:45', '2026-03-01 17:45:00.000086+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 20, 10.305000000000001, 10.305, 10.3, 10.31, 10.31, 10.31, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (8, 'b5rb4rtd6cw6kg', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'jnjqv3mzd', 1, '2026-03-01 17:45:00.000097+05:45', '2026-03-01 17:45:00.000097+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.104999999999999, 15.105, 15.1, 15.11, 15.11, 15.11, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (9, 'b8h4jbvzwfb7jx', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'nxcbkwzkd', 1, '2026-03-01 17:45:00.000108+05:45', '2026-03-01 17:45:00.000108+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 14.805000000000001, 14.805, 14.8, 14.81, 14.81, 14.81, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (10, 'kwjvbx5x8k67wm', 4, 'measured', 'user', true, false, false, 'ann', '{"shelf": "top"}', NULL, NULL, 'khz4k4bkb', 1, '2026-03-01 17:45:00.000119+05:45', '2026-03-01 17:45:00.000119+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 20, 15.005, 15.004999999999999, 15, 15.01, 15.01, 15.01, 0.005129891760425661, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.33514404296875e-05}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (11, 'z7khpdnzc2mx6b', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10, 10, 10, 10, 10, 10, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (12, 'vcjbmnjg876c98', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15, 15, 15, 15, 15, 15, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (13, 'wgj4gj68j4mj2g', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (14, 'xdb4jknwmmcnpf', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (15, 'rft37h8j5vrq42', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (16, 's5rcbkq8f2qnhq', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (17, 'nd8fs2jcd8tvqb', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (18, 'x4kgqnqvnzd25k', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (19, 'z92qm9z26shb8s', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (20, 'xh6fbh3rkpgct8', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (21, 'k2jhd6qh56bzsg', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (22, 'p4mk2d3v9whqpw', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (23, 'kns5m6sszvbwxm', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (2, 'r52883bd03ac540246ee0', 2, 'csv', 'user', true, false, false, 'owner', '{}', 'tgcnwprqn', NULL, NULL, NULL, '2025-01-01 05:45:00+05:45', '2025-01-01 05:45:00+05:45', NULL, NULL, NULL, NULL, 1e-09, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'unknown', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (24, 'pcbg4hvgdrhm92', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (25, 'w983bbx7vthhnk', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 10, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000171661376953125}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (26, 'm4nbfr3zpqggxq', 4, 'measured', 'confirmation', true, false, false, 'ann', '{"shelf":"top"}', NULL, NULL, 'xqxcmbzrq', 1, '2026-03-01 17:45:00.00014+05:45', '2026-03-01 17:45:00.00014+05:45', '1', '/models/m.onnx', '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 10, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 0, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb":0.0000133514404296875}', 0, NULL, 'valid', '[]', '{}', NULL, NULL);
+INSERT INTO public.results VALUES (27, 'h9kq3rfvbcjmjn', 5, 'measured', 'user', true, false, false, 'ann', '{}', NULL, NULL, 'w3946dxr4', 1, '2026-03-01 18:15:01.000177+05:45', '2026-03-01 18:15:01.000177+05:45', '1', '/models/m.onnx', '29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404', 3, 1.1000000003333332, 0.30000000000000004, 1e-09, 3, 2.46, 2.9459999999999997, 1.6522711638529552, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 1.71661376953125e-05}', 0, NULL, 'unknown', '[]', '{"a": [1, null]}', NULL, NULL);
+INSERT INTO public.results VALUES (28, 'p3tt766cvkw74t', 6, 'measured', 'health', true, false, false, 'benchfleet', '{"shelf": "top"}', NULL, NULL, 'rgbsj7g69', 1, '2026-03-01 18:15:01.000204+05:45', '2026-03-01 18:15:01.000204+05:45', '1', 'op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32', '0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b', 3, 2, 2, 1, 3, 2.8, 2.98, 1, NULL, NULL, NULL, NULL, NULL, NULL, '{"model_size_mb": 0.07050704956054688}', 0, NULL, 'unknown', '[]', '{}', NULL, NULL);
 
 
-INSERT INTO public.schedules VALUES (1, 'nightly', NULL, '30 12 1 3 *', 'UTC', '["/models/m.onnx"]', '[]', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.000153+05:45', NULL, '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
+INSERT INTO public.schedules VALUES (1, 'nightly', NULL, '30 12 1 3 *', 'UTC', '["/models/m.onnx"]', '[]', NULL, 'ann', 2, false, '2027-03-01 18:15:00+05:45', 1, '2026-03-01 17:45:00.000154+05:45', NULL, '{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
 
 
 INSERT INTO public.series VALUES (1, '74630b9b6120ea10', '0ea9b85402db7b6365729adff9530877', 'owner', 'asr', NULL, NULL, '{}', NULL, NULL, NULL, 0);
@@ -1179,26 +1202,26 @@ INSERT INTO public.series VALUES (6, 'f354659525c70995', 'd48185b883db548dcf1b53
 INSERT INTO public.series VALUES (2, 'e3fdbcc1d5970e94', 'ee81eed36b1e6160ebd08e76bd975052', 'owner', 'old', NULL, NULL, '{}', 3, NULL, NULL, 2);
 
 
-INSERT INTO public.sessions VALUES ('a9a54f3b7a0530d48bd455b432f07e1887b44ff5070a2adb08f583b9e0fb41e8', 2, '2026-03-15 17:45:00.000008+05:45');
+INSERT INTO public.sessions VALUES ('933bd8be583d0484923a0d1d233444d9f8921aab57701858410c954a1c113478', 2, '2026-03-15 17:45:00.000008+05:45');
 
 
-INSERT INTO public.shares VALUES ('	confirming c8ckjxnm', '2026-03-01 17:45:00.000136+05:45', NULL);
-INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.0002+05:45', NULL);
-INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000216+05:45', NULL);
+INSERT INTO public.shares VALUES ('	confirming wh7w8m2x', '2026-03-01 17:45:00.000137+05:45', NULL);
+INSERT INTO public.shares VALUES ('	health', '2026-03-01 18:15:01.000201+05:45', NULL);
+INSERT INTO public.shares VALUES ('ann', '2026-03-01 18:15:01.000217+05:45', NULL);
 
 
-INSERT INTO public.sweeps VALUES (1, 'c8jzsmf4b', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000046+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (2, 'gdhdcrv7b', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000057+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (3, 'z5nhs47dd', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000068+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (4, 'dbq945xrz', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000079+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (5, 'd3wq2m8dp', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.00009+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (6, 'wm75hjzsj', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000101+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (7, 'w9c5mbsbc', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000112+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (8, 'wt4wt3mvb', 'confirm c8ckjxnm', 'ann', 'ann', false, '	confirming c8ckjxnm', NULL, '2026-03-01 17:45:00.000132+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (9, 'w4v9xktv9', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.00016+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (10, 'z6w5x3874', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000197+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (11, 'pdd4wxthv', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.00021+05:45', NULL, NULL, NULL);
-INSERT INTO public.sweeps VALUES (12, 'mjbhsm9q7', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000213+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (1, 'hh2kkvmfg', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000047+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (2, 'mt4gxzxq4', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000058+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (3, 'xk5x5bgz5', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000069+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (4, 'b6d2pfdmh', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.00008+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (5, 'jnjqv3mzd', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000091+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (6, 'nxcbkwzkd', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000102+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (7, 'khz4k4bkb', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 17:45:00.000113+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (8, 'xqxcmbzrq', 'confirm wh7w8m2x', 'ann', 'ann', false, '	confirming wh7w8m2x', NULL, '2026-03-01 17:45:00.000133+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (9, 'w3946dxr4', 'nightly', 'nightly', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000161+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (10, 'rgbsj7g69', 'check pixel', 'benchfleet', 'benchfleet', true, '	health', NULL, '2026-03-01 18:15:01.000198+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (11, 'cbrkpr2mz', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000211+05:45', NULL, NULL, NULL);
+INSERT INTO public.sweeps VALUES (12, 'bdrp5sfsg', 'sweep', 'ann', 'ann', false, 'ann', NULL, '2026-03-01 18:15:01.000214+05:45', NULL, NULL, NULL);
 
 
 INSERT INTO public.tokens VALUES (1, 'w', 'worker', '6fd893664fc62cc0192e804e3f69283011ab53cb03dda88e59747eae7d9dbc2d', '2026-03-01 17:45:00.000003+05:45', NULL, NULL);
@@ -1210,7 +1233,10 @@ INSERT INTO public.unpooled VALUES (7, 1, '2025-01-01 05:45:00+05:45');
 INSERT INTO public.unpooled VALUES (8, 1, '2025-01-01 05:45:00+05:45');
 
 
-INSERT INTO public.workers VALUES ('w', 1, '0', 'nobody', '2026-03-01 18:15:01.000155+05:45', '2026-03-01 18:15:31.000155+05:45', NULL, NULL);
+INSERT INTO public.uploads VALUES (1, 2, '5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16', 4096, NULL);
+
+
+INSERT INTO public.workers VALUES ('w', 1, '0', 'nobody', '2026-03-01 18:15:01.000156+05:45', '2026-03-01 18:15:31.000156+05:45', NULL, NULL);
 
 
 SELECT pg_catalog.setval('public.alerts_id_seq', 2, true);
@@ -1265,6 +1291,9 @@ SELECT pg_catalog.setval('public.tokens_id_seq', 3, true);
 
 
 SELECT pg_catalog.setval('public.unpooled_id_seq', 8, true);
+
+
+SELECT pg_catalog.setval('public.uploads_id_seq', 1, true);
 
 
 ALTER TABLE ONLY public.alembic_version
@@ -1393,6 +1422,10 @@ ALTER TABLE ONLY public.tokens
 
 ALTER TABLE ONLY public.unpooled
     ADD CONSTRAINT pk_unpooled PRIMARY KEY (id);
+
+
+ALTER TABLE ONLY public.uploads
+    ADD CONSTRAINT pk_uploads PRIMARY KEY (id);
 
 
 ALTER TABLE ONLY public.workers
@@ -1582,6 +1615,12 @@ CREATE UNIQUE INDEX ix_series_uid ON public.series USING btree (uid);
 CREATE INDEX ix_sweeps_change ON public.sweeps USING btree (change);
 
 
+CREATE INDEX ix_uploads_sha256 ON public.uploads USING btree (sha256);
+
+
+CREATE INDEX ix_uploads_token_id_size ON public.uploads USING btree (token_id, size);
+
+
 CREATE UNIQUE INDEX one_live_attempt_per_device ON public.attempts USING btree (device_id) WHERE (ended_at IS NULL);
 
 
@@ -1703,6 +1742,10 @@ ALTER TABLE ONLY public.sessions
 
 ALTER TABLE ONLY public.sweeps
     ADD CONSTRAINT fk_sweeps_share FOREIGN KEY (share) REFERENCES public.shares(name);
+
+
+ALTER TABLE ONLY public.uploads
+    ADD CONSTRAINT fk_uploads_token_id FOREIGN KEY (token_id) REFERENCES public.tokens(id);
 
 
 ALTER TABLE ONLY public.workers
