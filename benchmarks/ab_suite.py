@@ -13,7 +13,7 @@ from random import Random
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from benchfleet.sweeps.pairs import paired_case, pairing_of
+from benchfleet.sweeps.pairs import paired_case, read_pairing
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import BUILT_IN
@@ -27,7 +27,7 @@ CASES, MOST_FALSE, GATES_PCT = 50, 0.02, (None, 2)
 
 
 def suite_pairing(gate_pct):
-    asked = pairing_of(gate_pct=gate_pct).model_copy(update={"cases": CASES})
+    asked = read_pairing(None, None, None, gate_pct).model_copy(update={"cases": CASES})
     case = Case(name="m", model=Artifact(source="/m.onnx", entry="m.onnx"))
     return paired_case(case, case, asked).pairing
 

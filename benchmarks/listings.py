@@ -55,7 +55,7 @@ def journey(folder, short_runs, long_runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5000, help="N short runs")
-    parser.add_argument("--long-runs", type=int, default=20, help="N long runs")
+    parser.add_argument("--long-runs", type=int, default=10, help="N long runs")
     given = parser.parse_args()
     with TemporaryDirectory() as scratch:
         sizes = (journey(Path(scratch) / str(n), n * given.rows, n * given.long_runs) for n in (1, 10))

@@ -11,7 +11,7 @@ from benchfleet.cli.ab_report import junit_xml, print_suite
 from benchfleet.cli.options import Format
 from benchfleet.client.running import Watcher
 from benchfleet.sweeps.keywords import read_call
-from benchfleet.sweeps.pairs import paired_request, pairing_of
+from benchfleet.sweeps.pairs import paired_request, read_pairing
 from benchfleet.sweeps.suites import suite_request
 from benchfleet_contract.analysis.paired import Pairs, fewest_pairs
 from benchfleet_contract.errors import InputError
@@ -51,7 +51,7 @@ def submit(bench, tmp_path, monkeypatch):
             ]
             (tmp_path / side / "s.yaml").write_text(json.dumps({"benchmarks": cases}))
         client, files = client_of(bench), [f"{tmp_path}/{side}/s.yaml" for side in ("base", "head")]
-        return client.submit(suite_request(files, {}, pairing_of(gate_pct=5, **asked), client)).id
+        return client.submit(suite_request(files, {}, read_pairing(None, None, None, 5, **asked), client)).id
 
     return submitted
 
