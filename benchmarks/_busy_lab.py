@@ -65,6 +65,7 @@ def fill(bench, size):
     bench.time = NOW
     bench.beat()
     with bench.coordinator.database.write() as tx:
+        execute(tx, f"UPDATE devices SET added_at = {moment(tx, _START_S)}")
         execute(tx, f"UPDATE workers SET alive_until = {moment(tx, int(NOW.timestamp()) + _DAY_S)}")
     bench.submit(*(case(f"next{n}", devices=["phone*"]) for n in range(2)), name="unfinished")
     bench.dispatch()

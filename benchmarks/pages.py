@@ -5,6 +5,7 @@ Each listing is also asked for its last page. A time is the median of some round
 """
 
 import argparse
+import gc
 import html
 import re
 import sys
@@ -109,6 +110,8 @@ def open_lab(stack, url, home, size):
     if not bench.get("/sweeps", limit=1):
         fill(bench, size)
     bench.time = NOW
+    gc.freeze()  # As `serve` does.
+    gc.set_threshold(5000)
     web, known = sign_in(visitor(bench), bench.secret(uuid.uuid4().hex, "admin")), ids(bench, size)
 
     def milliseconds(template):

@@ -217,6 +217,8 @@ class AlertQuery(Message):
     state: AlertState | None = None
     since: TimeBound | None = None
     incident: Name | None = None
+    series: list[str] = []
+    """Series' ids; one must match."""
 
 
 class IncidentQuery(Message):

@@ -179,9 +179,14 @@ def _thresholds_on_metrics() -> None:
 
 
 def _indexes_for_pages() -> None:
+    op.create_index("ix_firings_sweep_id", "firings", ["sweep_id"])
     suspect = sa.text("validity = 'suspect'")
     op.create_index(
-        "ix_results_suspect", "results", ["ordered_at"], sqlite_where=suspect, postgresql_where=suspect
+        "ix_results_suspect",
+        "results",
+        ["sweep", "job_number", "final"],
+        sqlite_where=suspect,
+        postgresql_where=suspect,
     )
 
 

@@ -170,6 +170,8 @@ def _listed(
         conditions.append(alerts.c.state == query.state)
     if query.since is not None:
         conditions.append(alerts.c.changed_at >= query.since.replace(tzinfo=query.since.tzinfo or UTC))
+    if query.series:
+        conditions.append(among(tx, series.c.uid, query.series))
     if query.incident is not None:
         conditions.append(_SHOWN_INCIDENT.in_([query.incident]))
     return conditions

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, case, cast, func, literal, select
+from sqlalchemy import ColumnElement, Integer, case, cast, func, literal, select
 
 from benchfleet.store.columns import UtcTime
 from benchfleet.store.database import Transaction
@@ -17,6 +17,9 @@ _DAY = timedelta(days=1)
 _COUNTED_AS = {"succeeded": "succeeded", "job_fault": "failed", "lab_fault": "faults", "lost": "faults"}
 # Every status, so that their index finds the period.
 _STATUSES = (*_COUNTED_AS, "returned", "cancelled")
+# By the job and not the series, which a replacement device takes over.
+_OF_JOB = (results.c.sweep == sweeps.c.uid, results.c.job_number == jobs.c.number, results.c.final)
+_SUSPECT = select(results.c.job_number).where(*_OF_JOB, IS_SUSPECT).limit(1).scalar_subquery()
 
 
 def by_day(
@@ -38,11 +41,12 @@ def by_day(
         day,
         attempts.c.status,
         func.count(),
+        func.count(case((attempts.c.status != "succeeded", None), else_=_SUSPECT)),
         func.sum(case((is_within_a_day, ended - begun), else_=0)),
         # A device runs one job at a time, so only a day's first can have begun on an earlier one.
         func.min(begun),
         func.max(case((~is_within_a_day, ended))),
-    ).join_from(attempts, jobs)
+    ).select_from(attempts.join(jobs).join(sweeps))
 
     def add_span(device_id: int, first: float, last: float) -> None:
         for number in range(max(int(first), 0), int(last) + 1):
@@ -50,34 +54,17 @@ def by_day(
             found[device_id, start.date() + number * _DAY]["busy_ms"] += _in_ms(days)
 
     grouped = tally.where(*recent, *ours).group_by(attempts.c.device_id, day, attempts.c.status)
-    for device_id, number, status, count, days, first, overnight in tx.execute(grouped).all():
+    for device_id, number, status, count, suspect, days, first, overnight in tx.execute(grouped).all():
         counts = found[device_id, start.date() + number * _DAY]
         counts[_COUNTED_AS.get(status, status)] += count
+        counts["suspect"] += suspect
         counts["busy_ms"] += _in_ms(days)
         if overnight is not None:
             add_span(device_id, first, overnight)
     live = select(attempts.c.device_id, begun).join_from(attempts, jobs).where(attempts.c.ended_at.is_(None))
     for device_id, first in tx.execute(live.where(attempts.c.started_at.is_not(None), *ours)).all():
         add_span(device_id, first, (now - start) / _DAY)
-    for device_id, number, count in tx.execute(_suspect_jobs(tx, device_ids, start)).all():
-        found[device_id, start.date() + number * _DAY]["suspect"] += count
     return found
-
-
-def _suspect_jobs(tx: Transaction, device_ids: Collection[int], start: datetime) -> Select[int, int, int]:
-    """Those that left a suspect result. By the job's device, since a replacement takes the series over."""
-    # A run ends before its job does.
-    lately = results.c.ordered_at >= start - _DAY
-    left = select(results.c.sweep, results.c.job_number).where(IS_SUSPECT, lately, results.c.final).subquery()
-    ids = select(jobs.c.id).join_from(left, sweeps, sweeps.c.uid == left.c.sweep)
-    ids = ids.join(jobs, (jobs.c.sweep_id == sweeps.c.id) & (jobs.c.number == left.c.job_number))
-    day = _whole(tx, _days_after(tx, start, jobs.c.finished_at)).label("day")
-    return (
-        select(jobs.c.device_id, day, func.count())
-        .where(jobs.c.id.in_(ids.correlate(None)), jobs.c.finished_at >= start, jobs.c.purpose != "health")
-        .where(among(tx, jobs.c.device_id, device_ids))
-        .group_by(jobs.c.device_id, day)
-    )
 
 
 def _days_after(tx: Transaction, start: datetime, time: ColumnElement[datetime]) -> ColumnElement[Any]:

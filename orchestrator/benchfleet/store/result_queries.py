@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import FromClause, Text, cast, func, or_, select
 
 from benchfleet.analysis.grouping import grouped
-from benchfleet.store import metrics
+from benchfleet.store import contenders, metrics
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest
@@ -20,6 +20,7 @@ from benchfleet.store.tables import devices, result_labels, result_profiles, res
 from benchfleet.store.tables.history import OfSeries, ResultRow
 from benchfleet_contract.base import Scalar
 from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.profiles import OperatorTime
 from benchfleet_contract.results import Result, ResultQuery
 
@@ -127,6 +128,14 @@ def of_sweep(
         with walking_indexes(tx):
             found = _complete(tx, rows_of(tx, ids[start : start + _AT_ONCE]), with_samples=False)
         yield from found
+
+
+def best_after(
+    tx: Transaction, query: ResultQuery, cursor: int, ranked: Sequence[KnownMetric]
+) -> list[Result]:
+    """Those of the query's sweep that a ranking of its first page can't do without."""
+    ids = contenders.after(tx, str(query.sweep), cursor, ranked, every_try=query.every_try)
+    return _complete(tx, rows_of(tx, ids), with_samples=False)
 
 
 def one(tx: Transaction, uid: str) -> Result:

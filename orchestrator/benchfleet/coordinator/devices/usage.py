@@ -10,21 +10,37 @@ from benchfleet.store.devices import StoredDevice
 from benchfleet_contract.devices import DeviceDay, Usage
 
 _DAY = timedelta(days=1)
+_Counted = Mapping[tuple[int, date], Counter[str]]
 
 
 def totals(coordinator: Coordinator, devices: Sequence[StoredDevice], days: int) -> dict[int, Usage]:
     """By the device's id, over today and the days before it."""
-    start, now, counted = _read(coordinator, devices, days)
+    return _totals(devices, *_read(coordinator, devices, days))
+
+
+def daily(coordinator: Coordinator, devices: Sequence[StoredDevice], days: int) -> list[DeviceDay]:
+    """For each device, every day that it was in the lab, idle ones too."""
+    return _daily(devices, *_read(coordinator, devices, days))
+
+
+def of_one(coordinator: Coordinator, device: StoredDevice, days: int) -> tuple[Usage, list[DeviceDay]]:
+    read = _read(coordinator, [device], days)
+    return _totals([device], *read)[device.id], _daily([device], *read)
+
+
+def _totals(
+    devices: Sequence[StoredDevice], start: datetime, now: datetime, counted: _Counted
+) -> dict[int, Usage]:
     sums: dict[int, Counter[str]] = defaultdict(Counter)
     for (device_id, _), counts in counted.items():
         sums[device_id].update(counts)
     return {each.id: Usage(**_figures(sums[each.id], now - _joined(each, start))) for each in devices}
 
 
-def daily(coordinator: Coordinator, devices: Sequence[StoredDevice], days: int) -> list[DeviceDay]:
-    """For each device, every day that it was in the lab, idle ones too."""
-    start, now, counted = _read(coordinator, devices, days)
-    midnights = [start + number * _DAY for number in range(days)]
+def _daily(
+    devices: Sequence[StoredDevice], start: datetime, now: datetime, counted: _Counted
+) -> list[DeviceDay]:
+    midnights = [start + number * _DAY for number in range((now - start).days + 1)]
     return [
         DeviceDay(
             device=each.name,
@@ -41,7 +57,7 @@ def daily(coordinator: Coordinator, devices: Sequence[StoredDevice], days: int) 
 
 def _read(
     coordinator: Coordinator, devices: Sequence[StoredDevice], days: int
-) -> tuple[datetime, datetime, Mapping[tuple[int, date], Counter[str]]]:
+) -> tuple[datetime, datetime, _Counted]:
     now = coordinator.now()
     start = datetime.combine(now.astimezone(UTC).date(), time(), UTC) - (days - 1) * _DAY
     with coordinator.database.read() as tx:

@@ -104,6 +104,13 @@ def list_results(
         return result_queries.listing(tx, query, device_ids, page, by_time=by_time)
 
 
+def best_after(
+    coordinator: Coordinator, query: ResultQuery, cursor: int, ranked: Sequence[KnownMetric]
+) -> list[Result]:
+    with coordinator.database.read() as tx:
+        return result_queries.best_after(tx, query, cursor, ranked)
+
+
 def list_metrics(coordinator: Coordinator) -> list[KnownMetric]:
     with coordinator.database.read() as tx:
         return [KnownMetric(name=name, **dict(metric)) for name, metric in metrics.known(tx).items()]

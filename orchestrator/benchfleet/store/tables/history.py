@@ -106,7 +106,14 @@ results = table(
     Index(None, "series_id", "ordered_at", "id"),
     Index(None, "sweep", "job_number", "id"),
     Index(None, "import_id", "ordered_at", "id"),
-    Index("ix_results_suspect", "ordered_at", sqlite_where=IS_SUSPECT, postgresql_where=IS_SUSPECT),
+    Index(
+        "ix_results_suspect",
+        "sweep",
+        "job_number",
+        "final",
+        sqlite_where=IS_SUSPECT,
+        postgresql_where=IS_SUSPECT,
+    ),
 )
 
 

@@ -50,7 +50,7 @@ class FiringRow(Row):
     at: datetime
     outcome: str
     reason: str | None
-    sweep_id: int | None = column(ForeignKey("sweeps.id"))
+    sweep_id: int | None = column(ForeignKey("sweeps.id"), index=True)
     # False from the start of its sweep until that has been summarised.
     reported: bool = column(index=True)
 

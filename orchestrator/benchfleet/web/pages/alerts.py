@@ -28,7 +28,6 @@ from benchfleet_contract.alerts import (
 )
 from benchfleet_contract.base import Name
 from benchfleet_contract.errors import ConflictError, InputError, NotFoundError
-from benchfleet_contract.metrics import MetricName
 
 router = APIRouter()
 
@@ -45,14 +44,14 @@ def _filters(
     name: str = "",
     project: str = "",
     device: str = "",
-    metric: Annotated[MetricName | Literal[""], Query()] = "",
+    metric: str = "",
     since: date | Literal[""] = "",
 ) -> IncidentQuery:
     return IncidentQuery(
         name=find.name(name),
         project=find.one("project", project),
         device=find.devices(device),
-        metric=metric or None,
+        metric=find.one("metric", metric),
         since=datetime.combine(since, time(), UTC) if since else None,
     )
 

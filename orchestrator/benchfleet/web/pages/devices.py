@@ -89,13 +89,13 @@ def show_device(
     shown_as: Format = "html",
 ) -> Response:
     device = fleet.one_device(lab, name)
-    by_day = usage.daily(lab, [device], days)
+    used, by_day = usage.of_one(lab, device, days)
     if shown_as == "csv":
         return export(f"usage-{name}", DeviceDay, by_day)
     return page(
         request,
         "device.html",
-        device=fleet.public(device, usage.totals(lab, [device], days)[device.id]),
+        device=fleet.public(device, used),
         days=days,
         by_day=by_day,
         charts=_charts(by_day),

@@ -80,13 +80,13 @@ def history(
     found = reports.list_trends(
         lab, query, PageRequest(SERIES_PER_PAGE, filters.cursor), POINTS_PER_SERIES + 1
     )
-    alerts = cache(partial(_alerts, lab, query))
+    alerts = cache(partial(_alerts, lab, [str(own[0].series) for own in found.items]))
     trends = []
     for fetched in found.items:
         shown = fetched[-POINTS_PER_SERIES:]
         for metric in all_charted(shown, query.metric):
             # Another tool's mean stands for a series' time, as the median does.
-            steps = alerts(shown[0].name, TIME if metric.name in STATISTICS else metric.name)
+            steps = alerts(TIME if metric.name in STATISTICS else metric.name)
             trends.append((Trend.of(shown, metric, steps), len(fetched) > len(shown)))
     links = addresses(request, found.next_cursor)
     return page(
@@ -100,9 +100,9 @@ def history(
     )
 
 
-def _alerts(lab: Coordinator, query: ResultQuery, name: str, metric: str) -> list[Alert]:
+def _alerts(lab: Coordinator, series: list[str], metric: str) -> list[Alert]:
     """Also those before the period, since a drift may reach into it."""
-    wanted = AlertQuery(name=name, metric=metric, project=query.project, device=query.device)
+    wanted = AlertQuery(series=series, metric=metric)
     return list(triage.list_alerts(lab, wanted, PageRequest(MAX_PAGE_ROWS)).items)
 
 

@@ -1,11 +1,11 @@
 """The list of sweeps, and one sweep."""
 
 from functools import partial
-from itertools import islice
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
+from benchfleet.analysis.levels import by_lead, charted
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging
 from benchfleet.coordinator.queue import changes
 from benchfleet.coordinator.results import paired_verdicts, reports
@@ -62,14 +62,16 @@ def show_sweep(
             f"sweep-{sweep.id}", Result, Every(results_in), _CSV_FIELDS, *reports.list_keys(lab, query)
         )
     with_excluded = ResultQuery(sweep=sweep.id, every_try=is_labs, excluded=True)
-    all_results_in = partial(reports.list_results, lab, with_excluded)
-    results = all_results_in(PageRequest(MOST_RESULTS))
+    results = reports.list_results(lab, with_excluded, PageRequest(MOST_RESULTS))
     final = [result for result in results.items if result.final]
     # An unfinished sweep's page reloads itself too often to read them all.
-    is_cut = sweep.done and results.next_cursor is not None
-    rest = islice(Every(all_results_in), MOST_RESULTS, None) if is_cut else ()
+    cut, rest = results.next_cursor if sweep.done else None, []
+    if cut is not None:
+        kept = [result for result in final if not result.excluded]
+        ranked = [charted(group, metric or None) for group in by_lead(kept, metric or None)]
+        rest = reports.best_after(lab, query, cut, ranked)
     picked = choices(final, metric or None) if sweep.done else ([], 0)
-    if is_cut and picked[0]:
+    if cut is not None and picked[0]:
         picked = choices(list(Every(results_in)), metric or None)
     return page(
         request,
@@ -77,7 +79,7 @@ def show_sweep(
         sweep=sweep,
         is_paired=bool(first and paired_verdicts.of_job(lab, str(first[0].id))),
         waiting_for=progress.waiting_for,
-        tables=speed_tables(final, (result for result in rest if result.final), metric or None),
+        tables=speed_tables(final, rest, metric or None),
         curves=scaling_curves([result for result in final if not result.excluded], metric or None)
         if sweep.done
         else [],
