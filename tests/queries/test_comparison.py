@@ -85,3 +85,24 @@ def test_a_winner_at_each_size():
     assert winners == [(2, "packed", "phone"), (10, "packed", "gpu0")]
     with pytest.raises(InputError, match="no 'sise'"):
         rank(made, ["sise"])
+
+
+@pytest.mark.parametrize(
+    ("params", "rows"),
+    [
+        ([{"inputs": "a.npz"}, {"inputs": "b.npz"}, {"inputs": "c.npz"}], 1),
+        ([{"length": 128}, {"length": 128}, {}], 1),
+        ([{"size": 10}, {"size": 10}, {"size": 20}], 2),
+    ],
+)
+def test_what_goes_with_a_name_leaves_it_its_rivals(params, rows):
+    made = [
+        result(10 + place, name, params=own | {"threads": threads})
+        for place, (name, own) in enumerate(zip("abc", params, strict=True))
+        for threads in (1, 2)
+    ]
+    found = rank(made, ["name"])
+    assert len({repr(row.case) for row in found}) == 2 * rows
+    assert [(row.name, row.case["threads"]) for row in found if row.winner] == [("a", 1), ("a", 2)]
+    ((key, value),) = params[0].items()
+    assert (f"{key}={value}" in (found[0].note or "")) == (rows == 1)

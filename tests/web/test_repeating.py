@@ -143,3 +143,13 @@ def test_the_printed_command_lands_in_the_same_series_from_a_shell(tmp_path):
         (again,) = json.loads(printed)
         assert again["series"] == result["series"], line
         assert again["labels"] == {"branch": "fix/a,b $x"}
+
+
+def test_cases_of_one_series_are_labelled_with_how_they_are_measured(files):
+    options = {"warmup": ["0,5"], "iterations": ["7"], "min_time": ["0.5,2"], "threads": ["1,2"]}
+    labels = [placed.labels for placed in build_request(["m.onnx"], options).cases]
+    assert {(each["warmup"], each["min_time"]) for each in labels} == {
+        (w, t) for w in "05" for t in ("0.5", "2")
+    }
+    assert all(len(each) == 2 for each in labels)
+    assert not any(placed.labels for placed in build_request(["m.onnx"], {"threads": ["1,2"]}).cases)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from benchfleet.analysis.budgets import doubts
 from benchfleet.analysis.levels import heading, metrics_of
 from benchfleet.analysis.picks import Contest, contests, pareto_front, scores_of
+from benchfleet.analysis.work import with_method
 from benchfleet.cells import amount
 from benchfleet.web.charts import Figure, Trace, axis, figure, result_address, scale, text
 from benchfleet_contract.budgets import Pick
@@ -32,7 +33,7 @@ def choices(results: Sequence[Result], chosen: str | None = None) -> tuple[list[
         return [], 0
     found = [
         contest
-        for contest in contests(results, metric=metrics_of(results).get(chosen or ""))
+        for contest in contests([*map(with_method, results)], metric=metrics_of(results).get(chosen or ""))
         if contest.pick.budgets or (contest.accuracy and contest.results[1:])
     ]
     found.sort(key=lambda contest: contest.pick.result is not None)

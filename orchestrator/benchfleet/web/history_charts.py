@@ -7,10 +7,11 @@ from textwrap import wrap
 
 from benchfleet.analysis.changes import changes_along
 from benchfleet.analysis.grouping import grouped
-from benchfleet.analysis.levels import STATISTICS, heading
+from benchfleet.analysis.levels import STATISTICS, heading, metrics_of
 from benchfleet.analysis.verdicts import reasons_to_suspect
 from benchfleet.web.charts import Figure, Trace, axis, case_title, figure, result_address, text
 from benchfleet_contract.alerts import Alert, Difference
+from benchfleet_contract.cases import METHOD
 from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.results import Result
 
@@ -50,6 +51,7 @@ class Trend:
     points: Sequence[Point]
     unplotted: int
     """Results that lack the metric. Another in its place would draw a step that never was."""
+    newest: Result
 
     @classmethod
     def of(cls, results: Sequence[Result], metric: KnownMetric, alerts: Sequence[Alert]) -> "Trend":
@@ -65,14 +67,19 @@ class Trend:
             for index, (result, value) in enumerate(drawn)
         ]
         branch = f", branch {last.labels['branch']}" if "branch" in last.labels else ""
-        title = f"{case_title(last)} on {last.device or 'an unknown device'}{branch}"
+        title = case_title(last, without={*METHOD} - last.params.keys())
+        title += f" on {last.device or 'an unknown device'}{branch}"
         title += f", in {last.project}" if last.project else ""
         title += "" if metric.name in STATISTICS else f": {metric.name}"
-        return cls(title, metric, points, len(results) - len(drawn))
+        return cls(title, metric, points, len(results) - len(drawn), last)
 
     @property
     def what(self) -> str:
         return self.metric.name.removesuffix("_ms") if self.metric.name in STATISTICS else self.metric.name
+
+    @property
+    def choices(self) -> list[str]:
+        return list(dict.fromkeys([*metrics_of([self.newest]), self.metric.name]))
 
     @property
     def alerts(self) -> list[Alert]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict
 
+from benchfleet.analysis.grouping import shared_params
 from benchfleet.analysis.levels import STATISTICS
 from benchfleet.api.dependencies import LARGE_READ, Lab
 from benchfleet.coordinator.context import Coordinator
@@ -131,6 +132,7 @@ def compare(request: Request, lab: Lab, _: Viewer, find: Find, view: Annotated[V
         (unpaired if row.verdict.endswith("only") else paired).offer(row)
     for race in _races(standings, view):
         races.offer(race, len(race))
+    shown_races = [[standings[place] for place in race[:MOST_CASES]] for race in races]
     kinds = _one_of_each_kind(rows)
 
     def changed(**fields: str) -> str:
@@ -145,7 +147,8 @@ def compare(request: Request, lab: Lab, _: Viewer, find: Find, view: Annotated[V
         is_answered=bool(rows or standings),
         paired=paired,
         unpaired=unpaired,
-        races=[[standings[place] for place in race[:MOST_CASES]] for race in races],
+        races=shown_races,
+        shared=shared_params([each.case for race in shown_races for each in race]),
         race_places=races,
         unit=shared_unit(kinds),
         legend=kinds and legend(kinds),

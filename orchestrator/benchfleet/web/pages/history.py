@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, time
 from functools import cache, partial
 from typing import Annotated, Literal
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
@@ -17,7 +18,7 @@ from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Viewer
 from benchfleet.web.exports import Every, export
 from benchfleet.web.history_charts import Trend
-from benchfleet.web.listings import addresses
+from benchfleet.web.listings import addresses, history_address
 from benchfleet.web.pages.suggestions import Find
 from benchfleet.web.rendering import page
 from benchfleet_contract.alerts import TIME, Alert, AlertQuery
@@ -89,10 +90,14 @@ def history(
             steps = alerts(TIME if metric.name in STATISTICS else metric.name)
             trends.append((Trend.of(shown, metric, steps), len(fetched) > len(shown)))
     links = addresses(request, found.next_cursor)
+    period = filters.model_dump(include={"since", "until"}, exclude_defaults=True)
     return page(
         request,
         "history.html",
         trends=trends,
+        history_of=lambda result, metric: (
+            f"{history_address(result, result.labels.get('branch'), metric)}&{urlencode(period)}".rstrip("&")
+        ),
         filters=filters,
         query=query,
         links=links,

@@ -1,12 +1,16 @@
 """One result, with everything that was recorded about it."""
 
+import glob
 from itertools import zip_longest
 
 from fastapi import APIRouter, Request, Response
 
 from benchfleet.analysis.levels import metrics_of
 from benchfleet.api.dependencies import Lab
+from benchfleet.coordinator.alerts import triage
+from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.results import reports
+from benchfleet.store.paging import PageRequest
 from benchfleet.sweeps.repeating import repeat_command
 from benchfleet.web.access import Viewer
 from benchfleet.web.exports import csv_reply, export
@@ -14,6 +18,8 @@ from benchfleet.web.listings import history_address
 from benchfleet.web.rendering import page
 from benchfleet.web.result_charts import charts_of
 from benchfleet_contract.accuracy import accuracy_of
+from benchfleet_contract.alerts import Alert, AlertQuery
+from benchfleet_contract.http import MAX_PAGE_ROWS
 from benchfleet_contract.metrics import ACCURACY_METRICS, FIELDS, LANGUAGE_METRICS
 from benchfleet_contract.results import Result
 
@@ -44,6 +50,14 @@ def one_result(
         scores=ACCURACY_METRICS,
         charts=charts_of(result),
         is_ours=case is not None,
+        alerts=_begun_by(lab, result),
         command=case and repeat_command(case, result.device, result.labels.get("branch"), result.project),
         history=history_address(result, result.labels.get("branch")),
     )
+
+
+def _begun_by(lab: Coordinator, result: Result) -> list[Alert]:
+    devices = [glob.escape(result.device).replace("=", "?")] if result.device else []
+    query = AlertQuery(name=result.name, project=result.project, device=devices)
+    found = triage.list_alerts(lab, query, PageRequest(MAX_PAGE_ROWS)).items
+    return [each for each in found if each.after_result == result.id and each.state != "dismissed"]

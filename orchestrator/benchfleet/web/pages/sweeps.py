@@ -84,6 +84,8 @@ def show_sweep(
         if sweep.done
         else [],
         choices=picked,
+        metric=metric,
+        project=final[0].project if final else None,
         has_rivals=len({result.name for result in final}) > 1,
         cut_at=None if results.next_cursor is None else MOST_RESULTS,
         jobs={

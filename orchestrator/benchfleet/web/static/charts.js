@@ -60,6 +60,7 @@
     for (const side of ["xaxis", "yaxis"]) {
       layout[side] = { gridcolor: grid, zerolinecolor: grid, automargin: true, ...layout[side] };
     }
+    if (layout.xaxis.type === "date") layout.xaxis.nticks = Math.max(4, Math.round(plot.clientWidth / 100));
     restoreZoom(plot, layout);
     const themed = {
       colorway: dark.matches ? DARK : LIGHT,
