@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.support.dashboard import launch
+from tests.support.dashboard import launch, sign_in_page
 from tests.support.lab import Lab
 
 SWEEP = """
@@ -30,10 +30,10 @@ def main(picture: Path) -> None:
         (lab.user.folder / "minilm.yaml").write_text(SWEEP)
         print(*lab.user("run minilm.yaml"))
         with sync_playwright() as playwright:
-            page = launch(playwright).new_page(viewport={"width": 1280, "height": 800})
-            page.goto(f"{lab.url}/sweeps/{lab.client.sweeps()[0].id}")
-            page.get_by_label("Token").fill(lab.client.create_token("ann", "read").secret)
-            page.keyboard.press("Enter")
+            page = launch(playwright).new_page(base_url=lab.url, viewport={"width": 1280, "height": 800})
+            page.set_default_timeout(120_000)
+            sign_in_page(page, lab.client.create_token("ann", "read").secret)
+            page.goto(f"/sweeps/{lab.client.sweeps()[0].id}")
             page.locator(".main-svg").first.wait_for()
             below = page.get_by_role("heading", name="Results", exact=True).bounding_box()
             page.screenshot(

@@ -4,11 +4,11 @@ import re
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.schedules.nights import add
 from tests.support.bench import Bench, case, device
-from tests.support.dashboard import launch, served
+from tests.support.dashboard import served, sign_in_page
 from tests.support.nights import QUIET, store_nights
 
 LONG = "a_network_with_a_long_name_" * 6
@@ -40,31 +40,23 @@ def fill(bench):
     bench.submit(case("urgent", devices=["pixel"], priority=1))
     bench.submit(case("bobs", devices=["pixel"]), by="bob")
     bench.call("PATCH", "/devices/pixel", json={"drained": True})
-    return SimpleNamespace(sweep=sweep, stepped=stepped, results=bench.get("/results", sweep=sweep))
+    return SimpleNamespace(
+        bench=bench, sweep=sweep, stepped=stepped, results=bench.get("/results", sweep=sweep)
+    )
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    home = tmp_path_factory.mktemp("reading")
-    expect.set_options(timeout=60_000)
-    with (
-        Bench(f"sqlite:///{home}/lab.db", home) as bench,
-        served(bench) as url,
-        sync_playwright() as playwright,
-    ):
-        lab, browser, errors = fill(bench), launch(playwright), []
-        lab.bench = bench
-        lab.desk = browser.new_page(base_url=url)
-        lab.desk.goto("/login")
-        lab.desk.get_by_label("Token").fill(bench.secret("root", "admin"))
-        with lab.desk.expect_navigation():
-            lab.desk.keyboard.press("Enter")
+def lab(tmp_path_factory, browser):
+    home, errors = tmp_path_factory.mktemp("reading"), []
+    with Bench(f"sqlite:///{home}/lab.db", home) as bench, served(bench) as url:
+        lab = fill(bench)
+        lab.desk = sign_in_page(browser.new_page(base_url=url), bench.secret("root", "admin"))
         lab.phone = browser.new_page(base_url=url, storage_state=lab.desk.context.storage_state(), **PHONE)
         for page in (lab.desk, lab.phone):
             page.set_default_timeout(60_000)
             page.on("pageerror", lambda error: errors.append(str(error)))
-        yield lab
-        browser.close()
+        with lab.desk, lab.phone:
+            yield lab
     assert errors == []
 
 
@@ -156,13 +148,16 @@ def test_no_page_hides_anything_off_a_phones_screen(lab):
     page, alert = lab.phone, lab.bench.get("/alerts", name=LONG)[0]
     addresses = [
         *("/", "/devices", "/sweeps", "/series", "/alerts", "/incidents", "/schedules", "/submit", "/jobs"),
+        *(f"/incidents/{alert['incident']}", "/imports", "/edits"),
         *(f"/sweeps/{lab.sweep}", f"/jobs/{lab.sweep}.1", f"/alerts/{alert['id']}", f"/history?name={LONG}"),
         *("/compare?base=build=old&head=build=new", f"/compare?base={lab.sweep}&by=name"),
         *(f"/results/{lab.results[0]['id']}", f"/devices/{LONG[:60]}"),
     ]
     # A chart is as wide as its card, and drawing it is most of a page's cost.
     page.route(re.compile("plotly|charts.js"), lambda route: route.abort())
+    hidden = {}
     for address in addresses:
         assert page.goto(address).ok, address
-        assert page.evaluate(OUT_OF_SIGHT) == [], address
+        hidden[address] = page.evaluate(OUT_OF_SIGHT)
     page.unroute_all()
+    assert {address: found for address, found in hidden.items() if found} == {}
