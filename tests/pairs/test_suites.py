@@ -41,7 +41,7 @@ def submit(bench, tmp_path, monkeypatch):
         phone["offers"].append({"runtime": "command", "backend": None})
     bench.beat(*phones, runs_code_of="anyone")
 
-    def submitted(base, head, **asked):
+    def submitted(base, head, max_pairs=None, **asked):
         for side, benchmarks in {"base": base, "head": head}.items():
             (tmp_path / side).mkdir(exist_ok=True)
             (tmp_path / side / "m.onnx").write_text(side)
@@ -51,7 +51,9 @@ def submit(bench, tmp_path, monkeypatch):
             ]
             (tmp_path / side / "s.yaml").write_text(json.dumps({"benchmarks": cases}))
         client, files = client_of(bench), [f"{tmp_path}/{side}/s.yaml" for side in ("base", "head")]
-        return client.submit(suite_request(files, {}, read_pairing(None, None, None, 5, **asked), client)).id
+        return client.submit(
+            suite_request(files, {}, read_pairing(None, max_pairs, None, 5, **asked), client)
+        ).id
 
     return submitted
 
