@@ -1,6 +1,6 @@
 from benchfleet_contract.attempts import Heartbeat, HeartbeatReply
 from benchfleet_worker.link import heartbeats
-from tests.support.bench import device
+from tests.support.bench import case, device
 
 
 class Worker:
@@ -44,3 +44,18 @@ def test_a_worker_gets_back_a_device_that_another_took_while_it_was_away(bench):
     assert first.beat(device("phone")) == [0, 1] and shown(bench, "worker") == ["second"]
     bench.wait(60)
     assert first.beat(device("phone")) == [1] and shown(bench, "worker") == ["first"]
+
+
+def test_a_large_workers_leases_are_written_seldom_and_never_end_early(bench, monkeypatch):
+    monkeypatch.setattr("benchfleet.coordinator.devices.heartbeats._MANY_ATTEMPTS", 0)
+    bench.beat(device("phone"))
+    sweep = bench.submit(case(devices=["phone"]))
+    held = [each["attempt"] for each in bench.start_all()]
+    for pause_s in (14, 29, 0):
+        assert bench.beat(attempts=held)["stop"] == []
+        bench.wait(pause_s)
+        bench.scheduler.upkeep()
+    assert bench.jobs(sweep)[0]["state"] == "running"
+    bench.wait(46)
+    bench.scheduler.upkeep()
+    assert bench.jobs(sweep)[0]["state"] == "queued"

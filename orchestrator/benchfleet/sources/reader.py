@@ -224,7 +224,7 @@ class SourceReader:
                 for data in _external_names(graph, paths[name]):
                     names.append(posixpath.join(posixpath.dirname(name), data))
         if runtime := runtime_of_file(artifact.entry):
-            absent = [UnavailableError] if Settings().offline and not self._fresh else []
+            absent = [UnavailableError] if "://" in shown and not self._fresh and Settings().offline else []
             for name in RUNTIMES.load(runtime).optional_files:
                 with suppress(NotFoundError, RefusedError, *absent):
                     paths[name] = side_file(name)

@@ -1,7 +1,7 @@
 """Attempts and their leases."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import Text, bindparam, cast, delete, func, select, update
@@ -12,6 +12,7 @@ from benchfleet.store.identifiers import job_id
 from benchfleet.store.job_queries import PROJECT
 from benchfleet.store.jobs import PINNED_DEVICE, with_ids
 from benchfleet.store.rows import fetch, select_as
+from benchfleet.store.series_queries import among
 from benchfleet.store.tables import attempts, devices, job_events, jobs, sweeps, tokens, workers
 from benchfleet.store.tables.queue import AttemptRow
 from benchfleet.store.transitions import IS, LIVE, transition
@@ -117,13 +118,21 @@ def withdraw(tx: Transaction, attempt_ids: Collection[str], now: datetime) -> No
     transition(tx, ["running"], "queued", theirs, now, device_id=PINNED_DEVICE, attempts=jobs.c.attempts - 1)
 
 
-def renew(tx: Transaction, worker: str, attempt_ids: Collection[str], until: datetime) -> set[str]:
-    """Extend the leases that the worker still holds, and return the attempts that are still wanted."""
+def renew(
+    tx: Transaction, worker: str, attempt_ids: Collection[str], until: datetime, spare: timedelta
+) -> set[str]:
+    """Make the leases that the worker still holds last until then, and return the attempts still wanted.
+
+    One that is extended gets `spare` on top, and is left alone while that lasts.
+    """
     if not attempt_ids:
         return set()
-    held = update(attempts).where(attempts.c.id.in_(attempt_ids), attempts.c.worker == worker, LIVE)
-    renewed = tx.execute(held.values(lease_until=until).returning(attempts.c.id, attempts.c.abandoned))
-    return {attempt_id for attempt_id, abandoned in renewed if not abandoned}
+    is_due = ~attempts.c.lease_until.between(until, until + spare)
+    own = select(attempts.c.id, attempts.c.abandoned, is_due).where(attempts.c.worker == worker, LIVE)
+    held = tx.execute(own.where(among(tx, attempts.c.id, attempt_ids))).all()
+    if due := [attempt_id for attempt_id, _, is_due in held if is_due]:
+        tx.execute(update(attempts).where(among(tx, attempts.c.id, due)).values(lease_until=until + spare))
+    return {attempt_id for attempt_id, abandoned, _ in held if not abandoned}
 
 
 def end_leases(tx: Transaction, worker: str, but: Collection[str], now: datetime) -> None:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from pydantic_core import to_json
-from sqlalchemy import JSON, Column, Table, Update, bindparam, cast, column, func, insert, literal, text
+from sqlalchemy import JSON, Column, Table, Text, Update, bindparam, cast, column, func, insert, text
 
 from benchfleet.store.database import Transaction
 
@@ -29,20 +29,36 @@ def insert_all(tx: Transaction, table: Table, rows: Sequence[Mapping[str, Any]])
 
 
 def update_all(
-    tx: Transaction, change: Update, key: Column[Any], rows: Mapping[Any, Mapping[str, object]]
+    tx: Transaction,
+    change: Update,
+    key: Column[Any],
+    rows: Mapping[Any, Mapping[str, object]],
+    shared: Mapping[str, object] = {},
 ) -> int:
-    """Make the change to each key's row, with its own values too. Returns how many it applied to."""
+    """Give each key's row its own values and the shared ones. Returns how many rows `change` applied to.
+
+    `change` must be a constant, since the statements that are made from it are kept.
+    """
     if not rows:
         return 0
     if tx.dialect.name != "postgresql" or len(rows) == 1:
-        listed = [{"row_id": row_id, **own} for row_id, own in rows.items()]
-        return tx.execute(change.where(key == bindparam("row_id")), listed).rowcount
-    names = list(next(iter(rows.values())))
+        listed = [{"row_id": row_id, **shared, **own} for row_id, own in rows.items()]
+        return tx.execute(_update_one(change, key), listed).rowcount
     as_json = to_json([{key.name: row_id, **own} for row_id, own in rows.items()]).decode()
+    statement = _update_many(change, key, tuple(next(iter(rows.values()))))
+    return tx.execute(statement, {**shared, "rows": as_json}).rowcount
+
+
+@cache
+def _update_one(change: Update, key: Column[Any]) -> Update:
+    return change.where(key == bindparam("row_id"))
+
+
+@cache
+def _update_many(change: Update, key: Column[Any], names: tuple[str, ...]) -> Update:
     given = (
-        func.json_to_recordset(cast(literal(as_json), JSON))
+        func.json_to_recordset(cast(bindparam("rows", type_=Text), JSON))
         .table_valued(*(column(name, key.table.c[name].type) for name in (key.name, *names)))
         .render_derived(with_types=True)
     )
-    change = change.where(key == given.c[key.name]).values({name: given.c[name] for name in names})
-    return tx.execute(change).rowcount
+    return change.where(key == given.c[key.name]).values({name: given.c[name] for name in names})

@@ -43,6 +43,7 @@ _HELD_OR_KEYED = (
     .outerjoin_from(devices, workers)
     .where(or_(devices.c.worker == bindparam("worker"), devices.c.key.in_(bindparam("keys", expanding=True))))
 )
+_CHANGE_OWN = update(devices).where(devices.c.worker == bindparam("holder"))
 _REPORT_KEYS = select(func.aggregate_strings(devices.c.report_key, " ")).where(
     devices.c.worker == bindparam("worker")
 )
@@ -61,4 +62,4 @@ def report_keys(tx: Transaction, worker: str) -> list[str]:
 
 
 def save_readings(tx: Transaction, worker: str, by_key: Mapping[str, Mapping[str, object]]) -> None:
-    update_all(tx, update(devices).where(devices.c.worker == worker), devices.c.key, by_key)
+    update_all(tx, _CHANGE_OWN, devices.c.key, by_key, {"holder": worker})

@@ -13,6 +13,7 @@ from benchfleet.store.identifiers import job_id
 from benchfleet.store.lanes import jobs_of_sweep
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.rows import Row, fetch, select_as
+from benchfleet.store.series_queries import among
 from benchfleet.store.tables import attempts, devices, job_events, jobs, paired_verdicts, sweeps
 from benchfleet.store.tables.queue import JobEventRow, JobRow, SweepRow
 from benchfleet.store.transitions import EVENT_COLUMNS, IS, LIVE, transition
@@ -48,6 +49,7 @@ _LISTED = (
     .join_from(jobs, sweeps)
     .outerjoin(devices)
 )
+_CHANGE = update(jobs)
 _LOG_BIRTHS = insert(job_events).from_select(
     EVENT_COLUMNS,
     select(*jobs.c["sweep_id", "id", "device_id", "created_at", "state", "error"])
@@ -95,9 +97,11 @@ def in_lane(lane_id: int | None, sweep_id: int | None = None) -> ColumnElement[b
 
 def cancel(tx: Transaction, which: ColumnElement[bool], now: datetime, reason: str | None = None) -> None:
     """An attempt that has started is only abandoned, and keeps its device until its worker has stopped it."""
-    theirs = attempts.c.job_id.in_(select(jobs.c.id).where(which, IS["running"]))
-    tx.execute(update(attempts).where(LIVE, theirs).values(abandoned=True))
-    transition(tx, ["sent"], "ended", theirs, now, status="cancelled")
+    # Apart, since PostgreSQL expects few live attempts, and would search the jobs again for each.
+    if running := tx.scalars(select(jobs.c.id).where(which, IS["running"])).all():
+        theirs = among(tx, attempts.c.job_id, running)
+        tx.execute(update(attempts).where(LIVE, theirs).values(abandoned=True))
+        transition(tx, ["sent"], "ended", theirs, now, status="cancelled")
     transition(tx, ["queued", "running"], "cancelled", which, now, reason)
 
 
@@ -131,11 +135,11 @@ def _expiry(timeout_s: float | None, now: datetime) -> datetime:
 
 
 def move(tx: Transaction, row_id: int, lane_id: int) -> None:
-    update_all(tx, update(jobs), jobs.c.id, {row_id: {"lane_id": lane_id}})
+    update_all(tx, _CHANGE, jobs.c.id, {row_id: {"lane_id": lane_id}})
 
 
 def set_phases(tx: Transaction, phases: Mapping[int, str]) -> None:
-    update_all(tx, update(jobs), jobs.c.id, {row_id: {"phase": phase} for row_id, phase in phases.items()})
+    update_all(tx, _CHANGE, jobs.c.id, {row_id: {"phase": phase} for row_id, phase in phases.items()})
 
 
 def get(tx: Transaction, public_id: str) -> ListedJob:

@@ -4,12 +4,24 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 from pydantic import JsonValue
-from sqlalchemy import ColumnElement, ScalarSelect, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    ScalarSelect,
+    bindparam,
+    delete,
+    exists,
+    false,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key, random_id
 from benchfleet.store.rows import fetch, select_as
+from benchfleet.store.series_queries import among
 from benchfleet.store.tables import fleet_revision, jobs, lane_devices, lanes, shares
 from benchfleet.store.tables.queue import LaneRow
 from benchfleet.store.tokens import DISABLED_NAMES
@@ -20,13 +32,9 @@ RUNS_CODE = lanes.c.target["runs_code"].as_boolean()
 IS_HELD = lanes.c.share.in_(DISABLED_NAMES) & RUNS_CODE & ~lanes.c.target["from_owner"].as_boolean()
 
 _HAS_DEVICES = exists().where(lane_devices.c.lane_id == lanes.c.id).correlate(lanes).label("has_devices")
-_WITH_KEYS = select(*lanes.c["id", "key"]).where(lanes.c.key.in_(bindparam("keys", expanding=True)))
-_OPEN = (
-    update(lanes)
-    .where(lanes.c.id.in_(bindparam("ids", expanding=True)))
-    .values(open=True)
-    .returning(lanes.c.id, _HAS_DEVICES)
-)
+_OPEN = update(lanes).values(open=True).returning(lanes.c.id, lanes.c.key, _HAS_DEVICES)
+_OPEN_KEYS = _OPEN.where(lanes.c.key.in_(bindparam("keys", expanding=True)))
+_ADD = insert(lanes).returning(lanes.c.id, lanes.c.key, false().label("has_devices"))
 _SHARE = select(shares.c.name).where(shares.c.name == bindparam("name"))
 _REVISION = select(fleet_revision)
 
@@ -57,21 +65,28 @@ def change_shares(tx: Transaction, names: Collection[str], **columns: object) ->
     tx.execute(update(shares).where(shares.c.name.in_(names)).values(columns))
 
 
-def find_or_add(tx: Transaction, share: str, targets: Sequence[JsonValue], *only_for: str) -> list[int]:
-    """The share's lane for each of these targets. `only_for` names a sweep that needs lanes of its own."""
-    keys = [content_key(share, target, *only_for) for target in targets]
-    ids = {row.key: row.id for row in tx.execute(_WITH_KEYS, {"keys": keys})}
-    new = {key: target for key, target in zip(keys, targets, strict=True) if key not in ids}
-    if new:
+def find_or_add(
+    tx: Transaction, share: str, targets: Sequence[JsonValue], only_for: str | None = None
+) -> dict[int, bool]:
+    """The share's lane for each of these targets, opened, and whether it has its devices.
+
+    `only_for` names a sweep that is preparing. Its lanes are its own, and stay closed.
+    """
+    keys = [content_key(share, target, *filter(None, [only_for])) for target in targets]
+    found = {} if only_for else {row.key: row for row in tx.execute(_OPEN_KEYS, {"keys": keys})}
+    if new := {key: target for key, target in zip(keys, targets, strict=True) if key not in found}:
         add_share(tx, share)
-        rows = [{"key": key, "share": share, "target": target, "open": False} for key, target in new.items()]
-        ids |= {row.key: row.id for row in tx.execute(insert(lanes).returning(lanes.c.key, lanes.c.id), rows)}
-    return [ids[key] for key in keys]
+        rows = [
+            {"key": key, "share": share, "target": each, "open": not only_for} for key, each in new.items()
+        ]
+        found |= {row.key: row for row in tx.execute(_ADD, rows)}
+    return {found[key].id: found[key].has_devices for key in keys}
 
 
 def reopen(tx: Transaction, lane_ids: Collection[int]) -> Sequence[int]:
     """Returns those that have no devices."""
-    return [lane.id for lane in tx.execute(_OPEN, {"ids": list(lane_ids)}) if not lane.has_devices]
+    opened = tx.execute(_OPEN.where(among(tx, lanes.c.id, lane_ids)))
+    return [lane.id for lane in opened if not lane.has_devices]
 
 
 def set_devices(tx: Transaction, backends_by_lane: Mapping[int, Mapping[int, str | None]]) -> None:

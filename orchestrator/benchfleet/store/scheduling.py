@@ -20,6 +20,7 @@ from benchfleet_contract.devices import Claim
 class Queued(Row):
     id: int
     priority: int
+    attempts: int
 
 
 class Head(Queued):
@@ -126,10 +127,16 @@ def running_by_share(tx: Transaction) -> dict[str, int]:
 
 
 def record(
-    tx: Transaction, started: Sequence[Mapping[str, Any]], last_starts: Mapping[str, datetime], now: datetime
+    tx: Transaction,
+    started: Sequence[tuple[Queued, Mapping[str, Any]]],
+    last_starts: Mapping[str, datetime],
+    now: datetime,
 ) -> None:
-    """Add these attempts, and mark their jobs as running."""
-    taken = {each["job_id"]: {"device_id": each["device_id"], "backend": each["backend"]} for each in started}
-    transition(tx, ["queued"], "running", taken, now, attempts=jobs.c.attempts + 1)
-    insert_all(tx, attempts, [{**each, "abandoned": False} for each in started])
+    """Give each job its new attempt, and mark it as running."""
+    taken = {
+        job.id: {"device_id": new["device_id"], "backend": new["backend"], "attempts": job.attempts + 1}
+        for job, new in started
+    }
+    transition(tx, ["queued"], "running", taken, now)
+    insert_all(tx, attempts, [{**new, "job_id": job.id, "abandoned": False} for job, new in started])
     tx.execute(_NOTE_START, [{"share": share, "last_started_at": at} for share, at in last_starts.items()])

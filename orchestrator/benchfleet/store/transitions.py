@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal, get_args
 
-from sqlalchemy import ColumnElement, insert, literal, or_, select, update
+from sqlalchemy import ColumnElement, Table, Update, insert, literal, or_, select, update
 
 from benchfleet.store.bulk import update_all
 from benchfleet.store.columns import UtcTime
@@ -53,7 +54,7 @@ def transition(
     if isinstance(which, Mapping) and not which:
         return 0
     table = jobs if after in get_args(JobState) else attempts
-    guard = or_(*(IS[state] for state in before))
+    guard, move = _guarded(table, tuple(before))
     if table is jobs:
         has_ended = after not in ("queued", "running")
         columns |= {"state": after, "phase": None, "error": None, "finished_at": None}
@@ -66,9 +67,14 @@ def transition(
             tx.execute(insert(job_events).from_select(EVENT_COLUMNS, events.where(guard, chosen)))
     elif after == "ended":
         columns["ended_at"] = now
-    move = update(table).where(guard).values(columns)
     if not isinstance(which, Mapping):
-        return tx.execute(move.where(which)).rowcount
-    if update_all(tx, move, table.c.id, which) != len(which):
+        return tx.execute(move.where(which).values(columns)).rowcount
+    if update_all(tx, move, table.c.id, which, columns) != len(which):
         raise ConflictError(f"One of these {table.name} is not {' or '.join(before)}.")
     return len(which)
+
+
+@cache
+def _guarded(table: Table, before: tuple[State, ...]) -> tuple[ColumnElement[bool], Update]:
+    guard = or_(*(IS[state] for state in before))
+    return guard, update(table).where(guard)

@@ -52,6 +52,7 @@ class Inventory:
         self._on_change = on_change
         self._found: dict[str, list[LabDevice]] = {kind: [] for kind in sources}
         self._by_key: dict[str, LabDevice] = {}
+        self._settings: dict[tuple[str, ...], DeviceSettings] = {}
         self._scanned = {kind: threading.Event() for kind in sources}
         self._stopping = threading.Event()
 
@@ -79,19 +80,15 @@ class Inventory:
 
     def _configured(self, device: LabDevice) -> HeldDevice:
         report = device.report()
-        settings = self._config.settings_for(report)
-        # On a board, `host` is the board.
-        own = {resource.partition(":")[0]: resource for resource in report.claims}
-        chosen = {own.get(name) or host_resource(name): claim for name, claim in settings.claims.items()}
-        claims = report.claims | chosen
-        changes: dict[str, object] = {
-            "labels": report.labels | settings.labels,
-            "claims": {resource: claim for resource, claim in claims.items() if claim != "none"},
-        }
+        names = report.key, report.suggested_name, report.kind
+        if (settings := self._settings.get(names)) is None:
+            settings = self._settings[names] = self._config.settings_for(report)
+        if settings.claims or settings.labels:
+            report = _with_settings(report, settings)
         if report.state == "online" and (reason := self._why_resting(report.key)):
-            changes |= {"state": "resting", "remedy": reason}
+            report = report.model_copy(update={"state": "resting", "remedy": reason})
         cooldown_s = settings.cooldown if isinstance(settings.cooldown, float) else device.default_cooldown_s
-        return HeldDevice(device, report.model_copy(update=changes), cooldown_s, settings)
+        return HeldDevice(device, report, cooldown_s, settings)
 
     def _watch(self, kind: str) -> None:
         source: DeviceSource | None = None
@@ -119,6 +116,14 @@ class Inventory:
                 self._on_change()
             self._scanned[kind].set()
             self._stopping.wait(SCAN_INTERVAL_S)
+
+
+def _with_settings(report: DeviceReport, settings: DeviceSettings) -> DeviceReport:
+    # On a board, `host` is the board.
+    own = {resource.partition(":")[0]: resource for resource in report.claims}
+    chosen = {own.get(name) or host_resource(name): claim for name, claim in settings.claims.items()}
+    claims = {resource: claim for resource, claim in (report.claims | chosen).items() if claim != "none"}
+    return report.model_copy(update={"labels": report.labels | settings.labels, "claims": claims})
 
 
 class IdleReadings:

@@ -94,9 +94,7 @@ def _pass_over_new(coordinator: Coordinator, series_ids: list[int]) -> list[int]
         return series_ids
     with coordinator.database.write(durable=False) as tx:
         left = stale_series.with_a_history(tx, series_ids)
-        new = stale_series.waiting(tx, set(series_ids) - left)
-        pooling.mark(tx, new)
-        stale_series.mark_searched(tx, [row.id for row in new])
+        stale_series.mark_searched(tx, set(series_ids) - left)
     return sorted(left)
 
 

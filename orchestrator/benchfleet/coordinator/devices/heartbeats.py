@@ -1,7 +1,7 @@
 """What a worker's heartbeat changes: its own standing, its devices, its leases."""
 
 import hashlib
-from datetime import datetime
+from datetime import datetime, timedelta
 from importlib.metadata import version
 from typing import Any
 
@@ -18,6 +18,8 @@ from benchfleet_contract.errors import AccessError, ConflictError, InputError
 _GONE = "its worker no longer sees it"
 # A worker beats every 2 s.
 _SILENCE_S, _WATCH_S, _IN_FLIGHT_S = 8, 3, 1
+# Writing the leases of more at every heartbeat would cost as much as their jobs do.
+_MANY_ATTEMPTS = 100
 _OF_EVERY_REPORT = {"kind", "state", "remedy", "labels"}
 _OF_A_PRESENT_DEVICE = _OF_EVERY_REPORT | {"model", "offers", "claims", "facts"}
 
@@ -52,7 +54,8 @@ def beat(coordinator: Coordinator, caller: Caller, name: str, heartbeat: Heartbe
         moves_jobs = changed - {"state", "remedy"} or _reach_changed(before, caller, heartbeat)
         if moves_jobs:
             rematch(tx, now)
-        wanted = attempts.renew(tx, name, heartbeat.attempts, now + coordinator.lease)
+        spare = coordinator.lease / 2 if len(heartbeat.attempts) > _MANY_ATTEMPTS else timedelta()
+        wanted = attempts.renew(tx, name, heartbeat.attempts, now + coordinator.lease, spare)
         if heartbeat.leaving:
             on_their_way = {each.id for each in attempts.unstarted(tx) if each.worker == name}
             attempts.withdraw(tx, on_their_way - set(heartbeat.attempts), now)

@@ -109,14 +109,14 @@ class _Round:
         self._running = Counter(scheduling.running_by_share(tx) if len(self._lanes_by_share) > 1 else {})
 
     def play(self) -> list[Dispatch]:
-        started: list[dict[str, Any]] = []
+        started: list[tuple[Queued, dict[str, Any]]] = []
         last_starts = {}
         while self._lanes_by_share and len(started) < _MOST_STARTS:
             share = min(self._lanes_by_share, key=self._rank)
             lanes = self._lanes_by_share[share]
             lane = heapq.heappop(lanes)
             if device := self._take_device(lane):
-                started.append(self._start(lane, device))
+                started.append((lane.jobs.popleft(), self._start(lane, device)))
                 last_starts[share] = self._last_start[share]
                 if self._advance(lane):
                     heapq.heappush(lanes, lane)
@@ -124,7 +124,7 @@ class _Round:
                 del self._lanes_by_share[share]
         if started:
             scheduling.record(self._tx, started, last_starts, self._now)
-        return [Dispatch(attempt["id"], attempt["worker"]) for attempt in started]
+        return [Dispatch(attempt["id"], attempt["worker"]) for _, attempt in started]
 
     def _enter(self, head: Head, devices: Sequence[FreeDevice]) -> None:
         attended = head.attended_until is not None and head.attended_until > self._now
@@ -194,7 +194,6 @@ class _Round:
         lane.started += 1
         return {
             "id": uuid.uuid4().hex,
-            "job_id": lane.jobs.popleft().id,
             "device_id": device.device_id,
             "worker": device.worker,
             "backend": device.backend,

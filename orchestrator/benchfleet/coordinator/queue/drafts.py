@@ -171,9 +171,7 @@ class Draft:
             with database.write_slice(durable=False) as tx:
                 self._still_preparing(tx)
                 fleet, now = self._fleet_now(tx), coordinator.now()
-                ids = lanes.find_or_add(tx, self._share, [t.model_dump(mode="json") for t in new], sweep.uid)
-                queueing.match(tx, dict(zip(ids, new, strict=True)), fleet.devices)
-                self._lane_ids.update(zip(new, ids, strict=True))
+                self._lane_ids |= queueing.open_lanes(tx, self._share, new, fleet.devices, sweep.uid)
                 jobs.add_all(
                     tx, sweep.id, queueing.job_rows("user", placed, self._lane_ids, now), now, stored
                 )

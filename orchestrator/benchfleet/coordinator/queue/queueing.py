@@ -75,15 +75,21 @@ def current_fleet(coordinator: Coordinator, tx: Transaction) -> FleetView:
 
 
 def open_lanes(
-    tx: Transaction, share: str, targets: Collection[Target], fleet: Sequence[StoredDevice]
+    tx: Transaction,
+    share: str,
+    targets: Collection[Target],
+    fleet: Sequence[StoredDevice],
+    only_for: str | None = None,
 ) -> dict[Target, int]:
-    lane_ids = lanes.find_or_add(tx, share, [target.model_dump(mode="json") for target in targets])
-    reopen(tx, dict(zip(lane_ids, targets, strict=True)), fleet)
-    return dict(zip(targets, lane_ids, strict=True))
+    """With `only_for`, they are new ones for that sweep, and stay closed."""
+    has_devices = lanes.find_or_add(tx, share, [each.model_dump(mode="json") for each in targets], only_for)
+    lane_ids = dict(zip(targets, has_devices, strict=True))
+    _match(tx, {lane: target for target, lane in lane_ids.items() if not has_devices[lane]}, fleet)
+    return lane_ids
 
 
 def reopen(tx: Transaction, targets: Mapping[int, Target], fleet: Sequence[StoredDevice]) -> None:
-    match(tx, {lane_id: targets[lane_id] for lane_id in lanes.reopen(tx, targets)}, fleet)
+    _match(tx, {lane_id: targets[lane_id] for lane_id in lanes.reopen(tx, targets)}, fleet)
 
 
 def rematch(tx: Transaction, now: datetime) -> None:
@@ -92,10 +98,10 @@ def rematch(tx: Transaction, now: datetime) -> None:
     unpinned = {lane.id: lane.target for lane in lanes.open_lanes(tx) if lane.target["device_id"] is None}
     if unpinned:
         targets = {lane_id: Target(**target) for lane_id, target in unpinned.items()}
-        match(tx, targets, devices.everything(tx, now))
+        _match(tx, targets, devices.everything(tx, now))
 
 
-def match(tx: Transaction, targets: Mapping[int, Target], fleet: Sequence[StoredDevice]) -> None:
+def _match(tx: Transaction, targets: Mapping[int, Target], fleet: Sequence[StoredDevice]) -> None:
     """Give each lane the devices that take its jobs."""
     if not targets:
         return
