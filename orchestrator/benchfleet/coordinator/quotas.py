@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 1000
 
 def require_room_in_queue(coordinator: Coordinator, tx: Transaction, caller: Caller, more: int) -> None:
     most = coordinator.max_queued_jobs
-    if caller.is_owner or usage.jobs_ever(tx) + more <= most:
+    if caller.is_owner:
         return
     if (total := usage.queued_jobs(tx, caller.name) + more) > most:
         raise InputError(

@@ -10,16 +10,33 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import random_id
 from benchfleet.store.lanes import RUNS_CODE
 from benchfleet.store.paging import Page, PageRequest, fetch_page
-from benchfleet.store.rows import fetch, select_as
-from benchfleet.store.tables import attempts, jobs, lanes, sweeps
+from benchfleet.store.rows import Row, fetch, select_as
+from benchfleet.store.tables import attempts, fleet_revision, jobs, lanes, sweeps, tokens
 from benchfleet.store.tables.queue import Change, SweepRow
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.sweeps import JobState, Sweep
+
+
+class Admission(Row):
+    """All that a submission must look up, in one round trip."""
+
+    revoked_at: datetime | None
+    is_posted: bool
+    fleet_revision: str | None
+    last_job: int | None
+
 
 _ADD = insert(sweeps).returning(sweeps)
 _WITH_UID = select_as(SweepRow, sweeps).where(sweeps.c.uid == bindparam("uid"))
 _POSTED_AS = select(sweeps).where(
     sweeps.c.submitter == bindparam("submitter"), sweeps.c.request_id == bindparam("request_id")
+)
+_ADMISSION = select_as(
+    Admission,
+    revoked_at=select(tokens.c.revoked_at).where(tokens.c.id == bindparam("token_id")).scalar_subquery(),
+    is_posted=_POSTED_AS.exists(),
+    fleet_revision=select(fleet_revision).scalar_subquery(),
+    last_job=select(func.max(jobs.c.id)).scalar_subquery(),
 )
 _CHANGING = select(sweeps).where(sweeps.c.change.in_(get_args(Change))).order_by(sweeps.c.changed_at)
 _TALLY = (
@@ -65,6 +82,12 @@ def last_job_ended_at(tx: Transaction, uid: str) -> datetime | None:
         select(func.max(jobs.c.finished_at)).join_from(jobs, sweeps).where(sweeps.c.uid == uid)
     )
     return ended_at
+
+
+def admission(tx: Transaction, token_id: int | None, submitter: str, request_id: str | None) -> Admission:
+    asked = {"token_id": token_id, "submitter": submitter, "request_id": request_id}
+    found: Admission = fetch(tx, _ADMISSION, asked).one()
+    return found
 
 
 def posted_as(tx: Transaction, submitter: str, request_id: str) -> SweepRow | None:

@@ -42,10 +42,6 @@ def revoke(tx: Transaction, name: str, now: datetime) -> bool:
     return tx.execute(update(tokens).where(tokens.c.name == name, _VALID).values(revoked_at=now)).rowcount > 0
 
 
-def is_revoked(tx: Transaction, token_id: int) -> bool:
-    return tx.scalar(select(tokens.c.revoked_at).where(tokens.c.id == token_id)) is not None
-
-
 def that_submitted(tx: Transaction, sweep: SweepRow) -> TokenRow | None:
     """The token that had the submitter's name at the time. None for the owner."""
     if sweep.from_owner:

@@ -35,11 +35,6 @@ def finish_upload(tx: Transaction, row_ids: Collection[int], sha256: str) -> Non
     tx.execute(update(uploads).where(uploads.c.id.in_(row_ids)).values(began_at=None))
 
 
-def jobs_ever(tx: Transaction) -> int:
-    """At least as many as there are, in one look-up."""
-    return tx.scalar(select(func.max(jobs.c.id))) or 0
-
-
 def queued_jobs(tx: Transaction, share: str) -> int:
     theirs = jobs.c.lane_id.in_(select(lanes.c.id).where(lanes.c.share == share, lanes.c.open))
     return tx.scalar(select(func.count()).where(theirs, jobs.c.state == "queued")) or 0

@@ -17,7 +17,7 @@ from benchfleet.coordinator.placement.targets import Target
 from benchfleet.coordinator.queue import changes, queueing
 from benchfleet.coordinator.queue.queueing import PlacedJob
 from benchfleet.coordinator.quotas import require_room_in_queue
-from benchfleet.store import jobs, lanes, metrics, sweeps, tokens
+from benchfleet.store import jobs, lanes, metrics, sweeps
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import random_id
 from benchfleet.store.tables.queue import SweepRow
@@ -81,7 +81,8 @@ class Draft:
             now=now if now >= (coordinator.workers_heard_by or now) else None,
             known=None if skip_unmatched else fleet.placements,
         )
-        self.is_large = sum(map(len, self.placements)) > changes.JOBS_PER_SLICE
+        self._size = sum(map(len, self.placements))
+        self.is_large = self._size > changes.JOBS_PER_SLICE
         self._few = [] if self.is_large else list(self.jobs())
         self._preparing: SweepRow | None = None
         self._lane_ids: dict[Target, int] = {}
@@ -106,9 +107,15 @@ class Draft:
                 with suppress(UnavailableError):  # It was accepted, or else an upkeep discards it.
                     self._discard(self._preparing.id)
 
-    def accept(self, tx: Transaction, fleet: FleetView | None = None) -> SweepRow:
-        """`fleet` is the current one, if the caller has it. A refusal leaves no job that could start."""
-        fleet, now = self._admit(tx, fleet), self._coordinator.now()
+    def accept(self, tx: Transaction) -> SweepRow:
+        """A refusal leaves no job that could start."""
+        return self._store(tx, self._fleet if self._admit(tx) else self._fleet_now(tx))
+
+    def accept_if_current(self, tx: Transaction) -> SweepRow | None:
+        return self._store(tx, self._fleet) if self._admit(tx) else None
+
+    def _store(self, tx: Transaction, fleet: FleetView) -> SweepRow:
+        now = self._coordinator.now()
         if self._preparing:
             sweep = self._still_preparing(tx)
             queueing.reopen(tx, {lane: target for target, lane in self._lane_ids.items()}, fleet.devices)
@@ -127,16 +134,20 @@ class Draft:
             counts["skipped" if placement.skip_reason else "queued"] += 1
         return sweeps.public(accepted, counts, done=False)
 
-    def _admit(self, tx: Transaction, fleet: FleetView | None = None) -> FleetView:
-        caller, request_id = self._caller, self._request.request_id
+    def _admit(self, tx: Transaction) -> bool:
+        """Returns whether the fleet is still as the draft found it."""
+        coordinator, caller = self._coordinator, self._caller
+        found = sweeps.admission(tx, caller.token_id, caller.name, self._request.request_id)
         # Reading a sweep takes a while, and a revocation meanwhile would not have seen its jobs.
-        if caller.token_id is not None and tokens.is_revoked(tx, caller.token_id):
+        if found.revoked_at:
             raise AccessError(REVOKED)
-        if request_id and not self._preparing and sweeps.posted_as(tx, caller.name, request_id):
+        if found.is_posted and not self._preparing:
             raise PostedAlready
-        require_room_in_queue(self._coordinator, tx, caller, sum(map(len, self.placements)))
+        # Counting the token's queue is slow, and needless while the lab has never had that many jobs.
+        if (found.last_job or 0) + self._size > coordinator.max_queued_jobs:
+            require_room_in_queue(coordinator, tx, caller, self._size)
         self._needs.declare_metrics(tx)
-        return fleet or self._fleet_now(tx)
+        return found.fleet_revision is not None and found.fleet_revision == self._fleet.revision
 
     def _fleet_now(self, tx: Transaction) -> FleetView:
         fleet = queueing.current_fleet(self._coordinator, tx)

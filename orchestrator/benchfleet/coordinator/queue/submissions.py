@@ -102,12 +102,10 @@ def _submit_at_once(
         return None
     expected = {each.target.device_id for each in chain(*drafted.placements) if each.target.patience_s}
     with coordinator.database.write() as tx:
-        if not fleet.is_current(tx) or (expected and expected & devices.away_ids(tx, coordinator.now())):
+        some_away = expected and expected & devices.away_ids(tx, coordinator.now())
+        if some_away or not (accepted := drafted.accept_if_current(tx)):
             return None
-        accepted, send = (
-            drafted.accept(tx, fleet),
-            None if coordinator.faults.of("broker") else coordinator.send,
-        )
+        send = None if coordinator.faults.of("broker") else coordinator.send
         started = assign_if_quiet(coordinator, tx) if send else []
     if not (send and started) or send_all(coordinator, send, started):
         coordinator.work_changed.set()
