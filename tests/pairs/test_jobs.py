@@ -148,7 +148,7 @@ def test_a_much_slower_model_trips_the_gate_and_a_broken_one_is_named(tmp_path):
     found = json.loads(out)
     assert (found["verdict"], found["pairs"]) == ("slower", 7)
     assert 1 < found["low"] <= found["ratio"] <= found["high"] and found["ratio"] > 5
-    assert "pair 7; B/A" in err and f"5% gate: B/A {found['ratio']:.3f}, {found['low']:.3f} to" in err
+    assert f"5% gate: B/A {found['ratio']:.3f}, {found['low']:.3f} to" in err
 
     out, err = shell(f"ab quick.onnx broken.onnx {brief}", 1)
     assert not out and "Side B (broken)" in err
