@@ -1,6 +1,7 @@
 """Results on their way into a database or out of one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
@@ -37,7 +38,7 @@ _ParamName = Annotated[str, StringConstraints(min_length=1, max_length=2100, pat
 # With room for the number that tells namesakes apart.
 _DeviceName = Annotated[str, StringConstraints(min_length=1, max_length=210, pattern=PRINTABLE)]
 _Level = Annotated[float, Field(ge=SHORTEST_MS / 2, le=LONGEST_MS * 2)]
-_TIMES = [name for name in SINGLE_FIGURES if name.endswith("_ms")]
+_TIMES = itemgetter(*(name for name in SINGLE_FIGURES if name.endswith("_ms")))
 
 
 class _Heading(Message):
@@ -86,6 +87,10 @@ class Entry(Draft):
     budgets: list[BudgetCheck] | None = Field(None, max_length=MAX_BUDGETS)
     gate: Gate | None = None
 
+    def amend(self, fields: Mapping[str, object]) -> None:
+        """In place, for its only holder. A copy at each step would be a fifth of an import's time."""
+        vars(self).update(fields)
+
 
 class ImportedEntry(Entry):
     rank: int = Field(0, ge=0, lt=2**31)
@@ -93,8 +98,7 @@ class ImportedEntry(Entry):
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
-        fields = vars(self)
-        if max(filter(None, [*map(fields.get, _TIMES), *(self.samples_ms or ())]), default=0) > LONGEST_MS:
+        if max([0, *filter(None, _TIMES(vars(self))), *(self.samples_ms or ())]) > LONGEST_MS:
             raise ValueError(f"a time may be at most {LONGEST_MS:g} ms")
         return self
 

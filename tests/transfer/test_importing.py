@@ -1,5 +1,6 @@
 import pytest
 
+from benchfleet.transfer import batches
 from benchfleet_contract.errors import AccessError, InputError, NotFoundError
 from benchfleet_contract.transfer import MAX_BATCH_ROWS, ImportOptions
 from tests.support.bench import case, device
@@ -125,3 +126,16 @@ def test_a_reader_may_export_but_change_nothing(bench, saved):
         reader.import_file(saved(HEADER + "a,p,1\n"))
     with pytest.raises(AccessError):
         reader.exclude("any")
+
+
+def test_a_file_that_another_process_reads_gives_the_same(client, tmp_path, monkeypatch):
+    table = tmp_path / "long.csv"
+    table.write_text("name,mean_ms\na,1\na,1\nb,oops\n")
+    assert client.import_file(table).added == 2
+    monkeypatch.setattr(batches, "_WORTH_A_PROCESS_BYTES", 0)
+    unread = []
+    again = client.import_file(table, on_unread=unread.append)
+    assert (again.tool, again.added, again.known, [each.line for each in unread]) == ("csv", 0, 2, [4])
+    table.write_text('name,mean_ms\na,"1,234"\n')
+    with pytest.raises(InputError, match=r"long\.csv: line 2.*--decimal"):
+        client.import_file(table)

@@ -42,7 +42,9 @@ def judge(
     references: Sequence[ReferenceReading] = (),
 ) -> list[Caveat]:
     """The reasons to suspect a run. `cores` is how many it was confined to, if it was."""
-    faults = condition_faults(conditions or RunConditions(), threads, cores, may_heat=sustained)
+    faults = []
+    if conditions or threads:
+        faults += condition_faults(conditions or RunConditions(), threads, cores, may_heat=sustained)
     if conditions and has_rivals(conditions):
         references = ()  # The core may have been shared with work that its owner can stop.
     if samples_ms:

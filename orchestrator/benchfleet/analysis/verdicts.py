@@ -16,14 +16,18 @@ AnyEntry = TypeVar("AnyEntry", bound=Entry)
 
 
 def judged(entry: AnyEntry, threads: int | None = None) -> AnyEntry:
-    """One that has a verdict keeps it, since the rules may have changed since."""
+    return entry.model_copy(update=verdict_on(entry, threads))
+
+
+def verdict_on(entry: Entry, threads: int | None = None) -> dict[str, object]:
+    """The fields to change. One that has a verdict keeps it, since the rules may have changed since."""
     if entry.validity != "unknown" or not (entry.samples_ms or entry.conditions or entry.caveats):
-        return entry
+        return {}
     resolution_ms = timer_resolution_of(entry.environment)
     faults = judge(entry.samples_ms, entry.conditions, resolution_ms, threads=threads)
     caveats = with_faults(entry.caveats, faults)
     validity = validity_of(caveats, entry.samples_ms)
-    return entry.model_copy(update={"caveats": caveats, "validity": validity})
+    return {"caveats": caveats, "validity": validity}
 
 
 def reasons_to_suspect(result: Result) -> list[Caveat]:

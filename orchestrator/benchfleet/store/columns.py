@@ -1,7 +1,10 @@
 """Column types that behave alike on SQLite and PostgreSQL."""
 
+import json
 from datetime import UTC, datetime
+from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import BigInteger, DateTime, Dialect, Integer, TypeDecorator
 
 # SQLite numbers a primary key by itself only when its type is spelt INTEGER.
@@ -21,3 +24,11 @@ class UtcTime(TypeDecorator[datetime]):
         if value is None:
             return None
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+def read_json(stored: str | bytes) -> Any:
+    """Ten times as fast as the standard library on a short text, but it refuses half a surrogate pair."""
+    try:
+        return from_json(stored)
+    except (ValueError, TypeError):
+        return json.loads(stored)

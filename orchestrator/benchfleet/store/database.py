@@ -27,6 +27,7 @@ from sqlalchemy import (
 import benchfleet_migrations
 from benchfleet.store import views
 from benchfleet.store.clock import Clock
+from benchfleet.store.columns import read_json
 from benchfleet.store.fair_lock import FairLock
 from benchfleet.store.revisions import VERSION, create_newest, revision_of
 from benchfleet_contract.errors import (
@@ -281,14 +282,16 @@ def _address(url: str | None, home: Path) -> URL:
 def _engine(address: URL, client_name: str = "benchfleet") -> Engine:
     if address.drivername == "sqlite":
         require_sqlite()
-        engine = create_engine(address, max_overflow=-1, connect_args={"timeout": _BUSY_TIMEOUT_S})
+        engine = create_engine(
+            address, max_overflow=-1, connect_args={"timeout": _BUSY_TIMEOUT_S}, json_deserializer=read_json
+        )
         event.listen(engine, "do_connect", lambda *_: _create_private(Path(address.database or "")))
         event.listen(engine, "connect", _prepare_sqlite)
         return engine
     try:
         # No ping before each use: the scheduler's next tick finds a lost server, which renews the whole pool.
         options = {**_NOTICE_A_DEAD_SERVER, "application_name": client_name}
-        return create_engine(address, pool_size=11, connect_args=options)
+        return create_engine(address, pool_size=11, connect_args=options, json_deserializer=read_json)
     except ImportError:
         raise BenchfleetError(missing_extra("PostgreSQL", "postgres")) from None
 

@@ -9,6 +9,7 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key, random_id
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.rows import Row, fetch, select_as
+from benchfleet.store.series_queries import among
 from benchfleet.store.tables import imports, results, series
 from benchfleet.store.tables.imports import ImportRow
 from benchfleet_contract.commands import COMMAND
@@ -51,7 +52,7 @@ def begin(
 
 def holding(tx: Transaction, result_uids: Collection[str]) -> Sequence[HeldResult]:
     """Those of these results that are stored."""
-    return fetch(tx, HELD.where(results.c.uid.in_(result_uids))).all()
+    return fetch(tx, HELD.where(among(tx, results.c.uid, result_uids))).all()
 
 
 def interrupted(tx: Transaction, uids: Collection[str], by: str) -> str | None:
@@ -110,17 +111,20 @@ def _public(row: ImportRow) -> Import:
     return Import.model_validate({**row._asdict(), "id": row.uid})
 
 
-def attributed(tx: Transaction, entries: Sequence[Entry], batch: Batch, by: str) -> list[Entry]:
+def attribute(tx: Transaction, entries: Sequence[Entry], batch: Batch, by: str) -> None:
     """Results from another database keep what they had there. Any others are the importer's."""
     if not batch.restoring:
         own = {"project": batch.project or by, "submitter": by, "series": None, "device_labels": None}
-        return [entry.model_copy(update=own) for entry in entries]
+        for entry in entries:
+            entry.amend(own)
+        return
     named = imports.c.uid.in_({entry.import_id for entry in entries if entry.submitter is None})
     importers = {row.uid: row.imported_by for row in tx.execute(select(imports).where(named))}
-    return [_restored(entry, batch.project, importers.get(entry.import_id, by)) for entry in entries]
+    for entry in entries:
+        entry.amend(_restored(entry, batch.project, importers.get(entry.import_id, by)))
 
 
-def _restored(entry: Entry, project: str | None, submitter: str) -> Entry:
+def _restored(entry: Entry, project: str | None, submitter: str) -> dict[str, object]:
     """A file from before there were projects gets what the migration gives, as far as it can tell."""
     submitter = entry.submitter or submitter
     had = entry.project or (entry.sweep and entry.labels.get("schedule", "")[:200]) or submitter
@@ -134,5 +138,4 @@ def _restored(entry: Entry, project: str | None, submitter: str) -> Entry:
     if entry.project is None and entry.sweep and entry.runtime != PYTHON:
         name = params.get("command") if entry.runtime == COMMAND else entry.name
         params = {key: value for key, value in params.items() if (key, value) != ("model", name)}
-    known = {"project": project or had, "submitter": submitter, "series": series, "params": params}
-    return entry.model_copy(update=known)
+    return {"project": project or had, "submitter": submitter, "series": series, "params": params}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, func, insert, select
 
 from benchfleet.store.database import Transaction
-from benchfleet.store.rows import fetch
+from benchfleet.store.rows import fetch, fetch_light
 from benchfleet.store.series_queries import among
 from benchfleet.store.stale_series import COUNTED, COUNTS, Counted, Stale
 from benchfleet.store.tables import alerts, results, series, unpooled
@@ -64,7 +64,7 @@ def readings(
     chosen = select(*columns).where(
         among(tx, results.c.series_id, series_ids), *COUNTS, results.c.ordered_at.between(start, end)
     )
-    return iter(fetch(tx, chosen.order_by(results.c.series_id, results.c.ordered_at, results.c.id)))
+    return fetch_light(tx, chosen.order_by(results.c.series_id, results.c.ordered_at, results.c.id))
 
 
 def own_steps(tx: Transaction, start: datetime, end: datetime) -> Sequence[tuple[int, str, datetime]]:

@@ -61,7 +61,7 @@ def followed(
     query = query.join_from(devices, heirs, heirs.c.key == devices.c.replaced_by)
     replaced = fetch(tx, query.order_by(devices.c.retired_at)).all()
     found, ids = list(entries), list(device_ids)
-    for place, (entry, device_id) in enumerate(zip(entries, device_ids, strict=True)):
+    for place, (entry, device_id) in enumerate(zip(entries, device_ids, strict=True) if replaced else ()):
         old = next((each for each in replaced if _was_measured_on(each, entry, device_id)), None)
         if old and entry.purpose != "health":
             environment = _marked(entry.environment, old.key, old.replaced_by, old.retired_at)

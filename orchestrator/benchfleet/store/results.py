@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Table, bindparam, insert, select, update
+from sqlalchemy import Table, bindparam, func, insert, select, update
 
 from benchfleet.store import metrics, stale_series
 from benchfleet.store.bulk import insert_all
@@ -15,7 +16,11 @@ from benchfleet_contract.metrics import MAX_METRICS
 from benchfleet_contract.results import Result
 from benchfleet_contract.transfer import Entry
 
-_OWN_COLUMNS = [name for name in Result.model_fields if name in results.c and name not in ("id", "caveats")]
+_COLUMNS = [name for name in Result.model_fields if name in results.c and name != "id"]
+_COLUMNS += ["uid", "series_id", "job_number", "ordered_at"]
+_BLANK: dict[str, Any] = dict.fromkeys(_COLUMNS)
+_NEWEST = select(func.max(results.c.id))
+_ADDED_SINCE = select(*results.c["uid", "id"]).where(results.c.id > bindparam("newest"))
 _ADD_ONE = insert(results).returning(results.c.id)
 _WITH_UIDS = select(*results.c["uid", "id"]).where(results.c.uid.in_(bindparam("uids", expanding=True)))
 _TICK = timedelta(microseconds=1)
@@ -39,31 +44,37 @@ def add_many(
     rows = []
     for result, device_id, series_id in placed:
         fields = vars(result)
-        row = {name: fields.get(name) for name in _OWN_COLUMNS}
-        row.update(
-            shared_columns,
-            **metrics.as_columns(result),
-            uid=result.id,
-            series_id=series_id,
-            device_labels=present[device_id] if result.device_labels is None else result.device_labels,
-            job_number=int(result.job.rpartition(".")[2]) if result.job else None,
-            ordered_at=result.measured_at or fields.get("ordered_at") or now - fields.get("rank", 0) * _TICK,
-            caveats=[caveat.model_dump() for caveat in result.caveats],
-            budgets=[each.model_dump() for each in result.budgets or ()] or None,
-            conditions=result.conditions and result.conditions.model_dump(exclude_defaults=True),
-        )
+        row = _BLANK | fields
+        row["uid"], row["series_id"] = result.id, series_id
+        row["ordered_at"] = result.measured_at or row["ordered_at"] or now - fields.get("rank", 0) * _TICK
+        row["metrics"] = row["budgets"] = None
+        if result.metrics:
+            row |= metrics.as_columns(result)
+        if result.device_labels is None:
+            row["device_labels"] = present[device_id]
+        if result.job:
+            row["job_number"] = int(result.job.rpartition(".")[2])
+        if result.caveats:
+            row["caveats"] = [caveat.model_dump() for caveat in result.caveats]
+        if result.budgets:
+            row["budgets"] = [each.model_dump() for each in result.budgets]
+        if result.conditions:
+            row["conditions"] = result.conditions.model_dump(exclude_defaults=True)
+        row.update(shared_columns)
         rows.append(row)
+    columns = list(dict.fromkeys([*_COLUMNS, *shared_columns]))
     if len(rows) == 1:
-        row_ids = {added[0].id: tx.execute(_ADD_ONE, rows[0]).scalar_one()}
+        row_ids = {added[0].id: tx.execute(_ADD_ONE, {name: rows[0][name] for name in columns}).scalar_one()}
     else:
-        insert_all(tx, results, rows)
-        row_ids = stored_as(
-            tx, [each.id for each in added if each.labels or _is_sampled(each) or each.profile]
-        )
+        newest = tx.scalar(_NEWEST)
+        insert_all(tx, results, rows, columns)
+        row_ids = dict(tx.execute(_ADDED_SINCE, {"newest": newest or 0}).all())
     labels = [
         {"result_id": row_ids[result.id], "key": key, "value": value, "ordered_at": row["ordered_at"]}
         for result, row in zip(added, rows, strict=True)
-        for key, value in canonical(result.labels).items()
+        for key, value in (
+            result.labels if repr(result.labels).isascii() else canonical(result.labels)
+        ).items()
     ]
     insert_all(tx, result_labels, labels)
     _add_details(tx, added, added, row_ids)
@@ -141,13 +152,13 @@ def _series_ids(
 ) -> list[int]:
     identities = [
         Identity(
-            project=each.project or each.submitter or "",
-            name=each.name,
-            runtime=each.runtime,
-            backend=each.backend,
-            params=each.params,
-            device_id=device_id,
-            branch=each.labels.get("branch"),
+            each.project or each.submitter or "",
+            each.name,
+            each.runtime,
+            each.backend,
+            each.params,
+            device_id,
+            each.labels.get("branch"),
         )
         for each, device_id in zip(added, device_ids, strict=True)
     ]

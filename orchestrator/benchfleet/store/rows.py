@@ -1,6 +1,8 @@
 """Typed rows. A class of annotations names a table's or a query's columns, and mypy checks their use."""
 
-from collections.abc import Callable, Mapping
+from collections import namedtuple
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from typing import Any, TypeVar, cast, get_type_hints
 
 from sqlalchemy import ColumnElement, Connection, FromClause, ScalarResult, Select, select
@@ -31,3 +33,16 @@ def fetch(
     tx: Connection, query: TypedReturnsRows[R], values: Mapping[str, Any] | None = None
 ) -> ScalarResult[R]:
     return cast(ScalarResult[R], tx.execute(query, values))
+
+
+def fetch_light(
+    tx: Connection, query: TypedReturnsRows[R], values: Mapping[str, Any] | None = None
+) -> Iterator[R]:
+    """As Python's own named tuples, for loops that read each field many times. SQLAlchemy's are slower."""
+    found = tx.execute(query, values)
+    return map(partial(tuple.__new__, _tuple_of(*found.keys())), found.all())
+
+
+@cache
+def _tuple_of(*names: str) -> Any:
+    return namedtuple("Light", names)

@@ -63,11 +63,11 @@ def get_or_create(
     since: datetime = BEGINNING,
 ) -> list[int]:
     """The row id of each one's series, marked stale from `since`. A new one takes its public id, if free."""
-    key_by_spelling: dict[str, str] = {}
+    key_by_spelling: dict[tuple[object, ...], str] = {}
     wanted: dict[str, tuple[Identity, str | None]] = {}
     keys = []
     for identity, public_id in zip(identities, public_ids or [None] * len(identities), strict=True):
-        spelling = repr(identity)
+        spelling = (*identity[:4], repr(identity.params), *identity[5:])
         if spelling not in key_by_spelling:
             key_by_spelling[spelling] = identity.key()
             wanted.setdefault(key_by_spelling[spelling], (identity, public_id))

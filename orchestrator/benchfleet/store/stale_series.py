@@ -9,7 +9,7 @@ from sqlalchemy import Select, bindparam, case, func, select, update
 from benchfleet.analysis.changes import ENVIRONMENT_KEYS, what_changed
 from benchfleet.store.columns import UtcTime
 from benchfleet.store.database import Transaction
-from benchfleet.store.rows import Row, fetch, fields, select_as
+from benchfleet.store.rows import Row, fetch, fetch_light, fields, select_as
 from benchfleet.store.tables import alerts, results, series
 from benchfleet_contract.alerts import Difference
 from benchfleet_contract.metrics import FIELDS
@@ -118,11 +118,11 @@ def results_before(
     tx: Transaction, series_id: int, at: datetime, most: int = CONTEXT_RESULTS
 ) -> list[Counted]:
     """The last ones, oldest first."""
-    return list(reversed(fetch(tx, _BEFORE, {"series_id": series_id, "at": at, "most": most}).all()))
+    return list(fetch_light(tx, _BEFORE, {"series_id": series_id, "at": at, "most": most}))[::-1]
 
 
 def results_from(tx: Transaction, series_id: int, at: datetime) -> list[Counted]:
-    return list(fetch(tx, _FROM, {"series_id": series_id, "at": at}))
+    return list(fetch_light(tx, _FROM, {"series_id": series_id, "at": at}))
 
 
 def value_of(row: Counted, metric: str) -> float | None:

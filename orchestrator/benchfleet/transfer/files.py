@@ -92,7 +92,7 @@ class ResultFile:
     """Yields each result as the API takes it."""
 
     def __init__(self, path: Path, shown_as: str, options: ImportOptions, *, piped: bool) -> None:
-        self._path, self.options, self._piped = path, options, piped
+        self.path, self.options, self._piped = path, options, piped
         self._latest = latest_date()
         self.is_report = self._is_array = False
         self.shown_as = _printable(shown_as)
@@ -125,7 +125,7 @@ class ResultFile:
                         break
             except InputError:  # The rest of the file may settle it.
                 return
-        lines = 0 if self._is_array else self._path.read_bytes().count(b"\n")
+        lines = 0 if self._is_array else self.path.read_bytes().count(b"\n")
         if len(unread) >= _HOPELESS_ROWS or lines >= _HOPELESS_LINES:
             rows = max(len(unread), min(lines, _HOPELESS_LINES))
             first = f"; line {unread[0].line}: {unread[0].reason[:300]}" if unread else ""
@@ -137,10 +137,10 @@ class ResultFile:
             return None
         digest = hashlib.sha256()
         errors = "strict" if isinstance(self._items, plain_csv.PlainCsv) else "replace"
-        with open_text(self._path, errors=errors, newline=None) as text:
+        with open_text(self.path, errors=errors, newline=None) as text:
             while piece := text.read(_START_CHARS):
                 digest.update(piece.encode())
-        path = None if self._piped else _printable(self._path.resolve().as_posix())
+        path = None if self._piped else _printable(self.path.resolve().as_posix())
         return Origin(content=digest.hexdigest(), path=path)
 
     def _choose_reader(self, start: str) -> tuple[bool, Iterable[Item]]:
@@ -153,22 +153,22 @@ class ResultFile:
                 return True, self._through(archive.read_result_array)
         if options.tool in (None, OWN_TOOL, plain_csv.TOOL):
             if header := find_header(start, needs_timing=not options.metrics):
-                table = plain_csv.PlainCsv(partial(open_text, self._path), header, options)
+                table = plain_csv.PlainCsv(partial(open_text, self.path), header, options)
                 return header.is_ours, table
             if options.tool:
                 raise InputError(f"it is no export, and has no {_HEADER}")
-        _require_report_size(self._path.stat().st_size)
+        _require_report_size(self.path.stat().st_size)
         self.is_report = True
         return False, self._report()
 
     def _through(self, read: Callable[[TextIO], Iterator[Item]]) -> Iterator[Item]:
-        with open_text(self._path) as text:
+        with open_text(self.path) as text:
             yield from read(text)
 
     def _report(self) -> Iterator[Item]:
         from benchfleet.importers.registry import read_report
 
-        with open_text(self._path, errors="replace", newline=None) as file:
+        with open_text(self.path, errors="replace", newline=None) as file:
             text = file.read()
         if text.count("\n") > MAX_REPORT_LINES:
             raise InputError(f"a tool's report may have {MAX_REPORT_LINES:,} lines; split it")
@@ -221,7 +221,8 @@ class ResultFile:
         result = _dumped(figures)
         if not self.restoring:
             result["id"] = seen.next_id(result if figures is literal else _dumped(literal))
-            result["name"] = figures.name.replace(_FILE_NAME, Path(self.shown_as).stem)
+            if _FILE_NAME in figures.name:
+                result["name"] = figures.name.replace(_FILE_NAME, Path(self.shown_as).stem)
             result.pop("series", None)
         if figures.measured_at is None and figures.ordered_at is None:
             # Our own listings put the newest first; in any other file, a series' later run is the newer.
@@ -252,4 +253,5 @@ def _printable(name: str) -> str:
 
 
 def _dumped(figures: Draft) -> dict[str, Any]:
-    return figures.model_dump(mode="json", exclude_defaults=True)
+    # Telling that a field has its default takes longer than writing one.
+    return figures.model_dump(mode="json", exclude_unset=True, exclude_defaults=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchfleet_contract.errors import require_sqlite
 
-_canonical = json.JSONEncoder(sort_keys=True).encode
+_canonical = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 # Fixed: with one more, a file that was imported before would be new.
 _IN_THE_ID = {
     *("id", "name", "params", "device", "runtime", "runtime_version", "backend", "source", "measured_at"),
@@ -35,9 +35,12 @@ class Seen:
 
     def next_id(self, result: Mapping[str, Any]) -> str:
         """Made of the content and of how often the file has had it, so that equal runs stay apart."""
-        digest = _digest({key: value for key, value in result.items() if key in _IN_THE_ID})
-        count = "INSERT INTO results VALUES (?, 1) ON CONFLICT (digest) DO UPDATE SET n = n + 1 RETURNING n"
-        (times,) = self._database.execute(count, [digest]).fetchone()
+        digest = _digest({key: result[key] for key in result.keys() & _IN_THE_ID})
+        times = 1
+        # RETURNING would double the cost of the usual case.
+        if not self._database.execute("INSERT OR IGNORE INTO results VALUES (?, 1)", [digest]).rowcount:
+            again = "UPDATE results SET n = n + 1 WHERE digest = ? RETURNING n"
+            (times,) = self._database.execute(again, [digest]).fetchone()
         return "r" + hashlib.sha256(b"%b%d" % (digest, times)).hexdigest()[:20]
 
     def next_rank(self) -> int:

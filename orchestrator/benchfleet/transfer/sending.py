@@ -1,18 +1,15 @@
 """Sending a file's results to a coordinator."""
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
 
 from pydantic_core import to_json
 
 from benchfleet.connection import Connection
+from benchfleet.transfer.batches import Results, batches
 from benchfleet.transfer.files import ResultFile
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
 from benchfleet_contract.transfer import (
-    MAX_BATCH_ROWS,
-    MAX_BATCH_SAMPLES,
-    SAMPLES_PER_OPERATOR,
     ImportSummary,
     LabMetadata,
     Receipt,
@@ -28,7 +25,7 @@ def send_file(
     added = completed = sent = unread = tool_errors = 0
     notes: list[str | None] = []
 
-    def send(results: list[dict[str, Any]]) -> Receipt:
+    def send(results: Results) -> Receipt:
         batch = {
             "import_id": receipt.import_id,
             "projects": receipt.projects,
@@ -37,13 +34,14 @@ def send_file(
             "project": file.options.project,
             "restoring": file.restoring,
             "origin": origin,
-            "more": bool(results),
-            "results": results,
+            "more": results.rows > 0,
         }
-        return connection.one(Receipt, "POST", "/imports", content=to_json(batch), headers=_JSON)
+        body = b'%b,"results":%b}' % (to_json(batch).removesuffix(b"}"), results.as_json)
+        return connection.one(Receipt, "POST", "/imports", content=body, headers=_JSON)
 
+    parts = batches(file)
     try:
-        for part in _batched(file):
+        for part in parts:
             if isinstance(part, Unread):
                 tool_errors += part.tool_error
                 unread += not (part.tool_error or part.is_note)
@@ -63,14 +61,16 @@ def send_file(
                 receipt = send(part)
                 added += receipt.added
                 completed += receipt.completed
-                sent += len(part)
+                sent += part.rows
         if receipt.import_id:
-            send([])
+            send(Results(b"[]", 0))
     except InputError as error:
         if not added:
             raise
         kept = f"{added} earlier results are stored, as import {receipt.import_id}"
         raise InputError(f"{str(error).removesuffix('.')}. {kept}.") from None
+    finally:
+        parts.close()
     return ImportSummary(
         id=receipt.import_id if added else None,
         file=file.shown_as,
@@ -83,24 +83,3 @@ def send_file(
         elsewhere=receipt.elsewhere,
         notes=list(filter(None, notes)),
     )
-
-
-def _batched(file: ResultFile) -> Iterator[list[dict[str, Any]] | Unread | LabMetadata]:
-    batch: list[dict[str, Any]] = []
-    samples = 0
-    for item in file:
-        if isinstance(item, dict):
-            batch.append(item)
-            samples += len(item.get("samples_ms", ())) + len(item.get("warmup_ms", ()))
-            samples += sum(map(len, (item.get("metric_samples") or {}).values()))
-            samples += len(item.get("profile") or ()) * SAMPLES_PER_OPERATOR
-        # Alerts name results, so those must be stored first.
-        if batch and (
-            isinstance(item, LabMetadata) or len(batch) == MAX_BATCH_ROWS or samples > MAX_BATCH_SAMPLES
-        ):
-            yield batch
-            batch, samples = [], 0
-        if not isinstance(item, dict):
-            yield item
-    if batch:
-        yield batch

@@ -61,7 +61,7 @@ def examine(
         return Findings(name, known.get(name, Metric()), history, *bounds, alerts, thresholds.get(name))
 
     of_time = search(TIME)
-    names = watched.by_default({*FIELDS, *(name for row in history for name in row.metrics or ())})
+    names = metrics_in(history)
     names |= {*(thresholds.keys() - RATES), *(alert.metric for alert in alerts if alert.found)}
     # A statistic that stands for the time is watched already.
     names -= {TIME, *(statistic for statistic, _ in comparable(history))}
@@ -88,7 +88,7 @@ class Findings:
             history = [row for row in history if value_of(row, metric) is not None]
         else:
             # The rates tell the same steps, and which part of a request made them.
-            history = [row for row in history if not leading(row.metrics or ())]
+            history = [row for row in history if not (row.metrics and leading(row.metrics))]
         self._doubts = meaning.follows_speed(metric)
         # A suspect result can still show a large step, but only a rerun can bear that out.
         self.history = [row for row in history if row.source == "measured" or self._trusts(row)]
@@ -286,8 +286,17 @@ def _worth_a_rerun(rows: Sequence[Counted], index: int, changes: Collection[int]
     return measured and (index in changes or any(row.validity != "suspect" for row in rows[index:]))
 
 
+def metrics_in(rows: Sequence[Counted]) -> set[str]:
+    """Those that any of them has, of the ones that are watched by default."""
+    fields = (name for name in watched.by_default(FIELDS) if {*map(attrgetter(name), rows)} - {None})
+    return {*fields, *watched.by_default({name for row in rows for name in row.metrics or ()})}
+
+
 def comparable(rows: Sequence[Counted]) -> Iterator[tuple[str, list[Counted]]]:
     """Groups of results that share a statistic. Nearly always there is one."""
+    if rows and all((row.median_ms or 0) > SHORTEST_MS for row in rows):
+        yield "median_ms", list(rows)
+        return
     for _ in STATISTICS:
         # A timer that reads zero gives no ratio.
         having = {

@@ -15,14 +15,14 @@ from benchfleet.analysis import watched
 from benchfleet.analysis.change_points.drift import Ints
 from benchfleet.analysis.change_points.pooling import SharedStep, Track, find_shared_steps
 from benchfleet.analysis.grouping import grouped
-from benchfleet.coordinator.alerts.findings import comparable
+from benchfleet.coordinator.alerts.findings import comparable, metrics_in
 from benchfleet.coordinator.alerts.pooled import Share
 from benchfleet.store import metrics, pooling, thresholds
 from benchfleet.store.database import Transaction
 from benchfleet.store.stale_series import Counted, value_of
 from benchfleet.store.tables.history import SeriesRow
 from benchfleet_contract.alerts import TIME
-from benchfleet_contract.metrics import ACCURACY_METRICS, FIELDS, RATES, Metric, leading
+from benchfleet_contract.metrics import ACCURACY_METRICS, RATES, Metric, leading
 
 REACH = timedelta(days=30)
 """The results this near to a step are its evidence, so a new one revises the steps that far back."""
@@ -84,10 +84,10 @@ class Pool:
     def _watched(self, series: SeriesRow, history: list[Counted]) -> Iterator[tuple[str, str, list[Counted]]]:
         """Each metric, what is read for it, and the results that count."""
         sound = [row for row in history if row.validity != "suspect"]
-        timed = next(comparable([row for row in sound if not leading(row.metrics or ())]), None)
+        timed = next(comparable([row for row in sound if not (row.metrics and leading(row.metrics))]), None)
         if timed:
             yield TIME, *timed
-        names = watched.by_default({*FIELDS, *(name for row in history for name in row.metrics or ())})
+        names = metrics_in(history)
         names |= self._thresholds[series.name].keys() - RATES
         # An accuracy repeats exactly, so each series shows its own steps.
         for name in sorted(names - {TIME, timed and timed[0], *ACCURACY_METRICS}):

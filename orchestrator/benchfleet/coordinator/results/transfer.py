@@ -1,6 +1,8 @@
 """Imports and exports."""
 
-from benchfleet.analysis.verdicts import judged
+from operator import itemgetter
+
+from benchfleet.analysis.verdicts import verdict_on
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.devices.retiring import restore_devices
@@ -17,7 +19,6 @@ from benchfleet.store import (
 )
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key
-from benchfleet.store.imports import attributed
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet_contract.analysis.statistics import Statistics, summarise
 from benchfleet_contract.errors import InputError
@@ -25,14 +26,19 @@ from benchfleet_contract.redaction import public_address, redact_identity
 from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.transfer import Batch, CarriedAlert, Entry, LabMetadata, ListedImport, Receipt
 
+_STATISTICS = itemgetter(*Statistics.__dataclass_fields__)
+
 
 def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int | None = None) -> Receipt:
     """Add the results that the database lacks, in one short transaction."""
     entries: dict[str, Entry] = {}
     for entry in batch.results:
-        entries.setdefault(entry.id, judged(_with_statistics(_public(entry))))
+        for fields_for in (_public, _statistics, verdict_on):
+            entry.amend(fields_for(entry))
+        entries.setdefault(entry.id, entry)
     project = batch.project or by
-    with coordinator.database.write() as tx:
+    # The last batch makes the others durable. Until then, a rerun adds what a power cut took.
+    with coordinator.database.write(durable=not batch.more) as tx:
         lineage, placed = _placed(tx, batch, by, list(entries.values()))
         stored = imports.holding(tx, [entry.id for entry in placed])
         row_ids = {row.uid: row.id for row in stored}
@@ -58,7 +64,7 @@ def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int |
                 else imports.begin(tx, batch, by, coordinator.now(), lineage, token_id)
             )
             import_id = record.uid
-            new = attributed(tx, new, batch, by)
+            imports.attribute(tx, new, batch, by)
             mentions = [(entry.device_key, entry.device) for entry in new]
             device_ids = imported_devices.resolve(tx, dict.fromkeys(mentions))
             brought = {"restored_by" if batch.restoring else "import_id": import_id}
@@ -97,33 +103,31 @@ def _placed(tx: Transaction, batch: Batch, by: str, entries: list[Entry]) -> tup
     for other in others:
         candidates = {imported_files.result_id(each, other): each for each in undated}
         ids |= {candidates[uid]: uid for uid in results.stored_as(tx, candidates)}
-    placed = [
-        entry.model_copy(update={"id": ids[entry.id]}) if entry.id in ids else entry for entry in entries
-    ]
-    return first or None, placed
+    for entry in entries:
+        if entry.id in ids:
+            entry.amend({"id": ids[entry.id]})
+    return first or None, entries
 
 
-def _public(entry: Entry) -> Entry:
+def _public(entry: Entry) -> dict[str, object]:
     """An old export holds signed addresses whole. Its ids stay, so importing it again adds nothing."""
     source = entry.model_source
-    public = {
+    if "://" not in f"{source}{entry.name}{entry.params}{entry.environment}":
+        return {}
+    return {
         "model_source": source and public_address(source),
         "name": redact_identity(entry.name, source),
         "params": redact_identity(entry.params, source),
         "environment": redact_identity(entry.environment),
     }
-    changed = {field: value for field, value in public.items() if value != getattr(entry, field)}
-    return entry.model_copy(update=changed) if changed else entry
 
 
-def _with_statistics(entry: Entry) -> Entry:
-    """What the report itself says is kept."""
-    if not entry.samples_ms or None not in (getattr(entry, name) for name in Statistics.__dataclass_fields__):
-        return entry
-    computed = vars(summarise(entry.samples_ms))
-    return entry.model_copy(
-        update={name: computed[name] for name in computed if getattr(entry, name) is None}
-    )
+def _statistics(entry: Entry) -> dict[str, object]:
+    """Those that it lacks. What the report itself says is kept."""
+    fields = vars(entry)
+    if not entry.samples_ms or None not in _STATISTICS(fields):
+        return {}
+    return {name: each for name, each in vars(summarise(entry.samples_ms)).items() if fields[name] is None}
 
 
 def restore_lab_metadata(coordinator: Coordinator, caller: Caller, carried: LabMetadata) -> None:

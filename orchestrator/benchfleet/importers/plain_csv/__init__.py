@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, TextIO
 
@@ -35,7 +35,7 @@ from benchfleet_contract.transfer import Entry, ImportOptions
 
 TOOL = "csv"
 
-_SAMPLED_ROWS = 200
+_SAMPLED_ROWS, _REMEMBERED_CELLS = 200, 256
 _LISTS = {"samples_ms", "warmup_ms"}
 _JSON = {"params", "labels", "device_labels", "environment", "conditions", "caveats", "profile", "metrics"}
 _JSON |= {*_LISTS, "metric_samples"}
@@ -79,11 +79,11 @@ class PlainCsv:
         self._as_labels = {self._column(title) for title in options.label_columns}
         declared = dict(map(self._metric, options.metrics))
         self._as_metrics = {i: each for i, each in declared.items() if header.fields[i] not in FIELDS}
-        self._figures = [
+        self._figures = {
             *_TIMINGS,
             "metrics",
             *(header.fields[i] for i in declared.keys() - self._as_metrics),
-        ]
+        }
         for index, uses in Counter([*self._as_params, *self._as_labels, *declared]).items():
             if uses > 1:
                 title = header.titles[index]
@@ -101,7 +101,7 @@ class PlainCsv:
         """Alone, it shows only which can be read."""
         gaps: dict[str, tuple[int, int]] = {}
         for line, cells in self._rows():
-            unread = partial(Unread, line=line, text=self._header.separator.join(cells))
+            unread = partial(self._unread, line, cells)
             try:
                 literal, metrics = self._result(cells), {}
                 for index, (name, metric) in self._as_metrics.items():
@@ -112,12 +112,13 @@ class PlainCsv:
                     try:
                         metrics[name] = self._metric_value(index, metric, text)
                     except ValueError as error:
-                        yield unread(reason=f"the metric {name} is left out: {error}")
-                if not metrics and all(literal.get(field) in (None, [], {}) for field in self._figures):
+                        yield unread(f"the metric {name} is left out: {error}")
+                given = self._figures & literal.keys()
+                if not metrics and all(literal[field] in (None, [], {}) for field in given):
                     raise ValueError("it has no timing" + (" and no metric" if self._as_metrics else ""))
                 yield Row(line, literal, self._meant(literal, cells, metrics))
             except ValueError as error:
-                yield unread(reason=str(error))
+                yield unread(str(error))
             except AmbiguousError as error:
                 raise InputError(f"line {line}: {error}") from None
         for name, (first, count) in gaps.items():
@@ -125,6 +126,9 @@ class PlainCsv:
             yield Unread(
                 line=first, text="", reason=f"the metric {name} is missing or NaN here{more}", is_note=True
             )
+
+    def _unread(self, line: int, cells: list[str], reason: str) -> Unread:
+        return Unread(line=line, text=self._header.separator.join(cells), reason=reason)
 
     def _column(self, title: str, allowed: Collection[str] = ()) -> int:
         """`allowed` are those of a result's own fields that it may be."""
@@ -280,28 +284,40 @@ class PlainCsv:
             raise ValueError(f"it has {len(cells)} cells, and the header has {len(header.fields)}")
         result: dict[str, Any] = {"source": TOOL}
         extras: dict[str, dict[str, Any]] = {}
-        for title, field, cell in zip(header.titles, header.fields, cells, strict=False):
-            if not cell or not title:
+        for index, title, within, key, read in self._readers:
+            if index >= len(cells) or not (cell := cells[index]):
                 continue
-            text = cell[1:] if _GUARDED.match(cell) else cell
             try:
-                if field in self._own_fields:
-                    result[field] = self._value(field, text)
-                elif field in _DERIVED and header.is_ours:
-                    continue
-                elif title.startswith(LABEL_COLUMN) and "labels" in header.fields:
-                    continue  # The dashboard gives each label twice.
-                elif title.startswith(METRIC_COLUMN) and header.is_ours and "metrics" in header.fields:
-                    continue
-                elif field in _SETTINGS:
-                    extras.setdefault("params", {})[field] = int(text) if text.isdecimal() else text
-                else:
-                    extras.setdefault("labels", {})[field or title] = " ".join(text.split())
+                value = read(cell[1:] if cell[0] == "'" and _GUARDED.match(cell) else cell)
             except ValueError as error:
                 raise ValueError(f"{title}: {error}") from None
+            (extras.setdefault(within, {}) if within else result)[key] = value
         for field, extra in extras.items():
             result[field] = extra | result.get(field, {})
         return result
+
+    @cached_property
+    def _readers(self) -> list[tuple[int, str, str | None, str, Callable[[str], object]]]:
+        """For each column that counts: its index and title, where its values go, and how they are read."""
+        header, found = self._header, []
+        for index, (title, field) in enumerate(zip(header.titles, header.fields, strict=True)):
+            read: Callable[[str], object]
+            is_twice = (
+                title.startswith(LABEL_COLUMN) and "labels" in header.fields
+            )  # As the dashboard gives it.
+            is_twice |= title.startswith(METRIC_COLUMN) and header.is_ours and "metrics" in header.fields
+            if field in self._own_fields:
+                within, read = None, partial(self._value, field)
+                if field not in _NUMBERS and field not in _JSON:
+                    read = lru_cache(_REMEMBERED_CELLS)(read)
+            elif not title or is_twice or (field in _DERIVED and header.is_ours):
+                continue
+            elif field in _SETTINGS:
+                within, read = "params", lambda text: int(text) if text.isdecimal() else text
+            else:
+                within, read = "labels", lambda text: " ".join(text.split())
+            found.append((index, title, within, field or title, read))
+        return found
 
     def _value(self, field: str, text: str) -> object:
         if field in _NUMBERS or field in _DATES:
@@ -313,7 +329,7 @@ class PlainCsv:
                 return int(text) if text.isdecimal() else values.read_number(text, _groups_thousands)
             return values.read_number(_without_unit(field, text), self._mark)
         if field in _LISTS and not text.startswith("["):
-            return [values.read_number(each, self._mark) for each in re.split(r",?\s+|[;|]\s*", text)]
+            return values.read_numbers(text, self._mark)
         if field in _JSON:
             parsed = from_json(text)
             if field in ("params", "labels", "metrics") and not isinstance(parsed, dict):

@@ -17,6 +17,7 @@ _SYNONYMS = {"avg_ms": "mean_ms", "average_ms": "mean_ms", "p50_ms": "median_ms"
 _SYNONYMS |= {"stddev_ms": "stdev_ms"}
 _DATE_SYNONYMS = ("timestamp", "date")
 _TOTALS = {"total", "totals", "grand total"}
+_MAY_DECORATE = re.compile("|".join(["ms", *_TOTALS]))
 # benchmark_model's profile has a name and `avg ms` too, but its rows are layers of one run.
 _LAYER_PROFILE = {"node_type", "times_called"}
 
@@ -78,6 +79,13 @@ def read_rows(open_text: Callable[[], TextIO], header: Header) -> Iterator[tuple
 
 def _is_decoration(cells: list[str], header: Header) -> bool:
     """An empty row, a comment, a code fence, a row of units, or a total of the rows above."""
+    if (
+        len(cells) > 1
+        and cells[1]
+        and cells[0][:1].isalnum()
+        and not _MAY_DECORATE.match(cells[0].casefold())
+    ):
+        return False
     filled = [
         (field, cell) for field, cell in zip(chain(header.fields, repeat(None)), cells, strict=False) if cell
     ]

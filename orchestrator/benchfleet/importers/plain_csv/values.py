@@ -12,6 +12,10 @@ DateOrder = Literal["dmy", "mdy"]
 
 _GROUPING = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# Nearly all are written so, and have one reading.
+_PLAIN = r"(?![1-9]\d{0,2}\.\d{3}(?!\d))\d++(?:\.\d++)?+"
+_PLAIN_NUMBER, _PLAIN_NUMBERS = re.compile(_PLAIN), re.compile(rf"{_PLAIN}(?: {_PLAIN})*+")
+_POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _WITH_MARK: dict[DecimalMark, re.Pattern[str]] = {
     "point": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?([eE][+-]?\d+)?"),
     "comma": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?"),
@@ -38,6 +42,8 @@ def marks_shown(texts: Iterable[str]) -> set[DecimalMark]:
 
 def read_number(text: str, file_mark: Callable[[str], DecimalMark | None]) -> float:
     """`file_mark` is asked only about a number such as 1,234."""
+    if _PLAIN_NUMBER.fullmatch(text) or (_POINT_OR_THOUSANDS.fullmatch(text) and file_mark(text) == "point"):
+        return float(text)
     bare = _bare(text)
     fitting = _fitting_marks(bare)
     if not fitting or not any(map(str.isdigit, bare)):
@@ -49,6 +55,12 @@ def read_number(text: str, file_mark: Callable[[str], DecimalMark | None]) -> fl
             "Say which with --decimal point or --decimal comma"
         )
     return float(bare.replace(",", "") if mark == "point" else bare.replace(".", "").replace(",", "."))
+
+
+def read_numbers(text: str, file_mark: Callable[[str], DecimalMark | None]) -> list[float]:
+    if _PLAIN_NUMBERS.fullmatch(text):
+        return list(map(float, text.split()))
+    return [read_number(each, file_mark) for each in re.split(r",?\s+|[;|]\s*", text)]
 
 
 def _bare(text: str) -> str:

@@ -1,0 +1,97 @@
+"""A file's results in batches. Another process reads a long file, while the last batch is stored."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Generator, Iterator
+from typing import Any, NamedTuple, TypeAlias
+
+from pydantic_core import to_json
+
+from benchfleet.transfer.files import ResultFile
+from benchfleet_contract.errors import BenchfleetError, InputError
+from benchfleet_contract.imports import Unread
+from benchfleet_contract.transfer import MAX_BATCH_ROWS, MAX_BATCH_SAMPLES, SAMPLES_PER_OPERATOR, LabMetadata
+
+_WORTH_A_PROCESS_BYTES = 2**20
+
+
+class Results(NamedTuple):
+    as_json: bytes
+    rows: int
+
+
+Part: TypeAlias = Results | Unread | LabMetadata
+
+
+def batches(file: ResultFile) -> Generator[Part, None, None]:
+    if file.is_report or file.path.stat().st_size < _WORTH_A_PROCESS_BYTES or not sys.executable:
+        yield from _batched(file)
+        return
+    # In a session of its own, so that Ctrl-C reaches only us.
+    with subprocess.Popen(
+        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        start_new_session=True,
+    ) as reader:
+        assert reader.stdin and reader.stdout
+        try:
+            # Its own /dev/stdin is not ours.
+            pickle.dump((file.path.resolve(), file.shown_as, file.options), reader.stdin)
+            reader.stdin.close()
+            while (message := pickle.load(reader.stdout)) is not None:
+                file.tool, part = message
+                if isinstance(part, Exception):
+                    raise part
+                yield part
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            raise BenchfleetError(
+                f"The process that read {file.shown_as} ended early. Importing it again adds the rest."
+            ) from None
+        finally:
+            reader.kill()
+
+
+def serve() -> None:
+    """The reading process. It is one batch ahead, since the pipe holds no more."""
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
+    def send(message: object) -> None:
+        pickle.dump(message, sys.stdout.buffer)
+        sys.stdout.flush()
+
+    try:
+        file = ResultFile(*pickle.load(sys.stdin.buffer), piped=False)
+        for part in _batched(file):
+            send((file.tool, part))
+    except InputError as error:
+        send((None, InputError(str(error))))
+    except (OSError, UnicodeDecodeError) as error:
+        send((None, error))
+    send(None)
+
+
+def _batched(file: ResultFile) -> Iterator[Part]:
+    batch: list[dict[str, Any]] = []
+    samples = 0
+    for item in file:
+        if isinstance(item, dict):
+            batch.append(item)
+            samples += len(item.get("samples_ms", ())) + len(item.get("warmup_ms", ()))
+            if "metric_samples" in item or "profile" in item:
+                samples += sum(map(len, item.get("metric_samples", {}).values()))
+                samples += len(item.get("profile", ())) * SAMPLES_PER_OPERATOR
+        # Alerts name results, so those must be stored first.
+        if batch and (
+            len(batch) == MAX_BATCH_ROWS or samples > MAX_BATCH_SAMPLES or type(item) is LabMetadata
+        ):
+            yield Results(to_json(batch), len(batch))
+            batch, samples = [], 0
+        if not isinstance(item, dict):
+            yield item
+    if batch:
+        yield Results(to_json(batch), len(batch))
