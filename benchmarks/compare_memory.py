@@ -86,7 +86,7 @@ def measure(folder, url, cases, runs):
         def page():
             address = f"{lab.url}/compare?base=branch=main&head=branch=pr"
             text = httpx.get(address, timeout=None, trust_env=False).raise_for_status().text
-            return sum(map(int, re.findall(r">(\d+) (?:unsure|slower|faster)<", text.replace(",", ""))))
+            return sum(map(int, re.findall(r">all (\d+)<", text)))
 
         def command():
             return len(lab.user.json(COMMAND))

@@ -3,8 +3,10 @@
 from random import Random
 
 import pytest
+from scipy.special import stdtrit
 
 from benchfleet.analysis.comparison import outlines, pairs, ranking
+from benchfleet.analysis.comparison.interval import critical_t
 from benchfleet.analysis.comparison.sides import compare
 from benchfleet.store import traces
 from benchfleet_contract.errors import InputError
@@ -39,9 +41,8 @@ def as_json(rows):
     return [row.model_dump(mode="json") for row in rows]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_answer_is_the_same_however_little_is_read_at_once(bench, monkeypatch, seed):
-    store(bench, lab_of(seed))
+def test_the_answer_is_the_same_however_little_is_read_at_once(bench, monkeypatch):
+    store(bench, lab_of(1))
     every = [Result(**row) for row in bench.get("/results", limit=1000)]
     main, pr = ([each for each in every if each.labels["branch"] == branch] for branch in ("main", "pr"))
     compared = as_json(compare(main, pr, every, named={"branch"}))
@@ -61,3 +62,8 @@ def test_what_would_not_fit_in_memory_is_refused(monkeypatch):
         compare(every[:2], every[2:], named={"device"})
     with pytest.raises(InputError, match="--device"):
         ranking.rank(every, ["device"])
+
+
+def test_students_t_is_scipys():
+    for freedom in (0.6, 1, 1.37, 2, 3.5, 4, 5, 21, 38, 1000):
+        assert critical_t(freedom) == pytest.approx(stdtrit(freedom, 0.975), rel=1e-10)

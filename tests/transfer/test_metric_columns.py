@@ -84,4 +84,4 @@ def test_values_that_arrive_later_are_searched_and_their_step_is_drawn(bench, cl
     client.import_file(file)
     client.import_file(file, ImportOptions(metrics=["wer"]))
     assert [(each.metric, each.worse) for each in client.alerts()] == [("wer", True)]
-    assert "change point" in sign_in(visitor(bench), bench.secret("root", "admin")).get("/history").text
+    assert "step, " in sign_in(visitor(bench), bench.secret("root", "admin")).get("/history").text

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -15,12 +16,14 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.result_queries import labels_of, series_of
 from benchfleet.store.result_search import Search
 from benchfleet.store.series_queries import among
+from benchfleet.store.stale_series import BEGINNING
 from benchfleet.store.tables import results
 from benchfleet_contract.metrics import FIELDS, RATES
 from benchfleet_contract.results import Caveat, Result, ResultQuery
 
 RUNS_PER_SERIES = 20
-_SERIES_AT_ONCE = 200
+_SERIES_AT_ONCE = 100
+_TICK = timedelta(microseconds=1)
 _PLAIN = ("source", "validity", "sweep", "import_id", "measured_at", "runtime_version", "model_source")
 _PLAIN_FIELDS = (*_PLAIN, "model_sha256", "purpose", "final", "excluded", *FIELDS)
 _LEAN = select(
@@ -58,7 +61,9 @@ def traced(
                     its = axes[series_id]
                     if more:
                         its = its | {axis: more[0][k] for axis, k in device_labels.items() if k in more[0]}
-                    found[series_id][number].append(Trace(key, (at, key), sweep or brought, its))
+                    found[series_id][number].append(
+                        Trace(key, (at - BEGINNING) // _TICK << 63 | key, sweep or brought, its)
+                    )
         # One that ran once on a side shows no spread of its own.
         lone = [series_id for series_id, own in found.items() if 1 in map(len, own)]
         recent = Search(tx, ResultQuery(), lone, labels=[]).newest_of(lone, RUNS_PER_SERIES)
@@ -66,7 +71,7 @@ def traced(
         for series_id, own in found.items():
             if compared := {each.key for traces in own for each in traces}:
                 history = [row[0] for row in past.get(series_id, ()) if row[0] not in compared]
-                yield Traced(described[series_id]["series"], own, history)
+                yield Traced(own, history)
 
 
 def axes_of_matches(tx: Transaction, search: Search) -> set[str]:

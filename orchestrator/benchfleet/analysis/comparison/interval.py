@@ -5,12 +5,13 @@ Only whole runs count as evidence: the samples of one run share its process, mem
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
-from math import sqrt
+from math import exp, lgamma, sqrt
 from statistics import fmean, median, variance
 
 MIN_HISTORY = 5
-_UPPER_QUANTILE = 0.975
+_OUTSIDE = 0.05
 _FARTHEST_MOVE_SIGMAS = 4.5
 _LUCK = 0.2
 
@@ -78,13 +79,35 @@ def _least_sigma(histories: Sequence[Sequence[float]]) -> float:
 
 def interval(step: float, base: Spread, base_runs: int, head: Spread, head_runs: int) -> tuple[float, float]:
     """Welch's 95% interval, or Student's where both sides rest on one estimate of the spread."""
-    from scipy.special import stdtrit
-
     base_part, head_part = base.variance / base_runs, head.variance / head_runs
     total = base_part + head_part
     if not total:
         return step, step
     welch = total**2 / (base_part**2 / base.freedom + head_part**2 / head.freedom)
     freedom = base.freedom if base is head else welch
-    reach = float(stdtrit(freedom, _UPPER_QUANTILE)) * sqrt(total)
+    reach = critical_t(freedom) * sqrt(total)
     return step - reach, step + reach
+
+
+@lru_cache(maxsize=256)
+def critical_t(freedom: float) -> float:
+    """Student's, for 95%, by Newton's method. Importing SciPy would add a fifth to a coordinator's size."""
+    half, t = freedom / 2, 1.95
+    beta = exp(lgamma(half) + lgamma(0.5) - lgamma(half + 0.5))
+    for _ in range(100):
+        x, rest = t * t / (freedom + t * t), freedom / (freedom + t * t)
+        front = sqrt(x) * rest**half / beta
+        # The incomplete beta function, from the end at which its series converges sooner.
+        outside = 1 - front * _beta_series(x, 0.5, half) if x < 0.5 else front * _beta_series(rest, half, 0.5)
+        move = (outside - _OUTSIDE) * t / (2 * front)
+        t += move
+        if abs(move) < 1e-9 * t:
+            break
+    return t
+
+
+def _beta_series(x: float, a: float, b: float) -> float:
+    total, term, count = 0.0, 1 / a, 0
+    while total + term != total:
+        total, term, count = total + term, term * x * (a + b + count) / (a + 1 + count), count + 1
+    return total

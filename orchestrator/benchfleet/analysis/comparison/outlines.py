@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from benchfleet.analysis.comparison.runs import FIELDS, Axes, Runs, axes_of, by_series, judged_for
 from benchfleet.analysis.grouping import grouped
@@ -17,14 +17,14 @@ T = TypeVar("T", bound=Hashable)
 Read: TypeAlias = Callable[[Sequence[int]], Sequence[Result]]
 """Gives the results of these keys, in their order."""
 
-_RESULTS_AT_ONCE = 1000
+_RESULTS_AT_ONCE = 400
 
 
 class Trace(NamedTuple):
     """Where to find one result."""
 
     key: int
-    place: Any
+    place: int
     """Higher is newer."""
     origin: str | None
     """Its sweep or import."""
@@ -34,7 +34,6 @@ class Trace(NamedTuple):
 class Traced(NamedTuple):
     """One series. Results come newest first."""
 
-    series: Hashable
     sides: Sequence[Sequence[Trace]]
     history: Sequence[int]
     """The keys of results on no side, which only show how its runs vary."""
@@ -44,9 +43,8 @@ class Traced(NamedTuple):
 class Outline:
     """What `Runs` will hold, in a few hundred bytes."""
 
-    series: Hashable
     items: tuple[tuple[str, Scalar], ...]
-    place: Any
+    place: int
     origins: tuple[str | None, ...]
     keys: Sequence[int]
     history: Sequence[int]
@@ -55,7 +53,6 @@ class Outline:
     @classmethod
     def of(cls, traced: Traced, traces: Sequence[Trace], *, is_base: bool = False) -> "Outline":
         return cls(
-            traced.series,
             tuple(map(_shared, sorted(traces[0].axes.items()))),
             traces[0].place,
             _shared(tuple(dict.fromkeys(each.origin for each in traces))),
@@ -108,6 +105,7 @@ def filled(
         for case in batch:
             own = [[[found[key] for key in part] for part in (each.keys, each.history)] for each in case]
             yield case, [Runs(new, old, each.is_base) for each, (new, old) in zip(case, own, strict=True)]
+        found.clear()
 
 
 def _batches(cases: Iterable[Sequence[Outline]]) -> Iterator[tuple[list[Sequence[Outline]], list[int]]]:
@@ -139,7 +137,6 @@ def traced_in_memory(
     members = [grouped(enumerate(side), lambda placed: placed[1].series) for side in sides]
     traced = [
         Traced(
-            series,
             [[trace(*placed) for placed in side.get(series, ())] for side in members],
             [keys[each.id] for each in past.get(series, ())],
         )

@@ -63,7 +63,7 @@ def compare(coordinator: Coordinator, query: CompareQuery) -> Spool[Comparison]:
             found = comparisons(was, now, read, metric, _named(base, head))
             if (percent := query.fail_above) is not None:
                 found = (row.gated(percent, allow_missing=query.allow_missing) for row in found)
-            rows = Spool(found)
+            rows = Spool(found, held=0)
     if all(row.verdict.endswith("only") and not row.gate for row in rows):
         raise InputError(
             f"The two sides have no case in common. BASE has {_some(rows, 'base')}; "
@@ -92,7 +92,7 @@ def rank(coordinator: Coordinator, query: RankQuery) -> Spool[Standing]:
                 searches = [(side.search(tx), {})]
             traced = traces.traced(tx, [searches], ranking.device_labels(by, labels))
             read = partial(traces.lean_results, tx, query.metric)
-            return Spool(ranking.standings(traced, read, by, labels, metric))
+            return Spool(ranking.standings(traced, read, by, labels, metric), held=0)
 
 
 def _size(coordinator: Coordinator, query: ResultQuery, texts: Sequence[str], tx: Transaction) -> int:

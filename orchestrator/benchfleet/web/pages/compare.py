@@ -124,9 +124,9 @@ def compare(request: Request, lab: Lab, _: Viewer, find: Find, view: Annotated[V
         problem = str(error)
     if view.format == "csv" and standings:
         ranked = (standings[place] for race in _races(standings, view) for place in race)
-        return export("ranking", Standing, Spool(ranked))
+        return export("ranking", Standing, Spool(ranked, held=0))
     if view.format == "csv":
-        return export("comparison", Comparison, Spool(view.arranged(rows)))
+        return export("comparison", Comparison, Spool(view.arranged(rows), held=0))
     paired, unpaired, races = _Table[Comparison](), _Table[Comparison](), _Table[list[int]]()
     for row in view.arranged(rows):
         (unpaired if row.verdict.endswith("only") else paired).offer(row)
