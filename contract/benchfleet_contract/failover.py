@@ -90,6 +90,9 @@ class FailoverClient(httpx.Client):
                 response.close()
         return self._send_to(self._current, request, repeatable, options)
 
+    def silent_addresses(self) -> list[str]:
+        return [origin(each) for each in self._addresses if each != self._current and not self._answers(each)]
+
     def _choose(self) -> httpx.URL:
         """A frozen coordinator still accepts connections, so after a pause it is asked first."""
         address = self._current

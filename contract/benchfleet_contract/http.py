@@ -15,6 +15,8 @@ from benchfleet_contract.errors import (
 
 API_PREFIX = "/api/v1"
 NEXT_CURSOR_HEADER = "X-Next-Cursor"
+PROBLEM_HEADER = "X-Lab-Problem"
+"""What is wrong with the lab's database, disk or broker, percent-encoded. It comes once for each."""
 MAX_PAGE_ROWS = 1000
 MAX_PAGE_BYTES = 2 * 2**20
 MAX_EXPORT_PAGE_ROWS = 4000

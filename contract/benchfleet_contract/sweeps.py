@@ -243,3 +243,5 @@ class Progress(Message):
     """Pass it back as `after` to get only newer events."""
     waiting_for: str | None
     """What the next queued job waits for, while none is running."""
+    storage_fault: str | None = None
+    """Why the lab can't store results at present."""

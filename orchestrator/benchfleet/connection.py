@@ -1,12 +1,13 @@
 """One kept-alive HTTP connection to a coordinator, with its errors and its paging."""
 
 import functools
+import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import httpx
 from pydantic import BaseModel
@@ -15,7 +16,15 @@ from benchfleet.dataframes import Rows
 from benchfleet_contract.cases import Case
 from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.failover import REPEATABLE, FailoverClient
-from benchfleet_contract.http import MAX_EXPORT_PAGE_ROWS, MAX_PAGE_ROWS, NEXT_CURSOR_HEADER, raise_for_reply
+from benchfleet_contract.http import (
+    MAX_EXPORT_PAGE_ROWS,
+    MAX_PAGE_ROWS,
+    NEXT_CURSOR_HEADER,
+    PROBLEM_HEADER,
+    raise_for_reply,
+)
+
+log = logging.getLogger(__name__)
 
 Row = TypeVar("Row", bound=BaseModel)
 Given = ParamSpec("Given")
@@ -85,9 +94,14 @@ class Connection:
     def __init__(self, url: str, token: str | None) -> None:
         self._http = FailoverClient(url, token, timeout=httpx.Timeout(120, connect=10))
         self._where = self._http.where
+        self.problems: list[str] = []
+        """What was wrong with the lab at its last reply."""
 
     def close(self) -> None:
         self._http.close()
+
+    def silent_addresses(self) -> list[str]:
+        return self._http.silent_addresses()
 
     def send(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         if method == "POST" and _REPEATABLE_POSTS.fullmatch(path):
@@ -98,6 +112,10 @@ class Connection:
             raise UnavailableError(f"The coordinator at {self._where} did not answer: {error}") from None
         # The spent stream points back at the response, a cycle that would keep both bodies in memory.
         response.stream = httpx.ByteStream(b"")
+        known, self.problems = self.problems, [*map(unquote, response.headers.get_list(PROBLEM_HEADER, True))]
+        for problem in self.problems:
+            if problem not in known:
+                log.warning("%s", problem)
         raise_for_reply(response)
         return response
 

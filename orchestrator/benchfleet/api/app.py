@@ -2,10 +2,10 @@
 
 import threading
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any
 
 from anyio import CapacityLimiter, Semaphore
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from starlette.requests import ClientDisconnect
@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 from benchfleet.api.bodies import hang_up
 from benchfleet.api.gate import HEALTH_PATH, Gate
 from benchfleet.api.routes import artifacts, devices, metrics, results, sweeps, workers
+from benchfleet.coordinator import services
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet_contract.errors import (
@@ -26,6 +27,7 @@ from benchfleet_contract.errors import (
 )
 from benchfleet_contract.http import API_PREFIX
 
+_SERVING = "Ask only whether this coordinator can answer requests, as a load balancer should."
 _STATUS_BY_ERROR = {NotFoundError: 404, InputError: 400, AccessError: 403, ConflictError: 409}
 _DESCRIBING = threading.Lock()
 
@@ -80,12 +82,14 @@ def create_app(
     unreachable = {"description": "It can't.", "model": dict[str, str]}
 
     @app.get(HEALTH_PATH, tags=["health"], response_model=dict[str, str], responses={503: unreachable})
-    def health() -> JSONResponse:
-        """Whether the coordinator can reach its database."""
+    def health(serving: Annotated[bool, Query(description=_SERVING)] = False) -> JSONResponse:
+        """Whether the lab's database, disk and broker work."""
         try:
             coordinator.database.check()
         except UnavailableError:
             return JSONResponse({"status": "the database can't be reached"}, 503)
+        if not serving and (problems := services.problems(coordinator)):
+            return JSONResponse({"status": services.headline(problems)}, 503)
         return JSONResponse({"status": "ok"})
 
     app.add_middleware(Gate, coordinator, owner, owner_secret, max_upload_bytes)

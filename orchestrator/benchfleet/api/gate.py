@@ -2,18 +2,19 @@
 
 import asyncio
 import secrets
+from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from benchfleet.api.bodies import admitted, hang_up
-from benchfleet.coordinator import access
+from benchfleet.coordinator import access, services
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet_contract.errors import AccessError, UnavailableError
-from benchfleet_contract.http import API_PREFIX
+from benchfleet_contract.http import API_PREFIX, PROBLEM_HEADER
 
 HEALTH_PATH = "/healthz"
 
@@ -41,9 +42,18 @@ class Gate:
         else:
             if scope["method"] not in ("GET", "HEAD"):
                 receive = admitted(scope, receive, self._max_upload_bytes)
-            return await self._app(scope, receive, send)
+            return await self._app(scope, receive, self._with_problems(send))
         refusal.headers.update(hang_up(scope))
         return await refusal(scope, receive, send)
+
+    def _with_problems(self, send: Send) -> Send:
+        async def send_told(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                for problem in services.problems(self._coordinator).values():
+                    MutableHeaders(scope=message).append(PROBLEM_HEADER, quote(problem[:1000], safe=" "))
+            await send(message)
+
+        return send_told
 
     async def _identify(self, headers: Headers, path: str) -> Caller:
         scheme, _, secret = headers.get("authorization", "").partition(" ")

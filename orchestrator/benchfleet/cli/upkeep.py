@@ -87,11 +87,30 @@ def gc(
     Example:
       BENCHFLEET_KEEP_ARTIFACTS_DAYS=7 benchfleet gc --dry-run
     """
-    amounts = _collect(_local_settings(), dry_run)
+    from benchfleet.store import room
+    from benchfleet.store.database import database_file
+
+    settings = _local_settings()
+    file = database_file(settings.database_url, settings.home)
+    file = file if file and file.exists() else None
+    was_full = room.is_full(file) if file else False
+    if file and was_full and not dry_run and (freed := room.spend_reserve(file)):
+        say(f"The database's disk is full, so its reserve of {freed // 2**20} MB was given up.")
+    if not dry_run and settings.home.exists() and room.is_short(settings.home):
+        from benchfleet_worker.storage.cache import empty_cache
+
+        # Its hard links would keep collected artifacts on the disk.
+        empty_cache(settings.home / "cache" / "artifacts")
+    amounts = _collect(settings, dry_run, is_full=was_full)
     print(f"{'Would collect' if dry_run else 'Collected'} {', '.join(map(str, amounts)) or 'nothing'}.")
+    if file and was_full and room.is_short(file):
+        say(
+            "The disk is still short of room. To remove more: "
+            "BENCHFLEET_KEEP_ARTIFACTS_DAYS=1 BENCHFLEET_KEEP_LOGS_DAYS=1 benchfleet gc"
+        )
 
 
-def _collect(settings: "Settings", dry_run: bool) -> list["Amount"]:
+def _collect(settings: "Settings", dry_run: bool, *, is_full: bool) -> list["Amount"]:
     import benchfleet_migrations
     from benchfleet.coordinator.context import Coordinator
     from benchfleet.coordinator.placement.targets import BrokerScope
@@ -101,19 +120,23 @@ def _collect(settings: "Settings", dry_run: bool) -> list["Amount"]:
     from benchfleet.store.database import Database
     from benchfleet.upkeep import collection, home_database
 
-    with closing(UnmigratedDatabase(settings.database_url, settings.home)) as found:
+    is_served = running_server(settings.home) is not None
+    alone = is_full and not is_served
+    with closing(UnmigratedDatabase(settings.database_url, settings.home, alone=alone)) as found:
         revision = found.revision()
     # With no database to say which are needed, no artifact is safe to remove.
     if revision is None:
         say(f"There is no lab in {found.address}, so only downloads are looked at.")
         return collection.collect_downloads(settings, dry_run=dry_run)
     home_database.require_served(settings.home, found.address)
-    if revision != benchfleet_migrations.revisions()[-1] and running_server(settings.home):
+    if revision != benchfleet_migrations.revisions()[-1] and is_served:
         raise BenchfleetError("The `benchfleet serve` on this home is of another release. Restart it first.")
-    with closing(Database(settings.database_url, settings.home)) as database:
+    with closing(Database(settings.database_url, settings.home, alone=alone)) as database:
         blobs, lease = BlobStore(settings.home / "blobs"), timedelta(seconds=settings.lease_s)
-        coordinator = Coordinator(database, blobs, BrokerScope(None), lease, embedded=True)
-        return collection.collect(coordinator, settings, dry_run=dry_run)
+        coordinator = Coordinator(
+            database, blobs, BrokerScope(None), lease, embedded=True, now=database.clock.now
+        )
+        return collection.collect(coordinator, settings, dry_run=dry_run, is_served=is_served)
 
 
 def _local_settings() -> "Settings":

@@ -24,6 +24,7 @@ SweepLike = SweepRequest | PathLike[str] | str | Mapping[str, Any] | Sequence[An
 """A model, a function or a sweep file; a list of models; or what a sweep file holds."""
 
 _POLL_S, _SLOWEST_POLL_S = 0.25, 2.0
+_STORAGE_PATIENCE_S = 15
 _EVENTS_PER_REPLY = 1000
 _SUBMIT_TRIES = 3
 _FEW_CASES = 50
@@ -105,7 +106,7 @@ class SweepMethods:
         self, sweep: str, patience_s: float, on_outage: Callable[[UnavailableError], None] | None
     ) -> Iterator[Progress]:
         cursor = 0
-        silent_since = None
+        silent_since = stuck_since = None
         while True:
             asked_at = time.monotonic()
             try:
@@ -124,6 +125,13 @@ class SweepMethods:
             # Counting a huge sweep is work for the coordinator, so a slow answer is asked for less often.
             pause_s = min(max(_POLL_S, 5 * (time.monotonic() - asked_at)), _SLOWEST_POLL_S)
             yield progress
+            is_stuck = progress.storage_fault and not (progress.events or progress.sweep.done)
+            stuck_since = (stuck_since or asked_at) if is_stuck else None
+            if stuck_since and asked_at - stuck_since >= min(patience_s, _STORAGE_PATIENCE_S):
+                raise UnavailableError(
+                    f"{progress.storage_fault} Sweep {progress.sweep.id} is kept, with its measurements. "
+                    f"Once that is mended: benchfleet wait {progress.sweep.id}"
+                )
             if not progress.sweep.done:
                 time.sleep(pause_s)
             elif len(progress.events) < _EVENTS_PER_REPLY:

@@ -43,6 +43,8 @@ class Coordinator:
     """None where no health checks run."""
     workers_heard_by: datetime | None = None
     """After a start, or the loss of another coordinator, a worker's silence means nothing until then."""
+    latest_result_at: datetime | None = None
+    """Set while results are dated ahead of the clock, as after it was set back."""
     starting: bool = False
     faults: Faults = field(default_factory=Faults)
     send: Send | None = None

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.services import storage_fault
 from benchfleet.coordinator.trouble import Trouble
 from benchfleet.store.membership import Membership, joined
 
@@ -95,14 +96,16 @@ class Election:
         for name in frozen:
             log.warning("Cut %s off from the database: it has been silent for half a lease", name)
         others, patient_until = member.others(), coordinator.now() + coordinator.lease
-        # The workers of one that has gone need time to find another.
-        has_gone, self._others = frozen or self._others - others, others
+        # Workers need time to find another coordinator, and no heartbeat counts while none can be stored.
+        is_deaf, self._others = frozen or self._others - others or storage_fault(coordinator), others
         for each in filter(None, (coordinator, self.leader)):
             heard_by = each.workers_heard_by
-            each.workers_heard_by = patient_until if has_gone else heard_by and min(heard_by, patient_until)
+            each.workers_heard_by = patient_until if is_deaf else heard_by and min(heard_by, patient_until)
         for service, fault in coordinator.faults.seen.items():
-            if fault and others:
+            if others:
                 member.tell(f"{service} {fault[:_MOST_TOLD_CHARS]}")
+        if not self.leader:  # Only the leader watches the broker.
+            coordinator.faults.see("broker", None)
         if self._standing.is_set() and not self.leader:
             if fenced := member.try_to_lead():
                 self.leader = replace(coordinator, database=fenced, workers_heard_by=patient_until)
@@ -111,7 +114,6 @@ class Election:
                 self.changed.set()
             elif not self.follows:
                 self.follows = True
-                coordinator.faults.seen["broker"] = None
                 log.info("Another coordinator leads, and this one follows")
                 self.changed.set()
 

@@ -87,7 +87,7 @@ class Scheduler:
         if not dispatches:
             return
         fault = send_all(self._coordinator, self._send, dispatches)
-        self._coordinator.faults.seen["broker"] = str(fault) if fault else None
+        self._coordinator.faults.see("broker", str(fault) if fault else None)
         if fault:
             self._sending.note(fault)
         else:

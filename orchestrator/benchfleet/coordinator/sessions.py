@@ -25,7 +25,6 @@ def begin(coordinator: Coordinator, token_secret: str) -> str:
         raise AccessError("A worker's token can't sign in. Use one with the role read, submit or admin.")
     secret, now = secrets.token_urlsafe(32), coordinator.now()
     with coordinator.database.write() as tx:
-        sessions.remove_expired(tx, now)
         sessions.add(tx, secret, token.id, now + LIFETIME)
     return secret
 

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from benchfleet.analysis.commits import web_address
 from benchfleet.api.app import create_app
+from benchfleet.coordinator import services
 from benchfleet.coordinator.access import Caller, adopt_worker_secret
 from benchfleet.coordinator.artifacts import restrict_earlier_hub_files
 from benchfleet.coordinator.chores import Chore
@@ -22,6 +23,7 @@ from benchfleet.coordinator.placement.targets import BrokerScope
 from benchfleet.coordinator.scheduler import Scheduler
 from benchfleet.lab.http_server import HttpServer, local_url
 from benchfleet.sources.policy import SourcePolicy
+from benchfleet.store import redating
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Database
 from benchfleet_contract.attempts import MEMORY_BROKER_URL, CodePolicy
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 # A run that was killed holds its device for this long. No network lies between it and its coordinator.
 _EMBEDDED_LEASE_S = 10
 _ALERTS_INTERVAL_S = 2
+_WATCH_INTERVAL_S = 1
 
 
 class Assembly:
@@ -90,6 +93,7 @@ class Assembly:
 
     def start(self, *, without_old_files: bool = False) -> None:
         """Start every part. Until all are up, users' requests wait, or they would find no device."""
+        from benchfleet.coordinator import clock_jumps
         from benchfleet.coordinator.alerts.sending import Notifier
         from benchfleet.coordinator.leadership import Duties, Election
         from benchfleet.lab import shared_files
@@ -107,6 +111,7 @@ class Assembly:
         note_served(self._settings.home, coordinator.database.address, coordinator.blobs)
         restrict_earlier_hub_files(coordinator)
         coordinator.check_interval = timedelta(hours=self._settings.health_interval_hours) or None
+        clock_jumps.recall(coordinator)
         coordinator.starting = True
         try:
             self.start_api()
@@ -116,12 +121,14 @@ class Assembly:
         finally:
             coordinator.starting = False
         coordinator.workers_heard_by = coordinator.now() + coordinator.lease
-        # What a receiver refused just as it lost the lead.
-        recording = Chore(coordinator, self._notifier.unmark_refused, _ALERTS_INTERVAL_S)
-        self._parts.enter_context(_running(recording))
+        for work in (self._notifier.unmark_refused, services.watch_storage, clock_jumps.note_latest_result):
+            self._parts.enter_context(_running(Chore(coordinator, work, _WATCH_INTERVAL_S)))
 
     @contextmanager
     def _leading(self, leader: Coordinator) -> Iterator[None]:
+        from benchfleet.coordinator import clock_jumps
+
+        clock_jumps.recover(leader)
         if leader.check_interval is None:
             checks.call_off_checks(leader)
         with ExitStack() as threads:
@@ -134,15 +141,19 @@ class Assembly:
 
     def _chores(self, leader: Coordinator) -> list[Chore]:
         from benchfleet.coordinator.alerts.announcing import watch_results
+        from benchfleet.coordinator.clock_jumps import watch_clock
         from benchfleet.coordinator.schedules.timekeeper import CHECK_INTERVAL_S, Timekeeper
         from benchfleet.upkeep import collection
 
         chores = [
+            Chore(leader, watch_clock, _WATCH_INTERVAL_S),
             Chore(leader, Timekeeper().fire_schedules, CHECK_INTERVAL_S),
             Chore(leader, watch_results, _ALERTS_INTERVAL_S),
             Chore(leader, self._notifier.send_notices, _ALERTS_INTERVAL_S),
             Chore(leader, collection.chore(self._settings), collection.INTERVAL_S),
         ]
+        if not self.has_built_in_worker:
+            chores.append(Chore(leader, services.broker_watch(self._broker.check), _WATCH_INTERVAL_S))
         if leader.check_interval:
             chores.append(Chore(leader, checks.queue_due_checks, checks.ROUND_INTERVAL_S))
         return chores
@@ -153,6 +164,12 @@ class Assembly:
 
     def start_work(self, warmed: LocalTransport | None = None) -> ExitStack:
         """Embedded: start the built-in worker and the scheduler. Closing the result stops them."""
+        with self.coordinator.database.read_once() as tx:
+            was_ahead = redating.is_ahead(tx, self.coordinator.now())
+        if was_ahead:
+            from benchfleet.coordinator import clock_jumps
+
+            clock_jumps.recover(self.coordinator)
         with ExitStack() as work:
             work.enter_context(self._built_in_worker(warmed))
             work.enter_context(_running(Scheduler(self.coordinator, self._broker.send)))

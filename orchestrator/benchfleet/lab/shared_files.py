@@ -14,7 +14,9 @@ _ABANDONED_S = 86_400
 def marked(coordinator: Coordinator) -> Iterator[None]:
     """Leave a file for later coordinators to find. It names the built-in worker, if there is one."""
     mark = coordinator.blobs.mark(coordinator.database.client_name)
-    mark.write_text(coordinator.broker_scope.built_in_worker or "")
+    # Alone on SQLite, it has nobody to show, and so starts on a full disk too.
+    if not coordinator.database.file:
+        mark.write_text(coordinator.broker_scope.built_in_worker or "")
     try:
         yield
     finally:

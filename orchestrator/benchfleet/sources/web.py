@@ -13,13 +13,13 @@ from typing import BinaryIO
 from urllib.parse import quote, urljoin, urlsplit
 
 import httpx
-from filelock import FileLock
 
 from benchfleet.sources.addresses import check_web_address
 from benchfleet.sources.earlier import EarlierFetches
 from benchfleet_contract import integrity
 from benchfleet_contract.downloading import download
 from benchfleet_contract.errors import InputError, NotFoundError, RefusedError, UnavailableError
+from benchfleet_contract.file_leases import file_lease
 from benchfleet_contract.http import is_loopback
 from benchfleet_contract.redaction import public_address
 
@@ -59,7 +59,10 @@ def current(
     cache.mkdir(parents=True, exist_ok=True)
     content = _place_of(url, cache)
     tag_file = content.with_suffix(".json")
-    with FileLock(content.with_suffix(".lock")), tempfile.TemporaryDirectory(dir=cache) as folder:
+    with (
+        file_lease(content.with_suffix(".lock")) as require_held,
+        tempfile.TemporaryDirectory(dir=cache) as folder,
+    ):
         if earlier and not content.exists() and (recalled := earlier.recall(url)):
             tag_file.write_text(recalled[0])
             content.symlink_to(recalled[1])
@@ -84,6 +87,7 @@ def current(
             integrity.vouch_for(new, tags["sha256"])
             saved = tags | ({_key(str(reply.url)): etag} if is_strong else {})
             new_tag.write_text(json.dumps(saved))
+            require_held()
             tag_file.unlink(missing_ok=True)
             new.replace(content)
             new_tag.replace(tag_file)

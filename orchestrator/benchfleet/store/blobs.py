@@ -3,7 +3,6 @@
 A file's modification time is when it was last asked for, and collection goes by that.
 """
 
-import fcntl
 import hashlib
 import os
 import re
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from benchfleet_contract import integrity
 from benchfleet_contract.errors import InputError, NotFoundError, UnavailableError
+from benchfleet_contract.file_leases import file_lease
 
 SHA256 = re.compile("[0-9a-f]{64}")
 # Far less than the shortest time that a file is kept for, so no file this fresh is about to go.
@@ -31,6 +31,8 @@ class BlobStore:
         self.incoming.mkdir(parents=True, exist_ok=True)
         self._reserved = folder / "reserved"
         self._reserved.mkdir(exist_ok=True)
+        self._marks = folder / "marks"
+        self._marks.mkdir(exist_ok=True)
         self._restricted = folder / "restricted"
 
     def size(self, sha256: str) -> int | None:
@@ -38,8 +40,8 @@ class BlobStore:
         path = self.folder / sha256
         try:
             found = path.stat()
-            if found.st_mtime < time.time() - _FRESH_S:
-                with _locked(self.folder):
+            if abs(found.st_mtime - time.time()) > _FRESH_S:
+                with self._locked():
                     integrity.touch(path, sha256)
         except FileNotFoundError:
             return None
@@ -47,7 +49,7 @@ class BlobStore:
 
     def reserve(self, sha256: str) -> int | None:
         """As `size`, for a sweep that is on its way. Until that is stored, a deletion spares the file."""
-        with _locked(self.folder):
+        with self._locked():
             if (self.folder / sha256).exists():
                 (self._reserved / sha256).touch()
         return self.size(sha256)
@@ -74,10 +76,11 @@ class BlobStore:
         return (self._restricted / sha256).exists()
 
     def remove_unless_reserved(self, sha256: str) -> bool:
-        with _locked(self.folder):
+        with self._locked() as require_held:
             with suppress(FileNotFoundError):
                 if (self._reserved / sha256).stat().st_mtime > time.time() - _RESERVED_S:
                     return False
+            require_held()
             self.release(sha256)
             try:
                 (self.folder / sha256).unlink()
@@ -86,25 +89,28 @@ class BlobStore:
         return True
 
     def mark(self, name: str) -> Path:
-        """The file by which a coordinator, or a lab, tells that this is its folder."""
-        (self.folder / "marks").mkdir(exist_ok=True)
-        return self.folder / "marks" / name
+        """A lock, or the file by which a coordinator or a lab tells that this is its folder."""
+        return self._marks / name
 
     def files(self) -> Iterator[Path]:
         return (path for path in self.folder.iterdir() if SHA256.fullmatch(path.name))
 
     def remove_if_unused(self, sha256: str, since: float) -> bool:
         path = self.folder / sha256
-        with _locked(self.folder):
+        with self._locked() as require_held:
             if unused := path.stat().st_mtime < since:
+                require_held()
                 path.unlink()
                 self.release(sha256)
                 self.share(sha256)
         return unused
 
-    def upkeep_turn(self) -> AbstractContextManager[None]:
+    def upkeep_turn(self) -> AbstractContextManager[Callable[[], None]]:
         """Backups and collections take turns, so a backup has every file that its snapshot needs."""
-        return _locked(self.incoming)
+        return file_lease(self.mark("upkeep.lock"))
+
+    def _locked(self) -> AbstractContextManager[Callable[[], None]]:
+        return file_lease(self.mark("files.lock"), brief=True)
 
     def path(self, sha256: str) -> Path:
         if self.size(sha256) is None:
@@ -134,17 +140,7 @@ class BlobStore:
                         "The upload doesn't match its SHA-256. Did the file change while it was sent?"
                     )
                 integrity.vouch_for(partial, sha256)
-                with _locked(self.folder):
+                with self._locked():
                     partial.replace(self.folder / sha256)
         except OSError as error:
             raise UnavailableError(f"The coordinator can't store the file: {error.strerror}") from error
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -13,6 +13,8 @@ STEP_S = 2.0
 """A smaller correction is no jump, and is followed at once."""
 HOLD_S = 120.0
 """How long a jump must last to be believed."""
+LEAP = timedelta(days=1)
+"""No time zone or drift explains an error this large."""
 
 
 class Clock:
@@ -40,7 +42,8 @@ class Clock:
 
     def recall(self, moment: datetime) -> None:
         """The lab last ran then. If the clock is wrong at the start, its way back is believed at once."""
-        self._earlier_offset_s = moment.timestamp() - uptime_s()
+        if abs(self.now() - moment) > timedelta(seconds=HOLD_S):
+            self._earlier_offset_s = moment.timestamp() - uptime_s()
 
     def correct(self, reading_s: float, asked_at: float) -> None:
         """The source showed that time at some moment between the uptime `asked_at` and now."""

@@ -25,7 +25,7 @@ from sqlalchemy import (
 )
 
 import benchfleet_migrations
-from benchfleet.store import views
+from benchfleet.store import room, views
 from benchfleet.store.clock import Clock
 from benchfleet.store.columns import read_json
 from benchfleet.store.fair_lock import FairLock
@@ -67,12 +67,15 @@ _REFUSAL_LASTS_S = 6
 class Database:
     """One writer at a time, on both engines, so a read followed by a write in `write()` is never a race."""
 
-    def __init__(self, url: str | None, home: Path) -> None:
+    def __init__(self, url: str | None, home: Path, *, alone: bool = False) -> None:
+        """`alone` keeps others out of a SQLite file, which then opens even on a disk with no room."""
         host = re.sub(r"[^A-Za-z0-9.-]", "", socket.gethostname())[:30]
         self.client_name = f"benchfleet-{host}-{os.getpid()}-{secrets.token_hex(4)}"
         """What PostgreSQL knows this process's connections by."""
         self._engine = _engine(_address(url, home), self.client_name)
         self._on_sqlite = self._engine.dialect.name == "sqlite"
+        if alone and self._on_sqlite:
+            event.listen(self._engine, "connect", _keep_others_out, insert=True)
         # Threads queue here, since SQLite's own wait is a sleep that lasts up to 100 ms.
         self._writer = FairLock()
         self.clock = Clock(is_local=self._on_sqlite)
@@ -171,6 +174,12 @@ class Database:
         if self._on_sqlite:
             time.sleep(time.monotonic() - began)
 
+    def checkpoint(self) -> None:
+        """Give the disk back what SQLite's write-ahead log takes, if that can be done."""
+        if self._on_sqlite:
+            with suppress(UnavailableError), self._writer, self._connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def check(self) -> None:
         with self.read_once() as connection:
             connection.execute(VERSION.select())
@@ -188,7 +197,9 @@ class Database:
         except (exc.DBAPIError, exc.TimeoutError) as error:
             if _is_about_a_value(error):
                 raise InputError(f"The database can't hold that value: {_cause(error)}") from error
-            raise UnavailableError(f"The database {self.address} can't be used: {_cause(error)}") from error
+            raise UnavailableError(
+                f"The database {self.address} can't be used: {_cause(error)}{_if_full(self.file)}"
+            ) from error
 
     def _prepare(self, home: Path) -> None:
         make_private_home(home)
@@ -234,12 +245,19 @@ def inspect_database(url: str | None, home: Path) -> str:
         with engine.connect() as connection:
             found = revision_of(connection)
     except exc.DBAPIError as error:
-        raise UnavailableError(f"{shown} can't be used: {_cause(error)}") from error
+        raise UnavailableError(
+            f"{shown} can't be used: {_cause(error)}{_if_full(database_file(url, home))}"
+        ) from error
     finally:
         engine.dispose()
     if found is not None and found not in benchfleet_migrations.revisions():
         raise BenchfleetError(f"A newer benchfleet wrote {shown} (schema {found}). Upgrade this one.")
     return f"{shown} answers" + ("" if found else "; its tables will be made on first use")
+
+
+def database_file(url: str | None, home: Path) -> Path | None:
+    address = _address(url, home)
+    return Path(address.database or "") if address.drivername == "sqlite" else None
 
 
 def shared_database(url: str | None, home: Path) -> str | None:
@@ -250,6 +268,12 @@ def shared_database(url: str | None, home: Path) -> str | None:
 
 def _cause(error: exc.SQLAlchemyError) -> str:
     return str(getattr(error, "orig", error)).strip().partition("\n")[0]
+
+
+def _if_full(file: Path | None) -> str:
+    """SQLite may call it an I/O error."""
+    is_full = file and file.exists() and room.is_full(file)
+    return ". Its disk is full: free some space, or run `benchfleet gc`." if is_full else ""
 
 
 def _is_about_a_value(error: exc.SQLAlchemyError) -> bool:
@@ -300,6 +324,10 @@ def _create_private(file: Path) -> None:
     """SQLite would let every account read a new file. Its journals take their mode from it."""
     with suppress(OSError):  # It exists, or SQLite will say what is wrong.
         file.touch(0o600, exist_ok=False)
+
+
+def _keep_others_out(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA locking_mode = EXCLUSIVE")
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -1,10 +1,11 @@
 """The one row that is about the running lab itself."""
 
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import insert, select, update
 
+from benchfleet.store.clock import LEAP
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import fetch
 from benchfleet.store.tables import lab_state
@@ -26,6 +27,16 @@ def begin(tx: Transaction, now: datetime) -> LabStateRow:
 
 def change(tx: Transaction, **columns: object) -> None:
     tx.execute(update(lab_state).values(columns))
+
+
+def recent_leap(tx: Transaction, now: datetime, *, is_served: bool) -> timedelta:
+    """How far the time has leapt within the last day. If the clock is wrong, nothing has aged by that."""
+    state = find(tx)
+    if state and is_served and now - state.seen_at > LEAP:
+        return now - state.seen_at
+    if state and state.leapt_at and timedelta() <= now - state.leapt_at < LEAP:
+        return timedelta(seconds=state.leap_s or 0)
+    return timedelta()
 
 
 def try_room(tx: Transaction) -> None:

@@ -1,6 +1,6 @@
 """Schedules and their firings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -109,10 +109,19 @@ def firings_of(tx: Transaction, schedule_id: int, page: PageRequest) -> Page[Fir
     return Page(listed, found.next_cursor)
 
 
-def last_due_at(tx: Transaction, schedule_id: int) -> datetime | None:
+def last_due_at(tx: Transaction, schedule_id: int, until: datetime) -> datetime | None:
     query = select(func.max(firings.c.due_at)).where(firings.c.schedule_id == schedule_id)
-    latest: datetime | None = tx.scalar(query)
+    latest: datetime | None = tx.scalar(query.where(firings.c.due_at <= until))
     return latest
+
+
+def first_unsettled(
+    tx: Transaction, schedule_id: int, after: datetime, times: Iterable[datetime]
+) -> datetime | None:
+    """Of these later times, the first without a firing. Some have one if the clock was set back."""
+    later = select(firings.c.due_at).where(firings.c.schedule_id == schedule_id, firings.c.due_at > after)
+    settled = set(tx.scalars(later))
+    return next((due_at for due_at in times if due_at not in settled), None)
 
 
 def unfinished_sweeps(tx: Transaction, schedule_id: int) -> list[str]:

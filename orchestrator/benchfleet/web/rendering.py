@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse
 from benchfleet.analysis.levels import heading
 from benchfleet.analysis.verdicts import reasons_to_suspect
 from benchfleet.cells import amount, significant
-from benchfleet.coordinator import permissions
+from benchfleet.coordinator import permissions, services
 from benchfleet.web.access import CSRF_FIELD, Visit, visit_of
 from benchfleet.web.listings import with_filter
 from benchfleet_contract.edits import Selection
@@ -90,5 +90,8 @@ environment.tests.update(changeable_series=partial(_is_allowed, permissions.own_
 
 def page(request: Request, template: str, /, status_code: int = 200, **context: object) -> HTMLResponse:
     _request.set(request)
-    html = environment.get_template(template).render({"request": request, "visit": _visit(), **context})
+    visit = _visit()
+    lab = request.app.state.coordinator if visit.caller and "app" in request.scope else None
+    context["lab_problems"] = services.problems(lab).values() if lab else []
+    html = environment.get_template(template).render({"request": request, "visit": visit, **context})
     return HTMLResponse(html, status_code)

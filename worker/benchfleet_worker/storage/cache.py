@@ -178,6 +178,16 @@ class ArtifactCache:
                 blob.unlink()
 
 
+def empty_cache(folder: Path) -> None:
+    """Evict every artifact that no job holds."""
+
+    def no_download(sha256: str) -> Generator[bytes, None, None]:
+        raise UnavailableError(f"{sha256} can't be fetched without a worker")
+
+    if (folder / "bundles").is_dir():
+        ArtifactCache(folder, 0, no_download).make_room(0)
+
+
 def _check_names(names: Collection[str]) -> None:
     """The coordinator checks too, but it is this host's files that are at stake."""
     for name in names:

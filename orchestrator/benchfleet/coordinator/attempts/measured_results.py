@@ -26,7 +26,7 @@ def case_of(attempt: Attempt, side: str | None = None) -> Case:
 
 
 def _dated(attempt: Attempt, age_s: float, now: datetime) -> datetime:
-    return now - timedelta(seconds=min(age_s, (now - (attempt.started_at or now)).total_seconds()))
+    return now - timedelta(seconds=max(0, min(age_s, (now - (attempt.started_at or now)).total_seconds())))
 
 
 def _origin(attempt: Attempt) -> dict[str, Any]:

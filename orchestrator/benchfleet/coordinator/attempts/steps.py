@@ -10,7 +10,7 @@ from benchfleet.coordinator.attempts.finishing import Ending, read_outcome, stor
 from benchfleet.coordinator.attempts.measured_results import case_of
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.health import standing
-from benchfleet.store import attempts, jobs
+from benchfleet.store import attempts, jobs, redating
 from benchfleet.store.attempts import Attempt
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
@@ -168,3 +168,6 @@ def _conclude(coordinator: Coordinator, tx: Transaction, endings: Sequence[Endin
                 standing.hold_for_check(coordinator, tx, attempt.device_id, now)
     if successes:
         finishing.succeed(tx, successes, now)
+        if coordinator.latest_result_at:
+            stored = [result.id for ending in successes for result in ending.results if result.id]
+            redating.order_last(tx, stored, coordinator.latest_result_at)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
+from benchfleet.coordinator import services
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.devices import usage
@@ -29,7 +30,12 @@ def list_devices(
 ) -> list[Device]:
     found = chosen(whole_fleet(coordinator), selectors)
     used = usage.totals(coordinator, found, usage_days) if usage_days else {}
-    return [public(device, used.get(device.id)) for device in found]
+    listed = [public(device, used.get(device.id)) for device in found]
+    if fault := services.storage_fault(coordinator):
+        for shown, device in zip(listed, found, strict=True):
+            if device.worker and not (device.worker_alive or device.retired_at):
+                shown.remedy = fault
+    return listed
 
 
 def list_usage(coordinator: Coordinator, selectors: Sequence[str], days: int) -> list[DeviceDay]:

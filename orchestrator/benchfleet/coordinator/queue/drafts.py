@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any, get_args
 
+from benchfleet.coordinator import services
 from benchfleet.coordinator.access import REVOKED, Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.fleet_view import FleetView
@@ -71,6 +72,11 @@ class Draft:
     ) -> None:
         self._coordinator, self._caller, self._request, self._needs = coordinator, caller, request, needs
         self._fleet, now = fleet, coordinator.now()
+        # No heartbeat is stored either, so the devices would seem to have left.
+        if (fault := services.storage_fault(coordinator)) and not all(
+            each.worker_alive for each in fleet.devices
+        ):
+            raise UnavailableError(fault)
         self.placements = place(
             request,
             fleet.devices,

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from benchfleet.coordinator import services
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.targets import Target, absence, disconnection, reservation, retirement
 from benchfleet.coordinator.queue.claims import Claims
@@ -57,6 +58,8 @@ def expire_overdue(coordinator: Coordinator, tx: Transaction, now: datetime) -> 
 
 def _for_lane(coordinator: Coordinator, lane: lanes.Lane, fleet: Sequence[StoredDevice]) -> str | None:
     """None when no process is there to run the lane."""
+    if fault := services.storage_fault(coordinator):
+        return f"the database: {fault}"
     if lane.is_held:
         return f"the lab's owner to enable the token of {lane.share}, which is off since a restore"
     if coordinator.embedded and not (lane.attended_until and lane.attended_until > coordinator.now()):

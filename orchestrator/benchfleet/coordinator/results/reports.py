@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from benchfleet.analysis.grouping import grouped
+from benchfleet.coordinator import services
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.selectors import selected_ids
 from benchfleet.coordinator.queue import waiting
@@ -37,7 +38,13 @@ def progress(coordinator: Coordinator, sweep_uid: str, after: int) -> Progress:
         stalled = summary.counts["queued"] and not summary.counts["running"] and not events
         first = jobs.listing(tx, sweep.id, "queued", PageRequest(1)).items if stalled else []
         reason = next(iter(waiting.reasons(coordinator, tx, first).values()), None)
-    return Progress(sweep=summary, events=events, cursor=cursor, waiting_for=reason)
+    return Progress(
+        sweep=summary,
+        events=events,
+        cursor=cursor,
+        waiting_for=reason,
+        storage_fault=services.storage_fault(coordinator),
+    )
 
 
 def list_jobs(

@@ -74,12 +74,20 @@ def fire_due(coordinator: Coordinator, schedule: StoredSchedule) -> datetime | N
     """
     assert schedule.next_due_at
     timetable, now = Timetable(schedule.cron, schedule.timezone), coordinator.now()
+    with coordinator.database.write() as tx:
+        if not _unchanged(tx, schedule):
+            return None
+        # A clock that was behind has made times due again that were settled long ago.
+        settled = schedules.last_due_at(tx, schedule.id, now)
+        if settled and settled >= schedule.next_due_at:
+            due_at = schedules.first_unsettled(tx, schedule.id, settled, timetable.times_after(settled))
+            schedules.change(tx, schedule.id, next_due_at=due_at)
+            return None
+        if not revocation(schedule):
+            end_stranded(tx, schedule, now, coordinator.workers_heard_by)
     times = deque([schedule.next_due_at], maxlen=_MOST_MISSED_KEPT + 1)
     times.extend(takewhile(lambda due: due <= now, timetable.times_after(schedule.next_due_at)))
     *missed, due_at = times
-    with coordinator.database.write() as tx:
-        if _unchanged(tx, schedule) and not revocation(schedule):
-            end_stranded(tx, schedule, now, coordinator.workers_heard_by)
     prepared: Draft | BenchfleetError
     preparing = ExitStack()
     try:
@@ -89,9 +97,13 @@ def fire_due(coordinator: Coordinator, schedule: StoredSchedule) -> datetime | N
         prepared = error
     with preparing, coordinator.database.write() as tx:
         current = _unchanged(tx, schedule)
-        if current is None:
+        # The clock may have come back meanwhile.
+        if current is None or coordinator.now() < due_at - _SHORTEST_PAUSE:
             return None
-        next_due_at = None if current.revoked_at else timetable.next_after(due_at)
+        later = timetable.times_after(due_at)
+        next_due_at = (
+            None if current.revoked_at else schedules.first_unsettled(tx, schedule.id, due_at, later)
+        )
         if isinstance(prepared, BusyError) and next_due_at:
             now = coordinator.now()
             pause = min(max(now - due_at, _SHORTEST_PAUSE), _LONGEST_PAUSE)

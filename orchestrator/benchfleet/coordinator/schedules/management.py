@@ -128,8 +128,7 @@ def _next_due_at(
     owed: datetime | None = schedule.next_due_at
     if owed and timetable == Timetable(schedule.cron, schedule.timezone):
         return owed
-    # The clock may have been set back since the last firing.
-    return timetable.next_after(max(now, schedules.last_due_at(tx, schedule.id) or now))
+    return schedules.first_unsettled(tx, schedule.id, now, timetable.times_after(now))
 
 
 def _describe(tx: Transaction, schedule: StoredSchedule) -> Schedule:

@@ -29,21 +29,24 @@ class Timekeeper:
         with coordinator.database.read() as tx:
             due = schedules.due(tx, now)
         self._tries = {
-            key: each for key, each in self._tries.items() if each.is_alive() or now < each.again_at
+            key: each
+            for key, each in self._tries.items()
+            if each.is_alive() or each.began_at <= now < each.again_at
         }
         started: list[threading.Thread] = []
         for schedule in due:
             if (key := (schedule.id, schedule.revision)) not in self._tries:
-                self._tries[key] = _Try(coordinator, schedule, now + _RETRY_AFTER)
+                self._tries[key] = _Try(coordinator, schedule, now)
                 self._tries[key].start()
                 started.append(self._tries[key])
         return started
 
 
 class _Try(threading.Thread):
-    def __init__(self, coordinator: Coordinator, schedule: StoredSchedule, again_at: datetime) -> None:
+    def __init__(self, coordinator: Coordinator, schedule: StoredSchedule, began_at: datetime) -> None:
         super().__init__(daemon=True)
-        self._coordinator, self._schedule, self.again_at = coordinator, schedule, again_at
+        self._coordinator, self._schedule = coordinator, schedule
+        self.began_at, self.again_at = began_at, began_at + _RETRY_AFTER
 
     def run(self) -> None:
         try:

@@ -10,9 +10,17 @@ from benchfleet_contract.settings import Settings
 
 
 def database(settings: Settings) -> Iterator[Finding]:
-    from benchfleet.store.database import inspect_database
+    from benchfleet.store import room
+    from benchfleet.store.database import database_file, inspect_database
 
-    yield ok("database", inspect_database(settings.database_url, settings.home))
+    state, file = (
+        inspect_database(settings.database_url, settings.home),
+        database_file(settings.database_url, settings.home),
+    )
+    if file and file.exists() and room.is_full(file):
+        yield broken("database", f"the disk of {file} is full", "Free some space, or run `benchfleet gc`.")
+    else:
+        yield ok("database", state)
 
 
 def broker(settings: Settings) -> Iterator[Finding]:
@@ -33,15 +41,16 @@ def broker(settings: Settings) -> Iterator[Finding]:
 
 
 def coordinator(settings: Settings) -> Iterator[Finding]:
-    if not settings.url:
+    from benchfleet.connection import Connection
+    from benchfleet.lab.finding import served_lab
+    from benchfleet_contract.devices import Device
+
+    if not (lab := served_lab(settings)):
         yield note(
             "coordinator", "none is set, so commands use this home", "To join a lab, set BENCHFLEET_URL."
         )
         return
-    from benchfleet.connection import Connection
-    from benchfleet_contract.devices import Device
-
-    with closing(Connection(settings.url, settings.token)) as connection:
+    with closing(Connection(lab.url, lab.token)) as connection:
         try:
             devices = connection.rows(Device, connection.send("GET", "/devices"))
             token = ok("token", f"accepted; the lab's devices number {len(devices)}")
@@ -53,5 +62,11 @@ def coordinator(settings: Settings) -> Iterator[Finding]:
                 connection.send("POST", "/attempts/steps", json={"steps": []})
             except AccessError:
                 token = broken("token", str(refusal), remedy)
-    yield ok("coordinator", "it answers")
+        silent = connection.silent_addresses()
+    if silent:
+        yield note("coordinator", f"one answers, but not {' or '.join(silent)}", "Start it again.")
+    else:
+        yield ok("coordinator", "it answers")
     yield token
+    for problem in connection.problems:
+        yield broken("lab", problem, "Mend it on the coordinator's side. Queued jobs and outcomes wait.")

@@ -25,7 +25,7 @@
     document.getElementById("stale").hidden = Boolean(html);
     if (!html) return;
     const page = new DOMParser().parseFromString(html, "text/html");
-    for (const old of live()) {
+    for (const old of [...live(), document.getElementById("lab-problems")]) {
       const fresh = page.getElementById(old.id);
       if (!fresh) old.remove();
       else if (fresh.outerHTML !== served.get(old.id)) {
