@@ -65,7 +65,7 @@ def celery_settings(broker_url: str) -> dict[str, object]:
     """SQL is the record and Celery only carries work, so: early acknowledgement, JSON, no results."""
     in_memory = broker_url.startswith("memory:")
     return {
-        "broker_url": broker_url if in_memory else _redis_url(broker_url),
+        "broker_url": "memory://localhost/" if in_memory else _redis_url(broker_url),
         "broker_transport_options": {"polling_interval": 0.02}
         if in_memory
         else {"socket_timeout": 10, "socket_connect_timeout": 5},

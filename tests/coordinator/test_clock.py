@@ -77,7 +77,7 @@ def lab(bench):
 
 
 def test_all_is_mended_after_a_leap_that_was_believed(lab, tmp_path):
-    due_at = lab.get("/schedules/nightly")["next_due_at"]
+    due_at = lab.get("/schedules/nightly")["next_run"]
     lab.beat(device("pixel", "cpu"), device("spare"))
     lab.call("PATCH", "/devices/spare", json={"drained": True})
     waiting = lab.submit(case("waits", devices=["spare"]))
@@ -93,7 +93,7 @@ def test_all_is_mended_after_a_leap_that_was_believed(lab, tmp_path):
     assert latest(lab) == latest(lab, label="branch=main") == [3]
     assert {each["measured_at"][:13] for each in lab.get("/results")} == {"2026-03-01T12"}
     assert lab.jobs(waiting)[0]["state"] == "queued"
-    assert lab.get("/schedules/nightly")["next_due_at"] == due_at
+    assert lab.get("/schedules/nightly")["next_run"] == due_at
     assert [each["outcome"] for each in lab.get("/schedules/nightly/firings")] == ["fired"]
 
 
@@ -118,4 +118,4 @@ def test_a_clock_that_is_set_back_keeps_no_job_and_spoils_no_history(lab, back_s
     pass_time(lab, back_s)
     pass_time(lab, 1)
     assert [each["outcome"] for each in lab.get("/schedules/nightly/firings")] == ["fired"]
-    assert lab.get("/schedules/nightly")["next_due_at"][:10] == f"{lab.time + timedelta(days=1):%F}"
+    assert lab.get("/schedules/nightly")["next_run"][:10] == f"{lab.time + timedelta(days=1):%F}"

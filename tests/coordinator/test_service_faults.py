@@ -46,7 +46,7 @@ def test_a_full_database_is_named_and_ends_a_wait(lab, caplog):
     assert "full" in lab.jobs(sweep)[1]["waiting_for"]
     assert "full" in client.devices()[0].remedy
     with pytest.raises(UnavailableError, match="full"):
-        lab.submit(case())
+        lab.call("POST", "/sweeps/plan", json={"name": "s", "cases": [case()]})
 
     limit_pages(database, 10**6)
     database._refusals.clear()

@@ -2,14 +2,21 @@
 
 import signal
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 
 import httpx
 import psycopg
+import pytest
 
 from benchfleet import Client
+from benchfleet.lab import shared_files
 from benchfleet.store import notices
+from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import WRITER_LOCK, Database
+from benchfleet.store.membership import joined
+from benchfleet_contract.errors import BenchfleetError, UnavailableError
 from tests.support import models
+from tests.support.bench import Bench, case, device
 from tests.support.parts import eventually, free_port
 from tests.support.shell import Shell
 from tests.support.webhook import webhook
@@ -94,3 +101,48 @@ def test_a_frozen_and_a_killed_leader_stop_nothing(postgres, redis_server, tmp_p
 def unsent(database):
     with database.read() as tx:
         return tx.exec_driver_sql("SELECT count(due_at) FROM notices").scalar()
+
+
+def test_a_leader_that_is_cut_off_writes_nothing_more(postgres, tmp_path):
+    url = postgres.new_database()
+    with ExitStack() as held:
+        old, new = (held.enter_context(closing(Database(url, tmp_path))) for _ in range(2))
+        rival = held.enter_context(joined(new))
+        fenced = held.enter_context(joined(old)).try_to_lead()
+        assert rival.others() == {old.client_name} and not rival.try_to_lead()
+        with fenced.write():
+            assert rival.cut_off_frozen(60) == []
+        assert rival.cut_off_frozen(0) == [old.client_name]
+        eventually(rival.try_to_lead)
+        with pytest.raises(UnavailableError):
+            old.check()
+        with pytest.raises(UnavailableError, match="lead"), fenced.write():
+            pass
+        with old.write():
+            pass
+
+
+def test_sqlite_has_one_coordinator_whatever_its_home(tmp_path):
+    with closing(Database(None, tmp_path)) as database, joined(database):
+        other = Database(f"sqlite:///{database.file}", tmp_path / "other")
+        with closing(other), pytest.raises(BenchfleetError, match="PostgreSQL"), joined(other):
+            pass
+
+
+def test_a_home_without_the_labs_files_is_refused_unless_they_are_given_up(postgres, tmp_path):
+    with Bench(postgres.new_database(), tmp_path / "home") as bench:
+
+        def start(home, adopt=False):
+            coordinator = replace(bench.coordinator, blobs=BlobStore(tmp_path / home / "blobs"))
+            with shared_files.marked(coordinator):
+                shared_files.require_same_files(coordinator, [], adopt=adopt)
+
+        start("home")
+        bench.beat(device("host", "cpu"))
+        bench.submit(case())
+        (tmp_path / "home").rename(tmp_path / "moved")
+        start("moved")
+        with pytest.raises(BenchfleetError, match="--without-old-files"):
+            start("empty")
+        start("empty", adopt=True)
+        start("empty")

@@ -1,7 +1,7 @@
 """The coordinators of one database: who is there, who leads, and what they tell each other."""
 
 import secrets
-import time
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
@@ -88,7 +88,8 @@ class _Alone:
         pass
 
     def hear(self, wait_s: float) -> list[str]:
-        time.sleep(min(wait_s, _PAUSE_S))
+        # Not time.sleep, which fails under libfaketime.
+        threading.Event().wait(min(wait_s, _PAUSE_S))
         return []
 
 

@@ -30,12 +30,8 @@ def list_devices(
 ) -> list[Device]:
     found = chosen(whole_fleet(coordinator), selectors)
     used = usage.totals(coordinator, found, usage_days) if usage_days else {}
-    listed = [public(device, used.get(device.id)) for device in found]
-    if fault := services.storage_fault(coordinator):
-        for shown, device in zip(listed, found, strict=True):
-            if device.worker and not (device.worker_alive or device.retired_at):
-                shown.remedy = fault
-    return listed
+    fault = services.storage_fault(coordinator)
+    return [public(device, used.get(device.id), fault) for device in found]
 
 
 def list_usage(coordinator: Coordinator, selectors: Sequence[str], days: int) -> list[DeviceDay]:
@@ -92,7 +88,7 @@ def _require_free_name(coordinator: Coordinator, tx: Transaction, name: str) -> 
         raise InputError(f"A device is named {name!r} already, in the lab or in imported results.")
 
 
-def public(device: StoredDevice, used: Usage | None = None) -> Device:
+def public(device: StoredDevice, used: Usage | None = None, storage_fault: str | None = None) -> Device:
     backends: dict[str, list[str]] = {}
     for offer in device.offers:
         if not offer.unavailable:
@@ -103,6 +99,8 @@ def public(device: StoredDevice, used: Usage | None = None) -> Device:
     if device.retired_at:
         attached = "" if disconnection(device) else "it is still attached; "
         remedy = f"{attached}`benchfleet devices resume {device.name}` brings it back"
+    elif worker_is_away and storage_fault:
+        remedy = storage_fault
     elif worker_is_away and device.job:
         remedy = f"its worker, {device.worker}, is stopping or has fallen silent"
     elif worker_is_away:
