@@ -1,6 +1,5 @@
 """The results of a large sweep that could be the best of their work, found without reading each one whole."""
 
-import json
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import cache
@@ -12,6 +11,7 @@ from sqlalchemy import Text, cast, func, select, tuple_
 from benchfleet.analysis.changes import ENVIRONMENT_KEYS
 from benchfleet.analysis.levels import STATISTICS
 from benchfleet.store import metrics
+from benchfleet.store.columns import read_json
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables import results, series
 from benchfleet_contract.metrics import KnownMetric
@@ -43,11 +43,11 @@ def after(
 
     @cache
     def work(environment: str) -> str:
-        return repr([*map(json.loads(environment).get, _OF_WORK)])
+        return repr([*map(read_json(environment).get, _OF_WORK)])
 
     @cache
     def codes(caveats: str) -> frozenset[str]:
-        return frozenset(each["code"] for each in json.loads(caveats))
+        return frozenset(each["code"] for each in read_json(caveats))
 
     alike: dict[Hashable, list[tuple[int, Sequence[Any]]]] = defaultdict(list)
     for place, (_, params, environment, caveats, *rest) in enumerate(rows):

@@ -18,6 +18,8 @@ from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.sweeps import JobQuery
 
 PROJECT = func.coalesce(jobs.c.project, sweeps.c.project)
+# An index holds every job's state, and is far quicker to read through than the jobs.
+_UNSUCCESSFUL = jobs.c.id.in_(select(jobs.c.id).where(jobs.c.state != "succeeded").correlate(None))
 
 
 class _Matched(Row):
@@ -47,9 +49,10 @@ def newest_unsuccessful(
         return []
     wanted = pairs(query.param, "parameter")
     shared: dict[str, Any] = {}
+    unsuccessful = _UNSUCCESSFUL if query.sweep is None else jobs.c.state != "succeeded"
     matches = [
         (job.sweep_id, _cases(job), _as_open(job, shared))
-        for job in fetch(tx, _matching(query).where(jobs.c.state != "succeeded"))
+        for job in fetch(tx, _matching(query).where(unsuccessful))
         if _has_name(job, query.name)
         and has_params(job.params, wanted)
         and _has_version(job, query.runtime_version)
@@ -92,7 +95,7 @@ def conditions_of(
 
 
 def label_is_used(tx: Transaction, key: str, value: str) -> bool:
-    unsuccessful = exists().where(jobs.c.state != "succeeded", jobs.c.labels[key].as_string() == value)
+    unsuccessful = exists().where(_UNSUCCESSFUL, jobs.c.labels[key].as_string() == value)
     return bool(tx.scalar(select(unsuccessful)))
 
 

@@ -149,13 +149,18 @@ def one(tx: Transaction, uid: str) -> Result:
 def trends(
     tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None, page: PageRequest, depth: int
 ) -> Page[list[Result]]:
-    """A page of series, the last measured first. Each has its newest `depth` matches, oldest first."""
+    """A page of series, the last measured first. Each has its newest `depth` matches, oldest first.
+
+    They lack their conditions, which take as long to read as all the rest.
+    """
     with walking_indexes(tx):
         search = Search.of(tx, query.model_copy(update={"latest": True}), device_ids)
         heads = search.page(page, in_job_order=False)
         found: dict[int, list[Result]] = {row.series_id: [] for row in rows_of(tx, heads[: page.limit])}
         rows = rows_of(tx, Search(tx, query, list(found), search.labels).newest_of_each_series(depth))[::-1]
-        for row, result in zip(rows, _complete(tx, rows, with_samples=False), strict=True):
+        for row, result in zip(
+            rows, _complete(tx, rows, with_samples=False, with_conditions=False), strict=True
+        ):
             found[row.series_id].append(result)
     return Page(
         list(filter(None, found.values())), heads[page.limit - 1] if len(heads) > page.limit else None
@@ -206,10 +211,17 @@ def with_details(
 
 
 def _complete(
-    tx: Transaction, rows: Sequence[_Listed], with_samples: bool, with_profiles: bool = False
+    tx: Transaction,
+    rows: Sequence[_Listed],
+    with_samples: bool,
+    with_profiles: bool = False,
+    *,
+    with_conditions: bool = True,
 ) -> list[Result]:
     known, found = metrics.known(tx), []
     for fields in with_details(tx, rows, with_samples, with_profiles):
+        if not with_conditions:
+            del fields["conditions"]
         fields["metrics"] = metrics.of_row(fields, known)
         fields["warnings"] = list(dict.fromkeys(caveat["code"] for caveat in fields["caveats"]))
         found.append(Result.model_validate(fields))

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from math import ceil
 from typing import Any, TypeAlias
 
@@ -168,7 +169,13 @@ class Search:
     ) -> Select[*tuple[Any, ...]]:
         """The newest `depth` matches in each series, newest first."""
         each = as_rows(self.tx, series_ids).subquery("each")
-        conditions = [results.c.series_id == each.c.value, *self._conditions(), *bounds, *self._label_spans()]
+        conditions = [
+            results.c.series_id == each.c.value,
+            *self._conditions(),
+            *bounds,
+            *self._label_spans(),
+            *self._sweep_span,
+        ]
         columns = [*PLACED.keys(), *more]
         newest = (
             select(*results.c[*columns])
@@ -201,6 +208,17 @@ class Search:
             counts[label] = self.tx.execute(select(func.count()).select_from(some)).scalar_one()
         rarest = min(counts, key=counts.__getitem__, default=None)
         return rarest, rarest is not None and counts[rarest] < _RARE_LABEL_ROWS
+
+    @cached_property
+    def _sweep_span(self) -> list[Condition]:
+        """No series need be searched before the sweep's first result or after its last."""
+        if self.query.sweep is None:
+            return []
+        # As an expression, so that the planner doesn't look for them along the time index.
+        at = func.coalesce(results.c.ordered_at, results.c.measured_at)
+        span = select(func.min(at), func.max(at)).where(results.c.sweep == self.query.sweep)
+        first, last = self.tx.execute(span).one()
+        return [results.c.ordered_at.between(first, last)] if first else []
 
     def _label_spans(self) -> list[Condition]:
         """No series need be searched before a label's first use or after its last."""

@@ -16,6 +16,8 @@ from benchfleet.store.tables import alerts, devices, results, series
 from benchfleet.store.tables.history import SeriesRow
 from benchfleet_contract.edits import Series, SeriesQuery
 
+_FEW_SERIES = 1000
+
 
 class ListedSeries(SeriesRow):
     device: str | None
@@ -32,7 +34,8 @@ def matching(
     found = select_as(ListedSeries, series, device=devices.c.name).outerjoin_from(series, devices)
     found = found.where(exists().where(results.c.series_id == series.c.id, _shown(query.every_try)))
     if ids is not None:
-        found = found.where(among(tx, series.c.id, ids))
+        # Adding nothing has a page of many walk the names' index, and stop when it is full.
+        found = found.where(among(tx, series.c.id + 0 if len(ids) > _FEW_SERIES else series.c.id, ids))
     return found, counts
 
 

@@ -50,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'gkc34m7p',4,'acknowledged',1,'owner',1,1,1,'step','2026-03-01 12:00:00.000097',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'zkdrftfsg6vmnj','js4smf6mfgwtfd','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000132Z", "checks": [{"what": "model", "jobs": ["p8qw32xqd.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "p8qw32xqd", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000086, "until": 1772366400.000097, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000097, "until": 1772366400.000108, "changes": [], "doubt": 6.0}, {"since": 1772366400.000108, "until": 1772366400.000119, "changes": [], "doubt": 12.0}]',NULL,'vc579864',1,NULL,NULL,'2026-03-01 12:00:00.000123','xbkvccp7p',1);
-INSERT INTO "alerts" VALUES(2,'ggqhh7hd',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000097',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'zkdrftfsg6vmnj','js4smf6mfgwtfd','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000086, "until": 1772366400.000097, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000075, "until": 1772366400.000086, "changes": [], "doubt": 6.0}, {"since": 1772366400.000064, "until": 1772366400.000075, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000125','xbkvccp7p',0);
+INSERT INTO "alerts" VALUES(1,'zb496k8n',4,'acknowledged',1,'owner',1,1,1,'step','2026-03-01 12:00:00.000097',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'n42pc7ff8bgh5f','xs9gk5g644tngm','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000132Z", "checks": [{"what": "model", "jobs": ["pdjpv88g2.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "pdjpv88g2", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000086, "until": 1772366400.000097, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000097, "until": 1772366400.000108, "changes": [], "doubt": 6.0}, {"since": 1772366400.000108, "until": 1772366400.000119, "changes": [], "doubt": 12.0}]',NULL,'pnzvqwdq',1,NULL,NULL,'2026-03-01 12:00:00.000123','swq4z33z4',1);
+INSERT INTO "alerts" VALUES(2,'hsprtbpx',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000097',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'n42pc7ff8bgh5f','xs9gk5g644tngm','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000086, "until": 1772366400.000097, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000075, "until": 1772366400.000086, "changes": [], "doubt": 6.0}, {"since": 1772366400.000064, "until": 1772366400.000075, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000125','swq4z33z4',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -72,21 +72,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('ba286a3a8ea442ae9974c167f8435509',1,1,'w','cpu',0,'2026-03-01 12:00:00.000050','2026-03-01 12:00:00.000052','3edf727983ac4b5e803c6fb9c25494cf','2026-03-01 12:00:30.000052','2026-03-01 12:00:00.000054','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('8e264d8bd41948e2ad6872301ae26446',2,1,'w','cpu',0,'2026-03-01 12:00:00.000061','2026-03-01 12:00:00.000063','9eb31acdbc8242028017dc287078b553','2026-03-01 12:00:30.000063','2026-03-01 12:00:00.000065','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('d425b28e628244c987186eb191bfacd3',3,1,'w','cpu',0,'2026-03-01 12:00:00.000072','2026-03-01 12:00:00.000074','85c19d21c19944cc8573b6a298197cfd','2026-03-01 12:00:30.000074','2026-03-01 12:00:00.000076','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('12c5cb7e711d4b74bacfd0e50a6109f8',4,1,'w','cpu',0,'2026-03-01 12:00:00.000083','2026-03-01 12:00:00.000085','8960688b09d0469492cc7b8008d45bc0','2026-03-01 12:00:30.000085','2026-03-01 12:00:00.000087','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('74208e11b1bf498d84b3e1d0964408c6',5,1,'w','cpu',0,'2026-03-01 12:00:00.000094','2026-03-01 12:00:00.000096','03848ac5c7944102ad7be83b053b5a99','2026-03-01 12:00:30.000096','2026-03-01 12:00:00.000098','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('b1adf7c4269743678c9f59866a03ac11',6,1,'w','cpu',0,'2026-03-01 12:00:00.000105','2026-03-01 12:00:00.000107','d1af2f4ab50544249e3bc870d9d0ed18','2026-03-01 12:00:30.000107','2026-03-01 12:00:00.000109','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('c2650a6df95946c483033a7e44de3e56',7,1,'w','cpu',0,'2026-03-01 12:00:00.000116','2026-03-01 12:00:00.000118','cf2d11c1025240c3927aebdf9abc975e','2026-03-01 12:00:30.000118','2026-03-01 12:00:00.000120','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('c1b618240e024d2a8c5541c97a3dfb23',8,1,'w','cpu',0,'2026-03-01 12:00:00.000137','2026-03-01 12:00:00.000139','15aa1dedbb0b42e0bff4f2d49a86834d','2026-03-01 12:00:30.000139','2026-03-01 12:00:00.000141','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('7bb990fbc0574ed3af84be3405691290',9,2,'w','cuda',0,'2026-03-01 12:30:01.000165','2026-03-01 12:30:01.000167','09fa7e9a3ca2496cb159aa1913ef0f9d','2026-03-01 12:30:31.000167','2026-03-01 12:30:01.000171','lab_fault','one
+INSERT INTO "attempts" VALUES('e06e8c0b8d20477b80878bc8a558b434',1,1,'w','cpu',0,'2026-03-01 12:00:00.000050','2026-03-01 12:00:00.000052','b60867f5a90143e0908ab2b982e0a818','2026-03-01 12:00:30.000052','2026-03-01 12:00:00.000054','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('25c632e8895749fdac290aec0875b790',2,1,'w','cpu',0,'2026-03-01 12:00:00.000061','2026-03-01 12:00:00.000063','94be783639904a1a8a16235612a9788f','2026-03-01 12:00:30.000063','2026-03-01 12:00:00.000065','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('4b5be85160384189b792a1c2c61735a3',3,1,'w','cpu',0,'2026-03-01 12:00:00.000072','2026-03-01 12:00:00.000074','24243b5f0b1748e6bad4a398339b9d5d','2026-03-01 12:00:30.000074','2026-03-01 12:00:00.000076','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('6a04405d2ec24010aab35ae56a15c9d1',4,1,'w','cpu',0,'2026-03-01 12:00:00.000083','2026-03-01 12:00:00.000085','c4bcb87acf904155a9c78bd57037c202','2026-03-01 12:00:30.000085','2026-03-01 12:00:00.000087','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('2c2168ecfe704712841eb612bae8afc4',5,1,'w','cpu',0,'2026-03-01 12:00:00.000094','2026-03-01 12:00:00.000096','c6dbebf1e8784a5782f2d4d82ed417fd','2026-03-01 12:00:30.000096','2026-03-01 12:00:00.000098','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('721ab1d8110645e9b40d455b558093b4',6,1,'w','cpu',0,'2026-03-01 12:00:00.000105','2026-03-01 12:00:00.000107','645a6196ed6247fbb09471a65f390607','2026-03-01 12:00:30.000107','2026-03-01 12:00:00.000109','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('4c17c548bd7448ebb8e223480553864b',7,1,'w','cpu',0,'2026-03-01 12:00:00.000116','2026-03-01 12:00:00.000118','f462b09fa4bf45c99f5876d540bf51bd','2026-03-01 12:00:30.000118','2026-03-01 12:00:00.000120','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('4ae4d04f4c514ab9ba2f00d381b52d63',8,1,'w','cpu',0,'2026-03-01 12:00:00.000137','2026-03-01 12:00:00.000139','41321e715ae94192b8feeea4f485c086','2026-03-01 12:00:30.000139','2026-03-01 12:00:00.000141','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('f8029908d2184adca36fe10e8b0d9e7d',9,2,'w','cuda',0,'2026-03-01 12:30:01.000165','2026-03-01 12:30:01.000167','0f8a74176ce44ed8a44afd41462fcdbc','2026-03-01 12:30:31.000167','2026-03-01 12:30:01.000171','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('08edaf1a4b3649ba9ad4c61a99c940ef',9,2,'w','cuda',0,'2026-03-01 12:30:01.000174','2026-03-01 12:30:01.000176','d712489afa32473d9eae67dc71ed3e23','2026-03-01 12:30:31.000176','2026-03-01 12:30:01.000178','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('7613e7420fe94979acaf916f888d8842',10,2,'w','cuda',0,'2026-03-01 12:30:01.000181','2026-03-01 12:30:01.000183','f32db3ea700d4067802917cc1d5e0ba9','2026-03-01 12:30:31.000183','2026-03-01 12:30:01.000185','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('7f277a1f2eff485da0c106b74ab0606d',11,1,'w','cpu',0,'2026-03-01 12:30:01.000201','2026-03-01 12:30:01.000203','432245801d2a4db8a6d3df1955ade6db','2026-03-01 12:30:31.000203','2026-03-01 12:30:01.000205','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('3e3c80352ab8481ea751321d56b9ab4e',13,1,'w','cpu',0,'2026-03-01 12:30:01.000217','2026-03-01 12:30:01.000219','41daa9fc280543dc871fef45468930aa','2026-03-01 12:30:31.000219',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('45a3f0b39dba427bab9a28153de50f7a',9,2,'w','cuda',0,'2026-03-01 12:30:01.000174','2026-03-01 12:30:01.000176','4504cc19b6b34815be3ff97f175b45fa','2026-03-01 12:30:31.000176','2026-03-01 12:30:01.000178','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('b751a132c47349fb8d97d74a162dfd94',10,2,'w','cuda',0,'2026-03-01 12:30:01.000181','2026-03-01 12:30:01.000183','5e12e1efdc054d279105c5335e7e4ebe','2026-03-01 12:30:31.000183','2026-03-01 12:30:01.000185','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('d5ec8f00c8a54d568e3c87c30877aed9',11,1,'w','cpu',0,'2026-03-01 12:30:01.000201','2026-03-01 12:30:01.000203','013116fd9c254b9bb7be951da9545ac3','2026-03-01 12:30:31.000203','2026-03-01 12:30:01.000205','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('0516060d1d924365b2b3f8eb6313a48a',13,1,'w','cpu',0,'2026-03-01 12:30:01.000217','2026-03-01 12:30:01.000219','48ea358333c643c7aa5bc27e22a1394c','2026-03-01 12:30:31.000219',NULL,NULL,NULL,NULL);
 CREATE TABLE decisions (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -100,7 +100,7 @@ CREATE TABLE decisions (
 	undone_by TEXT, 
 	CONSTRAINT pk_decisions PRIMARY KEY (id)
 );
-INSERT INTO "decisions" VALUES(1,'g4frrz9pjvcz','2026-03-01 12:00:00.000153','owner','acknowledged','alert','gkc34m7p','{"state": "open", "triaged": false, "triaged_by": null}',NULL,NULL);
+INSERT INTO "decisions" VALUES(1,'mwtrnbsmp8k6','2026-03-01 12:00:00.000153','owner','acknowledged','alert','zb496k8n','{"state": "open", "triaged": false, "triaged_by": null}',NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -173,7 +173,7 @@ CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('wzkdnm3j87s48sbmzv4x');
+INSERT INTO "fleet_revision" VALUES('mdt5fcvr4fb55xx5kbvt');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -215,8 +215,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'jgp44frxw','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'br7jnd5q9','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'vgfk3z6pr','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'zdq8jk4dw','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -230,7 +230,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'vc579864','acknowledged',NULL,'2026-03-01 12:00:00.000097',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'pnzvqwdq','acknowledged',NULL,'2026-03-01 12:00:00.000097',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -312,7 +312,7 @@ INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxru
 INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000091','2026-03-01 12:00:00.000098',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000102','2026-03-01 12:00:00.000109',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
 INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000113','2026-03-01 12:00:00.000120',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "gkc34m7p", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000133','2026-03-01 12:00:00.000141',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "zb496k8n", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000133','2026-03-01 12:00:00.000141',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
 INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000178',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000185',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
 INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000198','2026-03-01 12:30:01.000205',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
@@ -328,7 +328,7 @@ CREATE TABLE lab_state (
 	filler TEXT, 
 	CONSTRAINT pk_lab_state PRIMARY KEY (uid)
 );
-INSERT INTO "lab_state" VALUES('c952661df7e7f4cc','2026-03-01 12:30:01.000196',NULL,NULL,NULL);
+INSERT INTO "lab_state" VALUES('bf90f1eccef75c69','2026-03-01 12:30:01.000196',NULL,NULL,NULL);
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -349,7 +349,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'baa6531037de1ce6c71fa07e5ba244c7','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',1);
-INSERT INTO "lanes" VALUES(2,'a2ca37bdbaf40bbb4a1911a04a432d75','	confirming gkc34m7p','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
+INSERT INTO "lanes" VALUES(2,'a7f819a9176df028c5c3f6554c36c012','	confirming zb496k8n','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(3,'a5e4edbcf64d38f42049618c38695ba9','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(4,'80c9d8383baa44a9bae9f21586061504','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 CREATE TABLE metrics (
@@ -372,17 +372,17 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:gkc34m7p','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident vc579864: 1 series, +49.2% slower
-- gkc34m7p +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:zb496k8n','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident pnzvqwdq: 1 series, +49.2% slower
+- zb496k8n +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
 See them all with: benchfleet incidents',NULL,'2026-03-01 12:00:00.000151',0,'2026-03-01 12:00:00.000151','[]');
-INSERT INTO "notices" VALUES(2,'summary:gpzsg9mjn','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep gpzsg9mjn: 1 succeeded, 1 failed.
+INSERT INTO "notices" VALUES(2,'summary:zhfwdn6px','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep zhfwdn6px: 1 succeeded, 1 failed.
 
 Failed:
-- gpzsg9mjn.2 broken on gpu0: bad model','/sweeps/gpzsg9mjn','2026-03-01 12:30:01.000196',0,'2026-03-01 12:30:01.000196','[]');
+- zhfwdn6px.2 broken on gpu0: bad model','/sweeps/zhfwdn6px','2026-03-01 12:30:01.000196',0,'2026-03-01 12:30:01.000196','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -398,37 +398,37 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(11,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(12,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(12,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(13,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(13,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(14,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(14,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(15,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(15,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(16,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(16,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(17,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(17,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(18,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(18,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(19,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(19,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(20,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(20,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(21,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(21,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(22,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(22,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(23,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(23,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(24,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(24,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(25,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(25,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(26,'alert','gkc34m7p','2026-03-01 12:00:00.000140');
+INSERT INTO "result_labels" VALUES(26,'alert','zb496k8n','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000140');
 INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000177');
 INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000177');
@@ -533,34 +533,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','jgp44frxw',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','br7jnd5q9',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','br7jnd5q9',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'ht6xp93pfjqj25',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'gkg4qs74q',1,'2026-03-01 12:00:00.000053','2026-03-01 12:00:00.000053','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'tg4tgjj787rm7s',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'d98rfmrqj',1,'2026-03-01 12:00:00.000064','2026-03-01 12:00:00.000064','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'p3zndt4xcpd446',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p9z433sx5',1,'2026-03-01 12:00:00.000075','2026-03-01 12:00:00.000075','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'zkdrftfsg6vmnj',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'h2k399m95',1,'2026-03-01 12:00:00.000086','2026-03-01 12:00:00.000086','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'js4smf6mfgwtfd',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'dg4wthc38',1,'2026-03-01 12:00:00.000097','2026-03-01 12:00:00.000097','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'mzx8wjt8zpqxfn',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'js2dz4nmz',1,'2026-03-01 12:00:00.000108','2026-03-01 12:00:00.000108','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'qwb3bxcz354nwv',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'xbkvccp7p',1,'2026-03-01 12:00:00.000119','2026-03-01 12:00:00.000119','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'ptj4gt7vnjtg7d',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'gr4pnfgj7wpp9q',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'smsw8qmrphz5xp',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'pxh4ng8wgdzgvr',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'gtmg6fcrvpj6jq',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'vkqhxkt8rjkfp2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'kppg8grp3xrjnj',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'shphcrz3rs8394',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'wd368tx3sdwvsf',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'vs6zmj9tvj8bxf',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'tggtz3kbhzmkm2',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'wfmxbmm9c39j2f',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'x3r6484tv7wsss',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'b793wp5xfgq4gw',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'hjqsxw6953gww7',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'xpcq97v9m8s6rj',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p8qw32xqd',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'r876x79k3cshnc',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'gpzsg9mjn',1,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000177','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'sdhxdk6r3v4zgb',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'mxv38dxzq',1,'2026-03-01 12:30:01.000204','2026-03-01 12:30:01.000204','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','vgfk3z6pr',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','zdq8jk4dw',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','zdq8jk4dw',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'s4dgt53jdss9nv',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cb4zhbf6r',1,'2026-03-01 12:00:00.000053','2026-03-01 12:00:00.000053','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'m9q97tdkctx3j5',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'drdvnvxxh',1,'2026-03-01 12:00:00.000064','2026-03-01 12:00:00.000064','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'rrfjs4cjhr44k5',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'b2593mx76',1,'2026-03-01 12:00:00.000075','2026-03-01 12:00:00.000075','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'n42pc7ff8bgh5f',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p7r7tqpp9',1,'2026-03-01 12:00:00.000086','2026-03-01 12:00:00.000086','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'xs9gk5g644tngm',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ms7dgvwbw',1,'2026-03-01 12:00:00.000097','2026-03-01 12:00:00.000097','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'srfpb4m5d5zjvr',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wdzggbcdw',1,'2026-03-01 12:00:00.000108','2026-03-01 12:00:00.000108','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'jgj2m3dgr3dh9b',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'swq4z33z4',1,'2026-03-01 12:00:00.000119','2026-03-01 12:00:00.000119','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'q98ppwzv3dhfkz',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'n3x2t7tmtn2p5w',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'bs43572t5wxvvb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'w2qws7chfh5b48',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'r8wgf2k8vc4p4k',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'jm82mncpjzb7v7',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'wrdr6vpkk6q3s5',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'szbw9fj92thwkh',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'rs4bjmwz6r7j2r',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'nn5qs99f9smpz4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'vcx5d9tp2mnxgm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'w38r5hgm878nz8',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'cxf35vj25qq5ng',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'qfzw9wn4496j3t',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'vd295kks7bb2zm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'bd2dbk68sjr4bk',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'nnb29pbm85zrxb',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'zhfwdn6px',1,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000177','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'t5zrq4gjn2rncb',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'nt9hcs69h',1,'2026-03-01 12:30:01.000204','2026-03-01 12:30:01.000204','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -612,7 +612,7 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('42e22f43adb4921dc3e962778e768d44e6d90222d9d0eb422fdbab97f960d7df',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('9a216967eab2d26e256205ef3cb1e64de0d6c3b9bae8fd70280ea5324465ec7d',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
@@ -620,7 +620,7 @@ CREATE TABLE shares (
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
 INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000217',NULL);
-INSERT INTO "shares" VALUES('	confirming gkc34m7p','2026-03-01 12:00:00.000137',NULL);
+INSERT INTO "shares" VALUES('	confirming zb496k8n','2026-03-01 12:00:00.000137',NULL);
 INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000201',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
@@ -640,18 +640,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'gkg4qs74q','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000047',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(2,'d98rfmrqj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000058',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(3,'p9z433sx5','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000069',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(4,'h2k399m95','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000080',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(5,'dg4wthc38','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000091',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(6,'js2dz4nmz','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000102',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(7,'xbkvccp7p','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000113',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(8,'p8qw32xqd','confirm gkc34m7p','ann','ann',0,'	confirming gkc34m7p',NULL,'2026-03-01 12:00:00.000133',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(9,'gpzsg9mjn','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000161',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(10,'mxv38dxzq','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000198',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(11,'wrnwmhsgs','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000211',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(12,'rkm22gsbp','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000214',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(1,'cb4zhbf6r','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000047',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(2,'drdvnvxxh','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000058',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(3,'b2593mx76','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000069',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(4,'p7r7tqpp9','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000080',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(5,'ms7dgvwbw','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000091',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(6,'wdzggbcdw','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000102',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(7,'swq4z33z4','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000113',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(8,'pdjpv88g2','confirm zb496k8n','ann','ann',0,'	confirming zb496k8n',NULL,'2026-03-01 12:00:00.000133',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(9,'zhfwdn6px','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000161',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(10,'nt9hcs69h','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000198',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(11,'zhpxgx27d','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000211',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(12,'zg3xg7rbf','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000214',NULL,NULL,NULL);
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -709,41 +709,42 @@ CREATE INDEX ix_uploads_token_id_size ON uploads (token_id, size);
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE INDEX ix_sweeps_change ON sweeps (change);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_devices_worker ON devices (worker);
+CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_firings_reported ON firings (reported);
 CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
+CREATE INDEX ix_firings_sweep_id ON firings (sweep_id);
 CREATE INDEX ix_series_name ON series (name);
-CREATE INDEX ix_series_stale_since ON series (stale_since);
 CREATE INDEX ix_series_project ON series (project);
-CREATE UNIQUE INDEX ix_series_uid ON series (uid);
 CREATE INDEX ix_series_device_id ON series (device_id);
+CREATE UNIQUE INDEX ix_series_uid ON series (uid);
+CREATE INDEX ix_series_stale_since ON series (stale_since);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
 CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_alerts_found_by ON alerts (found_by);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
-CREATE INDEX ix_alerts_announced ON alerts (announced);
-CREATE INDEX ix_alerts_incident ON alerts (incident);
 CREATE INDEX ix_alerts_rerun ON alerts (rerun);
+CREATE INDEX ix_alerts_incident ON alerts (incident);
 CREATE INDEX ix_alerts_grouped ON alerts (grouped);
 CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
+CREATE INDEX ix_alerts_announced ON alerts (announced);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
 CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
-CREATE INDEX ix_results_restored_by ON results (restored_by);
-CREATE INDEX ix_results_suspect ON results (ordered_at) WHERE validity = 'suspect';
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
 CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
 CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
-CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_results_suspect ON results (sweep, job_number, final) WHERE validity = 'suspect';
+CREATE INDEX ix_results_restored_by ON results (restored_by);
 CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
 CREATE INDEX ix_attempts_job_id ON attempts (job_id);
 CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
+CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
 CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
-CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
+CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
 CREATE VIEW benchfleet_metrics AS 
         SELECT * FROM (
