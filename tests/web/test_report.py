@@ -39,7 +39,7 @@ def test_a_report_is_one_file_in_which_names_stay_text(bench, tmp_path, capsys):
     assert capsys.readouterr().out == f"sweep-{sweep}.html\n"
     page = Tags((tmp_path / f"sweep-{sweep}.html").read_text(encoding="utf-8"))
     assert not [tag for tag, attributes in page.found if {"src", "href", "onerror"} & set(attributes)]
-    assert [tag for tag, _ in page.found].count("script") == 2
+    assert [tag for tag, _ in page.found].count("script") == 3
     labels = [attributes["aria-label"] for _, attributes in page.found if "data-figure" in attributes]
     assert labels == [
         "Median time against threads; a cross is a suspect run",
