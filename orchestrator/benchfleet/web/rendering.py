@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from functools import partial
 from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader
@@ -85,7 +84,7 @@ environment.filters.update(ms=_ms, amount=amount, when=_when, zoned=_zoned, pair
 environment.filters.update(percent=_percent, reasons=reasons_to_suspect)
 environment.globals.update(csrf_field=_csrf_field, can=lambda role: _visit().can(role))
 environment.globals.update(with_filter=with_filter, may_change=_may_change, corrections=_corrections)
-environment.tests.update(changeable_series=partial(_is_allowed, permissions.own_series))
+environment.tests.update(changeable_series=lambda uid: _is_allowed(permissions.own_series, uid))
 
 
 def page(request: Request, template: str, /, status_code: int = 200, **context: object) -> HTMLResponse:

@@ -87,6 +87,8 @@ def blaming(field: str, typed: Mapping[str, str]) -> Iterator[None]:
             field = keys[where] if keys[where] in LABELS else field
             message = re.sub(rf"^{keys[where]}(: | (?=should |must ))", "", rest)
             message = re.sub(rf"^{keys[where]} (?=is )", "This ", message)
+            if field != "options":  # The choices are those of that field.
+                message = re.sub(r"^(This is not a setting of [\w ]+\.).*", r"\1", message)
         else:
             quoted = (
                 key

@@ -77,6 +77,7 @@ def _triage_page(
     return page(
         request,
         template,
+        200,
         alerts=[*map(_with_history, alerts)],
         incident=incident,
         decisions=triage.decisions_about(lab, [each.id for each in (*alerts, incident) if each]),
