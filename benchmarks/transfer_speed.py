@@ -13,6 +13,7 @@ import sys
 import tarfile
 import time
 from functools import partial
+from operator import sub
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -52,10 +53,12 @@ def timed(shell, line):
 
 
 def journey(table, rows, new_database, variables):
-    """Each step's seconds, and a hash of the results' ids."""
+    """Each step's seconds beyond a command's start-up, and a hash of the results' ids."""
     with TemporaryDirectory() as scratch:
         first, second = (Shell(Path(scratch) / name, **new_database(), **variables) for name in "ab")
         export = Path(scratch) / "lab.jsonl"
+        first("imports"), second("imports")
+        start_up = timed(first, "imports")
         seconds = [
             timed(first, f"import {table}"),
             timed(first, f"export --output {export}"),
@@ -64,7 +67,7 @@ def journey(table, rows, new_database, variables):
         with export.open() as lines:
             ids = [hash(json.loads(line)["result"]["id"]) for line in lines if line.startswith('{"result"')]
         assert len(ids) == rows == sum(each["added"] for each in second.json("imports")) / 2
-    return seconds, hash(tuple(ids))
+    return [list(map(sub, each, start_up)) for each in seconds], hash(tuple(ids))
 
 
 def write_wait_s(folder, table, settings):

@@ -75,5 +75,7 @@ def test_the_table_has_every_limit_at_its_value():
         "lines in an imported report": MAX_REPORT_LINES,
         "a line of a CSV or an export": MAX_LINE_CHARS,
         "results in one import request": transfer.MAX_BATCH_ROWS,
+        "pairs of series in `compare`": limits.MAX_COMPARED_PAIRS,
+        "runs in one row of `compare --by`": limits.MAX_RIVAL_RUNS,
         "rows in a page": http.MAX_PAGE_ROWS,
     }
