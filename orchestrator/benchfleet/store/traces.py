@@ -52,11 +52,11 @@ def traced(
         described = series_of(tx, every[start : start + _SERIES_AT_ONCE])
         found: dict[int, list[list[Trace]]] = {each: [[] for _ in sides] for each in described}
         for number, side in enumerate(sides):
-            for (search, added), own in zip(side, candidates[number], strict=True):
+            for (search, added), possible in zip(side, candidates[number], strict=True):
                 axes = {key: axes_of(row, row["params"]) | {**added} for key, row in described.items()}
                 depth = 1 if search.query.latest else RUNS_PER_SERIES
                 for key, at, series_id, sweep, brought, *more in search.newest_of(
-                    own & found.keys(), depth, columns
+                    possible & found.keys(), depth, columns
                 ):
                     its = axes[series_id]
                     if more:

@@ -294,7 +294,7 @@ def metrics_in(rows: Sequence[Counted]) -> set[str]:
 
 def comparable(rows: Sequence[Counted]) -> Iterator[tuple[str, list[Counted]]]:
     """Groups of results that share a statistic. Nearly always there is one."""
-    if rows and all((row.median_ms or 0) > SHORTEST_MS for row in rows):
+    if rows and all((ms or 0) > SHORTEST_MS for ms in map(attrgetter("median_ms"), rows)):
         yield "median_ms", list(rows)
         return
     for _ in STATISTICS:

@@ -38,7 +38,7 @@ def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int |
         entries.setdefault(entry.id, entry)
     project = batch.project or by
     # The last batch makes the others durable. Until then, a rerun adds what a power cut took.
-    with coordinator.database.write(durable=not batch.more) as tx:
+    with coordinator.database.write(durable=not (batch.import_id and batch.more)) as tx:
         lineage, placed = _placed(tx, batch, by, list(entries.values()))
         stored = imports.holding(tx, [entry.id for entry in placed])
         row_ids = {row.uid: row.id for row in stored}

@@ -4,7 +4,7 @@ import csv
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
@@ -297,7 +297,7 @@ class PlainCsv:
         return result
 
     @cached_property
-    def _readers(self) -> list[tuple[int, str, str | None, str, Callable[[str], object]]]:
+    def _readers(self) -> Sequence[tuple[int, str, str | None, str, Callable[[str], object]]]:
         """For each column that counts: its index and title, where its values go, and how they are read."""
         header, found = self._header, []
         for index, (title, field) in enumerate(zip(header.titles, header.fields, strict=True)):

@@ -89,7 +89,7 @@ class View(BaseModel):
 
     def arranged(self, rows: Spool[Comparison]) -> Iterator[Comparison]:
         """A row that lacks what is sorted by comes last, in either direction."""
-        key = _ORDERS.get(self.sort.removeprefix("-"), lambda _: None)
+        key: Callable[[Comparison], Any] = _ORDERS.get(self.sort.removeprefix("-"), lambda _: None)
         kept = [
             (key(row), place)
             for place, row in enumerate(rows)
