@@ -123,14 +123,15 @@ def _charts(by_day: Sequence[DeviceDay]) -> list[tuple[str, Figure]]:
 
     runs = [
         bars("clean", "main", [each.runs - each.failed - each.suspect for each in by_day]),
-        bars("suspect", "suspect", [each.suspect for each in by_day]),
+        bars("suspect", "suspect", [each.suspect for each in by_day])
+        | {"marker": {"pattern": {"shape": "/"}}},
         bars("failed", "alert", [each.failed for each in by_day]),
     ]
     busy = [bars("% busy", "main", [each.busy_pct or 0 for each in by_day])]
     few_days = {"dtick": _DAY_MS} if len(by_day) < USAGE_DAYS else {}
     x_axis = axis("day (UTC)", type="date", tickformat="%b %-d", **few_days)
     return [
-        ("Use each day", figure(busy, x_axis, axis("% of the day busy", range=[0, 100]))),
+        ("Use each day", figure(busy, x_axis, axis("% of the day busy", rangemode="nonnegative"))),
         (
             "Runs each day",
             figure(runs, x_axis, axis("runs", rangemode="nonnegative"), barmode="stack", showlegend=True),

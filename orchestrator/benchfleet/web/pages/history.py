@@ -29,7 +29,7 @@ from benchfleet_contract.results import Result, ResultQuery
 
 router = APIRouter()
 
-SERIES_PER_PAGE = 6
+SERIES_PER_PAGE = 4
 POINTS_PER_SERIES = 400
 _CSV_FIELDS = (
     *("id", "measured_at", "name", "params", "device", "runtime", "runtime_version", "backend", "labels"),
