@@ -3,7 +3,6 @@
 import fcntl
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -70,7 +69,7 @@ def _wait_for(descriptor: int, path: Path) -> bool:
             path.unlink(missing_ok=True)
             return False
         pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
-        time.sleep(pause_s)
+        threading.Event().wait(pause_s)
 
 
 def _touch(descriptor: int) -> None:

@@ -2,8 +2,8 @@
 
 import gc
 import logging
-import signal
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -81,4 +81,5 @@ def serve(
             "a built-in worker" if lab.has_built_in_worker else "the broker's workers",
         )
         while True:
-            signal.pause()
+            # Not signal.pause, which sleeps through a signal that another thread has taken.
+            threading.Event().wait(0.5)

@@ -41,7 +41,9 @@ def watch_clock(coordinator: Coordinator) -> None:
 def recall(coordinator: Coordinator) -> None:
     with coordinator.database.read_once() as tx:
         if state := lab_state.find(tx):
-            coordinator.database.clock.recall(state.seen_at)
+            coordinator.database.clock.recall(
+                state.seen_at - lab_state.recent_leap(tx, state.seen_at, is_served=False)
+            )
     note_latest_result(coordinator)
 
 
