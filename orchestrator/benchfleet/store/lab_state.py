@@ -20,9 +20,10 @@ def find(tx: Transaction) -> LabStateRow | None:
 
 
 def begin(tx: Transaction, now: datetime) -> LabStateRow:
-    if not find(tx):
-        tx.execute(insert(lab_state), {"uid": secrets.token_hex(8), "seen_at": now})
-    return fetch(tx, select(lab_state)).one()
+    if state := find(tx):
+        return state
+    tx.execute(insert(lab_state), {"uid": secrets.token_hex(8), "seen_at": now})
+    return begin(tx, now)
 
 
 def change(tx: Transaction, **columns: object) -> None:
