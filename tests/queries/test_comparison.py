@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from benchfleet.analysis.comparison.ranking import rank
 from benchfleet.analysis.comparison.sides import compare
+from benchfleet.cli.comparison_tables import print_standings
+from benchfleet.cli.options import Format
 from benchfleet_contract.errors import InputError
 from tests.queries.made import result
 
@@ -106,3 +108,8 @@ def test_what_goes_with_a_name_leaves_it_its_rivals(params, rows):
     assert [(row.name, row.case["threads"]) for row in found if row.winner] == [("a", 1), ("a", 2)]
     ((key, value),) = params[0].items()
     assert (f"{key}={value}" in (found[0].note or "")) == (rows == 1)
+
+
+def test_names_that_differ_in_nothing_else_share_one_row(capsys):
+    print_standings(rank([result(10, "small"), result(30, "large")], ["name"]), Format.TABLE)
+    assert [line for line in capsys.readouterr().out.splitlines() if "10.00" in line and "30.00" in line]

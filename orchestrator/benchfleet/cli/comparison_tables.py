@@ -119,7 +119,8 @@ def print_standings(rows: Sequence[Standing], output_format: Format) -> None:
         backend = f" {cell_text(row.backend)}" * (
             names_backends and "backend" not in {*row.case, *row.variant}
         )
-        case = _case(row.case, shared) or cell_text(row.name)
+        # A lone row takes no title from what its columns differ in, or each would get a row to itself.
+        case = _case(row.case, shared) or cell_text(shared.get("name") or shared.get("device") or "all")
         case = f"{_case(row.case, shared)} {row.metric}".strip() if is_mixed else case
         cells.append((case, heading, cell_text(row.value) + standing + doubt + count + backend))
     statistics = (", " if is_mixed else " or ").join(
