@@ -82,8 +82,8 @@ def current(
             # a server says "not modified since" of a build that was rolled back.
             etag = reply.headers.get("ETag", "")
             is_strong = etag and etag.isascii() and not etag.startswith("W/")
-            with new.open("rb") as file:
-                tags = {"sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+            with new.open("rb") as written:
+                tags = {"sha256": hashlib.file_digest(written, "sha256").hexdigest()}
             integrity.vouch_for(new, tags["sha256"])
             saved = tags | ({_key(str(reply.url)): etag} if is_strong else {})
             new_tag.write_text(json.dumps(saved))
