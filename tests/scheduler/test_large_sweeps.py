@@ -7,12 +7,12 @@ from itertools import count
 import pytest
 from pydantic import ValidationError
 
-from benchfleet.coordinator.queue import changes
+from benchfleet.store import jobs
 from benchfleet.store.fair_lock import FairLock
 from benchfleet_contract import sweeps
 from benchfleet_contract.errors import ConflictError, UnavailableError
 from benchfleet_contract.sweeps import SweepRequest
-from tests.support.bench import case, device
+from tests.support.bench import ARTIFACT, case, device
 from tests.support.parts import eventually
 
 NAMES = [f"m{number}" for number in range(7)]
@@ -21,7 +21,7 @@ CASES = [case(name, devices=["phone"]) for name in NAMES]
 
 @pytest.fixture
 def lab(bench, monkeypatch):
-    monkeypatch.setattr(changes, "JOBS_PER_SLICE", 2)
+    monkeypatch.setattr(jobs, "PER_SLICE", 2)
     monkeypatch.setattr(sweeps, "_MOST_UNPACKED", 2)
     bench.beat(device("phone"))
     bench.secret("ann", "submit")
@@ -76,6 +76,18 @@ def test_upkeep_finishes_a_cancel_and_a_retry_that_were_cut_off(lab):
             lab.scheduler.upkeep()
         assert set(states(lab, sweep)) == {state}
     assert lab.run_all() == NAMES and lab.get(f"/sweeps/{sweep}")["done"]
+
+
+def test_a_revoked_tokens_code_never_starts_while_it_is_cancelled_in_slices(lab):
+    lab.beat(runs_code_of="anyone")
+    code = [case(name, devices=["phone"], runtime_library=ARTIFACT) for name in NAMES]
+    sweep = lab.submit(*code, case("model", devices=["phone"]))
+    lab.call("DELETE", "/tokens/ann")
+    assert lab.run_all() == ["model"]
+    for _ in range(3):
+        lab.scheduler.upkeep()
+    assert states(lab, sweep) == ["cancelled"] * len(code) + ["succeeded"]
+    assert "ann" in lab.jobs(sweep)[-2]["error"] and lab.get(f"/sweeps/{sweep}")["done"]
 
 
 def test_a_large_night_is_fired_whole_or_not_at_all(lab):

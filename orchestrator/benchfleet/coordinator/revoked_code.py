@@ -5,7 +5,8 @@ from datetime import datetime
 from benchfleet.store import confirmations, jobs, lanes, sweeps, tokens
 from benchfleet.store.database import Transaction
 from benchfleet.store.tables.fleet import TokenRow
-from benchfleet.store.tables.queue import SweepRow
+from benchfleet.store.tables.queue import STOPPING, SweepRow
+from benchfleet.store.transitions import IS
 from benchfleet_contract.cases import Case
 
 CONFIRMING_SHARE_PREFIX = "\tconfirming "
@@ -13,12 +14,18 @@ CONFIRMING_SHARE_PREFIX = "\tconfirming "
 
 def cancel_unfinished(tx: Transaction, now: datetime) -> None:
     for sweep in sweeps.with_unfinished_code(tx):
-        if reason := _bar(tx, sweep):
-            jobs.cancel(tx, lanes.jobs_of_sweep(sweep.id, only_code=True), now, reason)
+        if not (reason := bar(tx, sweep)):
+            continue
+        code = lanes.jobs_of_sweep(sweep.id, only_code=True)
+        is_large = jobs.slice_of(tx, sweep.id, jobs.PER_SLICE, 1)
+        jobs.cancel(tx, code & IS["running"] if is_large else code, now, reason)
+        # Its queued jobs are cancelled in slices, and the scheduler holds them back meanwhile.
+        if is_large and sweep.change not in STOPPING:
+            sweeps.note_change(tx, sweep.id, "revoking", 0, now)
 
 
 def bar_to_retry(tx: Transaction, sweep: SweepRow) -> str | None:
-    reason = _bar(tx, sweep)
+    reason = bar(tx, sweep)
     return reason if reason and jobs.has_unsuccessful_code(tx, sweep.id) else None
 
 
@@ -32,7 +39,7 @@ def bar_to_rerun(tx: Transaction, *origins: confirmations.Origin | None) -> str 
     return None
 
 
-def _bar(tx: Transaction, sweep: SweepRow) -> str | None:
+def bar(tx: Transaction, sweep: SweepRow) -> str | None:
     if sweep.share.startswith(CONFIRMING_SHARE_PREFIX):
         # Its two sides may be two people's.
         sides = confirmations.sides(tx, sweep.share.removeprefix(CONFIRMING_SHARE_PREFIX))

@@ -94,7 +94,7 @@ def last_job(tx: Transaction) -> int:
 
 def unused(tx: Transaction, files: Collection[str], *, after_job: int = 0) -> set[str]:
     """Those that no work to come needs, and that no later job names, unless its results are gone."""
-    left = set(files) - needed_files(tx)
+    left = set(files) - needed_files(tx, after_job)
     with tx.scalars(SPECS.where(jobs.c.id > after_job, ~_SPENT).order_by(jobs.c.id.desc())) as specs:
         for spec in specs:
             left.difference_update(SHA256.findall(spec))

@@ -57,6 +57,8 @@ _LOG_BIRTHS = insert(job_events).from_select(
     .order_by(jobs.c.number),
 )
 _ROWS_AT_ONCE = 5000
+PER_SLICE = 1000
+"""How many jobs of a sweep one transaction stores or changes."""
 
 
 def add_all(

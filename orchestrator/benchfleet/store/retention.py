@@ -34,12 +34,12 @@ def files_named(texts: Iterable[str]) -> set[str]:
     return {sha256 for text in texts for sha256 in SHA256.findall(text)}
 
 
-def needed_files(tx: Transaction) -> set[str]:
-    return files_named(_cases_yet_to_run(tx))
+def needed_files(tx: Transaction, after_job: int = 0) -> set[str]:
+    return files_named(_cases_yet_to_run(tx, after_job))
 
 
-def _cases_yet_to_run(tx: Transaction) -> Iterator[str]:
-    yield from tx.scalars(_UNFINISHED)
+def _cases_yet_to_run(tx: Transaction, after_job: int) -> Iterator[str]:
+    yield from tx.scalars(_UNFINISHED.where(jobs.c.id > after_job))
     yield from tx.scalars(select(cast(schedules.c.request, Text)).where(schedules.c.removed_at.is_(None)))
     for alert in (*confirmations.due(tx), *confirmations.pending(tx)):
         for result in (alert.before_result, alert.after_result):

@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import bindparam, func, select, true, update
+from sqlalchemy import bindparam, func, literal, select, true, update
 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
-from benchfleet.store.lanes import IS_HELD, first_job
+from benchfleet.store.lanes import IS_HELD, RUNS_CODE, first_job
 from benchfleet.store.rows import Row, fetch, select_as
 from benchfleet.store.series_queries import among
-from benchfleet.store.tables import attempts, devices, jobs, lane_devices, lanes, shares, workers
-from benchfleet.store.tables.queue import LaneDeviceRow
+from benchfleet.store.tables import attempts, devices, jobs, lane_devices, lanes, shares, sweeps, workers
+from benchfleet.store.tables.queue import STOPPING, LaneDeviceRow
 from benchfleet.store.transitions import LIVE, transition
 from benchfleet_contract.devices import Claim
 
@@ -40,10 +40,15 @@ class FreeDevice(LaneDeviceRow):
     reserved_until: datetime | None
 
 
+# A revoked token's code may be among the jobs that are yet to be cancelled.
+_IS_STOPPING = lanes.c.share.in_(
+    select(sweeps.c.share).where(sweeps.c.change.in_([literal(each) for each in STOPPING]))
+)
+_MAY_RUN = lanes.c.open, ~IS_HELD, ~(RUNS_CODE & _IS_STOPPING)
 _HEADS = select_as(Head, jobs, lanes, shares).select_from(
     lanes.join(shares).join(jobs, jobs.c.id == first_job("queued"))
 )
-_OPEN_HEADS = _HEADS.where(lanes.c.open, ~IS_HELD).limit(bindparam("most"))
+_OPEN_HEADS = _HEADS.where(*_MAY_RUN).limit(bindparam("most"))
 _NEXT_JOBS = (
     select_as(Queued, jobs)
     .where(jobs.c.lane_id == bindparam("lane_id"), jobs.c.state == "queued")
@@ -63,7 +68,7 @@ _IS_FREE_SEAT = (
     devices.c.id.not_in(select(attempts.c.device_id).where(LIVE)),
     devices.c.worker.in_(select(workers.c.name).where(workers.c.alive_until > bindparam("now"))).is_(true()),
 )
-_IS_OPEN = lane_devices.c.lane_id.in_(select(lanes.c.id).where(lanes.c.open, ~IS_HELD)).is_(true())
+_IS_OPEN = lane_devices.c.lane_id.in_(select(lanes.c.id).where(*_MAY_RUN)).is_(true())
 _PLACE = func.row_number().over(partition_by=lane_devices.c.lane_id, order_by=_COOLEST_FIRST).label("place")
 _RANKED = select(lane_devices, _PLACE).join(devices).where(*_IS_FREE_SEAT, _IS_OPEN).subquery()
 _SEATS = (

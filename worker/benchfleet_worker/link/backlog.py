@@ -1,6 +1,7 @@
 """Attempts' steps on their way to the coordinator: one request at a time, however many devices report."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -13,6 +14,8 @@ from benchfleet_contract.errors import AccessError, ConflictError, InputError
 
 # A request that takes longer may be huge or lost, so the next one doesn't wait for it.
 _LONGEST_WAIT_S = 1.0
+# Unless the last was slow too: more requests would only slow a busy coordinator further.
+_WAIT_OVER_LAST = 3
 
 Answers = dict[str, JsonValue]
 Kind = Literal["outcome", "phases", "start"]
@@ -30,7 +33,7 @@ class Backlog:
         """`post` takes steps and a timeout, and gives each start's assignment by its attempt."""
         self._post = post
         self._changing = threading.Lock()
-        self._is_sending = False
+        self._is_sending, self._last_took_s = False, 0.0
         self._waiting: dict[Kind, deque[_Waiting]] = {kind: deque() for kind in get_args(Kind)}
 
     def send(self, kind: Kind, step: Callable[[], Step | None], timeout_s: float) -> JsonValue:
@@ -47,7 +50,7 @@ class Backlog:
         while batch := self._next_batch():
             request = threading.Thread(target=self._carry, args=[batch], name="steps", daemon=True)
             request.start()
-            request.join(_LONGEST_WAIT_S)
+            request.join(max(_LONGEST_WAIT_S, _WAIT_OVER_LAST * self._last_took_s))
 
     def _next_batch(self) -> list[_Waiting]:
         batch: list[_Waiting] = []
@@ -59,6 +62,7 @@ class Backlog:
 
     def _carry(self, batch: list[_Waiting]) -> None:
         """One step's refusal is that of all, so a refused batch is halved until each has its own answer."""
+        began = time.monotonic()
         try:
             steps = [each.step() for each in batch]
             wanted = [step for step in steps if step]
@@ -71,5 +75,6 @@ class Backlog:
                 for each in batch:
                     each.answer.set_exception(error)
         else:
+            self._last_took_s = time.monotonic() - began
             for each, step in zip(batch, steps, strict=True):
                 each.answer.set_result(given.get(step.attempt) if step else None)

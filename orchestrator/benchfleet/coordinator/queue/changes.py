@@ -14,11 +14,10 @@ from benchfleet.coordinator.queue.queueing import current_fleet, reopen
 from benchfleet.coordinator.quotas import require_room_in_queue
 from benchfleet.store import deletions, jobs, lanes, retention, sweeps
 from benchfleet.store.database import Transaction
-from benchfleet.store.tables.queue import Change, SweepRow
+from benchfleet.store.tables.queue import STOPPING, Change, SweepRow
 from benchfleet_contract.errors import ConflictError
 from benchfleet_contract.sweeps import Sweep
 
-JOBS_PER_SLICE = 1000
 _LONGEST_SILENCE = timedelta(seconds=20)
 
 
@@ -29,7 +28,7 @@ def cancel(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
 def retry(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
     with coordinator.database.read() as tx:
         sweep = _changeable(tx, caller, sweep_uid)
-    if sweep.change == "cancelling":
+    if sweep.change in STOPPING:
         finish(coordinator, sweep.id)
     with coordinator.database.read() as tx:
         if reason := revoked_code.bar_to_retry(tx, sweep):
@@ -72,6 +71,8 @@ def resume(coordinator: Coordinator, tx: Transaction, now: datetime) -> None:
 def _make(coordinator: Coordinator, caller: Caller, sweep_uid: str, change: Change) -> Sweep:
     with coordinator.database.write() as tx:
         sweep = _changeable(tx, caller, sweep_uid)
+        if change == "retrying" and sweep.change in STOPPING:
+            raise ConflictError(f"Sweep {sweep_uid} is being cancelled. Try again soon.")
         goes_on = _advance(coordinator, tx, sweep, change)
     if goes_on:
         finish(coordinator, sweep.id)
@@ -86,10 +87,13 @@ def _advance(coordinator: Coordinator, tx: Transaction, sweep: SweepRow, change:
     if change in (None, "preparing"):
         return False
     now, after = coordinator.now(), sweep.changed_to if sweep.change == change else None
-    ids = jobs.slice_of(tx, sweep.id, after or 0, JOBS_PER_SLICE)
-    which, goes_on = jobs.with_ids(ids.values()), len(ids) == JOBS_PER_SLICE
+    ids = jobs.slice_of(tx, sweep.id, after or 0, jobs.PER_SLICE)
+    which, goes_on = jobs.with_ids(ids.values()), len(ids) == jobs.PER_SLICE
     if change == "cancelling":
         jobs.cancel(tx, which, now)
+    elif change == "revoking":
+        code = lanes.jobs_of_sweep(sweep.id, only_code=True)
+        jobs.cancel(tx, which & code, now, revoked_code.bar(tx, sweep))
     elif change == "discarding":
         deletions.remove_jobs(tx, list(ids.values()))
         if not goes_on:

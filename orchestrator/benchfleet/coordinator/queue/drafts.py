@@ -88,7 +88,7 @@ class Draft:
             known=None if skip_unmatched else fleet.placements,
         )
         self._size = sum(map(len, self.placements))
-        self.is_large = self._size > changes.JOBS_PER_SLICE
+        self.is_large = self._size > jobs.PER_SLICE
         self._few = [] if self.is_large else list(self.jobs())
         self._preparing: SweepRow | None = None
         self._lane_ids: dict[Target, int] = {}
@@ -181,7 +181,7 @@ class Draft:
                 tx, created_at=now, change="preparing", changed_at=now, **self._sweep_columns()
             )
         self._preparing, rest, stored = sweep, self.jobs(), 0
-        while placed := list(islice(rest, changes.JOBS_PER_SLICE)):
+        while placed := list(islice(rest, jobs.PER_SLICE)):
             targets = dict.fromkeys(each.target for _, each in placed if not each.skip_reason)
             new = [target for target in targets if target not in self._lane_ids]
             # The commit that accepts the sweep waits for the disk, and so for these too.
@@ -194,7 +194,7 @@ class Draft:
                 )
                 sweeps.note_change(tx, sweep.id, "preparing", stored + len(placed), now)
             stored += len(placed)
-            if (stored // changes.JOBS_PER_SLICE).bit_count() == 1:  # Each time that it has doubled.
+            if (stored // jobs.PER_SLICE).bit_count() == 1:  # Each time that it has doubled.
                 with database.read_once() as tx:
                     jobs.refresh_statistics(tx)
 

@@ -12,7 +12,7 @@ from benchfleet.coordinator.placement.selectors import reads_state
 from benchfleet.coordinator.queue import changes
 from benchfleet.coordinator.queue.assignment import assign_if_quiet, send_all
 from benchfleet.coordinator.queue.drafts import Draft, Needs, PostedAlready
-from benchfleet.store import devices, lanes, sweeps
+from benchfleet.store import devices, jobs, lanes, sweeps
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.sweeps import Job, Sweep, SweepRequest
 
@@ -90,7 +90,7 @@ def _submit_at_once(
     A refusal or a skip tells what the devices are doing, so it is made from a fresh reading.
     """
     fleet = coordinator.fleet
-    if coordinator.embedded or fleet.revision is None or len(request.cases) > changes.JOBS_PER_SLICE:
+    if coordinator.embedded or fleet.revision is None or len(request.cases) > jobs.PER_SLICE:
         return None
     if reads_state({selector for placed in request.cases for selector in placed.devices}):
         return None

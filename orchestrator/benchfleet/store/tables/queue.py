@@ -54,7 +54,8 @@ class LaneDeviceRow(Row):
 lane_devices = table("lane_devices", LaneDeviceRow)
 
 
-Change = Literal["preparing", "discarding", "cancelling", "retrying"]
+Change = Literal["preparing", "discarding", "cancelling", "revoking", "retrying"]
+STOPPING = ("cancelling", "revoking")
 
 
 class SweepRow(Row):
