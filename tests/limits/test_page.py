@@ -38,6 +38,8 @@ SHARED = {
     "a body with cases or results": "MAX_BULK_BODY_BYTES",
     "a body with a list": "MAX_LIST_BODY_BYTES",
     "any other body or form": "MAX_BODY_BYTES",
+    "pairs of series in `compare`": "MAX_COMPARED_PAIRS",
+    "runs in one row of `compare --by`": "MAX_RIVAL_RUNS",
     "JSON nesting": "MAX_JSON_DEPTH",
     "JSON values": "MAX_JSON_VALUES",
     "keys in a JSON object": "MAX_JSON_KEYS",
@@ -75,7 +77,5 @@ def test_the_table_has_every_limit_at_its_value():
         "lines in an imported report": MAX_REPORT_LINES,
         "a line of a CSV or an export": MAX_LINE_CHARS,
         "results in one import request": transfer.MAX_BATCH_ROWS,
-        "pairs of series in `compare`": limits.MAX_COMPARED_PAIRS,
-        "runs in one row of `compare --by`": limits.MAX_RIVAL_RUNS,
         "rows in a page": http.MAX_PAGE_ROWS,
     }
