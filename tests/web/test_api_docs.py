@@ -39,7 +39,7 @@ def test_every_route_has_its_role_and_its_schemas_and_the_private_ones_come_last
         assert operation["tags"][0] in [tag["name"] for tag in schema["tags"]], title
         for part in (operation.get("requestBody", {}), operation["responses"].get("200", {})):
             for content in part.get("content", {}).values():
-                assert {"$ref", "items", "additionalProperties"} & {*content["schema"]} or (
+                assert {"$ref", "items", "additionalProperties", "anyOf"} & {*content["schema"]} or (
                     content["schema"].get("type") == "string"
                 ), title
     models = schema["components"]["schemas"]

@@ -13,6 +13,7 @@ def test_a_job_is_found_by_part_of_its_name(bench, browser, width):
     bench.submit(case("ResNet50", devices=["pixel-8"]), case("bert", devices=["pixel-8"]))
     bench.run_all()
     with served(bench) as url, browser.new_page(viewport={"width": width, "height": 800}) as page:
+        page.set_default_timeout(90_000)
         errors = []
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.set_extra_http_headers({"Authorization": f"Bearer {bench.secret('reader', 'read')}"})

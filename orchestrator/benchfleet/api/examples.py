@@ -33,6 +33,13 @@ BODIES: dict[str, Any] = {
         "results": [_RESULT | {"measured_at": "2026-01-31T02:00:00Z"}],
     },
     "POST /imports/surroundings": {"thresholds": [{"name": "bert*", "min_change_pct": 3}]},
+    "POST /imports/schedule": {
+        "name": "weekly",
+        "cron": "0 2 * * 0",
+        "timezone": "UTC",
+        "submitter": "ann",
+        "sweep": _SWEEP,
+    },
     "POST /series/rename": {"old": "resnet50", "new": "resnet-50", "where": {"device": ["Pixel 6"]}},
     "POST /series/move": {"to": "archive", "where": {"name": "resnet-50"}},
     "POST /exclusions": {"results": ["old-1"], "reason": "the phone was in the sun"},
@@ -48,6 +55,7 @@ BODIES: dict[str, Any] = {
 
 PARAMETERS: dict[str, dict[str, Any]] = {
     "PUT /artifacts/{sha256}": {"sha256": _SHA256},
+    "POST /artifacts/room": {"size": len(MODEL)},
     "GET /compare": {"base": "branch=main", "head": "branch=pr"},
     "GET /rank": {"of": "branch=main", "by": ["device"]},
     "DELETE /alerts/thresholds": {"name": "resnet*"},

@@ -11,14 +11,6 @@ from sqlalchemy import BigInteger, DateTime, Dialect, Integer, TypeDecorator
 RowId = BigInteger().with_variant(Integer, "sqlite")
 
 
-def read_json(text: str | bytes) -> Any:
-    """Several times as quick as the standard parser, which alone takes such things as deep nesting."""
-    try:
-        return from_json(text)
-    except ValueError:
-        return json.loads(text)
-
-
 class UtcTime(TypeDecorator[datetime]):
     """SQLite drops the zone, and PostgreSQL answers in the session's."""
 
