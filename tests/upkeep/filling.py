@@ -24,7 +24,7 @@ _OLD_RESULTS = (
 
 def upload(bench, content):
     sha256 = hashlib.sha256(content).hexdigest()
-    bench.call("PUT", f"/artifacts/{sha256}", SECRETS["ann"], content=content)
+    bench.call("PUT", f"/artifacts/{sha256}", bench.secret("ann", "submit"), content=content)
     return ARTIFACT | {"files": [{"name": "m.onnx", "sha256": sha256, "size": len(content)}]}
 
 
