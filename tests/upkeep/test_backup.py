@@ -35,7 +35,8 @@ def backup(tmp_path_factory):
 
 
 def files_of(home):
-    return {path.name: path.read_bytes() for path in (home / "blobs").rglob("*") if path.is_file()}
+    files = (path for path in (home / "blobs").rglob("*") if path.is_file() and path.parent.name != "marks")
+    return {path.name: path.read_bytes() for path in files}
 
 
 def rewritten(backup, file, change):

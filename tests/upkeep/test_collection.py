@@ -127,7 +127,7 @@ def test_old_logs_go_and_the_record_stays(bench, database_url, monkeypatch):
     monkeypatch.setattr(collection, "ROWS_PER_TRANSACTION", 4)
     filling.fill(bench)
     with bench.coordinator.database.write() as tx:
-        notices.record_try(tx, 1, ["a webhook"], None)
+        notices.record_try(tx, 1, None)
     bench.wait(89 * DAY_S)
     assert collect(bench) == {"expired sign-in": 1}
     bench.wait(2 * DAY_S)

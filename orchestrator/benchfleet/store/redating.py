@@ -37,8 +37,6 @@ _DEADLINES = {
     *(jobs.c.expires_at, sessions.c.expires_at, schedules.c.next_due_at, firings.c.due_at),
     *lab_state.c,
 }
-# Longer than a sender's claim on a notice.
-_NOTICE_WAIT = timedelta(minutes=5)
 
 
 def results_ahead(tx: Transaction, moment: datetime) -> tuple[datetime, datetime] | None:
@@ -130,7 +128,7 @@ def limit_leases(tx: Transaction, now: datetime, longest: datetime) -> None:
 
 
 def limit_waits(tx: Transaction, now: datetime, last_sign_in_ends: datetime) -> None:
-    tx.execute(update(notices).where(notices.c.due_at > now + _NOTICE_WAIT).values(due_at=now))
+    tx.execute(update(notices).where(notices.c.due_at > now).values(due_at=now))
     too_long = sessions.c.expires_at > last_sign_in_ends
     tx.execute(update(sessions).where(too_long).values(expires_at=last_sign_in_ends))
     # Those times are still to come, and must not count as settled.
