@@ -79,8 +79,9 @@ def _lab_state() -> None:
 
 
 def _sliced_changes() -> None:
-    for column, kind in {"change": sa.Text(), "changed_to": sa.Integer(), "changed_at": TIME}.items():
-        op.add_column("sweeps", sa.Column(column, kind, nullable=True))
+    op.add_column("sweeps", sa.Column("change", sa.Text(), nullable=True))
+    op.add_column("sweeps", sa.Column("changed_to", sa.Integer(), nullable=True))
+    op.add_column("sweeps", sa.Column("changed_at", TIME, nullable=True))
     op.create_index("ix_sweeps_change", "sweeps", ["change"])
 
 

@@ -50,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'zb496k8n',4,'acknowledged',1,'owner',1,1,1,'step','2026-03-01 12:00:00.000097',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'n42pc7ff8bgh5f','xs9gk5g644tngm','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000132Z", "checks": [{"what": "model", "jobs": ["pdjpv88g2.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "pdjpv88g2", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.000086, "until": 1772366400.000097, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000097, "until": 1772366400.000108, "changes": [], "doubt": 6.0}, {"since": 1772366400.000108, "until": 1772366400.000119, "changes": [], "doubt": 12.0}]',NULL,'pnzvqwdq',1,NULL,NULL,'2026-03-01 12:00:00.000123','swq4z33z4',1);
-INSERT INTO "alerts" VALUES(2,'hsprtbpx',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000097',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'n42pc7ff8bgh5f','xs9gk5g644tngm','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.000086, "until": 1772366400.000097, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000075, "until": 1772366400.000086, "changes": [], "doubt": 6.0}, {"since": 1772366400.000064, "until": 1772366400.000075, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000125','swq4z33z4',0);
+INSERT INTO "alerts" VALUES(1,'s2h52zmm',4,'acknowledged',1,'owner',1,1,1,'step','2026-03-01 12:00:00.000081',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'mddngxsqtc5fd7','nbpg93g39wtgfv','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000112Z", "checks": [{"what": "model", "jobs": ["fdm5sqrbs.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "fdm5sqrbs", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.00007, "until": 1772366400.000081, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000081, "until": 1772366400.000092, "changes": [], "doubt": 6.0}, {"since": 1772366400.000092, "until": 1772366400.000103, "changes": [], "doubt": 12.0}]',NULL,'gsztf56v',1,NULL,NULL,'2026-03-01 12:00:00.000107','knjq7hzrf',1);
+INSERT INTO "alerts" VALUES(2,'xwtrmsmp',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000081',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'mddngxsqtc5fd7','nbpg93g39wtgfv','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.00007, "until": 1772366400.000081, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000059, "until": 1772366400.00007, "changes": [], "doubt": 6.0}, {"since": 1772366400.000048, "until": 1772366400.000059, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000109','knjq7hzrf',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -72,21 +72,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('e06e8c0b8d20477b80878bc8a558b434',1,1,'w','cpu',0,'2026-03-01 12:00:00.000050','2026-03-01 12:00:00.000052','b60867f5a90143e0908ab2b982e0a818','2026-03-01 12:00:30.000052','2026-03-01 12:00:00.000054','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('25c632e8895749fdac290aec0875b790',2,1,'w','cpu',0,'2026-03-01 12:00:00.000061','2026-03-01 12:00:00.000063','94be783639904a1a8a16235612a9788f','2026-03-01 12:00:30.000063','2026-03-01 12:00:00.000065','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('4b5be85160384189b792a1c2c61735a3',3,1,'w','cpu',0,'2026-03-01 12:00:00.000072','2026-03-01 12:00:00.000074','24243b5f0b1748e6bad4a398339b9d5d','2026-03-01 12:00:30.000074','2026-03-01 12:00:00.000076','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('6a04405d2ec24010aab35ae56a15c9d1',4,1,'w','cpu',0,'2026-03-01 12:00:00.000083','2026-03-01 12:00:00.000085','c4bcb87acf904155a9c78bd57037c202','2026-03-01 12:00:30.000085','2026-03-01 12:00:00.000087','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('2c2168ecfe704712841eb612bae8afc4',5,1,'w','cpu',0,'2026-03-01 12:00:00.000094','2026-03-01 12:00:00.000096','c6dbebf1e8784a5782f2d4d82ed417fd','2026-03-01 12:00:30.000096','2026-03-01 12:00:00.000098','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('721ab1d8110645e9b40d455b558093b4',6,1,'w','cpu',0,'2026-03-01 12:00:00.000105','2026-03-01 12:00:00.000107','645a6196ed6247fbb09471a65f390607','2026-03-01 12:00:30.000107','2026-03-01 12:00:00.000109','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('4c17c548bd7448ebb8e223480553864b',7,1,'w','cpu',0,'2026-03-01 12:00:00.000116','2026-03-01 12:00:00.000118','f462b09fa4bf45c99f5876d540bf51bd','2026-03-01 12:00:30.000118','2026-03-01 12:00:00.000120','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('4ae4d04f4c514ab9ba2f00d381b52d63',8,1,'w','cpu',0,'2026-03-01 12:00:00.000137','2026-03-01 12:00:00.000139','41321e715ae94192b8feeea4f485c086','2026-03-01 12:00:30.000139','2026-03-01 12:00:00.000141','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('f8029908d2184adca36fe10e8b0d9e7d',9,2,'w','cuda',0,'2026-03-01 12:30:01.000165','2026-03-01 12:30:01.000167','0f8a74176ce44ed8a44afd41462fcdbc','2026-03-01 12:30:31.000167','2026-03-01 12:30:01.000171','lab_fault','one
+INSERT INTO "attempts" VALUES('e149317261c045a29f8281910218f3a7',1,1,'w','cpu',0,'2026-03-01 12:00:00.000034','2026-03-01 12:00:00.000036','9dd3f5ad65174fb78c8ee38d94bfabf7','2026-03-01 12:00:30.000036','2026-03-01 12:00:00.000038','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('03e92f246ab94efb805f6783f41b396f',2,1,'w','cpu',0,'2026-03-01 12:00:00.000045','2026-03-01 12:00:00.000047','2836fbc000294f68bbec077c86f2c6b6','2026-03-01 12:00:30.000047','2026-03-01 12:00:00.000049','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('a25dfbbdc8cb4fa9b34a3b346651a31b',3,1,'w','cpu',0,'2026-03-01 12:00:00.000056','2026-03-01 12:00:00.000058','bb0424810b1f46a1a664992734e4788b','2026-03-01 12:00:30.000058','2026-03-01 12:00:00.000060','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('9f7519e39c734e37aded4f033c49ed9b',4,1,'w','cpu',0,'2026-03-01 12:00:00.000067','2026-03-01 12:00:00.000069','26ad68849fcf4a6caf78708fb2433f1d','2026-03-01 12:00:30.000069','2026-03-01 12:00:00.000071','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('21cd0f489dab4c178ed72b650e24123f',5,1,'w','cpu',0,'2026-03-01 12:00:00.000078','2026-03-01 12:00:00.000080','28c5c6808aa74949a24c442bc145aa78','2026-03-01 12:00:30.000080','2026-03-01 12:00:00.000082','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('23dc4fa57e9846afa00cd05282d75c26',6,1,'w','cpu',0,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000091','c527dd1182f54aca867d8f346ac9cc1e','2026-03-01 12:00:30.000091','2026-03-01 12:00:00.000093','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('ecab80c5f8d74f0c9a2568404c3bc836',7,1,'w','cpu',0,'2026-03-01 12:00:00.000100','2026-03-01 12:00:00.000102','18bea232272f45659b725765f45bb9ff','2026-03-01 12:00:30.000102','2026-03-01 12:00:00.000104','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('f0c0fc819171468c8304152aea66c06e',8,1,'w','cpu',0,'2026-03-01 12:00:00.000117','2026-03-01 12:00:00.000119','96a16371db24440fae34e823df0a41e7','2026-03-01 12:00:30.000119','2026-03-01 12:00:00.000121','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('9a1becddc222422d93d6f46ac6e08975',9,2,'w','cuda',0,'2026-03-01 12:30:01.000142','2026-03-01 12:30:01.000144','91b633052ea845c3ad6a0e251cf80124','2026-03-01 12:30:31.000144','2026-03-01 12:30:01.000148','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('45a3f0b39dba427bab9a28153de50f7a',9,2,'w','cuda',0,'2026-03-01 12:30:01.000174','2026-03-01 12:30:01.000176','4504cc19b6b34815be3ff97f175b45fa','2026-03-01 12:30:31.000176','2026-03-01 12:30:01.000178','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('b751a132c47349fb8d97d74a162dfd94',10,2,'w','cuda',0,'2026-03-01 12:30:01.000181','2026-03-01 12:30:01.000183','5e12e1efdc054d279105c5335e7e4ebe','2026-03-01 12:30:31.000183','2026-03-01 12:30:01.000185','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('d5ec8f00c8a54d568e3c87c30877aed9',11,1,'w','cpu',0,'2026-03-01 12:30:01.000201','2026-03-01 12:30:01.000203','013116fd9c254b9bb7be951da9545ac3','2026-03-01 12:30:31.000203','2026-03-01 12:30:01.000205','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('0516060d1d924365b2b3f8eb6313a48a',13,1,'w','cpu',0,'2026-03-01 12:30:01.000217','2026-03-01 12:30:01.000219','48ea358333c643c7aa5bc27e22a1394c','2026-03-01 12:30:31.000219',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('3d9ab285a9cb4ce28e6ac9251133b011',9,2,'w','cuda',0,'2026-03-01 12:30:01.000151','2026-03-01 12:30:01.000153','c74140faab8142979576d4fbcc42f70c','2026-03-01 12:30:31.000153','2026-03-01 12:30:01.000155','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('1a2b89b4deb145219f4222e822d75d2a',10,2,'w','cuda',0,'2026-03-01 12:30:01.000158','2026-03-01 12:30:01.000160','ae184ff34c024673849550444d946ad1','2026-03-01 12:30:31.000160','2026-03-01 12:30:01.000162','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('dff5258b110041e3beac628b506dfde6',11,1,'w','cpu',0,'2026-03-01 12:30:01.000174','2026-03-01 12:30:01.000176','c084376bca7b4d0eb0bc1c3b1ada404d','2026-03-01 12:30:31.000176','2026-03-01 12:30:01.000178','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('12b6fca1c5164af9a2414285d16ffabd',13,1,'w','cpu',0,'2026-03-01 12:30:01.000190','2026-03-01 12:30:01.000192','da2b96c6ecab4531aa0ea6f8e2aad4dd','2026-03-01 12:30:31.000192',NULL,NULL,NULL,NULL);
 CREATE TABLE decisions (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -100,7 +100,7 @@ CREATE TABLE decisions (
 	undone_by TEXT, 
 	CONSTRAINT pk_decisions PRIMARY KEY (id)
 );
-INSERT INTO "decisions" VALUES(1,'mwtrnbsmp8k6','2026-03-01 12:00:00.000153','owner','acknowledged','alert','zb496k8n','{"state": "open", "triaged": false, "triaged_by": null}',NULL,NULL);
+INSERT INTO "decisions" VALUES(1,'g4m76kr8jkhp','2026-03-01 12:00:00.000129','owner','acknowledged','alert','s2h52zmm','{"state": "open", "triaged": false, "triaged_by": null}',NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -139,8 +139,8 @@ CREATE TABLE devices (
 	CONSTRAINT uq_devices_name UNIQUE (name), 
 	CONSTRAINT fk_devices_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000205',0,1,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cpu", "unavailable": null, "on_demand": false}]','{}','{}','{}','{"shelf": "top"}','19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
-INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime": "onnxruntime", "backend": "cuda", "unavailable": null, "on_demand": false}, {"runtime": "onnxruntime", "backend": "tensorrt", "unavailable": null, "on_demand": false}]','{}','{}','{}','{}','ad37fe8865b55968f50d85db94833ed24bf0e9f6b1225abe269be03219814685',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
+INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000178',0,1,NULL,NULL,'[{"runtime":"onnxruntime","backend":"cpu","unavailable":null,"on_demand":false}]','{}','{}','{}','{"shelf": "top"}','19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
+INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime":"onnxruntime","backend":"cuda","unavailable":null,"on_demand":false},{"runtime":"onnxruntime","backend":"tensorrt","unavailable":null,"on_demand":false}]','{}','{}','{}','{}','ad37fe8865b55968f50d85db94833ed24bf0e9f6b1225abe269be03219814685',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'[]');
 CREATE TABLE edits (
 	id INTEGER NOT NULL, 
@@ -151,9 +151,9 @@ CREATE TABLE edits (
 	reason TEXT, 
 	CONSTRAINT pk_edits PRIMARY KEY (id)
 );
-INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000037','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
-INSERT INTO "edits" VALUES(2,'2026-03-01 12:30:01.000228','owner','exclude','result r52883bd03ac540246ee0 (1 result)',NULL);
-INSERT INTO "edits" VALUES(3,'2026-03-01 12:30:01.000236','owner','include','result r52883bd03ac540246ee0 (1 result)',NULL);
+INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000025','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
+INSERT INTO "edits" VALUES(2,'2026-03-01 12:30:01.000197','owner','exclude','result r52883bd03ac540246ee0 (1 result)',NULL);
+INSERT INTO "edits" VALUES(3,'2026-03-01 12:30:01.000201','owner','include','result r52883bd03ac540246ee0 (1 result)',NULL);
 CREATE TABLE firings (
 	id INTEGER NOT NULL, 
 	schedule_id INTEGER NOT NULL, 
@@ -168,12 +168,12 @@ CREATE TABLE firings (
 	CONSTRAINT fk_firings_schedule_id FOREIGN KEY(schedule_id) REFERENCES schedules (id), 
 	CONSTRAINT fk_firings_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id)
 );
-INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000162','fired',NULL,9,1);
+INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000139','fired',NULL,9,1);
 CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('mdt5fcvr4fb55xx5kbvt');
+INSERT INTO "fleet_revision" VALUES('c92mrzbbghmgswdhwjt8');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -192,7 +192,7 @@ CREATE TABLE health_checks (
 	CONSTRAINT uq_health_checks_job_id UNIQUE (job_id), 
 	CONSTRAINT fk_health_checks_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
 );
-INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000198','2026-03-01 12:30:01.000205');
+INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000171','2026-03-01 12:30:01.000178');
 CREATE TABLE imported_files (
 	mark TEXT NOT NULL, 
 	lineage TEXT NOT NULL, 
@@ -215,8 +215,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'vgfk3z6pr','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'zdq8jk4dw','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'vjfrzc632','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'zfrcgz6j9','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -230,7 +230,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'pnzvqwdq','acknowledged',NULL,'2026-03-01 12:00:00.000097',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'gsztf56v','acknowledged',NULL,'2026-03-01 12:00:00.000081',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -244,36 +244,36 @@ CREATE TABLE job_events (
 	CONSTRAINT fk_job_events_job_id FOREIGN KEY(job_id) REFERENCES jobs (id), 
 	CONSTRAINT fk_job_events_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000047','queued',NULL);
-INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000054','succeeded',NULL);
-INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000058','queued',NULL);
-INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000065','succeeded',NULL);
-INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000069','queued',NULL);
-INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000076','succeeded',NULL);
-INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000080','queued',NULL);
-INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000087','succeeded',NULL);
-INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000091','queued',NULL);
-INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000098','succeeded',NULL);
-INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000102','queued',NULL);
-INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000109','succeeded',NULL);
-INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000113','queued',NULL);
-INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000120','succeeded',NULL);
-INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000133','queued',NULL);
-INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000141','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000141','succeeded',NULL);
-INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000161','queued',NULL);
-INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000161','queued',NULL);
-INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000169','pushing','1 MB');
-INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000171','queued','to try again: dropped');
-INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000178','succeeded',NULL);
-INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000185','failed','bad model');
-INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000198','queued',NULL);
-INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000205','succeeded',NULL);
-INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000211','queued',NULL);
-INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000212','cancelled',NULL);
-INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000214','queued',NULL);
-INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000214','queued',NULL);
-INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000214','queued',NULL);
+INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000031','queued',NULL);
+INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000038','succeeded',NULL);
+INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000042','queued',NULL);
+INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000049','succeeded',NULL);
+INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000053','queued',NULL);
+INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000060','succeeded',NULL);
+INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000064','queued',NULL);
+INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000071','succeeded',NULL);
+INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000075','queued',NULL);
+INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000082','succeeded',NULL);
+INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000086','queued',NULL);
+INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000093','succeeded',NULL);
+INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000097','queued',NULL);
+INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000104','succeeded',NULL);
+INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000113','queued',NULL);
+INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000121','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000121','succeeded',NULL);
+INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000138','queued',NULL);
+INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000138','queued',NULL);
+INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000146','pushing','1 MB');
+INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000148','queued','to try again: dropped');
+INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000155','succeeded',NULL);
+INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000162','failed','bad model');
+INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000171','queued',NULL);
+INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000178','succeeded',NULL);
+INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000184','queued',NULL);
+INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000185','cancelled',NULL);
+INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000187','queued',NULL);
+INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000187','queued',NULL);
+INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000187','queued',NULL);
 CREATE TABLE jobs (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -305,21 +305,21 @@ CREATE TABLE jobs (
 	CONSTRAINT fk_jobs_lane_id FOREIGN KEY(lane_id) REFERENCES lanes (id), 
 	CONSTRAINT fk_jobs_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "jobs" VALUES(1,1,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000047','2026-03-01 12:00:00.000054',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(2,2,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000058','2026-03-01 12:00:00.000065',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(3,3,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000069','2026-03-01 12:00:00.000076',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000080','2026-03-01 12:00:00.000087',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000091','2026-03-01 12:00:00.000098',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000102','2026-03-01 12:00:00.000109',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000113','2026-03-01 12:00:00.000120',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "zb496k8n", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000133','2026-03-01 12:00:00.000141',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
-INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',2,1,NULL,'2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000178',NULL,NULL,'{"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c", "schedule": "nightly"}',1,0,'bad model','2026-03-01 12:30:01.000161','2026-03-01 12:30:01.000185',NULL,NULL,'{"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000198','2026-03-01 12:30:01.000205',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
-INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000211','2026-03-01 12:30:01.000212',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000214',NULL,NULL,'2026-03-08 12:30:01.000214','{"name": "runs", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000214',NULL,NULL,'2026-03-08 12:30:01.000214','{"name": "waits", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000214',NULL,NULL,'2026-03-08 12:30:01.000214','{"name": "last", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(1,1,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000031','2026-03-01 12:00:00.000038',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(2,2,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000042','2026-03-01 12:00:00.000049',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(3,3,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000053','2026-03-01 12:00:00.000060',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000064','2026-03-01 12:00:00.000071',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000075','2026-03-01 12:00:00.000082',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000086','2026-03-01 12:00:00.000093',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000097','2026-03-01 12:00:00.000104',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "s2h52zmm", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000113','2026-03-01 12:00:00.000121',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note":"it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c","schedule":"nightly"}',2,1,NULL,'2026-03-01 12:30:01.000138','2026-03-01 12:30:01.000155',NULL,NULL,'{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note":"it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c","schedule":"nightly"}',1,0,'bad model','2026-03-01 12:30:01.000138','2026-03-01 12:30:01.000162',NULL,NULL,'{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000171','2026-03-01 12:30:01.000178',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
+INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000184','2026-03-01 12:30:01.000185',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000187',NULL,NULL,'2026-03-08 12:30:01.000187','{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000187',NULL,NULL,'2026-03-08 12:30:01.000187','{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000187',NULL,NULL,'2026-03-08 12:30:01.000187','{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 CREATE TABLE lab_state (
 	uid TEXT NOT NULL, 
 	seen_at DATETIME NOT NULL, 
@@ -328,7 +328,7 @@ CREATE TABLE lab_state (
 	filler TEXT, 
 	CONSTRAINT pk_lab_state PRIMARY KEY (uid)
 );
-INSERT INTO "lab_state" VALUES('bf90f1eccef75c69','2026-03-01 12:30:01.000196',NULL,NULL,NULL);
+INSERT INTO "lab_state" VALUES('2ba71722693edbf1','2026-03-01 12:30:01.000169',NULL,NULL,NULL);
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -349,7 +349,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'baa6531037de1ce6c71fa07e5ba244c7','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',1);
-INSERT INTO "lanes" VALUES(2,'a7f819a9176df028c5c3f6554c36c012','	confirming zb496k8n','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
+INSERT INTO "lanes" VALUES(2,'eae8990c16d756bb638d8dd7069a3cdc','	confirming s2h52zmm','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(3,'a5e4edbcf64d38f42049618c38695ba9','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(4,'80c9d8383baa44a9bae9f21586061504','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 CREATE TABLE metrics (
@@ -372,17 +372,17 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:zb496k8n','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident pnzvqwdq: 1 series, +49.2% slower
-- zb496k8n +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:s2h52zmm','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident gsztf56v: 1 series, +49.2% slower
+- s2h52zmm +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet incidents',NULL,'2026-03-01 12:00:00.000151',0,'2026-03-01 12:00:00.000151','[]');
-INSERT INTO "notices" VALUES(2,'summary:zhfwdn6px','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep zhfwdn6px: 1 succeeded, 1 failed.
+See them all with: benchfleet incidents',NULL,'2026-03-01 12:00:00.000127',0,'2026-03-01 12:00:00.000127','[]');
+INSERT INTO "notices" VALUES(2,'summary:cpq2s4nm2','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep cpq2s4nm2: 1 succeeded, 1 failed.
 
 Failed:
-- zhfwdn6px.2 broken on gpu0: bad model','/sweeps/zhfwdn6px','2026-03-01 12:30:01.000196',0,'2026-03-01 12:30:01.000196','[]');
+- cpq2s4nm2.2 broken on gpu0: bad model','/sweeps/cpq2s4nm2','2026-03-01 12:30:01.000169',0,'2026-03-01 12:30:01.000169','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -398,62 +398,62 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(12,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(13,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(14,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(15,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(16,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(17,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(18,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(19,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(20,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(21,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(22,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(23,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(24,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(25,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(26,'alert','zb496k8n','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000140');
-INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000177');
-INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000177');
+INSERT INTO "result_labels" VALUES(11,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(12,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(13,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(14,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(15,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(16,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(17,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(18,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(19,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(20,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(21,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(22,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(23,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(24,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(25,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(26,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000120');
+INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000154');
+INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000154');
 CREATE TABLE result_profiles (
 	result_id INTEGER NOT NULL, 
 	operators JSON NOT NULL, 
 	CONSTRAINT pk_result_profiles PRIMARY KEY (result_id), 
 	CONSTRAINT fk_result_profiles_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_profiles" VALUES(11,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
-INSERT INTO "result_profiles" VALUES(12,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
-INSERT INTO "result_profiles" VALUES(13,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
-INSERT INTO "result_profiles" VALUES(14,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
-INSERT INTO "result_profiles" VALUES(15,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
-INSERT INTO "result_profiles" VALUES(16,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
-INSERT INTO "result_profiles" VALUES(17,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
-INSERT INTO "result_profiles" VALUES(18,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
-INSERT INTO "result_profiles" VALUES(19,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
-INSERT INTO "result_profiles" VALUES(20,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
-INSERT INTO "result_profiles" VALUES(21,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
-INSERT INTO "result_profiles" VALUES(22,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
-INSERT INTO "result_profiles" VALUES(23,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
-INSERT INTO "result_profiles" VALUES(24,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
-INSERT INTO "result_profiles" VALUES(25,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 9.0}]');
-INSERT INTO "result_profiles" VALUES(26,'[{"name": "head", "op_type": "Conv", "provider": "CPU", "ms": 14.0}]');
+INSERT INTO "result_profiles" VALUES(11,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
+INSERT INTO "result_profiles" VALUES(12,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
+INSERT INTO "result_profiles" VALUES(13,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
+INSERT INTO "result_profiles" VALUES(14,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
+INSERT INTO "result_profiles" VALUES(15,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
+INSERT INTO "result_profiles" VALUES(16,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
+INSERT INTO "result_profiles" VALUES(17,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
+INSERT INTO "result_profiles" VALUES(18,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
+INSERT INTO "result_profiles" VALUES(19,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
+INSERT INTO "result_profiles" VALUES(20,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
+INSERT INTO "result_profiles" VALUES(21,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
+INSERT INTO "result_profiles" VALUES(22,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
+INSERT INTO "result_profiles" VALUES(23,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
+INSERT INTO "result_profiles" VALUES(24,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
+INSERT INTO "result_profiles" VALUES(25,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":9.0}]');
+INSERT INTO "result_profiles" VALUES(26,'[{"name":"head","op_type":"Conv","provider":"CPU","ms":14.0}]');
 CREATE TABLE result_samples (
 	result_id INTEGER NOT NULL, 
 	samples_ms JSON NOT NULL, 
@@ -469,22 +469,22 @@ INSERT INTO "result_samples" VALUES(7,'[10.3, 10.31, 10.3, 10.31, 10.3, 10.31, 1
 INSERT INTO "result_samples" VALUES(8,'[15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11, 15.1, 15.11]','[]',NULL);
 INSERT INTO "result_samples" VALUES(9,'[14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81, 14.8, 14.81]','[]',NULL);
 INSERT INTO "result_samples" VALUES(10,'[15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01, 15.0, 15.01]','[]',NULL);
-INSERT INTO "result_samples" VALUES(11,'[10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0, 10.0]','[]',NULL);
-INSERT INTO "result_samples" VALUES(12,'[15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0, 15.0]','[]',NULL);
-INSERT INTO "result_samples" VALUES(13,'[10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01, 10.01]','[]',NULL);
-INSERT INTO "result_samples" VALUES(14,'[15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01, 15.01]','[]',NULL);
-INSERT INTO "result_samples" VALUES(15,'[10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02, 10.02]','[]',NULL);
-INSERT INTO "result_samples" VALUES(16,'[15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02, 15.02]','[]',NULL);
-INSERT INTO "result_samples" VALUES(17,'[10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03, 10.03]','[]',NULL);
-INSERT INTO "result_samples" VALUES(18,'[15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03, 15.03]','[]',NULL);
-INSERT INTO "result_samples" VALUES(19,'[10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04, 10.04]','[]',NULL);
-INSERT INTO "result_samples" VALUES(20,'[15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04, 15.04]','[]',NULL);
-INSERT INTO "result_samples" VALUES(21,'[10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05, 10.05]','[]',NULL);
-INSERT INTO "result_samples" VALUES(22,'[15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05, 15.05]','[]',NULL);
-INSERT INTO "result_samples" VALUES(23,'[10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06, 10.06]','[]',NULL);
-INSERT INTO "result_samples" VALUES(24,'[15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06, 15.06]','[]',NULL);
-INSERT INTO "result_samples" VALUES(25,'[10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07, 10.07]','[]',NULL);
-INSERT INTO "result_samples" VALUES(26,'[15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07, 15.07]','[]',NULL);
+INSERT INTO "result_samples" VALUES(11,'[10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0,10.0]','[]',NULL);
+INSERT INTO "result_samples" VALUES(12,'[15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0,15.0]','[]',NULL);
+INSERT INTO "result_samples" VALUES(13,'[10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01,10.01]','[]',NULL);
+INSERT INTO "result_samples" VALUES(14,'[15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01,15.01]','[]',NULL);
+INSERT INTO "result_samples" VALUES(15,'[10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02,10.02]','[]',NULL);
+INSERT INTO "result_samples" VALUES(16,'[15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02,15.02]','[]',NULL);
+INSERT INTO "result_samples" VALUES(17,'[10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03,10.03]','[]',NULL);
+INSERT INTO "result_samples" VALUES(18,'[15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03,15.03]','[]',NULL);
+INSERT INTO "result_samples" VALUES(19,'[10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04,10.04]','[]',NULL);
+INSERT INTO "result_samples" VALUES(20,'[15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04,15.04]','[]',NULL);
+INSERT INTO "result_samples" VALUES(21,'[10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05,10.05]','[]',NULL);
+INSERT INTO "result_samples" VALUES(22,'[15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05,15.05]','[]',NULL);
+INSERT INTO "result_samples" VALUES(23,'[10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06,10.06]','[]',NULL);
+INSERT INTO "result_samples" VALUES(24,'[15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06,15.06]','[]',NULL);
+INSERT INTO "result_samples" VALUES(25,'[10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07,10.07]','[]',NULL);
+INSERT INTO "result_samples" VALUES(26,'[15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07,15.07]','[]',NULL);
 INSERT INTO "result_samples" VALUES(27,'[0.30000000000000004, 1e-09, 3.0]','[9.5]',NULL);
 INSERT INTO "result_samples" VALUES(28,'[1.0, 2.0, 3.0]','[]',NULL);
 CREATE TABLE results (
@@ -533,34 +533,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','vgfk3z6pr',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','zdq8jk4dw',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','zdq8jk4dw',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'s4dgt53jdss9nv',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'cb4zhbf6r',1,'2026-03-01 12:00:00.000053','2026-03-01 12:00:00.000053','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'m9q97tdkctx3j5',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'drdvnvxxh',1,'2026-03-01 12:00:00.000064','2026-03-01 12:00:00.000064','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'rrfjs4cjhr44k5',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'b2593mx76',1,'2026-03-01 12:00:00.000075','2026-03-01 12:00:00.000075','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'n42pc7ff8bgh5f',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'p7r7tqpp9',1,'2026-03-01 12:00:00.000086','2026-03-01 12:00:00.000086','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'xs9gk5g644tngm',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ms7dgvwbw',1,'2026-03-01 12:00:00.000097','2026-03-01 12:00:00.000097','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'srfpb4m5d5zjvr',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wdzggbcdw',1,'2026-03-01 12:00:00.000108','2026-03-01 12:00:00.000108','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'jgj2m3dgr3dh9b',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'swq4z33z4',1,'2026-03-01 12:00:00.000119','2026-03-01 12:00:00.000119','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'q98ppwzv3dhfkz',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'n3x2t7tmtn2p5w',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'bs43572t5wxvvb',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'w2qws7chfh5b48',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'r8wgf2k8vc4p4k',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'jm82mncpjzb7v7',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'wrdr6vpkk6q3s5',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'szbw9fj92thwkh',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'rs4bjmwz6r7j2r',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'nn5qs99f9smpz4',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'vcx5d9tp2mnxgm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'w38r5hgm878nz8',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'cxf35vj25qq5ng',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'qfzw9wn4496j3t',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'vd295kks7bb2zm',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'bd2dbk68sjr4bk',4,'measured','confirmation',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'pdjpv88g2',1,'2026-03-01 12:00:00.000140','2026-03-01 12:00:00.000140','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'nnb29pbm85zrxb',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'zhfwdn6px',1,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000177','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'t5zrq4gjn2rncb',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'nt9hcs69h',1,'2026-03-01 12:30:01.000204','2026-03-01 12:30:01.000204','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','vjfrzc632',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','zfrcgz6j9',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','zfrcgz6j9',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'tkc3fsf374d4pb',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'j5q5ngf6g',1,'2026-03-01 12:00:00.000037','2026-03-01 12:00:00.000037','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'g9r5rj3h2wpcsd',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'gtpw63q89',1,'2026-03-01 12:00:00.000048','2026-03-01 12:00:00.000048','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'fhcbxbg4hdfgq7',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kntnz2gjk',1,'2026-03-01 12:00:00.000059','2026-03-01 12:00:00.000059','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'mddngxsqtc5fd7',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'j9vs5d8n3',1,'2026-03-01 12:00:00.000070','2026-03-01 12:00:00.000070','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'nbpg93g39wtgfv',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wrwrgqd3h',1,'2026-03-01 12:00:00.000081','2026-03-01 12:00:00.000081','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'nc6j65sgbvhg7m',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'g8n3hhnfz',1,'2026-03-01 12:00:00.000092','2026-03-01 12:00:00.000092','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'ws96dwj7jqbqn5',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'knjq7hzrf',1,'2026-03-01 12:00:00.000103','2026-03-01 12:00:00.000103','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'ht89g4g72smd6b',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'qgnvdfq3g8qbpv',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'qp4v59x9cmc3k5',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'c97v9kcjzkfb79',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'f883m2qsq9gw8x',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'v47hxkrgm3vgkz',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'vv4qvz324mhdf6',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'zjqtg9qqhc7dkv',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'vrjqfx8xd5vgns',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'kp38r2xhkxw6hr',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'vm4q77w89999jj',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'qjqr7ww2495vnr',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'bzk7hqg5jd4429',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'wgdx5kmgb8p5x2',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'mfz432vkntftnz',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'wf5hmvpvz9gjmf',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'vkhbb8d7gwfgwt',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'cpq2s4nm2',1,'2026-03-01 12:30:01.000154','2026-03-01 12:30:01.000154','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'mkhcvmx74qq2n2',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'ndn2xbzqs',1,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000177','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -581,7 +581,7 @@ CREATE TABLE schedules (
 	CONSTRAINT pk_schedules PRIMARY KEY (id), 
 	CONSTRAINT fk_schedules_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000154',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
+INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000130',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
 CREATE TABLE series (
 	id INTEGER NOT NULL, 
 	uid TEXT DEFAULT '' NOT NULL, 
@@ -612,16 +612,16 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('9a216967eab2d26e256205ef3cb1e64de0d6c3b9bae8fd70280ea5324465ec7d',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('e5a8714250ea04818de28afbdd36da1d3b61322b1774670b44832b68951d0832',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
 	attended_until DATETIME, 
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
-INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000217',NULL);
-INSERT INTO "shares" VALUES('	confirming zb496k8n','2026-03-01 12:00:00.000137',NULL);
-INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000201',NULL);
+INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000190',NULL);
+INSERT INTO "shares" VALUES('	confirming s2h52zmm','2026-03-01 12:00:00.000117',NULL);
+INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000174',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -640,18 +640,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'cb4zhbf6r','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000047',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(2,'drdvnvxxh','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000058',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(3,'b2593mx76','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000069',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(4,'p7r7tqpp9','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000080',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(5,'ms7dgvwbw','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000091',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(6,'wdzggbcdw','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000102',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(7,'swq4z33z4','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000113',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(8,'pdjpv88g2','confirm zb496k8n','ann','ann',0,'	confirming zb496k8n',NULL,'2026-03-01 12:00:00.000133',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(9,'zhfwdn6px','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000161',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(10,'nt9hcs69h','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000198',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(11,'zhpxgx27d','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000211',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(12,'zg3xg7rbf','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000214',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(1,'j5q5ngf6g','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000031',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(2,'gtpw63q89','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000042',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(3,'kntnz2gjk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000053',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(4,'j9vs5d8n3','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000064',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(5,'wrwrgqd3h','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000075',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(6,'g8n3hhnfz','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000086',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(7,'knjq7hzrf','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000097',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(8,'fdm5sqrbs','confirm s2h52zmm','ann','ann',0,'	confirming s2h52zmm',NULL,'2026-03-01 12:00:00.000113',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(9,'cpq2s4nm2','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000138',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(10,'ndn2xbzqs','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000171',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(11,'j27p8bd3x','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000184',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(12,'vhj7cczxb','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000187',NULL,NULL,NULL);
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -696,11 +696,11 @@ CREATE TABLE workers (
 	CONSTRAINT pk_workers PRIMARY KEY (name), 
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000156','2026-03-01 12:30:31.000156',NULL,NULL);
-CREATE INDEX ix_incidents_part_of ON incidents (part_of);
+INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000132','2026-03-01 12:30:31.000132',NULL,NULL);
 CREATE INDEX ix_incidents_changed_at_id ON incidents (changed_at, id);
-CREATE INDEX ix_decisions_uid ON decisions (uid);
+CREATE INDEX ix_incidents_part_of ON incidents (part_of);
 CREATE INDEX ix_decisions_subject ON decisions (subject);
+CREATE INDEX ix_decisions_uid ON decisions (uid);
 CREATE INDEX ix_notices_due_at ON notices (due_at);
 CREATE UNIQUE INDEX one_valid_token_per_name ON tokens (name) WHERE revoked_at IS NULL;
 CREATE INDEX ix_imports_content ON imports (content);
@@ -712,39 +712,39 @@ CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at I
 CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_devices_kind ON devices (kind);
 CREATE INDEX ix_firings_reported ON firings (reported);
-CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
 CREATE INDEX ix_firings_sweep_id ON firings (sweep_id);
-CREATE INDEX ix_series_name ON series (name);
+CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
 CREATE INDEX ix_series_project ON series (project);
-CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
 CREATE INDEX ix_series_stale_since ON series (stale_since);
+CREATE INDEX ix_series_name ON series (name);
+CREATE INDEX ix_series_device_id ON series (device_id);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
+CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
 CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
-CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
-CREATE INDEX ix_alerts_found_by ON alerts (found_by);
 CREATE INDEX ix_alerts_rerun ON alerts (rerun);
 CREATE INDEX ix_alerts_incident ON alerts (incident);
 CREATE INDEX ix_alerts_grouped ON alerts (grouped);
-CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
-CREATE INDEX ix_alerts_announced ON alerts (announced);
 CREATE INDEX ix_alerts_series_id ON alerts (series_id);
-CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
+CREATE INDEX ix_alerts_announced ON alerts (announced);
+CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
+CREATE INDEX ix_alerts_found_by ON alerts (found_by);
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
-CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
-CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
-CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
-CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
+CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
 CREATE INDEX ix_results_suspect ON results (sweep, job_number, final) WHERE validity = 'suspect';
 CREATE INDEX ix_results_restored_by ON results (restored_by);
+CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
+CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
+CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
+CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
+CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
 CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
 CREATE INDEX ix_attempts_job_id ON attempts (job_id);
 CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
-CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
-CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
-CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
+CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
 CREATE VIEW benchfleet_metrics AS 
         SELECT * FROM (
