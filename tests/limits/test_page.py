@@ -40,6 +40,7 @@ SHARED = {
     "any other body or form": "MAX_BODY_BYTES",
     "pairs of series in `compare`": "MAX_COMPARED_PAIRS",
     "runs in one row of `compare --by`": "MAX_RIVAL_RUNS",
+    "a registry's listing": "MAX_LISTING_BYTES",
     "JSON nesting": "MAX_JSON_DEPTH",
     "JSON values": "MAX_JSON_VALUES",
     "keys in a JSON object": "MAX_JSON_KEYS",

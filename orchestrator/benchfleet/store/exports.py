@@ -1,6 +1,6 @@
 """Reading results whole, to carry them to another database. They were validated when they were stored."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -42,7 +42,7 @@ _JSON: dict[str, ColumnElement[Any]] = {
 }
 _WHOLE = select(
     *(each.label(name) for name, each in (_PLAIN | _JSON).items()),
-    cast(results.c.device_labels, Text),
+    cast(results.c.device_labels, Text).label("device_labels"),
     *results.c["job_number", "series_id"],
     results.c.id.label("row_id"),
 ).select_from(results.outerjoin(result_samples).outerjoin(result_profiles))
@@ -87,31 +87,33 @@ def _within_sample_budget(tx: Transaction, ids: Sequence[int]) -> Sequence[int]:
 
 
 def _entries(tx: Transaction, ids: Sequence[int]) -> Iterator[dict[str, Any]]:
-    rows = tx.execute(_WHOLE.where(among(tx, results.c.id, ids)).order_by(results.c.id)).all()
-    known, labels = {name: dict(each) for name, each in metrics.known(tx).items()}, labels_of(tx, ids)
-    blanks = {
-        series_id: dict.fromkeys(Entry.model_fields) | {name: row[name] or None for name in _OF_SERIES}
-        for series_id, row in series_of(tx, {row[-2] for row in rows}).items()
-    }
-    of_device = cache(lambda text: _redacted(from_json(text)))
-    for row in rows:
-        device_labels, job_number, series_id, row_id = row[-4:]
-        fields = blanks[series_id].copy()
-        fields.update(zip(_PLAIN, row, strict=False))
-        for name, text in zip(_JSON, row[len(_PLAIN) :], strict=False):
-            if text:
-                fields[name] = from_json(text)
-        fields["labels"], fields["device_labels"] = (
-            _redacted(labels[row_id]) or None,
-            of_device(device_labels),
-        )
-        if job_number and fields["sweep"]:
-            fields["job"] = job_id(fields["sweep"], job_number)
-        if values := fields["metrics"]:
-            fields["metrics"] = {name: {"value": value, **known[name]} for name, value in values.items()}
-        if checks := fields["budgets"]:
-            fields["budgets"] = [BudgetCheck(**each).model_dump(exclude_defaults=True) for each in checks]
-        yield {name: value for name, value in fields.items() if value is not None}
+    """Worked out a column at a time, since most columns are empty throughout."""
+    found = tx.execute(_WHOLE.where(among(tx, results.c.id, ids)).order_by(results.c.id))
+    if not (rows := found.all()):
+        return
+    stored: dict[str, Sequence[Any]] = dict(zip(found.keys(), zip(*rows, strict=True), strict=True))
+    known = {name: dict(each) for name, each in metrics.known(tx).items()}
+
+    def read(name: str, how: Callable[[Any], object]) -> None:
+        if any(stored[name]):
+            stored[name] = [each and how(each) for each in stored[name]]
+
+    for name in _JSON:
+        read(name, from_json)
+    read("device_labels", cache(lambda text: _redacted(from_json(text))))
+    read("metrics", lambda own: {name: {"value": value, **known[name]} for name, value in own.items()})
+    read("budgets", lambda own: [BudgetCheck(**each).model_dump(exclude_defaults=True) for each in own])
+    labels, described = labels_of(tx, ids), series_of(tx, set(stored["series_id"]))
+    stored["labels"] = [labels[each] or None for each in stored["row_id"]]
+    if "://" in repr(labels):
+        read("labels", _redacted)
+    for name in _OF_SERIES:
+        stored[name] = [described[each][name] or None for each in stored["series_id"]]
+    numbered = zip(stored["sweep"], stored["job_number"], strict=True)
+    stored["job"] = [job_id(sweep, number) if sweep and number else None for sweep, number in numbered]
+    used = [name for name in Entry.model_fields if stored[name].count(None) < len(rows)]
+    for values in zip(*map(stored.__getitem__, used), strict=True):
+        yield {name: value for name, value in zip(used, values, strict=True) if value is not None}
 
 
 def _redacted(labels: dict[str, str]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from benchfleet_contract.errors import BenchfleetError, InputError
 from benchfleet_contract.imports import Unread
 from benchfleet_contract.transfer import MAX_BATCH_ROWS, MAX_BATCH_SAMPLES, SAMPLES_PER_OPERATOR, LabMetadata
 
-_WORTH_A_PROCESS_BYTES = 2**20
+_WORTH_A_PROCESS_BYTES = 4 * 2**20
 
 
 class Results(NamedTuple):
