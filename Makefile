@@ -34,7 +34,7 @@ benchmarks: .venv/installed
 chaos: .venv/installed
 	$(BIN)/python -m tests.support.install_parts
 	$(COMPILE)
-	$(BIN)/python -m tests.chaos --seed $(SEED) --jobs 2000 --faults 245
+	$(BIN)/python -m tests.chaos --seed $(SEED)
 
 constraints:
 	$(BIN)/pip list --format freeze --exclude benchfleet --exclude pip --exclude setuptools | sed 's/+cpu$$//' > constraints.txt

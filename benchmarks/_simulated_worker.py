@@ -74,8 +74,7 @@ def noting_start(handle):
     return noted
 
 
-if __name__ == "__main__":
-    name, size = sys.argv[1], int(sys.argv[2])
+def run_worker(name, size, measure):
     sys.argv[1:] = ["worker", "--name", name]
     with (
         patch("benchfleet_worker.service.device_sources", return_value={"android": lambda: Rack(name, size)}),
@@ -84,3 +83,7 @@ if __name__ == "__main__":
         patch.object(Worker, "_handle", noting_start(Worker._handle)),
     ):
         main()
+
+
+if __name__ == "__main__":
+    run_worker(sys.argv[1], int(sys.argv[2]), measure)

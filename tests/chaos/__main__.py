@@ -1,4 +1,4 @@
-"""`python -m tests.chaos --seed 1 --jobs 2000 --faults 200`. Exits 1 on a broken promise."""
+"""`python -m tests.chaos --seed 1 --jobs 10000 --faults 1000`. Exits 1 on a broken promise."""
 
 import argparse
 import os
@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from tests.chaos import rack
 from tests.chaos.aiming import STAGES
 from tests.chaos.faults import KINDS
 from tests.chaos.plan import plan
@@ -30,7 +31,13 @@ def summary(report):
         f"{count} {state}" for state, count in states.most_common()
     )
     yield f"{sum(job.attempts > 1 for job in seen.jobs)} jobs took more than one try"
-    yield "benchmarks seen: " + ", ".join(f"{len(runs)} on {name}" for name, runs in seen.timings.items())
+    runs = Counter(
+        rack.NAME if name.startswith(rack.NAME) else name for name, each in seen.timings.items() for _ in each
+    )
+    yield "benchmarks seen: " + ", ".join(f"{count} on {name}" for name, count in runs.items())
+    shared = sum(count for size, count in report.batches.items() if size > 1)
+    yield f"{shared} requests carried several steps, and the largest {max(report.batches)}"
+    yield f"the schedule fired {len(seen.nights.sweeps)} times"
     errors = [f"a job failed: {job.error}" for job in seen.jobs if job.state == "failed"]
     for note, count in Counter([*report.notes, *errors]).items():
         yield f"{count} x {note}"
@@ -41,8 +48,8 @@ def main():
         prog="python -m tests.chaos", description="See docs/design/developing.md."
     )
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--jobs", type=int, default=2000)
-    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--jobs", type=int, default=10_000)
+    parser.add_argument("--faults", type=int, default=1000)
     parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes, too")
     options = parser.parse_args()
     if not 0 < AIMED_JOBS * options.faults <= options.jobs <= 50 * options.faults:

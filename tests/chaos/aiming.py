@@ -5,6 +5,8 @@ import time
 from tests.chaos.lab import machine_of
 
 STAGES = ("queued", "sent", "pushing", "loading", "cooling", "measuring", "posting")
+RACK_STAGES = ("queued", "sent", "posting")
+"""Its jobs have no programs to hold."""
 COOLDOWN_S = 0.5
 
 

@@ -5,12 +5,21 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import combinations
 
-from tests.chaos.lab import machine_of
+from tests.chaos.lab import timed_on
 
 FINAL = ("succeeded", "failed", "skipped", "cancelled")
 LEAST_SUCCESS = 0.95
 _TRIES = 3
 _CLOCK_SLACK_S = 1
+
+
+@dataclass
+class Nights:
+    """Of a schedule that is due every minute."""
+
+    firings: list
+    sweeps: list
+    next_in_s: float
 
 
 @dataclass
@@ -24,6 +33,7 @@ class Evidence:
     jobs: list
     events: list
     results: list
+    nights: Nights
 
     def acknowledged(self, action):
         return [each for each in self.exchanges if each.action == action and each.acknowledged]
@@ -93,7 +103,7 @@ def results_are_what_was_measured(seen):
         start, arrived = sources[0][1], max(finish.ended for finish, _ in sources)
         if not start.began - _CLOCK_SLACK_S <= result.measured_at.timestamp() <= arrived + _CLOCK_SLACK_S:
             yield f"the result of job {result.job} is dated {result.measured_at}, outside its attempt"
-        machine = machine_of(start.reply["device_key"])
+        machine = timed_on(start.reply["device_key"])
         firsts = [timing.first_run_ms for timing in seen.timings[machine] if timing.first_run_ms]
         if not any(math.isclose(first, result.first_run_ms, abs_tol=1e-6) for first in firsts):
             yield f"{machine} never saw the run that job {result.job} reports"
@@ -131,6 +141,17 @@ def work_gets_done(seen):
             yield f"job {job.id} {job.state} after {job.attempts} tries: {job.error}"
 
 
+def the_schedule_keeps_time(seen):
+    nights = seen.nights
+    for due, count in Counter(each.due_at for each in nights.firings).items():
+        if count > 1:
+            yield f"the schedule fired {count} times for {due}"
+    if sorted(nights.sweeps) != sorted(each.sweep for each in nights.firings if each.sweep):
+        yield "the schedule's sweeps are not those of its firings"
+    if abs(nights.next_in_s) > 60 + _CLOCK_SLACK_S:
+        yield f"the schedule is next due in {nights.next_in_s:.0f} s"
+
+
 def nothing_crashes(seen):
     """A retry can hide a bug from every other check."""
     for each in seen.exchanges:
@@ -148,6 +169,7 @@ CHECKS = (
     cancels_hold,
     devices_run_one_benchmark_at_a_time,
     work_gets_done,
+    the_schedule_keeps_time,
     nothing_crashes,
 )
 

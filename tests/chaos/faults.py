@@ -1,21 +1,25 @@
 """Every kind of fault. Each is a generator: it strikes, yields to let the held job go on, and then mends."""
 
+import hashlib
 import json
 import random
+import shutil
 import signal
+import socket
 import time
 from collections.abc import Callable
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
 import psutil
 import redis
 
-from tests.chaos.aiming import STAGES, within
+from tests.chaos import rack
+from tests.chaos.aiming import RACK_STAGES, STAGES, within
 from tests.chaos.lab import LEASE_S, PHONES, SELECTORS, ChaosLab
 from tests.chaos.processes import family, filled, signal_all
-from tests.chaos.workload import patiently
+from tests.chaos.workload import Workload, patiently
 
 _VISIBILITY_TIMEOUT_S = 3600
 """Celery's, on Redis."""
@@ -26,6 +30,8 @@ class Target:
     """Where the held job is."""
 
     lab: ChaosLab
+    workload: Workload
+    sweep: str
     stage: str
     machine: str
     worker: str
@@ -34,6 +40,7 @@ class Target:
     hold: object
     chance: random.Random
     notes: list
+    broken: list
     missed: bool = False
 
     def outage(self):
@@ -232,8 +239,90 @@ def cancel(at):
     yield
 
 
-def _coordinator(at):
-    return at.lab.coordinator
+def kill_coordinators(at):
+    for coordinator in at.lab.coordinators.values():
+        coordinator.kill()
+    yield
+    at.outage()
+    for coordinator in at.lab.coordinators.values():
+        coordinator.launch()
+    for coordinator in at.lab.coordinators.values():
+        coordinator.keep_launching()
+
+
+def go_on_without_leader(at):
+    """It stays frozen until the other has run a new job."""
+    with _frozen(family(_leader(at).process.pid)):
+        yield
+        sweep = at.workload.add(f"{at.sweep}-meanwhile", [SELECTORS[rack.NAME]])
+        if within(20 * LEASE_S, lambda: patiently(lambda: at.lab.client.sweep(sweep.id)).finished_at):
+            at.notes.append("the follower ran a job while the leader was frozen")
+        else:
+            at.broken.append(f"sweep {sweep.id} didn't run while one coordinator was frozen")
+
+
+def jump_clock(seconds, at):
+    clock = at.lab.clocks[at.chance.choice([_leader, _leader, _follower])(at)]
+    clock.skew_clock(seconds)
+    yield
+    at.outage()
+    clock.skew_clock(0)
+
+
+def fill_database(at):
+    at.lab.set_database_full(True)
+    yield
+    at.outage()
+    at.lab.set_database_full(False)
+
+
+def start_namesake(at):
+    """A cloned image: its home is a copy too."""
+    original, folder = at.lab.folder / rack.NAME, at.lab.folder / f"clone-{at.sweep}"
+    shutil.copytree(original / "home", folder / "home", ignore=shutil.ignore_patterns("spool"))
+    clone = at.lab.rack_worker(folder)
+    clone.launch()
+    yield
+    if not within(20 * LEASE_S, lambda: clone.process.poll() is not None) or rack.timings(folder):
+        at.broken.append(f"a second worker of one name was accepted; see {clone.log}")
+    clone.kill()
+
+
+def damage_stored_file(at):
+    """Its size stays, and the user sends the good one again."""
+    content = at.workload.model_of(at.sweep).read_bytes()
+    stored = at.lab.home / "blobs" / hashlib.sha256(content).hexdigest()
+    stored.chmod(0o600)
+    stored.write_bytes(bytes(len(content)))
+    at.workload.upload_again(at.sweep)
+    if stored.read_bytes() != content:
+        at.broken.append(f"{stored} is still damaged")
+    yield
+
+
+def upload_without_end(length, at):
+    """To each coordinator, a byte at a time."""
+    head = f"PUT /api/v1/artifacts/{'0' * 64} HTTP/1.1\r\nHost: lab\r\nContent-Length: {length}\r\n"
+    with ExitStack() as held:
+        links = [
+            held.enter_context(socket.create_connection(("127.0.0.1", port)))
+            for port in at.lab.ports.values()
+        ]
+        for link in links:
+            link.sendall(f"{head}Authorization: Bearer {at.lab.token}\r\n\r\n".encode())
+        yield
+        for link in links * 5:
+            with suppress(ConnectionError):  # It was refused.
+                link.send(b"x")
+            time.sleep(0.05)
+
+
+def _leader(at):
+    return at.lab.leader_and_follower()[0]
+
+
+def _follower(at):
+    return at.lab.leader_and_follower()[1]
 
 
 def _worker(at):
@@ -261,12 +350,27 @@ def _on_exchange(fate, stages):
     return Kind(partial(tamper, fate), stages=stages, on_exchange=True)
 
 
+def _on_batch(fate):
+    return replace(_on_exchange(fate, RACK_STAGES[1:]), machines=(rack.NAME,))
+
+
 _SHARED = (*PHONES, "board")
+_REAL = tuple(machine for machine in SELECTORS if machine != rack.NAME)
 _SAID = ("sent", "pushing", "cooling", "measuring", "posting")
 KINDS = {
-    "coordinator killed": _of("coordinator", end_service, _coordinator, signal.SIGKILL),
-    "coordinator frozen": _of("coordinator", freeze, lambda at: family(at.lab.coordinator.process.pid)),
-    "coordinator restarted": _of("coordinator", end_service, _coordinator, signal.SIGTERM),
+    "leader killed": _of("coordinator", end_service, _leader, signal.SIGKILL),
+    "leader frozen": _of("coordinator", freeze, lambda at: family(_leader(at).process.pid)),
+    "leader restarted": _of("coordinator", end_service, _leader, signal.SIGTERM),
+    "leader frozen for good": Kind(go_on_without_leader, ("coordinator", rack.NAME)),
+    "follower killed": _of("coordinator", end_service, _follower, signal.SIGKILL),
+    "follower frozen": _of("coordinator", freeze, lambda at: family(_follower(at).process.pid)),
+    "both coordinators killed": _of("coordinator", kill_coordinators),
+    "coordinator's clock 400 days on": _of("clocks", jump_clock, 400 * 86400),
+    "coordinator's clock an hour back": _of("clocks", jump_clock, -3600),
+    "stored file damaged": Kind(damage_stored_file, stages=("queued",), on_exchange=True),
+    "upload too large": _of("coordinator", upload_without_end, 2**40),
+    "upload drips": _of("coordinator", upload_without_end, 2**20),
+    "worker cloned": Kind(start_namesake, machines=(rack.NAME,), stages=RACK_STAGES),
     "worker killed": _of("workers", end_service, _worker, signal.SIGKILL),
     "worker frozen": _of("workers", freeze, _worker_process),
     "worker restarted": _of("workers", end_service, _worker, signal.SIGTERM),
@@ -276,8 +380,10 @@ KINDS = {
     "worker cut off past its lease": _of(
         "workers", outstay_lease, _cut_off, machines=_SHARED, stages=STAGES[1:]
     ),
-    "worker's disk full": _of("workers' disks", fill_disk, lambda at: at.lab.disks[at.worker].path),
-    "worker's clock skewed": _of("clocks", skew_clock),
+    "worker's disk full": _of(
+        "workers' disks", fill_disk, lambda at: at.lab.disks[at.worker].path, machines=_REAL
+    ),
+    "worker's clock skewed": _of("clocks", skew_clock, machines=_REAL),
     "Redis killed": _of("redis", kill_server, lambda at: at.lab.redis),
     "Redis frozen": _of("redis", freeze, lambda at: family(at.lab.redis.process.pid)),
     "Redis restarted": _of("redis", restart_redis),
@@ -285,6 +391,7 @@ KINDS = {
     "database killed": _of("database", kill_server, lambda at: at.lab.postgres),
     "database frozen": _of("database", freeze, lambda at: family(at.lab.postgres.process.pid)),
     "database restarted": _of("database", restart_database),
+    "database's disk full": _of("database", fill_database),
     "adb server killed": Kind(partial(end_adb_server, signal.SIGKILL), PHONES, PHONES),
     "adb server frozen": Kind(partial(freeze, lambda at: [at.lab.rig.server]), PHONES, PHONES),
     "adb server restarted": Kind(partial(end_adb_server, signal.SIGTERM), PHONES, PHONES),
@@ -300,6 +407,9 @@ KINDS = {
     "request dropped": _on_exchange("drop request", ("queued", *_SAID)),
     "reply dropped": _on_exchange("drop reply", _SAID),
     "request repeated": _on_exchange("repeat", ("queued", *_SAID)),
+    "batch dropped": _on_batch("drop request"),
+    "batch's reply dropped": _on_batch("drop reply"),
+    "batch repeated": _on_batch("repeat"),
     "submit's reply lost": _on_exchange("drop reply", ("queued",)),
     "cancel's reply lost": Kind(cancel, stages=STAGES[1:]),
     "job outlasts the visibility timeout": Kind(

@@ -1,9 +1,10 @@
-"""A loopback proxy before the coordinator. It records what passes, and holds, drops or repeats it."""
+"""A loopback proxy before a coordinator. It records what passes, and holds, drops or repeats it."""
 
 import http.client
 import json
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -52,7 +53,8 @@ class Traffic:
 
     def __init__(self):
         self.exchanges, self.assignments = [], {}
-        self.cut_off = set()
+        self.cut_off, self.batches = set(), Counter()
+        """The parties that get no answer, and how many requests carried each number of steps."""
         self._traps, self._lock = [], threading.Lock()
 
     def trap(self, matches, moment="request"):
@@ -131,7 +133,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(size)
         self.close_connection = not (len(body) == size and self._relay(body))
 
-    do_GET = do_POST
+    do_GET = do_HEAD = do_POST
 
     def _relay(self, body):
         proxy, traffic = self.server, self.server.traffic
@@ -140,6 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
         action = "download" if self.command == "GET" else action
         said = map(_step, fields["steps"]) if action == "steps" else [(action, subject, fields)]
         exchanges = [Exchange(proxy.party, *each, time.time()) for each in said]
+        traffic.batches[len(exchanges)] += action == "steps"
         request = self.command, self.path, dict(self.headers), body
         fate = traffic.fate_of(exchanges, "request")
         if fate == "drop request" or proxy.party in traffic.cut_off:

@@ -1,20 +1,23 @@
-"""The lab under test: a coordinator, and two workers that both reach two phones and a board."""
+"""The lab under test: two coordinators, two workers that both reach two phones and a board, and a rack."""
 
 import shutil
+import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+import psycopg
 import yaml
 
 from benchfleet import Client
+from tests.chaos import rack
 from tests.chaos.broker_proxy import BrokerProxy
 from tests.chaos.http_proxy import HttpProxy, Traffic
 from tests.chaos.processes import Service, SmallDisk
 from tests.chaos.witness import Witness, build_library
 from tests.rig.phones import PhoneRig
-from tests.support.parts import PARTS, eventually, free_port
+from tests.support.parts import PARTS, ROOT, eventually, free_port
 from tests.support.servers import Postgres, Redis, running
-from tests.support.shell import Shell
+from tests.support.shell import COMMAND, Shell
 from tests.support.sshd import Sshd
 
 LEASE_S = 4
@@ -24,20 +27,43 @@ SELECTORS = {
     **{phone: f"kind=android,serial={phone}" for phone in PHONES},
     "board": "kind=ssh",
     **{f"host-{worker}": f"kind=cpu,worker={worker}" for worker in WORKERS},
+    rack.NAME: f"worker={rack.NAME}",
 }
 """By machine. The board is one machine, though each worker lists it as a device of its own."""
+# A really full disk may take PostgreSQL down, which is another fault. This refuses new rows as one does.
+_FILLABLE_DISK = """
+CREATE SCHEMA chaos;
+CREATE TABLE chaos.disk AS SELECT false AS is_full;
+CREATE FUNCTION chaos.extend_file() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    IF (SELECT is_full FROM chaos.disk) THEN RAISE disk_full USING MESSAGE = 'No space left'; END IF;
+    RETURN NULL;
+END $$;
+DO $$ DECLARE name text; BEGIN
+    FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' LOOP
+        EXECUTE format('CREATE TRIGGER chaos BEFORE INSERT ON %I EXECUTE FUNCTION chaos.extend_file()', name);
+    END LOOP;
+END $$
+"""
 
 
 def machine_of(device_key):
+    name = timed_on(device_key)
+    return rack.NAME if name.startswith(rack.NAME) else name
+
+
+def timed_on(device_key):
+    """Its machine, or its own name if it is in the rack."""
     kind, name, *_ = device_key.split(":")
     return {"android": name, "ssh": "board"}.get(kind, f"host-{name}")
 
 
 class ChaosLab:
-    """`client` reaches the coordinator directly, and `user` through a proxy, as each worker does."""
+    """`client` reaches the coordinators directly, and `user` through proxies, as each worker does."""
 
     def __init__(self, folder):
-        self.folder, self._port = folder, free_port()
+        self.folder, self.home = folder, folder / "shared-home"
+        self.ports = {f"coordinator-{number}": free_port() for number in (1, 2)}
+        self.coordinators, self.clocks, self._urls, self._tokens = {}, {}, {}, {}
         self.traffic = Traffic()
         self.phones, self.workers, self.disks, self.witnesses = {}, {}, {}, {}
 
@@ -45,10 +71,13 @@ class ChaosLab:
         with ExitStack() as self._parts:
             self.rig = self._parts.enter_context(PhoneRig(self.folder / "rig"))
             self._library = build_library(self.folder)
-            self._start_coordinator()
+            self._start_coordinators()
             self._start_devices()
+            for coordinator in self.coordinators.values():
+                coordinator.keep_launching()
             for name in WORKERS:
                 self._start_worker(name)
+            self.workers[rack.NAME] = self.rack_worker(self.folder / rack.NAME)
             for worker in self.workers.values():
                 worker.keep_launching()
             eventually(self._has_every_device, 120, f"the devices; see {self.folder}")
@@ -64,22 +93,73 @@ class ChaosLab:
         on_it = [start for start in starts if machine_of(start.reply["device_key"]) == machine]
         return max(on_it, key=lambda start: start.ended, default=None)
 
-    def _start_coordinator(self):
+    def leader_and_follower(self):
+        """Between two terms, the first is the one that has said least against leading."""
+
+        def lead(coordinator):
+            said = coordinator.said()
+            leads, follows = said.rfind("This coordinator leads"), said.rfind("this one follows")
+            return (leads > follows) - (follows > leads)
+
+        return sorted(self.coordinators.values(), key=lead, reverse=True)
+
+    def set_database_full(self, is_full):
+        with psycopg.connect(self._database.replace("+psycopg", ""), autocommit=True) as connection:
+            connection.execute("UPDATE chaos.disk SET is_full = %s", [is_full])
+
+    def rack_worker(self, folder):
+        shell = self._worker_shell(folder, rack.NAME, PYTHONPATH=str(ROOT))
+        worker = Service(shell, [sys.executable, "-m", rack.__name__], f"Worker {rack.NAME} is ready")
+        self._parts.callback(worker.kill)
+        return worker
+
+    def _start_coordinators(self):
         keep = self._parts.enter_context
         self.postgres, self.redis = keep(running(Postgres)), keep(running(Redis))
         self.broker = keep(BrokerProxy(self.redis.port))
-        shell = Shell(
-            self.folder / "coordinator",
-            BENCHFLEET_DATABASE_URL=self.postgres.new_database(),
-            BENCHFLEET_BROKER_URL=self.redis.url.replace(f":{self.redis.port}/", f":{self.broker.port}/"),
-            BENCHFLEET_LEASE_S=str(LEASE_S),
+        self._database = self.postgres.new_database()
+        settings = {
+            "BENCHFLEET_HOME": str(self.home),
+            "BENCHFLEET_DATABASE_URL": self._database,
+            "BENCHFLEET_BROKER_URL": self.redis.url.replace(f":{self.redis.port}/", f":{self.broker.port}/"),
+            "BENCHFLEET_LEASE_S": str(LEASE_S),
+        }
+        self.token = Shell(self.folder, **settings)("token create tester --role admin")[0].strip()
+        with psycopg.connect(self._database.replace("+psycopg", "")) as connection:
+            connection.execute(_FILLABLE_DISK)
+        for name, port in self.ports.items():
+            clock = Witness(self.folder / name / "witness", self._library)
+            shell = Shell(self.folder / name, LD_PRELOAD=str(clock.library), **settings)
+            service = self.coordinators[name] = Service(
+                shell, [COMMAND, "serve", "--port", str(port)], "Serving on"
+            )
+            self.clocks[service] = clock
+            self._parts.callback(service.kill)
+            service.launch()
+        direct = ",".join(f"http://127.0.0.1:{port}" for port in self.ports.values())
+        self.client, self.user = (
+            keep(Client(direct, self.token)),
+            keep(Client(self._proxied("user"), self.token)),
         )
-        token = shell("token create tester --role admin")[0].strip()
-        self.coordinator = Service(shell, ["serve", "--port", str(self._port)], "Serving on")
-        self._parts.callback(self.coordinator.kill)
-        self.coordinator.launch()
-        self.client = keep(Client(f"http://127.0.0.1:{self._port}", token))
-        self.user = keep(Client(keep(HttpProxy("user", self._port, self.traffic)).url, token))
+
+    def _proxied(self, party):
+        """Parties begin at different coordinators."""
+        ports = list(self.ports.values())[:: -1 if party in ("user", "b") else 1]
+        if party not in self._urls:
+            proxies = [self._parts.enter_context(HttpProxy(party, port, self.traffic)) for port in ports]
+            self._urls[party] = ",".join(proxy.url for proxy in proxies)
+        return self._urls[party]
+
+    def _worker_shell(self, folder, name, **variables):
+        if name not in self._tokens:
+            self._tokens[name] = self.client.create_token(name, "worker").secret
+        return Shell(
+            folder,
+            BENCHFLEET_URL=self._proxied(name),
+            BENCHFLEET_TOKEN=self._tokens[name],
+            BENCHFLEET_BROKER_URL=self.redis.url,
+            **variables,
+        )
 
     def _start_devices(self):
         for name in PHONES:
@@ -95,7 +175,6 @@ class ChaosLab:
         self._parts.enter_context(self.board)
 
     def _start_worker(self, name):
-        self.coordinator.keep_launching()
         folder = self.folder / f"worker-{name}"
         witness = self.witnesses[f"host-{name}"] = Witness(folder / "witness", self._library)
         disk = self.disks[name] = self._parts.enter_context(closing(SmallDisk(folder / "home", 64)))
@@ -109,24 +188,19 @@ class ChaosLab:
             "devices": {"cpu": {"claims": {"host": "none"}}, "android": {"cooldown": 0}},
         }
         (folder / "worker.yaml").write_text(yaml.safe_dump(config))
-        shell = Shell(
+        shell = self._worker_shell(
             folder,
-            BENCHFLEET_URL=self._parts.enter_context(HttpProxy(name, self._port, self.traffic)).url,
-            BENCHFLEET_TOKEN=self.client.create_token(name, "worker").secret,
-            BENCHFLEET_BROKER_URL=self.redis.url,
+            name,
             PATH=str(Path(shutil.which("ssh")).parent),
             LD_PRELOAD=str(witness.library),
             **self.rig.env,
         )
-        worker = self.workers[name] = Service(
-            shell,
-            ["worker", "--name", name, "--config", str(folder / "worker.yaml")],
-            f"Worker {name} is ready",
-            [shutil.which(disk.prefix[0]), *disk.prefix[1:]],
-        )
+        on_its_disk = [shutil.which(disk.prefix[0]), *disk.prefix[1:]]
+        line = [COMMAND, "worker", "--name", name, "--config", str(folder / "worker.yaml")]
+        worker = self.workers[name] = Service(shell, [*on_its_disk, *line], f"Worker {name} is ready")
         self._parts.callback(worker.kill)
         worker.launch()
 
     def _has_every_device(self):
         ready = [device for device in self.client.devices() if device.state in ("idle", "busy")]
-        return len(ready) == len(PHONES) + 2 * len(WORKERS)
+        return len(ready) == len(PHONES) + 2 * len(WORKERS) + rack.DEVICES

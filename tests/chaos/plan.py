@@ -4,6 +4,8 @@ import random
 from dataclasses import dataclass
 from itertools import cycle
 
+from tests.chaos import rack
+from tests.chaos.aiming import RACK_STAGES
 from tests.chaos.faults import KINDS
 
 
@@ -32,14 +34,10 @@ def plan(seed, jobs, faults):
 
     stages = {name: cycle(shuffled(kind.stages)) for name, kind in KINDS.items()}
     names = [name for _ in range(0, faults, len(KINDS)) for name in shuffled(KINDS)][:faults]
-    return [
-        Step(
-            number,
-            name,
-            next(stages[name]),
-            chance.choice(KINDS[name].machines),
-            jobs=(jobs + number) // faults,
-            seed=chance.getrandbits(32),
-        )
-        for number, name in enumerate(names)
-    ]
+    steps = []
+    for number, name in enumerate(names):
+        stage = next(stages[name])
+        machines = [each for each in KINDS[name].machines if each != rack.NAME or stage in RACK_STAGES]
+        share = (jobs + number) // faults
+        steps.append(Step(number, name, stage, chance.choice(machines), share, seed=chance.getrandbits(32)))
+    return steps

@@ -9,7 +9,6 @@ from pathlib import Path
 import psutil
 
 from tests.support.parts import eventually
-from tests.support.shell import COMMAND
 
 _LARGEST_DISK_TO_FILL = 512 * 2**20
 
@@ -28,10 +27,10 @@ def signal_all(processes, number):
 class Service:
     """`serve` or `worker`. Its output goes to a file in its shell's folder."""
 
-    def __init__(self, shell, arguments, ready_line, prefix=()):
+    def __init__(self, shell, argv, ready_line):
         """It is up once it logs `ready_line`. `serve` answers /healthz earlier, while it may yet exit."""
-        self.log = shell.folder / f"{arguments[0]}.log"
-        self._shell, self._argv, self._ready_line = shell, [*prefix, COMMAND, *arguments], ready_line
+        self.log = shell.folder / "service.log"
+        self._shell, self._argv, self._ready_line = shell, argv, ready_line
         self.process, self._earlier_bytes = None, 0
 
     def launch(self):
@@ -41,13 +40,19 @@ class Service:
                 self._argv, cwd=self._shell.folder, env=self._shell.environment, stdout=log, stderr=log
             )
 
+    def said(self):
+        """Since it was last launched."""
+        with self.log.open("rb") as log:
+            log.seek(self._earlier_bytes)
+            return log.read().decode(errors="replace")
+
     def keep_launching(self):
         """It refuses to start while its broker or database is down, so this does what systemd would."""
 
         def is_up():
             if self.process is None or self.process.poll() is not None:
                 self.launch()
-            return self._ready_line.encode() in self.log.read_bytes()[self._earlier_bytes :]
+            return self._ready_line in self.said()
 
         eventually(is_up, 120, f"the service that writes {self.log}")
 

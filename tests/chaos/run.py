@@ -7,15 +7,16 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, field
 from functools import partial
 
+from tests.chaos import rack
 from tests.chaos.aiming import COOLDOWN_S, hold_exchange, hold_job, within
-from tests.chaos.checks import Evidence, broken_promises
+from tests.chaos.checks import Evidence, Nights, broken_promises
 from tests.chaos.faults import KINDS, Target
 from tests.chaos.http_proxy import Exchange
 from tests.chaos.lab import LEASE_S, SELECTORS, WORKERS, ChaosLab
-from tests.chaos.workload import Workload, patiently, spread
+from tests.chaos.workload import SCHEDULE, Workload, patiently, spread
 
 MISSED = "missed"
-_AT_ONCE = 3
+_AT_ONCE = 4
 _AIMS, _AIMING_S = 5, 2 * LEASE_S
 _BACKLOG_JOBS = 60
 _STALL_S = 300  # A quarantined device is checked again only after a while.
@@ -28,6 +29,8 @@ class Report:
     notes: list = field(default_factory=list)
     broken: list = field(default_factory=list)
     evidence: Evidence | None = None
+    batches: dict = field(default_factory=dict)
+    """How many requests carried each number of steps."""
 
 
 def run(steps, folder):
@@ -40,15 +43,17 @@ class _Run:
         self._lab, self._workload, self._report = lab, Workload(lab), Report()
 
     def through(self, steps):
+        self._workload.schedule()
         if self._try_every_machine("before"):
             self._inflict_all(list(steps))
-            for name, service in {"coordinator": self._lab.coordinator, **self._lab.workers}.items():
+            for name, service in (self._lab.coordinators | self._lab.workers).items():
                 if service.process.poll() is not None:
                     self._report.broken.append(f"{name} ended by itself; see {service.log}")
                     service.keep_launching()
             if self._drains_to(0):
                 self._try_every_machine("after")
         self._report.evidence = evidence = self._gather()
+        self._report.batches = self._lab.traffic.batches
         self._report.broken += broken_promises(evidence)
         return self._report
 
@@ -83,7 +88,7 @@ class _Run:
                     self._workload.add, f"{name}-spare{len(submitted)}", selectors[:1], cooldown_s
                 )
                 submitted.append(self._threads.submit(spare))
-            target = self._target(step, hold, chance)
+            target = self._target(step, name, hold, chance)
             self._log(step, f"strikes {target.job} on worker {target.worker}" if caught else "strikes blind")
             fault = kind.strike(target)
             next(fault)
@@ -105,11 +110,12 @@ class _Run:
         moment = chance.choice(["request", "reply"]) if either else "reply"
         return hold_job(self._lab, step.stage, step.machine, sweep, moment)
 
-    def _target(self, step, hold, chance):
+    def _target(self, step, sweep, hold, chance):
         held = hold.caught.subject if isinstance(hold.caught, Exchange) else None
         start = self._lab.traffic.assignments.get(held) or self._lab.latest_start_on(step.machine)
         whose = (start.party, start.subject, start.reply["job"]) if start else (WORKERS[0], None, None)
-        return Target(self._lab, step.stage, step.machine, *whose, hold, chance, self._report.notes)
+        where = self._lab, self._workload, sweep, step.stage, step.machine
+        return Target(*where, *whose, hold, chance, self._report.notes, self._report.broken)
 
     def _try_every_machine(self, name):
         sweep = self._workload.add(name, list(SELECTORS.values()))
@@ -134,6 +140,7 @@ class _Run:
 
     def _gather(self):
         client, exchanges = self._lab.client, self._lab.traffic.exchanges
+        next_in_s = patiently(lambda: client.schedule(SCHEDULE)).next_run.timestamp() - time.time()
         sweeps = [sweep for sweep in patiently(client.sweeps) if sweep.name in self._workload.asked]
         jobs, events, results = [], [], []
         for sweep in sweeps:
@@ -145,7 +152,11 @@ class _Run:
         lines = [f"{json.dumps(asdict(exchange))}\n" for exchange in list(exchanges)]
         (self._lab.folder / "exchanges.jsonl").write_text("".join(lines))
         timings = {machine: witness.timings() for machine, witness in self._lab.witnesses.items()}
-        return Evidence(self._workload.asked, list(exchanges), timings, sweeps, jobs, events, results)
+        timings |= rack.timings(self._lab.folder / rack.NAME)
+        client.pause_schedule(SCHEDULE)
+        made = [sweep.id for sweep in client.sweeps() if sweep.name == SCHEDULE]
+        nights = Nights(list(client.firings(SCHEDULE)), made, next_in_s)
+        return Evidence(self._workload.asked, list(exchanges), timings, sweeps, jobs, events, results, nights)
 
     def _log(self, step, what):
         with (self._lab.folder / "faults.log").open("a") as log:

@@ -6,7 +6,7 @@ from types import SimpleNamespace as Row
 
 import pytest
 
-from tests.chaos.checks import Evidence, broken_promises
+from tests.chaos.checks import Evidence, Nights, broken_promises
 from tests.chaos.faults import KINDS
 from tests.chaos.http_proxy import Exchange
 from tests.chaos.plan import plan
@@ -55,6 +55,7 @@ def seen():
         events=[Row(job="s.1", phase=phase) for phase in ("queued", "measuring", "succeeded")]
         + [Row(job="s.2", phase="cancelled")],
         results=[Row(job="s.1", samples_ms=[1.0, 2.0], first_run_ms=0.5, measured_at=at(109))],
+        nights=Nights([Row(due_at=at(60), sweep="n")], ["n"], 30),
     )
 
 
@@ -91,6 +92,9 @@ SPOILT = {
     "only 1 of 2 jobs succeeded": lambda seen: change(seen.jobs[1], state="failed", attempts=3),
     "answered 500 to finish": lambda seen: change(seen.exchanges[3], status=500),
     "worker a said": lambda seen: seen.exchanges[3].request.update(error="The worker failed unexpectedly"),
+    "fired 2 times": lambda seen: seen.nights.firings.append(Row(due_at=at(60), sweep=None)),
+    "not those of its firings": lambda seen: seen.nights.sweeps.append("m"),
+    "next due in 86400 s": lambda seen: change(seen.nights, next_in_s=86400),
     "failed after 1 tries": lambda seen: change(seen.jobs[1], state="failed"),
 }
 

@@ -7,13 +7,15 @@ import yaml
 
 from benchfleet.sources.reader import SourceReader
 from benchfleet_contract.errors import UnavailableError
+from tests.chaos import rack
 from tests.chaos.lab import SELECTORS
 from tests.chaos.witness import MODEL_MARK
 from tests.support import models
 from tests.support.parts import eventually
 
 AIMED_JOBS = 3
-_ELSEWHERE = ["kind=cpu", "kind=android", "kind=cpu", "kind=android", "kind=ssh"]
+SCHEDULE = "every-minute"
+_ELSEWHERE = ["kind=cpu", "model=Pixel", "kind=cpu", "model=Pixel", "kind=ssh"]
 
 
 def patiently(call):
@@ -23,7 +25,7 @@ def patiently(call):
         except UnavailableError:
             return None
 
-    return eventually(tried, 120, "the coordinator to answer")[0]
+    return eventually(tried, 120, "a coordinator to answer")[0]
 
 
 class Workload:
@@ -37,7 +39,7 @@ class Workload:
         """A job for each selector, on a model that no device has yet. The aimed jobs jump the queue."""
         with self._reading:
             self.asked[name] = len(selectors)
-            _save_model(self._folder / f"{name}.onnx", len(self.asked))
+            _save_model(self.model_of(name), len(self.asked))
             aimed = {"cooldown": cooldown_s, "priority": len(self.asked)}
             cases = [
                 {"name": f"{name}-{n}", "devices": [where], **(aimed if n < AIMED_JOBS else {})}
@@ -55,14 +57,32 @@ class Workload:
     def add(self, name, selectors, cooldown_s=0):
         return self.submit(self.prepare(name, selectors, cooldown_s))
 
+    def schedule(self):
+        _save_model(model := self.model_of(SCHEDULE), 0)
+        sweep = {
+            "name": SCHEDULE,
+            "model": str(model),
+            "devices": [SELECTORS[rack.NAME]],
+            "any": True,
+            "iterations": 5,
+        }
+        self._lab.client.add_schedule(sweep, "* * * * *", name=SCHEDULE, snapshot=True)
+
+    def model_of(self, name):
+        return self._folder / f"{name}.onnx"
+
+    def upload_again(self, name):
+        with self._reading:
+            patiently(lambda: self._lab.client.upload(self._folder / f"{name}.yaml", reader=self._reader))
+
     def unfinished(self):
         client = self._lab.client
         return patiently(lambda: len(client.jobs(state="queued")) + len(client.jobs(state="running")))
 
 
 def spread(jobs, machine, first):
-    """Selectors that send the first few jobs to `machine`, and the rest all over the lab."""
-    elsewhere = [_ELSEWHERE[(first + n) % len(_ELSEWHERE)] for n in range(jobs)]
+    """Selectors that send the first few jobs to `machine`, one to any of a kind, and the rest to the rack."""
+    elsewhere = [_ELSEWHERE[first % len(_ELSEWHERE)], *[SELECTORS[rack.NAME]] * jobs]
     return ([SELECTORS[machine]] * AIMED_JOBS + elsewhere)[:jobs]
 
 
