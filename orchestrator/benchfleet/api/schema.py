@@ -108,7 +108,7 @@ def _describe_access(operation: Schema, method: str, dependant: Any) -> None:
 def _describe_request(operation: Schema, title: str, dependant: Any) -> None:
     meanings = dict(_PAGING)
     for parameter in dependant.query_params:
-        if inspect.isclass(model := parameter.field_info.annotation):
+        if isinstance(model := parameter.field_info.annotation, type):
             meanings |= _meanings(model)
     for parameter in operation.get("parameters", ()):
         name = parameter["name"]

@@ -61,7 +61,7 @@ def check_external_data(coordinator: Coordinator, request: SweepRequest) -> None
     models: set[Artifact] = set()
     for side in request.sides():
         artifacts.update(side.artifacts)
-        models.update(each.model for each in (side, *side.stages))
+        models.update((side.model, *(stage.model for stage in side.stages)))
     for artifact in artifacts:
         for file in artifact.files:
             is_model = file.name == artifact.entry and artifact in models

@@ -132,8 +132,9 @@ class Assembly:
         if leader.check_interval is None:
             checks.call_off_checks(leader)
         with ExitStack() as threads:
-            for thread in (Scheduler(leader, self._broker.send), *self._chores(leader)):
-                threads.enter_context(_running(thread))
+            threads.enter_context(_running(Scheduler(leader, self._broker.send)))
+            for chore in self._chores(leader):
+                threads.enter_context(_running(chore))
             # Only the leader's broker is sure to reach the workers, since a built-in one moves with the lead.
             self.coordinator.send = self._broker.send
             threads.callback(setattr, self.coordinator, "send", None)

@@ -29,8 +29,10 @@ def after(
     last = tx.execute(select(*order).where(results.c.id == cursor)).first()
     if last is None:
         return []
-    merits = [func.coalesce(*(func.nullif(results.c[name], 0) for name in STATISTICS))]
-    merits += [metrics.value(tx, each.name) * (1 if each.better == "lower" else -1) for each in ranked]
+    merits = [
+        func.coalesce(*(func.nullif(results.c[name], 0) for name in STATISTICS)),
+        *(metrics.value(tx, each.name) * (1 if each.better == "lower" else -1) for each in ranked),
+    ]
     case = [*series.c["name", "runtime", "backend"], *results.c["source", "model_sha256", "validity"]]
     texts = (cast(each, Text) for each in (series.c.params, *results.c["environment", "caveats"]))
     query = select(results.c.id, *texts, *case, *merits).join_from(results, series)

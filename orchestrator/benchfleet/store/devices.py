@@ -112,7 +112,8 @@ _read_offers = lru_cache(maxsize=256)(TypeAdapter(tuple[Offer, ...]).validate_js
 
 def _stored(row: _Joined, now: datetime) -> StoredDevice:
     columns = row._asdict()
-    values = {name: columns[name] for name in _AS_STORED} | {"offers": _read_offers(columns["offers"])}
+    values = {name: columns[name] for name in _AS_STORED}
+    values["offers"] = _read_offers(columns["offers"])
     if row.reserved_until and row.reserved_until <= now:
         values |= {"reserved_for": None, "reserved_until": None}
     return StoredDevice(

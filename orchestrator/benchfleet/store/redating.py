@@ -56,9 +56,10 @@ def events_ahead(tx: Transaction, moment: datetime) -> tuple[datetime, datetime]
 def resumed_at(tx: Transaction, moment: datetime) -> datetime | None:
     """The time of the event that followed the last one that is dated after `moment`."""
     last_wrong = select(func.max(job_events.c.id)).where(job_events.c.at > moment).scalar_subquery()
-    return tx.scalar(
+    found: datetime | None = tx.scalar(
         select(job_events.c.at).where(job_events.c.id > last_wrong).order_by(job_events.c.id).limit(1)
     )
+    return found
 
 
 def has_past(tx: Transaction, moment: datetime) -> bool:

@@ -33,7 +33,7 @@ def paired_request(targets: Sequence[Target], options: Options, pairing: Pairing
     if len(cases) == 1 and len(targets) == 1 and cases[0].case.input_values:
         cases = fitted_to_models(request, local_files).cases  # Only the model tells an axis from one list.
     if len(cases) == 1 and len(targets) == 2:
-        cases *= 2  # A model against itself, which shows the device's noise.
+        cases = [cases[0]] * 2  # A model against itself, which shows the device's noise.
     elif len(cases) != 2:
         raise InputError(f"ab compares exactly two cases, and this makes {len(cases):,}. {_USAGE}")
     a, b = cases
