@@ -107,17 +107,17 @@ def of_a_sweep(lab, requests, cases, database_url):
 
 def of_a_history(lab, requests, results):
     with (lab.user.folder / "history.csv").open("w") as file:
-        file.write("name,device,measured_at,median_ms,label.build\n")
+        file.write("name,device,measured_at,median_ms,build\n")
         for number in range(results):
             series, night = divmod(number, RESULTS_PER_SERIES)
             at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(1.7e9 + 86400 * night))
             file.write(
                 f"net,board{series},{at},{10 + number * 7 % 13 / 100},{night * 2 // RESULTS_PER_SERIES}\n"
             )
-    requests.measure("import", "import history.csv --project old")
+    requests.measure("import", "import history.csv --project old --label-column build")
     requests.measure("compare", "compare build=0 build=1")
-    requests.measure("series rename", "series rename net network --yes")
-    requests.measure("series move", "series move --project old --to new --yes")
+    requests.measure("series rename", "series rename net network")
+    requests.measure("series move", "series move --project old --to new")
     [result] = lab.client.results(limit=1)
     assert (result.name, result.project) == ("network", "new")
     requests.measure("delete import", f"delete --import {result.import_id} --yes")

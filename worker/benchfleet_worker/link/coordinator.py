@@ -108,3 +108,7 @@ class CoordinatorClient:
             yield
         except httpx.RequestError as error:
             raise UnavailableError(f"The coordinator at {self._url} did not answer: {error}") from error
+        except RuntimeError:
+            if not self._http.is_closed:
+                raise
+            raise UnavailableError("The worker has stopped") from None
