@@ -1,8 +1,11 @@
 import pytest
+from typer.main import get_command
 
 from benchfleet.cli import columns
+from benchfleet.cli.main import app
 from benchfleet.cli.options import Format
 from benchfleet.cli.output import print_rows
+from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import Metric
 from benchfleet_contract.results import Result
 from tests.queries.made import result
@@ -44,3 +47,17 @@ def test_a_table_shows_own_metrics_and_the_chosen_one(capsys):
         print_rows(Result, rows, columns.of_results(rows, chosen), Format.MARKDOWN)
         header, _, row = capsys.readouterr().out.splitlines()
         assert header.endswith(ending) and row.endswith("| -7.100 |")
+
+
+def test_a_wrong_column_is_refused_before_anything_is_changed(monkeypatch):
+    monkeypatch.setattr("benchfleet.lab.session.open_lab", lambda *_: pytest.fail("The lab was opened."))
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    command = get_command(app)
+    for line in [
+        *(f"schedule {verb} x" for verb in ("update", "pause", "resume", "run")),
+        *("schedule add x.yaml --cron @daily", "exclude x", "include x", "delete x", "devices check a"),
+        *("series rename x y", "series move --to y", "alerts confirm x", "alerts threshold x 5%"),
+        "submit --op matmul --param size=8",
+    ]:
+        with pytest.raises(InputError, match="nope"):
+            command([*line.split(), "--columns", "nope"], standalone_mode=False)

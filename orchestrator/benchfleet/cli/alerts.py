@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from benchfleet.cli import choice
 from benchfleet.cli.filters import with_step_filters
 from benchfleet.cli.interrupts import raise_on_signals
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
@@ -105,6 +106,7 @@ def confirm(
     from benchfleet.cli.output import print_rows
     from benchfleet_contract.alerts import Alert
 
+    choice.check(Alert, _columns())
     with lab_session() as lab:
         confirmed = confirm_and_wait(lab, ids or [], again=again)
     print_rows(Alert, confirmed, _columns(), output_format)
@@ -175,6 +177,7 @@ def threshold(
         Column("metric"),
         Column("smallest step", lambda row: f"{row.min_change_pct:g}%", numeric=True),
     ]
+    choice.check(Threshold, columns)
     with lab_session() as lab:
         if glob is not None:
             lab.client.set_alert_threshold(glob, percent, metric=metric)

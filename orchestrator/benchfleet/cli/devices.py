@@ -153,13 +153,15 @@ def check(name: DeviceName, output_format: FormatOption = Format.TABLE) -> None:
     Example:
       benchfleet devices check shelf-1
     """
-    from benchfleet.cli import columns, output
+    from benchfleet.cli import choice, columns, output
+    from benchfleet_contract.devices import HealthCheck
 
+    choice.check(HealthCheck, columns.HEALTH_CHECKS)
     with _client() as client:
         if busy := next((each.job for each in client.devices() if each.name == name), None):
             say(f"{name} is busy with job {busy}.")
         found = client.check_device(name)
-    output.print_rows(type(found), [found], columns.HEALTH_CHECKS, output_format)
+    output.print_rows(HealthCheck, [found], columns.HEALTH_CHECKS, output_format)
     if found.verdict != "passed":
         raise typer.Exit(1)
 

@@ -36,6 +36,9 @@ def exclude(
     Example:
       benchfleet exclude --sweep k7m2xq9bc --reason "the fan had failed"
     """
+    from benchfleet_contract.transfer import ExclusionCount
+
+    choice.check(ExclusionCount)
     with lab_session() as lab:
         count = lab.client.exclude(*results or (), sweeps=sweeps or (), imports=imports or (), reason=reason)
     print_count(count, output_format)
@@ -49,6 +52,9 @@ def include(
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Take excluded results back."""
+    from benchfleet_contract.transfer import ExclusionCount
+
+    choice.check(ExclusionCount)
     with lab_session() as lab:
         count = lab.client.include(*results or (), sweeps=sweeps or (), imports=imports or (), reason=reason)
     print_count(count, output_format)

@@ -26,6 +26,7 @@ from benchfleet.cli.options import Format
 from benchfleet.cli.terminal import say
 from benchfleet.spool import Spool
 from benchfleet_contract.metrics import FIELDS
+from benchfleet_contract.sweeps import Sweep
 
 Row = TypeVar("Row", bound=BaseModel)
 _UNLIMITED_WIDTH = 100_000
@@ -71,6 +72,14 @@ def print_rows(
     else:
         write_csv(sys.stdout, kind, listed, examples)
     return len(listed)
+
+
+def print_queued(sweep: Sweep, output_format: Format) -> None:
+    """Its id alone, for a script to take, unless more was asked for."""
+    if choice.is_made():
+        print_rows(Sweep, [sweep], (), output_format)
+    else:
+        print(sweep.model_dump_json() if output_format is Format.JSON else sweep.id, flush=True)
 
 
 def print_table(

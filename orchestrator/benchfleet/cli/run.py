@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from benchfleet.cli import choice
 from benchfleet.cli.interrupts import EXIT_INTERRUPTED, raise_on_signals
 from benchfleet.cli.options import Format, FormatOption, SweepArgument
 from benchfleet.cli.session import lab_session
@@ -77,15 +78,19 @@ def submit(
 
     request = build_request(targets or [], context.obj).in_project(project)
     from benchfleet.cli.following import Terminal
+    from benchfleet.cli.output import print_queued
     from benchfleet.client.running import interrupts_held
+    from benchfleet_contract.sweeps import Sweep
 
+    if not dry_run:
+        choice.check(Sweep)
     with lab_session() as lab:
         if dry_run:
             _print_plan(lab.client, request, output_format)
             return
         with lab.client.prepared(request, Terminal()) as reader, interrupts_held():
             sweep = lab.client.submit(request, reader=reader)
-            print(sweep.model_dump_json() if output_format is Format.JSON else sweep.id, flush=True)
+            print_queued(sweep, output_format)
         if lab.embedded:
             say(f"Nothing runs it until `benchfleet wait {sweep.id}` or `benchfleet serve`.")
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from benchfleet.cli import choice
+from benchfleet.cli.choice import Column
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
 from benchfleet.cli.session import lab_session
 from benchfleet.cli.terminal import say
@@ -39,6 +41,7 @@ def add(
     Example:
       benchfleet schedule add nightly.yaml --cron '30 2 * * *' --timezone Europe/Berlin
     """
+    _check_columns()
     with lab_session() as lab:
         _find_devices(lab)
         added = lab.client.add_schedule(
@@ -76,6 +79,7 @@ def update(
       benchfleet schedule update nightly.yaml
       benchfleet schedule update nightly --cron '0 4 * * 1-5'
     """
+    _check_columns()
     with lab_session() as lab:
         if sweep is None:
             known = {schedule.name: schedule.file for schedule in lab.client.schedules()}
@@ -98,6 +102,7 @@ def pause(name: ScheduleName, output_format: FormatOption = Format.TABLE) -> Non
     Example:
       benchfleet schedule pause nightly
     """
+    _check_columns()
     with lab_session() as lab:
         _show(lab, lab.client.pause_schedule(name), output_format)
 
@@ -109,6 +114,7 @@ def resume(name: ScheduleName, output_format: FormatOption = Format.TABLE) -> No
     Example:
       benchfleet schedule resume nightly
     """
+    _check_columns()
     with lab_session() as lab:
         _show(lab, lab.client.resume_schedule(name), output_format)
 
@@ -120,10 +126,14 @@ def run(name: ScheduleName, output_format: FormatOption = Format.TABLE) -> None:
     Example:
       benchfleet wait $(benchfleet schedule run nightly)
     """
+    from benchfleet.cli.output import print_queued
+    from benchfleet_contract.sweeps import Sweep
+
+    choice.check(Sweep)
     with lab_session() as lab:
         lab.start_worker()
         sweep = lab.client.run_schedule(name)
-        print(sweep.model_dump_json() if output_format is Format.JSON else sweep.id, flush=True)
+        print_queued(sweep, output_format)
         if lab.embedded:
             say(f"Nothing runs it until `benchfleet wait {sweep.id}` or `benchfleet serve`.")
 
@@ -141,7 +151,7 @@ def firings(
       benchfleet schedule firings nightly
     """
     from benchfleet.cli.columns import counts_text
-    from benchfleet.cli.output import Column, print_listing
+    from benchfleet.cli.output import print_listing
     from benchfleet_contract.schedules import Firing
 
     columns = [
@@ -215,11 +225,22 @@ def _show(lab: "LabSession", schedule: "Schedule", output_format: Format) -> Non
 
 
 def _print(schedules: list["Schedule"], output_format: Format) -> None:
-    from benchfleet.cli.columns import counts_text
-    from benchfleet.cli.output import Column, print_listing
+    from benchfleet.cli.output import print_listing
     from benchfleet_contract.schedules import Schedule
 
-    columns = [
+    print_listing(Schedule, lambda _: schedules, None, _columns(), output_format)
+
+
+def _check_columns() -> None:
+    from benchfleet_contract.schedules import Schedule
+
+    choice.check(Schedule, _columns())
+
+
+def _columns() -> list[Column]:
+    from benchfleet.cli.columns import counts_text
+
+    return [
         *(Column(field) for field in ("name", "cron", "timezone", "state")),
         Column("project", lambda schedule: schedule.project if schedule.project != schedule.name else None),
         Column("files", lambda schedule: "snapshot" if schedule.snapshot else None),
@@ -231,4 +252,3 @@ def _print(schedules: list["Schedule"], output_format: Format) -> None:
         Column("submitter", optional=True),
         Column("problem"),
     ]
-    print_listing(Schedule, lambda _: schedules, None, columns, output_format)

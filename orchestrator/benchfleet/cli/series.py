@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from benchfleet.cli import choice
 from benchfleet.cli.exclusion import Reason, print_count
 from benchfleet.cli.filters import with_filters
 from benchfleet.cli.options import DEFAULT_LIMIT, AllOption, Format, FormatOption, LimitOption
@@ -72,6 +73,9 @@ def rename(
     Example:
       benchfleet series rename detector detector-v2 --project nightly
     """
+    from benchfleet_contract.edits import SeriesCount
+
+    choice.check(SeriesCount)
     with lab_session() as lab:
         print_count(
             lab.client.rename_series(old, new, ids=ids or (), reason=reason, **filters), output_format
@@ -92,5 +96,8 @@ def move(
     Example:
       benchfleet series move --project ann --name detector --to nightly
     """
+    from benchfleet_contract.edits import SeriesCount
+
+    choice.check(SeriesCount)
     with lab_session() as lab:
         print_count(lab.client.move_series(to, ids=ids or (), reason=reason, **filters), output_format)
