@@ -58,6 +58,16 @@ def test_a_report_in_several_tables_has_every_case(bench, sweep, monkeypatch):
     assert [re.findall(r"size=(\d)", each) for each in tables] == [list("0123"), list("45")]
 
 
+def test_a_report_says_how_much_of_one_piece_of_work_it_leaves_out(bench, monkeypatch):
+    monkeypatch.setattr(report, "MOST_AT_ONCE", 4)
+    bench.beat(device("a", "cpu"))
+    sweep = bench.submit(*(case("x", threads=n, params={"threads": n}) for n in range(1, 8)))
+    bench.run_all()
+    client = client_of(bench)
+    page = "".join(report.report_parts(client, client.sweep(sweep)))
+    assert "leave out 3 results" in page.partition('<table class="times">')[0]
+
+
 def test_piped_progress_is_a_few_lines(bench, sweep, capsys):
     (progress,) = client_of(bench).progress(sweep)
     events = [each.model_copy(update={"phase": "measuring"}) for each in progress.events]

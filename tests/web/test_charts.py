@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchfleet.web.charts import scaling_curves
-from benchfleet.web.pages import history
+from benchfleet.web.pages import alerts, history
 from benchfleet.web.result_charts import MOST_POINTS, histogram, samples_in_order
 from benchfleet_contract.results import Result
 from tests.queries import made
 from tests.support.bench import case, device
+from tests.support.nights import QUIET, SLOW, store_nights
 
 HOSTILE = "<a href='//x'>\"&amp;</script> $(id)"
 
@@ -124,6 +125,23 @@ def test_thinning_keeps_the_extremes_where_they_were():
 @given(st.lists(st.floats(0, 1e9), min_size=1, max_size=300))
 def test_a_histogram_counts_every_sample(samples):
     assert sum(sum(bar["y"]) for bar in histogram(samples)[1]["data"]) == len(samples)
+
+
+def test_several_outliers_leave_the_other_samples_their_shape():
+    bars, outliers = histogram([1 + n / 1000 for n in range(94)] + [9, 14, 20, 28, 35, 90])[1]["data"]
+    assert outliers["y"] == [6] and max(bars["x"]) < 1.1 and max(bars["y"]) < 10
+
+
+def test_an_alerts_page_charts_its_step_and_names_its_commits(bench, web, monkeypatch):
+    for commit, nights in (("aaaaaaa", QUIET), ("bbbbbbb", SLOW * 3)):
+        store_nights(bench, nights, "net", labels={"commit": commit})
+    (alert,) = bench.get("/alerts")
+    assert "aaaaaaa..bbbbbbb" in web.get("/history").text
+    for depth in (400, 5):
+        monkeypatch.setattr(alerts, "_MOST_CHARTED", depth)
+        reply = web.get(f"/alerts/{alert['id']}")
+        (drawn,) = map(traces, figures(reply))
+        assert len(drawn["step, slower"]["x"]) == 1 and "only the commit" in reply.text
 
 
 def test_an_imported_result_has_its_pages_without_a_date_a_median_or_samples(bench, web):

@@ -144,6 +144,12 @@ def test_the_queue_the_fleet_and_a_schedule_say_what_comes_next(lab):
     expect(page.get_by_text("2026-03-02 02:30 Asia/Tokyo (2026-03-01 17:30 UTC)")).to_be_visible()
 
 
+def test_at_a_desk_a_long_name_breaks_and_its_neighbours_do_not(lab):
+    lab.desk.goto("/compare?base=build=old&head=build=new")
+    assert lab.desk.evaluate(OUT_OF_SIGHT) == []
+    expect(lab.desk.locator("tbody .badge").first).to_have_css("white-space", "nowrap")
+
+
 def test_no_page_hides_anything_off_a_phones_screen(lab):
     page, alert = lab.phone, lab.bench.get("/alerts", name=LONG)[0]
     addresses = [

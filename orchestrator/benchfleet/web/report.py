@@ -50,6 +50,7 @@ def report_parts(client: Client, sweep: Sweep, metric: str | None = None) -> Ite
         with_caveats=map(results.spool.__getitem__, results.with_caveats),
         tables=results.tables(metric),
         is_split=len(results.spool) > MOST_AT_ONCE,
+        most=MOST_AT_ONCE,
         curved=len(curved),
         choices=picked,
         curves=curves,
@@ -105,7 +106,7 @@ class _Results:
         self._devices[result.device].append(index)
 
     def tables(self, metric: str | None) -> Iterator[tuple[SpeedTable, int]]:
-        """Each with how many more results it ranks than it shows, since a piece of work is never split."""
+        """Each with how many results it leaves out, since a piece of work is never split."""
         for batch in _batches(sorted(self._works.values(), key=min)):
             shown, rest = self._read(batch[:MOST_AT_ONCE]), map(self.spool.__getitem__, batch[MOST_AT_ONCE:])
             for table in speed_tables(shown, rest, _if_there(metric, shown)):

@@ -1,5 +1,6 @@
 """One result's samples."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import ceil, isqrt
@@ -71,8 +72,9 @@ def samples_in_order(samples: Sequence[float], warmup: Sequence[float]) -> tuple
 def histogram(samples: Sequence[float]) -> tuple[str, Figure]:
     """Every sample is counted. Far outliers share a bar of their own, so that the rest keep their shape."""
     ordered = sorted(samples)
-    low, p99 = ordered[0], ordered[int(0.99 * (len(ordered) - 1))]
-    high = p99 if p99 > low and ordered[-1] - low > 2 * (p99 - low) else ordered[-1]
+    low, p90 = ordered[0], ordered[int(0.9 * (len(ordered) - 1))]
+    # Nine in ten samples then fill a fifth of the axis or more, however far the others lie.
+    high = ordered[bisect_right(ordered, p90 + 4 * (p90 - low)) - 1] if p90 > low else ordered[-1]
     bins = min(_MOST_BINS, 2 * isqrt(len(ordered))) if high > low else 1
     width = (high - low) / bins or low / 100 or 1
     counts = Counter(min(int((ms - low) / width), bins - 1) for ms in ordered if ms <= high)

@@ -39,7 +39,8 @@ def new_incidents(
 
 
 def _incident_lines(incident: Incident, lab: str | None) -> list[str]:
-    changes = ", ".join(map(str, incident.changes)) or "no recorded change"
+    changes = ", ".join(map(str, incident.changes))
+    changes = changes or ("only the commit changed" if incident.commits else "no recorded change")
     closed = f", back at the old level since {incident.closed_at:%Y-%m-%d}" if incident.closed_at else ""
     facts = {
         "In common": incident.series > 1 and facets_text(incident.common),

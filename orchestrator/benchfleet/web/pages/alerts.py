@@ -1,7 +1,7 @@
 """Incidents and alerts, and what people decide about them."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
 from typing import Annotated, Literal
 from urllib.parse import urlencode
@@ -9,12 +9,15 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from starlette.datastructures import URL
 
+from benchfleet.analysis.levels import charted
 from benchfleet.api.dependencies import Lab, Paging
 from benchfleet.coordinator.alerts import triage
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.results import reports
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Submitter, Viewer
 from benchfleet.web.exports import Every, export
+from benchfleet.web.history_charts import Trend
 from benchfleet.web.listings import Format, addresses, history_address, local_address, see
 from benchfleet.web.pages.suggestions import Find
 from benchfleet.web.rendering import page
@@ -28,11 +31,13 @@ from benchfleet_contract.alerts import (
 )
 from benchfleet_contract.base import Name
 from benchfleet_contract.errors import ConflictError, InputError, NotFoundError
+from benchfleet_contract.results import ResultQuery
 
 router = APIRouter()
 
 _MOST_INCIDENTS = 20
 _MOST_AT_ONCE = 10_000
+_MOST_CHARTED = 200
 _DECIDED = "decided"
 
 Decided = Annotated[AlertState, Form()]
@@ -154,7 +159,25 @@ def change_selected(
 
 @router.get("/alerts/{alert_id}")
 def show_alert(request: Request, lab: Lab, _: Viewer, alert_id: Name) -> Response:
-    return _triage_page(request, lab, "alert.html", [triage.one_alert(lab, alert_id)])
+    alert = triage.one_alert(lab, alert_id)
+    return _triage_page(request, lab, "alert.html", [alert], trend=_around(lab, alert))
+
+
+def _around(lab: Coordinator, alert: Alert) -> Trend | None:
+    """Its series until a month later, or until the change itself where a month's runs are too many."""
+    try:
+        series = str(reports.one_result(lab, alert.after_result)[0].series)
+    except NotFoundError:
+        return None
+    changed = alert.reached_at or alert.changed_at
+    for until in (changed + timedelta(days=30), changed + timedelta(seconds=1)):
+        query = ResultQuery(series=[series], until=until)
+        for results in reports.list_trends(lab, query, PageRequest(1), _MOST_CHARTED).items:
+            if any(
+                each.id == alert.after_result and each.value(alert.metric) is not None for each in results
+            ):
+                return Trend.of(results, charted(results, None if alert.statistic else alert.metric), [alert])
+    return None
 
 
 @router.post("/alerts/{alert_id}")

@@ -1,4 +1,4 @@
-// Makes each table fit its place: first by breaking long words, and on a phone by stacking each row's cells.
+// Makes each table fit its place: by breaking its longest words, then any word, and on a phone by stacking each row's cells.
 (() => {
   const phone = matchMedia("(max-width: 45rem)");
   const widths = new WeakMap();
@@ -20,8 +20,14 @@
 
   function fit(table) {
     const overflows = () => table.parentElement.scrollWidth > table.parentElement.clientWidth + 1;
-    table.classList.remove("tight", "stacked");
+    table.classList.remove("eased", "tight", "stacked");
     if (!overflows()) return;
+    if (!phone.matches) {
+      for (const cell of table.querySelectorAll("th, td")) cell.classList.toggle("long", /\S{28}/.test(cell.textContent));
+      table.classList.add("eased");
+      if (!overflows()) return;
+      table.classList.remove("eased");
+    }
     const canStack = phone.matches && table.tHead?.rows[0].cells.length > 2;
     if (canStack) label(table);
     table.classList.add(canStack ? "stacked" : "tight");
