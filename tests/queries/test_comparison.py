@@ -110,6 +110,17 @@ def test_what_goes_with_a_name_leaves_it_its_rivals(params, rows):
     assert (f"{key}={value}" in (found[0].note or "")) == (rows == 1)
 
 
+def test_a_param_that_one_benchmark_sweeps_makes_columns_and_no_diagonal():
+    made = [result(10 * beam, "decode", params={"beam": beam}) for beam in (1, 4)] + [result(20, "encode")]
+    found = rank(made, ["name"])
+    assert len({repr(row.case) for row in found}) == 1
+    assert sorted((row.ratio, row.variant) for row in found) == [
+        (1, {"name": "decode", "beam": 1}),
+        (2, {"name": "encode"}),
+        (4, {"name": "decode", "beam": 4}),
+    ]
+
+
 def test_names_that_differ_in_nothing_else_share_one_row(capsys):
     print_standings(rank([result(10, "small"), result(30, "large")], ["name"]), Format.TABLE)
     assert [line for line in capsys.readouterr().out.splitlines() if "10.00" in line and "30.00" in line]

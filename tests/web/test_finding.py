@@ -49,6 +49,23 @@ def test_a_filter_means_itself_and_otherwise_is_forgiven(client, web):
     assert {row["name"] for row in exported(web, "/series", name="net", device="GALAXY")} == {"ResNet50"}
 
 
+def test_a_comparisons_sides_are_forgiven_too(client, web):
+    (row,) = exported(web, "/compare", base="device=pixel 7,name=resnet50", head="device=galaxy,backend=XNN")
+    assert (float(row["base_value"]), float(row["head_value"])) == (2, 3)
+    assert web.get("/compare", params={"base": "device=pixel", "head": "device=galaxy"}).status_code == 400
+
+
+def test_a_ranking_keeps_ways_of_measuring_apart_and_loses_no_case(bench, client):
+    varied = [case(name, warmup=n, labels={"warmup": str(n)}) for name in "ab" for n in (0, 9)]
+    bench.beat(device("host", "cpu"))
+    whole, partly = bench.submit(*varied), bench.submit(*varied, case("c"))
+    bench.run_all()
+    assert [(row.case["warmup"], row.name, row.runs) for row in client.rank(whole, ["name"])] == [
+        (warmup, name, 1) for warmup in "09" for name in "ab"
+    ]
+    assert {row.name for row in client.rank(partly, ["name"])} == {*"abc"}
+
+
 def test_a_page_offers_what_was_meant_and_never_picks_among_several(client, web):
     assert 'href="?name=ResNet50"' in web.get("/series?name=rsenet50").text
     unsure = web.get("/history?label=branch%3Drelease").text

@@ -67,7 +67,7 @@ def standings(
     labels: Mapping[str, str],
     metric: KnownMetric | None,
 ) -> Iterator[Standing]:
-    """`labels` gives the label's key for those of `by` that are labels. Traces have their values as axes."""
+    """`labels` gives the label's key of each axis that is a label. Traces have their values as axes."""
     pooling = list(device_labels(by, labels))
     split = [*labels, *pooling]
 
@@ -97,7 +97,8 @@ def standings(
         if all(len(values(members, axis)) == 1 for members in variants) and len(values(every, axis)) > 1
     }
     own_params = _params_of_names(every, by) if "name" in by else set()
-    ignored = {*by, *implied, *own_params, *(["device"] if pooling else [])}
+    swept = _swept_apart(every, {*by, *own_params}) if "name" in by else []
+    ignored = {*by, *implied, *own_params, *swept, *(["device"] if pooling else [])}
     builds = ["branch", MODEL_FORMAT, *labels, *(["project"] if "project" in by else [])]
     is_empty = True
     for found, own, keys in _rivals(every, by, ignored, split, read, metric):
@@ -114,7 +115,7 @@ def standings(
             rates = [] if metric else rates_of(runs.newest for runs in case)
             for each in rates or (metric,):
                 entered = _each_at_its_best(case, own, each) if own else case
-                for standing in _standings(entered, keys, shown_without, builds, pooling, each):
+                for standing in _standings(entered, keys, swept, shown_without, builds, pooling, each):
                     is_empty = False
                     yield standing
     if metric and is_empty:
@@ -132,6 +133,17 @@ def _params_of_names(every: Sequence[Outline], by: Sequence[str]) -> set[str]:
         is_own = len(set(had)) in (1, len(had)) and len(values(every, axis)) > 1
         if is_own and all(len(own) == 1 for own in each):
             found.add(axis)
+    return found
+
+
+def _swept_apart(every: Sequence[Outline], without: set[str]) -> list[str]:
+    """Params of which no two benchmarks share a value. As rows, they too would leave each without a rival."""
+    named = grouped(every, lambda each: each.axes["name"]).values()
+    found = []
+    for axis in sorted(axes(every) - {*FIELDS, *without}) if len(named) > 1 else ():
+        had = [value for own in named for value in values(own, axis) - {None}]
+        if len(had) == len(set(had)):
+            found.append(axis)
     return found
 
 
@@ -211,12 +223,14 @@ def _each_at_its_best(rivals: Sequence[Runs], own: set[str], metric: KnownMetric
 def _standings(
     rivals: Sequence[Runs],
     by: Sequence[str],
+    swept: Sequence[str],
     ignored: set[str],
     builds: Sequence[str],
     pooling: Sequence[str],
     metric: KnownMetric | None,
 ) -> Iterator[Standing]:
-    rivals, strangers = on_same_work(rivals, builds)
+    """A rival's variant is its values of `by`, and of those of `swept` that it has."""
+    rivals, strangers = on_same_work(rivals, [*builds, *swept])
     rivals, judged_otherwise = on_same_yardstick(rivals, metric)
     measure = Measure(rivals, metric)
     found = [measure.estimate(runs) for runs in rivals]
@@ -224,7 +238,11 @@ def _standings(
     if metric and len(reasons) == len(rivals):
         return
     reasons |= judged_otherwise | strangers
-    cells = list(grouped(range(len(rivals)), lambda index: tuple(map(rivals[index].axes.get, by))).values())
+    variants = [
+        {axis: runs.axes.get(axis) for axis in (*by, *swept) if axis in by or axis in runs.axes}
+        for runs in rivals
+    ]
+    cells = list(grouped(range(len(rivals)), lambda index: tuple(variants[index].items())).values())
     if pooling:
         reasons = _unmatched(rivals, cells, reasons, pooling) | reasons
     kept = [[index for index in cell if index not in reasons] or cell[:1] for cell in cells]
@@ -247,7 +265,7 @@ def _standings(
             **figures,
             **measure.fields(time_ms=own.value),
             case={axis: value for axis, value in runs.axes.items() if axis not in ignored},
-            variant={axis: runs.axes.get(axis) for axis in by},
+            variant=variants[members[0]],
             value=own.value,
             runs=own.runs,
             devices=len(members),

@@ -19,6 +19,7 @@ from benchfleet.store import job_queries, metrics, traces
 from benchfleet.store.database import Transaction
 from benchfleet.store.result_search import Search, label_is_used, walking_indexes
 from benchfleet.store.series_queries import pairs
+from benchfleet_contract.cases import METHOD
 from benchfleet_contract.comparisons import CompareQuery, Comparison, RankQuery, Standing
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import KnownMetric
@@ -86,6 +87,7 @@ def rank(coordinator: Coordinator, query: RankQuery) -> Spool[Standing]:
             for axis in by
             if axis not in {*FIELDS, *own} and not axis.startswith(ranking.DEVICE_LABEL)
         }
+        labels = labels or _methods(tx, side, own)
         searches = _of_each_value(tx, side, labels)
         with walking_indexes(tx):
             if not any(traces.traced(tx, [searches])):
@@ -129,6 +131,19 @@ def _of_each_value(tx: Transaction, side: _Side, labels: Mapping[str, str]) -> l
     return searches
 
 
+def _methods(tx: Transaction, side: _Side, params: Collection[str]) -> dict[str, str]:
+    """The ways of measuring that a sweep varied in all its cases. Pooled, they would pass for repeats."""
+    whole, parts = side.search(tx), 1
+    found: dict[str, str] = {}
+    for key in METHOD if side.query.sweep else ():
+        values = whole.label_values(key, _MOST_COLUMNS + 1)
+        if values[1:] and key not in params and parts * len(values) <= _MOST_COLUMNS:
+            searches = _of_each_value(tx, side, {key: key})
+            if {each for search, _ in searches for each in search.candidates()} == {*whole.candidates()}:
+                found[key], parts = key, parts * len(values)
+    return found
+
+
 def _some(rows: Iterable[Comparison], side: str) -> str:
     own = (row for row in rows if row.verdict == f"{side} only")
     if (row := next(own, None)) is None:
@@ -163,7 +178,7 @@ def _side(coordinator: Coordinator, tx: Transaction, text: str, common: ResultQu
     labels, params = list(common.label), list(common.param)
     selectors: list[str] = []
     in_selector = False
-    for key, value in _filters(text):
+    for key, value in filters_of(text):
         if in_selector and key.removesuffix("!") in _DEVICE_KEYS:
             selectors[-1] += f",{key}={value}"
             continue
@@ -196,7 +211,7 @@ def _side(coordinator: Coordinator, tx: Transaction, text: str, common: ResultQu
     return _Side(text, query, device_ids, axes)
 
 
-def _filters(text: str) -> list[tuple[str, str]]:
+def filters_of(text: str) -> list[tuple[str, str]]:
     parts = (part.partition("=") for part in _BETWEEN_FILTERS.split(text))
     return [
         (key.strip(), value.strip()) if equals else ("sweep", key.strip()) for key, equals, value in parts

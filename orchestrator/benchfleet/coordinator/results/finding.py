@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.selectors import loosened, selected_ids
+from benchfleet.coordinator.results.comparisons import filters_of
 from benchfleet.store import vocabulary
 from benchfleet.store.result_search import label_is_used
 from benchfleet.store.series_identity import canonical
@@ -68,6 +69,22 @@ class Finder:
 
     def labels(self, *typed: str) -> list[str]:
         return [self._label(text) for text in typed if text.strip()]
+
+    def side(self, typed: str) -> str:
+        """Of a comparison. Its labels and params, which tell builds apart, stay as they were typed."""
+        quiet = Finder(self.coordinator)  # A hint would replace the whole side.
+        parts = []
+        for key, value in filters_of(typed):
+            meant: str | None = value
+            match key:
+                case "name":
+                    meant = quiet.name(value)
+                case "project" | "runtime" | "backend":
+                    meant = quiet.one(key, value)
+                case "device" if value and quiet.devices(value) != [value]:
+                    meant = quiet.one("device", value)
+            parts.append((key, meant or value))
+        return typed if parts == filters_of(typed) else ",".join(map("=".join, parts))
 
     def known(self, of: Field) -> list[str]:
         with self.coordinator.database.read() as tx:

@@ -169,10 +169,10 @@ def _answer(lab: Coordinator, view: View, find: Finder) -> tuple[Spool[Compariso
         raise InputError("Give either two sides, or one side and what to rank it by.")
     if view.by and (side := view.base or view.head):
         return Spool(), comparisons.rank(
-            lab, RankQuery(of=side, by=[view.by], **common).model_copy(update=metric)
+            lab, RankQuery(of=find.side(side), by=[view.by], **common).model_copy(update=metric)
         )
     if view.base and view.head:
-        query = CompareQuery(base=view.base, head=view.head, **common)
+        query = CompareQuery(base=find.side(view.base), head=find.side(view.head), **common)
         return comparisons.compare(lab, query.model_copy(update=metric)), Spool()
     return Spool(), Spool()
 
