@@ -1,11 +1,14 @@
 """A full database and a broker that is down are named wherever a user looks."""
 
+from types import SimpleNamespace
+
 import pytest
 from sqlalchemy import event
 
 from benchfleet.coordinator import services
-from benchfleet.store import lab_state
+from benchfleet.store import lab_state, room
 from benchfleet_contract.errors import UnavailableError
+from benchfleet_contract.limits import MAX_SAMPLES
 from tests.support.bench import LEASE_S, Bench, case, device
 from tests.support.bench_client import client_of
 
@@ -53,6 +56,21 @@ def test_a_full_database_is_named_and_ends_a_wait(lab, caplog):
     services.watch_storage(lab.coordinator)
     assert lab.http.get("/healthz").status_code == 200
     lab.succeed(started)
+
+
+def test_a_filling_disk_gets_a_larger_reserve_and_a_short_one_its_log_back(lab, monkeypatch):
+    def sizes_with(free_mb):
+        usage = SimpleNamespace(total=2**40, free=free_mb * 2**20)
+        monkeypatch.setattr(room, "shutil", SimpleNamespace(disk_usage=lambda _: usage))
+        services.watch_storage(lab.coordinator)
+        return [file.with_name(file.name + end).stat().st_size for end in (".reserve", "-wal")]
+
+    file = lab.coordinator.database.file
+    small, log = sizes_with(10_000)
+    assert log and small < 2 * 8 * MAX_SAMPLES < sizes_with(1000)[0]
+    room.spend_reserve(file)
+    file.with_name(f"{file.name}.reserve").touch()
+    assert sizes_with(5) == [0, 0]
 
 
 def test_a_broker_that_is_down_is_named_before_any_job_is_sent(lab, monkeypatch):

@@ -19,7 +19,8 @@ _ABOUT_ROOM = re.compile("full|space|quota|I/O|too large|extend", re.IGNORECASE)
 def storage_fault(coordinator: Coordinator) -> str | None:
     """Why results and heartbeats can't be stored."""
     cause = coordinator.database.refusal or coordinator.faults.of("database")
-    remedy = f" {_MAKE_ROOM}" if cause and _ABOUT_ROOM.search(cause) else ""
+    how = _MAKE_ROOM if coordinator.database.file else "Free some space on PostgreSQL's disk."
+    remedy = f" {how}" if cause and _ABOUT_ROOM.search(cause) else ""
     return cause and f"The database can't store results or heartbeats: {cause.rstrip('.')}.{remedy}"
 
 
@@ -41,7 +42,7 @@ def problems(coordinator: Coordinator) -> dict[Service, str]:
 
 def headline(found: dict[Service, str]) -> str:
     """For strangers, so without the causes, which may name hosts and paths."""
-    is_full = _MAKE_ROOM in found.get("database", "")
+    is_full = bool(_ABOUT_ROOM.search(found.get("database", "")))
     words = {
         "database": "the database can't be written" + ": its disk is full or failing" * is_full,
         "files": "the disk of the stored files is full",
@@ -52,6 +53,9 @@ def headline(found: dict[Service, str]) -> str:
 
 def watch_storage(coordinator: Coordinator) -> None:
     database, faults = coordinator.database, coordinator.faults
+    if database.file and room.is_short(database.file):
+        # The log never shrinks by itself, and a write that didn't fit leaves it with all the room there was.
+        database.checkpoint()
     faults.see("files", "it is full" if room.is_full(coordinator.blobs.folder) else None)
     cause = database.refusal
     if database.file and room.is_full(database.file):
@@ -62,6 +66,8 @@ def watch_storage(coordinator: Coordinator) -> None:
             lab_state.try_room(tx)
         cause = database.refusal
     faults.see("database", cause)
+    if database.file and not cause:
+        room.keep_reserve(database.file)
 
 
 def broker_watch(check: Callable[[], None]) -> Callable[[Coordinator], None]:

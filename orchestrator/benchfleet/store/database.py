@@ -175,10 +175,14 @@ class Database:
             time.sleep(time.monotonic() - began)
 
     def checkpoint(self) -> None:
-        """Give the disk back what SQLite's write-ahead log takes, if that can be done."""
+        """Give the disk back what SQLite's write-ahead log takes, unless a reader needs it just now."""
         if self._on_sqlite:
             with suppress(UnavailableError), self._writer, self._connect() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.exec_driver_sql("PRAGMA busy_timeout = 100")
+                try:
+                    connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_S * 1000}")
 
     def check(self) -> None:
         with self.read_once() as connection:

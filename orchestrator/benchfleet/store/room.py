@@ -6,8 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 _FULL_BYTES = 2**18
+_MB = 2**20
 # The write-ahead log grows to 4 MB before it is used again from its start.
-_RESERVE_BYTES = 6 * 2**20
+_RESERVE_BYTES = 6 * _MB
+# A result of a million samples takes 8 MB in the log, and as much again in the database.
+_LARGE_RESERVE_BYTES, _PLENTY_BYTES = 24 * _MB, 2048 * _MB
+_LEFT_BESIDE_BYTES = 18 * _MB
 
 
 def is_full(place: Path) -> bool:
@@ -20,10 +24,17 @@ def is_short(place: Path) -> bool:
 
 
 def keep_reserve(database: Path) -> None:
+    """It grows as the disk begins to fill."""
     reserve = _reserve_of(database)
-    if not reserve.exists() and not is_short(database):
-        with suppress(OSError):  # Then there is less, or none.
-            reserve.write_bytes(random.randbytes(_RESERVE_BYTES))  # Zeros could be compressed away.
+    with suppress(OSError):  # Then there is less, or none.
+        kept = reserve.stat().st_size if reserve.exists() else 0
+        free = shutil.disk_usage(database).free + kept
+        sizes = [_RESERVE_BYTES] if free > _PLENTY_BYTES else [_LARGE_RESERVE_BYTES, _RESERVE_BYTES]
+        wanted = next((size for size in sizes if free - size >= _LEFT_BESIDE_BYTES), 0)
+        if kept < wanted:
+            with reserve.open("ab") as file:
+                # Zeros could be compressed away.
+                file.writelines(random.randbytes(_MB) for _ in range(kept, wanted, _MB))
 
 
 def spend_reserve(database: Path) -> int:

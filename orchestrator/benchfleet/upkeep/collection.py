@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from rich.filesize import decimal
 
-from benchfleet.store import lab_state, retention, room, sessions
+from benchfleet.store import lab_state, retention, sessions
 from benchfleet.store.blobs import BlobStore
 from benchfleet.store.database import Database, Transaction
 from benchfleet.upkeep import leftovers
@@ -76,8 +76,6 @@ def collect(
         if not database.refusal:
             raise
         log.warning("Old logs stay until there is more room. %s", error)
-    if database.file and is_served and not dry_run:
-        room.keep_reserve(database.file)
     return [amount for amount in amounts if amount.count] + downloads
 
 
