@@ -1,6 +1,6 @@
 """A clock that jumps: ignored while the jump is short, and recovered from once it was believed."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -95,6 +95,26 @@ def test_all_is_mended_after_a_leap_that_was_believed(lab, tmp_path):
     assert lab.jobs(waiting)[0]["state"] == "queued"
     assert lab.get("/schedules/nightly")["next_run"] == due_at
     assert [each["outcome"] for each in lab.get("/schedules/nightly/firings")] == ["fired"]
+
+
+@pytest.mark.parametrize("step_s", [8 * 3600, -3600])
+def test_results_take_the_dates_of_a_correction_that_was_doubted_at_first(lab, host, monkeypatch, step_s):
+    lab.wait(10)
+    host.offset = lab.time.timestamp() - host.uptime
+    monkeypatch.setattr(lab.coordinator.database, "clock", doubting := clock.Clock(is_local=True))
+    doubting.now()
+    host.offset += step_s
+    doubting.now()
+    lab.wait(5)
+    measure(lab, 2)
+    doubted, earlier = (datetime.fromisoformat(each["measured_at"]) for each in lab.get("/results"))
+    host.uptime += clock.HOLD_S
+    doubting.now()
+    for _ in range(2):
+        lab.scheduler.upkeep()
+    dates = [datetime.fromisoformat(each["measured_at"]) for each in lab.get("/results")]
+    assert dates == [doubted + timedelta(seconds=step_s), earlier]
+    assert latest(lab) == latest(lab, label="branch=main") == [2]
 
 
 @pytest.mark.parametrize("back_s", [3600, JUMP_S])

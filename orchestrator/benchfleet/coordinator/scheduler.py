@@ -14,7 +14,7 @@ from benchfleet.coordinator.queue.assignment import Dispatch, assign, send_all
 from benchfleet.coordinator.queue.departures import end_jobs_of_resting_devices, end_stranded_jobs
 from benchfleet.coordinator.queue.waiting import expire_overdue
 from benchfleet.coordinator.trouble import Trouble
-from benchfleet.store import attempts, lanes
+from benchfleet.store import attempts, lanes, redating
 from benchfleet_contract.errors import UnavailableError
 
 log = logging.getLogger(__name__)
@@ -54,6 +54,8 @@ class Scheduler:
             now = coordinator.now()
             if last_at is None:  # A restore or an older release may have left some.
                 revoked_code.cancel_unfinished(tx, now)
+            if doubt := coordinator.database.clock.take_doubt():
+                redating.follow_jump(tx, doubt)
             if last_at and abs(now - last_at) > coordinator.lease / 2:
                 self._reap_from, self._resent_at = now + coordinator.lease, now
             if now >= max(self._reap_from, coordinator.workers_heard_by or now):

@@ -165,7 +165,10 @@ class Assembly:
 
     def start_work(self, warmed: LocalTransport | None = None) -> ExitStack:
         """Embedded: start the built-in worker and the scheduler. Closing the result stops them."""
-        with self.coordinator.database.read_once() as tx:
+        database = self.coordinator.database
+        database.clock.begin_anew()  # A notebook's virtual machine may have been paused since its last call.
+        with database.read_once() as tx:
+            database.read_clock(tx)
             was_ahead = redating.is_ahead(tx, self.coordinator.now())
         if was_ahead:
             from benchfleet.coordinator import clock_jumps

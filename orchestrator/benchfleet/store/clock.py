@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from benchfleet_contract.uptime import uptime_s
 
@@ -17,6 +18,14 @@ LEAP = timedelta(days=1)
 """No time zone or drift explains an error this large."""
 
 
+class Doubt(NamedTuple):
+    """The times that the lab gave out while it ignored a jump that has turned out to be right."""
+
+    first: datetime
+    last: datetime
+    step: timedelta
+
+
 class Clock:
     """It counts from the host's uptime, which nobody sets, and is corrected by each reading of its source."""
 
@@ -28,6 +37,7 @@ class Clock:
         self._last: tuple[float, float] | None = None
         self._doubted_since: float | None = None
         self._earlier_offset_s: float | None = None
+        self._doubt: tuple[float, Doubt] | None = None
 
     @property
     def is_doubted(self) -> bool:
@@ -44,6 +54,17 @@ class Clock:
         """The lab last ran then. If the clock is wrong at the start, its way back is believed at once."""
         if abs(self.now() - moment) > timedelta(seconds=HOLD_S):
             self._earlier_offset_s = moment.timestamp() - uptime_s()
+
+    def begin_anew(self) -> None:
+        """Believe the next reading, as a new process would."""
+        with self._lock:
+            self._last = self._doubted_since = None
+
+    def take_doubt(self) -> Doubt | None:
+        """Only one that has just ended, since the clock may come by those times again."""
+        with self._lock:
+            ended, self._doubt = self._doubt, None
+        return ended[1] if ended and uptime_s() - ended[0] < HOLD_S / 2 else None
 
     def correct(self, reading_s: float, asked_at: float) -> None:
         """The source showed that time at some moment between the uptime `asked_at` and now."""
@@ -73,6 +94,12 @@ class Clock:
         is_return = earlier is not None and abs(offset_s - earlier) < abs(self._offset_s - earlier) / 2
         if is_return or (self._doubted_since is not None and uptime - self._doubted_since >= HOLD_S):
             log.warning("The lab's time follows the clock %s by %s.", way, step)
+            # After a smaller step, the times before and after it can't be told apart.
+            if self._doubted_since is not None and step.total_seconds() > 2 * HOLD_S:
+                first, last = (
+                    datetime.fromtimestamp(self._offset_s + at, UTC) for at in (self._doubted_since, uptime)
+                )
+                self._doubt = uptime, Doubt(first, last, timedelta(seconds=offset_s - self._offset_s))
             self._earlier_offset_s = None if is_return else self._offset_s
             self._offset_s, self._doubted_since = offset_s, None
         elif self._doubted_since is None:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Column, ColumnElement, bindparam, delete, func, select, true, update
 
 from benchfleet.store import stale_series
+from benchfleet.store.clock import Doubt
 from benchfleet.store.columns import UtcTime
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import fetch
@@ -94,6 +95,19 @@ def move_back(tx: Transaction, after: datetime, shift: timedelta) -> int:
     first = select(*stale_series.PLACED).where(results.c.ordered_at >= after - shift)
     stale_series.mark_changed(tx, fetch(tx, first.where(results.c.series_id.in_(series_ids))).all())
     return count
+
+
+def follow_jump(tx: Transaction, doubt: Doubt) -> None:
+    """Date the results of that time by the clock after all. Their order stays."""
+    first, last, step = doubt
+    these = results.c.ordered_at.between(first, last) & _DATED_HERE
+    placed = fetch(tx, select(*stale_series.PLACED).where(these)).all()
+    _move(tx, results.c.measured_at, first, -step, these)
+    if step > timedelta():
+        labelled = result_labels.c.result_id.in_(select(results.c.id).where(these))
+        _move(tx, result_labels.c.ordered_at, first, -step, labelled)
+        _move(tx, results.c.ordered_at, first, -step, these)
+    stale_series.mark_changed(tx, placed)
 
 
 def _move(
