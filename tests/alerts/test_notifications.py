@@ -1,4 +1,5 @@
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -178,6 +179,28 @@ def test_a_second_coordinator_neither_repeats_nor_loses_what_the_first_is_sendin
         first.result()
     hook.working = True
     assert len(chores(bench, hook, after_s=HOUR_S)) == 1
+
+
+@ONE_ENGINE
+@pytest.mark.parametrize("receiver", [webhook, mail_server])
+def test_a_sender_that_hangs_while_connecting_neither_loses_nor_repeats(bench, monkeypatch, receiver):
+    connect, hanging, may_go_on = socket.socket.connect, threading.Event(), threading.Event()
+
+    def hang_once(*arguments):
+        if not hanging.is_set():
+            hanging.set()
+            may_go_on.wait(30)
+        return connect(*arguments)
+
+    queue(bench)
+    with receiver() as there, ThreadPoolExecutor() as pool:
+        monkeypatch.setattr(socket.socket, "connect", hang_once)
+        first = pool.submit(Notifier(there.url).send_notices, bench.coordinator)
+        hanging.wait(30)
+        sent_meanwhile = len(chores(bench, there))
+        may_go_on.set()
+        first.result()
+        assert sent_meanwhile == len(chores(bench, there, after_s=HOUR_S)) == 1
 
 
 @ONE_ENGINE

@@ -1,7 +1,8 @@
 """Sending the outbox through Apprise.
 
-An address is marked before it is sent to, and unmarked only once it is known not to have the notice.
-So neither a slow receiver, a restart nor a second coordinator brings a repeat.
+An address is marked just before the message leaves, and unmarked only once it is known not to have it.
+So neither a slow receiver, a restart nor a second coordinator brings a repeat, and a sender that is killed
+while a receiver is down loses nothing.
 """
 
 import logging
@@ -17,6 +18,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import unquote
 
+from benchfleet.coordinator.alerts.send_gate import gated
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import notices
 from benchfleet.store.identifiers import content_key
@@ -139,7 +141,8 @@ class Notifier:
             due = notices.due(tx, coordinator.now())
         for notice in due:
             for key in self._services:
-                self._offer(coordinator, notice, key)
+                if key not in notice.delivered_to:
+                    self._offer(coordinator, notice, key)
             with coordinator.database.write() as tx:
                 again_at = None
                 if self._services.keys() - notices.delivered_to(tx, notice.id):
@@ -151,12 +154,18 @@ class Notifier:
                 notices.record_try(tx, notice.id, again_at)
 
     def _offer(self, coordinator: Coordinator, notice: NoticeRow, key: str) -> None:
-        with coordinator.database.write() as tx:
-            if not notices.mark(tx, notice.id, key):
-                return
+        def mark() -> bool:
+            with coordinator.database.write() as tx:
+                return notices.mark(tx, notice.id, key)
+
         link = f"\n\n{coordinator.public_url}{notice.page}" if coordinator.public_url and notice.page else ""
-        outcome = self._send(key, notice.title, notice.body + link)
-        if outcome == "unanswered":
+        with gated(self._services[key][0], mark) as gate:
+            outcome = None if gate.is_shut else self._send(key, notice.title, notice.body + link)
+        if outcome == "taken":
+            gate.ask()  # If the message was not seen leaving.
+        elif not gate.is_open:
+            return
+        elif outcome == "unanswered":
             log.warning("%r was sent but not answered in time, so it is not sent again.", notice.title)
         elif outcome == "refused":
             self._refused.append((notice.id, key))
