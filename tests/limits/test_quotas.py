@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import pytest
 
+from benchfleet.importers import registry, report
 from benchfleet.transfer.files import opened
 from benchfleet_contract.downloading import download
 from benchfleet_contract.errors import InputError, UnavailableError
@@ -82,6 +83,20 @@ def test_a_long_log_is_cleaned_only_if_a_tool_may_have_written_it(monkeypatch):
     with pytest.raises(InputError), opened(io.BytesIO(b"some log\n" * 9), ImportOptions()) as items:
         list(items)
     assert not any(cleaned)
+
+
+def test_a_huge_log_with_a_tools_header_is_judged_by_excerpts(monkeypatch):
+    monkeypatch.setattr(registry, "_HUGE_CHARS", 4000)
+    monkeypatch.setattr(registry, "_NEAR_CHARS", 100)
+    log = "some log\n" * 1000
+    rows = f"{log}loop_count = 4\n{log}squeezenet  min = 1.0  max = 3.0  avg = 2.0\n{log}"
+    assert [(each.line, each.mean_ms) for each in registry.read_report(rows)] == [(2002, 2)]
+    cleaned, clean = [], report.clean
+    monkeypatch.setattr(report, "clean", lambda text: cleaned.append(text) or clean(text))
+    for text in (f"{log}&&&& RUNNING TensorRT.trtexec\n{log}", "Benchmark  Time  CPU  Iterations\n" * 1000):
+        with pytest.raises(InputError, match="no results"):
+            registry.read_report(text)
+    assert max(map(len, cleaned)) < 4000
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.0 200 OK\r\n\r\n"])
