@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from benchfleet_contract.errors import AccessError, ConflictError
+from benchfleet_contract.attempts import HeartbeatReply
+from benchfleet_contract.errors import AccessError, ConflictError, UnavailableError
 from benchfleet_worker.devices.host import host_resource
+from benchfleet_worker.link.coordinator import CoordinatorClient
 from benchfleet_worker.storage.claims import claimed, lock_folder
 from tests.support import models
 from tests.support.parts import eventually
@@ -45,6 +47,23 @@ def test_an_outcome_survives_a_restart_and_knows_its_age(coordinator, start_work
 def test_a_refused_token_is_an_error_at_the_start(coordinator, start_worker):
     with pytest.raises(AccessError, match="token"):
         start_worker(coordinator, token="wrong", kinds=[])
+
+
+def test_a_namesake_is_watched_afresh_after_the_coordinator_was_away(coordinator, start_worker, monkeypatch):
+    replies, waits, send = [True, True, None, True], [], CoordinatorClient.heartbeat
+
+    def heartbeat(client, name, beat):
+        waits.append(beat.waited_s > 0)
+        if not replies:
+            return send(client, name, beat)
+        if replies.pop(0):
+            return HeartbeatReply(stop=[], lease_s=30, name_is_taken=True)
+        raise UnavailableError("away")
+
+    monkeypatch.setattr(CoordinatorClient, "heartbeat", heartbeat)
+    monkeypatch.setattr("benchfleet_worker.service.RETRY_S", 0.01)
+    start_worker(coordinator, kinds=[])
+    assert waits[:5] == [False, True, True, False, True]
 
 
 def test_a_revoked_token_ends_the_wait(coordinator, start_worker):

@@ -211,13 +211,14 @@ class Worker:
                 waited_s=uptime_s() - self._name_taken_at if self._name_taken_at else 0,
             )
             asked_at = uptime_s()
+            # Only an unbroken watch counts: while the coordinator is away, a living namesake is silent too.
+            taken_at, self._name_taken_at = self._name_taken_at, None
             reply = self._coordinator.heartbeat(self.name, heartbeat)
         if reply.name_is_taken and self._registered:
             raise ConflictError(f"Another worker took the name {self.name} while this one was silent.")
         if reply.name_is_taken:
-            self._name_taken_at = self._name_taken_at or uptime_s()
+            self._name_taken_at = taken_at or uptime_s()
             raise UnavailableError(f"The lab's last worker named {self.name} has yet to leave or fall silent")
-        self._name_taken_at = None
         self._leases.length_s = reply.lease_s
         self._leases.renew(set(heartbeat.attempts) - set(reply.stop), asked_at)
         self._interval_s = min(HEARTBEAT_S, reply.lease_s / 4)

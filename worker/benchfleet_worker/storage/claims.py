@@ -55,7 +55,10 @@ def lock_folder() -> Path:
         "Give them all one BENCHFLEET_LOCK_FOLDER.",
         usual,
     )
-    return Path(tempfile.gettempdir())
+    try:
+        return Path(tempfile.gettempdir())
+    except FileNotFoundError:  # The worker then rests, and says why.
+        return usual
 
 
 class _Presence:
