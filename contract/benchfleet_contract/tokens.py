@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from benchfleet_contract.base import Message, Name, Request
 
 Role = Literal["read", "submit", "worker", "admin"]
@@ -11,6 +13,8 @@ Role = Literal["read", "submit", "worker", "admin"]
 class TokenRequest(Request):
     name: Name
     role: Role
+    request_id: str | None = Field(default=None, min_length=32, max_length=200)
+    """Random, and as secret as the token, which is made from it. A repeat gets the same token."""
 
 
 class Enabling(Request):

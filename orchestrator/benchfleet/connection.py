@@ -86,8 +86,10 @@ class Lab:
 PATIENT = httpx.Timeout(3600, connect=10)
 
 
-# A sweep carries a request id, and the others change nothing the second time.
-_REPEATABLE_POSTS = re.compile(r"/sweeps(/plan|/[^/]+/cancel)?|/artifacts/missing|/imports/finish")
+# A sweep and a token carry a request id, and the others change nothing the second time.
+_REPEATABLE_POSTS = re.compile(
+    r"/sweeps(/plan|/[^/]+/cancel)?|/artifacts/missing|/imports(/finish|/surroundings|/schedule)?|/tokens"
+)
 
 
 class Connection:

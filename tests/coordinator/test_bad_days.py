@@ -56,6 +56,20 @@ def test_a_job_too_large_for_one_disk_tries_each_other_once(bench):
     sweep = bench.submit(case(devices=["*"], any=True))
     assert len({fail(bench, status="job_fault", hindrance="too large") for _ in "ab"}) == 2
     assert bench.jobs(sweep)[0]["state"] == "failed"
+    bench.call("POST", f"/sweeps/{sweep}/retry")
+    assert len({fail(bench, status="job_fault", hindrance="too large") for _ in "ab"}) == 2
+
+
+def test_a_token_that_is_asked_for_twice_is_made_once(bench):
+    def ask(request_id):
+        return bench.call("POST", "/tokens", json={"name": "ci", "role": "read", "request_id": request_id})
+
+    assert ask("a" * 32).json() == ask("a" * 32).json()
+    with pytest.raises(InputError, match="ci"):
+        ask("b" * 32)
+    bench.call("DELETE", "/tokens/ci")
+    with pytest.raises(InputError, match="revoked"):
+        ask("a" * 32)
 
 
 def test_a_job_leaves_a_worker_that_keeps_failing_it(bench):

@@ -1,5 +1,6 @@
 """The Python client of a coordinator."""
 
+import secrets
 import weakref
 from pathlib import Path
 from typing import Self
@@ -123,7 +124,8 @@ class Client(RunMethods, AlertMethods, TransferMethods, CorrectionMethods):
         return list(self._connection.send("GET", "/model-folders").json())
 
     def create_token(self, name: str, role: Role) -> NewToken:
-        return self._connection.one(NewToken, "POST", "/tokens", json={"name": name, "role": role})
+        body = {"name": name, "role": role, "request_id": secrets.token_hex(24)}
+        return self._connection.one(NewToken, "POST", "/tokens", json=body)
 
     def tokens(self) -> Rows[Token]:
         return self._connection.rows(Token, self._connection.send("GET", "/tokens"))

@@ -47,10 +47,17 @@ def identify(coordinator: Coordinator, secret: str) -> Caller:
 
 def create_token(coordinator: Coordinator, request: TokenRequest) -> NewToken:
     secret, now = new_secret(), coordinator.now()
+    if request.request_id:
+        secret = "bf_" + tokens.hash_secret(f"{request.request_id} {request.role} {request.name}")[:48]
     with coordinator.database.write() as tx:
-        if tokens.name_is_taken(tx, request.name):
+        if made := tokens.with_secret(tx, secret):
+            if made.revoked_at:
+                raise InputError(f"The token {request.name!r} of that request was revoked. Ask anew.")
+            now = made.created_at
+        elif tokens.name_is_taken(tx, request.name):
             raise InputError(f"A token named {request.name!r} exists. Revoke it, or pick another name.")
-        tokens.add(tx, request.name, request.role, secret, now)
+        else:
+            tokens.add(tx, request.name, request.role, secret, now)
     return NewToken(name=request.name, role=request.role, created_at=now, revoked_at=None, secret=secret)
 
 

@@ -140,6 +140,10 @@ def move(tx: Transaction, row_id: int, lane_id: int) -> None:
     update_all(tx, _CHANGE, jobs.c.id, {row_id: {"lane_id": lane_id}})
 
 
+def move_unsuccessful(tx: Transaction, which: ColumnElement[bool], lane_id: int) -> None:
+    tx.execute(update(jobs).where(which, jobs.c.state.in_(["failed", "cancelled"])).values(lane_id=lane_id))
+
+
 def set_phases(tx: Transaction, phases: Mapping[int, str]) -> None:
     update_all(tx, _CHANGE, jobs.c.id, {row_id: {"phase": phase} for row_id, phase in phases.items()})
 

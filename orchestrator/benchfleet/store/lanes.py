@@ -132,6 +132,6 @@ def with_ids(tx: Transaction, lane_ids: Collection[int]) -> Sequence[Lane]:
     return fetch(tx, query.where(lanes.c.id.in_(lane_ids))).all()
 
 
-def of_queued_jobs(tx: Transaction, which: ColumnElement[bool]) -> Sequence[LaneRow]:
-    used = select(jobs.c.lane_id).where(which, jobs.c.state == "queued")
+def of_jobs(tx: Transaction, which: ColumnElement[bool], *states: str) -> Sequence[LaneRow]:
+    used = select(jobs.c.lane_id).where(which, jobs.c.state.in_(states))
     return fetch(tx, select(lanes).where(lanes.c.id.in_(used))).all()

@@ -10,6 +10,7 @@ from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.permissions import own_sweep
 from benchfleet.coordinator.placement.targets import Target
+from benchfleet.coordinator.queue.departures import forgive_devices
 from benchfleet.coordinator.queue.queueing import current_fleet, reopen
 from benchfleet.coordinator.quotas import require_room_in_queue
 from benchfleet.store import deletions, jobs, lanes, retention, sweeps
@@ -101,9 +102,11 @@ def _advance(coordinator: Coordinator, tx: Transaction, sweep: SweepRow, change:
     elif revoked_code.bar_to_retry(tx, sweep):
         goes_on = False
     else:
+        fleet = current_fleet(coordinator, tx).devices
+        forgive_devices(tx, ids.values(), fleet)
         jobs.requeue(tx, ["failed", "cancelled"], which, now, "retried")
-        targets = {lane.id: Target(**lane.target) for lane in lanes.of_queued_jobs(tx, which)}
-        reopen(tx, targets, current_fleet(coordinator, tx).devices)
+        targets = {lane.id: Target(**lane.target) for lane in lanes.of_jobs(tx, which, "queued")}
+        reopen(tx, targets, fleet)
     sweeps.note_change(tx, sweep.id, change if goes_on else None, max(ids, default=0), now)
     return goes_on
 

@@ -77,6 +77,16 @@ def send_elsewhere(tx: Transaction, attempt: Attempt, now: datetime, *, whole_wo
     return True
 
 
+def forgive_devices(tx: Transaction, job_ids: Collection[int], fleet: Sequence[StoredDevice]) -> None:
+    """Before a retry: what a job was sent away from may have been mended."""
+    which = jobs.with_ids(job_ids)
+    for lane in lanes.of_jobs(tx, which, "failed", "cancelled"):
+        if lane.target.get("avoid"):
+            target = Target(**lane.target).model_copy(update={"avoid": ()})
+            there = open_lanes(tx, lane.share, [target], fleet)[target]
+            jobs.move_unsuccessful(tx, which & jobs.in_lane(lane.id), there)
+
+
 def _clear_lane(
     tx: Transaction, lane: LaneRow, old: StoredDevice, fleet: Sequence[StoredDevice], now: datetime
 ) -> None:

@@ -21,7 +21,7 @@ def end_stranded(
     fleet, stranded = devices.everything(tx, now), []
     for uid in schedules.unfinished_sweeps(tx, schedule.id):
         sweep = sweeps.get(tx, uid)
-        waiting = lanes.of_queued_jobs(tx, lanes.jobs_of_sweep(sweep.id))
+        waiting = lanes.of_jobs(tx, lanes.jobs_of_sweep(sweep.id), "queued")
         reasons = {lane.id: _why_away(Target(**lane.target), sweep.submitter, fleet) for lane in waiting}
         if sweeps.summary(tx, sweep).counts.get("running") or not all(reasons.values()):
             return
