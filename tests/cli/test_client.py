@@ -75,7 +75,7 @@ def test_a_lost_reply_is_retried_under_the_same_request_id(server, tmp_path):
 
 def test_progress_rides_out_an_outage_and_resumes_at_its_cursor(server):
     progress = {"sweep": SWEEP, "events": [], "cursor": 7, "waiting_for": None}
-    server.replies = [progress | {"sweep": SWEEP | {"done": False}}, DROP, DROP, progress]
+    server.replies = [progress | {"sweep": SWEEP | {"done": False}}, *[DROP] * 4, progress]
     outages = []
     updates = list(server.client.progress("s", on_outage=outages.append))
     assert ([update.sweep.done for update in updates], len(outages)) == ([False, True], 1)

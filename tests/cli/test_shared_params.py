@@ -22,7 +22,7 @@ def test_a_lone_row_and_short_params_stay_whole():
 
 def test_long_titles_of_skipped_jobs_get_a_line_each():
     def lines(*each):
-        jobs = [Job.model_construct(name="pack", params=params, device=None) for params in each]
+        jobs = [Job.model_construct(name="pack", params=params, device=None, labels={}) for params in each]
         return skipped_text(jobs, "no GPU").split("\n  ")
 
     assert lines({"n": 1}, {"n": 2}) == ["Skipped pack n=1, pack n=2: no GPU"]
