@@ -192,6 +192,15 @@ def test_an_unfinished_job_leaves_the_gate_unsure(bench, push, command):
     assert verdicts(command, 4) == {"net": "unfinished"}
 
 
+def test_a_job_that_no_device_took_counts_only_for_those_that_could_have(push, command):
+    push("main", "net")
+    push("pr", "net")
+    push("pr", "net", run=False, on="tab*", any=True)
+    assert verdicts(command, 0, f"{GATE} --device phone") == {"net": "unsure"}
+    push("pr", "net", run=False, on="*", any=True)
+    assert verdicts(command, 4, f"{GATE} --device phone") == {"net": "unfinished"}
+
+
 def test_a_renamed_case_is_missing(push, command):
     push("main", "retired")
     push("main", "net", "kept")

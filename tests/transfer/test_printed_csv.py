@@ -17,7 +17,10 @@ def test_rows_are_found_among_logs_and_told_apart_by_their_settings():
     ]
 
 
-@pytest.mark.parametrize("printed", ["mean_ms\n1.5\ndone", "threads;mean_ms\r\n2;1,5\r\n"])
+@pytest.mark.parametrize(
+    "printed",
+    ["mean_ms\n1.5\ndone", "threads;mean_ms\r\n2;1,5\r\n", "\x1b[1mmean_ms\x1b[0m\n\x1b[32m1.5\x1b[0m"],
+)
 def test_rows_without_a_name_take_the_benchmarks(printed):
     assert [(each.name, each.mean_ms) for each in read_printed(printed, 'a,"b"', {})] == [('a,"b"', 1.5)]
 

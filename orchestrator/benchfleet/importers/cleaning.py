@@ -11,7 +11,7 @@ _LOGCAT_TIME = rf"(?:(?:\d{{4}}-)?\d\d-\d\d {_CLOCK}(?: [+-]\d{{4}})?|\d{{1,10}}
 _TAG = r"[\w.@/-]{1,60}"
 _SPACED_TAG = r"[\w.@/ -]{1,60}"
 
-_ESCAPES = re.compile(
+ESCAPES = re.compile(
     r"(?:[\x1b\u241b\ufffd]|\^\[|\\033|\\x1b)\[[\d;?]{0,30}[A-Za-z]|\x1b\(B|\x1b\][^\x07\x1b\n]{0,300}\x07"
     r"|\[(?:[01];3\d|0)?m(?=[\sA-Z\[]|$)(?<!\[m)|[\ufeff\u200b-\u200d\u2060\xad]"
 )
@@ -51,7 +51,7 @@ def clean(text: str) -> Iterator[Line]:
     """The lines that hold anything, with single spaces. A line of the file may become several."""
     fenced = False
     for number, line in enumerate(re.split(r"\r*+\n|\r", re.sub(r"\r{3,}", "\r", text)), 1):
-        line = _HTML.sub(" ", _CONTROLS.sub(" ", _ESCAPES.sub("", line)))
+        line = _HTML.sub(" ", _CONTROLS.sub(" ", ESCAPES.sub("", line)))
         tabbed = line if "\t" in line else ""
         line = " ".join(_ENTITY.sub(lambda entity: html.unescape(entity[0]), line).split())
         for stamped in _STAMPS.split(line):

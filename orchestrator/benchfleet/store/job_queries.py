@@ -1,6 +1,6 @@
 """The jobs that a query on results would match, had they given any."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from typing import Any
 
@@ -42,9 +42,15 @@ class _Matched(Row):
 
 
 def newest_unsuccessful(
-    tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None
+    tx: Transaction,
+    query: ResultQuery,
+    device_ids: Collection[int] | None,
+    is_open_to_them: Callable[[dict[str, Any] | None], bool],
 ) -> list[OpenJob]:
-    """Newest first, without those whose case a later sweep has taken up again."""
+    """Newest first, without those whose case a later sweep has taken up again.
+
+    `is_open_to_them` judges the target of a job that no device has taken.
+    """
     if query.import_id is not None:
         return []
     wanted = pairs(query.param, "parameter")
@@ -56,7 +62,10 @@ def newest_unsuccessful(
         if _has_name(job, query.name)
         and has_params(job.params, wanted)
         and _has_version(job, query.runtime_version)
-        and (device_ids is None or job.device_id is None or job.device_id in device_ids)
+        and (
+            device_ids is None
+            or (job.device_id in device_ids if job.device_id else is_open_to_them(job.target))
+        )
     ]
     if not matches:
         return []

@@ -109,6 +109,8 @@ def _read(case: Case, output: ProgramOutput) -> list[Reading | Unread]:
 
 
 def _lacking(case: Case, reading: Reading, printed: dict[str, JsonValue] | str) -> list[Caveat]:
+    if isinstance(printed, str) and reading.tool == "csv":
+        printed = f"its row of the table has no value for it, and {printed}"
     in_table = [name for name in case.metrics if reading.value(name) is not None]
     return read_values([name for name in case.metrics if name not in in_table], printed)[1]
 

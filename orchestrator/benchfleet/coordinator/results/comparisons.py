@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
+from typing import Any
 
 from benchfleet.analysis.comparison import ranking
 from benchfleet.analysis.comparison.gaps import OpenJob, jobs_for
@@ -13,9 +14,10 @@ from benchfleet.analysis.comparison.runs import FIELDS, Axes, axes_of
 from benchfleet.analysis.comparison.sides import comparisons, sides_of
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.selectors import selected_ids
+from benchfleet.coordinator.placement.targets import Target
 from benchfleet.coordinator.results.large_reads import in_turn
 from benchfleet.spool import Spool
-from benchfleet.store import job_queries, metrics, traces
+from benchfleet.store import devices, job_queries, metrics, traces
 from benchfleet.store.database import Transaction
 from benchfleet.store.result_search import Search, label_is_used, walking_indexes
 from benchfleet.store.series_queries import pairs
@@ -55,8 +57,8 @@ def compare(coordinator: Coordinator, query: CompareQuery) -> Spool[Comparison]:
             )
         of_base, of_head = ([*side.series, *side.ceded] for side in (was, now))
         same_cases = all(axis in ("branch", "project") for axis, _ in base.axes ^ head.axes)
-        was.jobs = _jobs(tx, base, of_base)
-        now.jobs = _jobs(tx, head, chain(of_head, of_base if same_cases else ()))
+        was.jobs = _jobs(coordinator, tx, base, of_base)
+        now.jobs = _jobs(coordinator, tx, head, chain(of_head, of_base if same_cases else ()))
         _require(base, of_base or was.jobs)
         _require(head, of_head or now.jobs)
         with walking_indexes(tx):
@@ -152,16 +154,27 @@ def _some(rows: Iterable[Comparison], side: str) -> str:
     return first + (f" and {more} more" if (more := sum(1 for _ in own)) else "")
 
 
-def _jobs(tx: Transaction, side: _Side, like: Iterable[Outline]) -> list[OpenJob]:
+def _jobs(coordinator: Coordinator, tx: Transaction, side: _Side, like: Iterable[Outline]) -> list[OpenJob]:
     """Filters may ask for what only a result has, such as a name that a command printed.
 
     So a job counts too if it would have given results `like` those that match.
     """
-    matching_jobs = job_queries.newest_unsuccessful(tx, side.query, side.device_ids)
+    fleet, known = cache(partial(devices.everything, tx, coordinator.now())), dict[str, bool]()
+
+    def is_open_to_side(target: dict[str, Any] | None) -> bool:
+        """Where it can't be told, the job counts, so that no gate passes for lack of it."""
+        if (key := repr(target)) not in known:
+            takers = (
+                {each.id for each in Target.model_validate(target).candidates(fleet())} if target else set()
+            )
+            known[key] = not takers or not takers.isdisjoint(side.device_ids or ())
+        return known[key]
+
+    matching_jobs = job_queries.newest_unsuccessful(tx, side.query, side.device_ids, is_open_to_side)
     wider = side.query.model_copy(update={"name": None, "backend": None, "param": []})
     if wider == side.query:
         return matching_jobs
-    every = job_queries.newest_unsuccessful(tx, wider, side.device_ids)
+    every = job_queries.newest_unsuccessful(tx, wider, side.device_ids, is_open_to_side)
     wanted = {job.id for job in matching_jobs} | jobs_for(like, every)
     return [job for job in every if job.id in wanted]
 

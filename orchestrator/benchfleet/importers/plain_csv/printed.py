@@ -9,6 +9,7 @@ from io import StringIO
 
 from pydantic import ValidationError
 
+from benchfleet.importers.cleaning import ESCAPES
 from benchfleet.importers.plain_csv import TOOL, PlainCsv, UnsettledColumnsError
 from benchfleet.importers.plain_csv.layout import Header, field_of, find_header, read_rows
 from benchfleet.importers.plausibility import impossible_figure
@@ -26,7 +27,8 @@ _JSON_OBJECT = re.compile(r"""\s*\{\s*["'].*\}\s*""")
 
 def read_printed(stdout: str, name: str, metrics: Mapping[str, Metric]) -> list[Reading | Unread]:
     """Nothing if there is no table. Without a `name` column, its rows are called `name`."""
-    if not (found := _table(re.split(r"\r\n?|\n", stdout), name, _TIMINGS | set(map(field_of, metrics)))):
+    lines = re.split(r"\r\n?|\n", ESCAPES.sub("", stdout))
+    if not (found := _table(lines, name, _TIMINGS | set(map(field_of, metrics)))):
         return []
     header, text = found
     open_text = partial(StringIO, text)
