@@ -255,7 +255,7 @@ def go_on_without_leader(at):
     with _frozen(family(_leader(at).process.pid)):
         yield
         sweep = at.workload.add(f"{at.sweep}-meanwhile", [SELECTORS[rack.NAME]])
-        if within(20 * LEASE_S, lambda: patiently(lambda: at.lab.client.sweep(sweep.id)).finished_at):
+        if within(20 * LEASE_S, lambda: patiently(lambda: at.lab.client.sweep(sweep.id)).done):
             at.notes.append("the follower ran a job while the leader was frozen")
         else:
             at.broken.append(f"sweep {sweep.id} didn't run while one coordinator was frozen")

@@ -3,6 +3,7 @@
 import json
 import random
 import time
+import traceback
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -65,8 +66,10 @@ class _Run:
                 step = next((step for step in waiting if not step.claims & claimed), None)
                 if step is None or len(active) == _AT_ONCE:
                     for ended in wait(active, return_when=FIRST_COMPLETED).done:
-                        del active[ended]
-                        ended.result()
+                        over = active.pop(ended)
+                        if error := ended.exception():  # The rest of a long run is still worth having.
+                            self._log(over, "".join(traceback.format_exception(error)))
+                            self._report.broken.append(f"step {over.number} ({over.kind}) failed: {error!r}")
                 elif self._drains_to(_BACKLOG_JOBS):
                     waiting.remove(step)
                     active[self._threads.submit(self._inflict, step)] = step
