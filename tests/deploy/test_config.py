@@ -57,8 +57,11 @@ def test_the_example_has_every_variable_with_its_default_and_no_secret(project):
 def test_every_setting_reaches_a_service_and_only_the_coordinator_has_the_hubs_token(project):
     services = project.render(HF_TOKEN="hf_secret", BENCHFLEET_FETCH_ALLOW="models.example")["services"]
     passed = {name for service in services.values() for name in service["environment"]}
-    # The image sets the home, and only commands are offline.
-    settings = {f"BENCHFLEET_{name.upper()}" for name in Settings.model_fields.keys() - {"home", "offline"}}
+    # The image sets the home and the locks' folder, and only commands are offline.
+    settings = {
+        f"BENCHFLEET_{name.upper()}"
+        for name in Settings.model_fields.keys() - {"home", "lock_folder", "offline"}
+    }
     assert settings - passed == set()
     assert services["coordinator"]["environment"]["BENCHFLEET_FETCH_ALLOW"] == "models.example"
     assert services["coordinator"]["environment"].get("HF_ENDPOINT") is None
