@@ -51,7 +51,9 @@ WORDS = [*settings(), "cases", "benchmarks", "command", "<<", "*usual", "&usual 
 def check_request(target, options):
     """As an upload, so that no path outside the folder is looked at."""
     with survived(InputError):
-        request = build_uploaded_request(target, options, Path.cwd())
+        request = build_uploaded_request(
+            target, options, Path.cwd(), [each.name for each in Path.cwd().iterdir()]
+        )
         assert SweepRequest.model_validate_json(request.model_dump_json()).name == request.name
 
 
