@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 from fastapi.routing import APIRoute
+from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -35,6 +37,7 @@ _HALF_ENCODED = re.compile(rb"\xed[\xa0-\xbf]")
 _TOO_WIDE = b"{" + b"," * MAX_JSON_KEYS
 _TOO_MANY = f"The JSON is over the limit of {MAX_JSON_VALUES:,} values."
 _TOO_DEEP = f"The JSON is nested deeper than the limit of {MAX_JSON_DEPTH}."
+_PARSED_AT_ONCE_BYTES = 4 * 2**20
 _UPLOAD = "/artifacts/{sha256}"
 _FROM_PROGRAMS = ("/workers/", "/attempts/", "/imports")
 LARGER_BODIES = {
@@ -68,6 +71,9 @@ class LargeJsonRoute(APIRoute):
 class _LargeJsonRequest(Request):
     async def json(self) -> Any:
         body = await self.body()
+        if len(body) <= _PARSED_AT_ONCE_BYTES and self.scope["path"].endswith("/imports"):
+            with suppress(ValueError):  # FastAPI explains only the standard library's errors.
+                return from_json(body)
         return json.loads(body) if len(body) <= MAX_BODY_BYTES else await run_in_threadpool(_parsed, body)
 
 

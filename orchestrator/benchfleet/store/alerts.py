@@ -4,7 +4,18 @@ from collections.abc import Collection, Sequence
 from datetime import UTC
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, ScalarSelect, exists, func, insert, or_, select, update
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    ScalarSelect,
+    bindparam,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from benchfleet.analysis import blame, commits, watched
 from benchfleet.store.database import Transaction
@@ -77,6 +88,7 @@ DESCRIBED = (
     .outerjoin(incidents, incidents.c.uid == alerts.c.incident)
 )
 _OWN = alerts.c.pool.is_(None)
+_OF_SERIES = select(alerts).where(alerts.c.series_id == bindparam("series_id"), _OWN).order_by(alerts.c.id)
 RAISED = _OWN & or_(
     alerts.c.supported, alerts.c.announced, alerts.c.triaged, alerts.c.confirmation.is_not(None)
 )
@@ -141,8 +153,7 @@ def change(tx: Transaction, row_id: int, **columns: object) -> None:
 
 
 def of_series(tx: Transaction, series_id: int) -> Sequence[AlertRow]:
-    own = select(alerts).where(alerts.c.series_id == series_id, _OWN)
-    return fetch(tx, own.order_by(alerts.c.id)).all()
+    return fetch(tx, _OF_SERIES, {"series_id": series_id}).all()
 
 
 def matching(

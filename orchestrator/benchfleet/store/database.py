@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, cast
 
 from filelock import FileLock
 from sqlalchemy import (
@@ -58,6 +58,7 @@ _NOTICE_A_DEAD_SERVER = {
     "keepalives_count": 4,
     "tcp_user_timeout": 30_000,
 }
+_FOR_BULK = {"cache_size": 3500, "temp_store": "MEMORY", "wal_autocheckpoint": 8000}
 _BUSY_TIMEOUT_S = 60
 _TOO_LARGE_TO_INDEX = "54000"
 # Workers offer an outcome again every few seconds, so a refusal that lasts is seen again within this.
@@ -125,9 +126,9 @@ class Database:
             )
 
     @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+    def write(self, *, durable: bool = True, bulk: bool = False) -> Iterator[Transaction]:
         """What a power cut may take without harm, such as progress, need not wait for the disk."""
-        with self._writer, self._connect() as connection:
+        with self._writer, self._connect() as connection, _roomy(connection, bulk and self._on_sqlite):
             try:
                 if self._on_sqlite:
                     connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -322,6 +323,25 @@ def _engine(address: URL, client_name: str = "benchfleet") -> Engine:
         return create_engine(address, pool_size=11, connect_args=options, json_deserializer=read_json)
     except ImportError:
         raise BenchfleetError(missing_extra("PostgreSQL", "postgres")) from None
+
+
+@contextmanager
+def _roomy(connection: Connection, wanted: bool) -> Iterator[None]:
+    """Each row of a batch changes another page of an index. SQLite would write those out again and again."""
+    if not wanted:
+        yield
+        return
+    driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+    usual = {name: driver.execute(f"PRAGMA {name}").fetchone()[0] for name in _FOR_BULK}
+    try:
+        for name, value in _FOR_BULK.items():
+            driver.execute(f"PRAGMA {name} = {value}")
+        yield
+    finally:
+        with suppress(sqlite3.Error):  # The write's own error says more.
+            driver.rollback()
+            for name, value in usual.items():
+                driver.execute(f"PRAGMA {name} = {value}")
 
 
 def _create_private(file: Path) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from sqlalchemy import Table, bindparam, func, insert, select, update
 
 from benchfleet.store import metrics, stale_series
-from benchfleet.store.bulk import insert_all
+from benchfleet.store.bulk import insert_all, insert_columns
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import fetch, select_as
 from benchfleet.store.series_identity import Identity, canonical, get_or_create
@@ -16,11 +17,11 @@ from benchfleet_contract.metrics import MAX_METRICS
 from benchfleet_contract.results import Result
 from benchfleet_contract.transfer import Entry
 
-_COLUMNS = [name for name in Result.model_fields if name in results.c and name != "id"]
-_COLUMNS += ["uid", "series_id", "job_number", "ordered_at"]
-_BLANK: dict[str, Any] = dict.fromkeys(_COLUMNS)
+_FIELDS = [name for name in Result.model_fields if name in results.c or name in ("labels", "job")]
+_heading = attrgetter("project", "submitter", "name", "runtime", "backend", "series")
+_values_of_fields = itemgetter(*_FIELDS)
 _NEWEST = select(func.max(results.c.id))
-_ADDED_SINCE = select(*results.c["uid", "id"]).where(results.c.id > bindparam("newest"))
+_ADDED_SINCE = select(results.c.id).where(results.c.id > bindparam("newest")).order_by(results.c.id)
 _ADD_ONE = insert(results).returning(results.c.id)
 _WITH_UIDS = select(*results.c["uid", "id"]).where(results.c.uid.in_(bindparam("uids", expanding=True)))
 _TICK = timedelta(microseconds=1)
@@ -38,46 +39,53 @@ def add_many(
     **shared_columns: object,
 ) -> None:
     """Store results in the order given, which is the order of those with equal times."""
-    placed = list(zip(added, device_ids, _series_ids(tx, added, device_ids, now), strict=True))
-    present = _present_labels(tx, {device_id for each, device_id, _ in placed if each.device_labels is None})
-    metrics.declare(tx, ((name, value.metric) for each in added for name, value in each.metrics.items()))
-    rows = []
-    for result, device_id, series_id in placed:
-        fields = vars(result)
-        row = _BLANK | fields
-        row["uid"], row["series_id"] = result.id, series_id
-        row["ordered_at"] = result.measured_at or row["ordered_at"] or now - fields.get("rank", 0) * _TICK
-        row["metrics"] = row["budgets"] = None
-        if result.metrics:
-            row |= metrics.as_columns(result)
-        if result.device_labels is None:
-            row["device_labels"] = present[device_id]
-        if result.job:
-            row["job_number"] = int(result.job.rpartition(".")[2])
-        if result.caveats:
-            row["caveats"] = [caveat.model_dump() for caveat in result.caveats]
-        if result.budgets:
-            row["budgets"] = [each.model_dump() for each in result.budgets]
-        if result.conditions:
-            row["conditions"] = result.conditions.model_dump(exclude_defaults=True)
-        row.update(shared_columns)
-        rows.append(row)
-    columns = list(dict.fromkeys([*_COLUMNS, *shared_columns]))
-    if len(rows) == 1:
-        row_ids = {added[0].id: tx.execute(_ADD_ONE, {name: rows[0][name] for name in columns}).scalar_one()}
+    fields = list(map(vars, added))
+    given = zip(*map(_values_of_fields, fields), strict=True)
+    columns: dict[str, Sequence[Any]] = dict(zip(_FIELDS, given, strict=True))
+    uids, labels = columns.pop("id"), columns.pop("labels")
+    columns |= {
+        "uid": uids,
+        "series_id": _series_ids(tx, added, device_ids, now),
+        "ordered_at": [
+            each["measured_at"] or each.get("ordered_at") or now - each.get("rank", 0) * _TICK
+            for each in fields
+        ],
+        "job_number": [int(job.rpartition(".")[2]) if job else None for job in columns.pop("job")],
+        "caveats": [own and [each.model_dump() for each in own] for own in columns["caveats"]],
+        "budgets": [[each.model_dump() for each in own] if own else None for own in columns["budgets"]],
+        "conditions": [own and own.model_dump(exclude_defaults=True) for own in columns["conditions"]],
+        "device_labels": _device_labels(tx, columns["device_labels"], device_ids),
+        **_metric_columns(tx, added, columns),
+        **{name: [value] * len(added) for name, value in shared_columns.items()},
+    }
+    if len(added) == 1:
+        row_ids = tx.scalars(_ADD_ONE, {name: value for name, (value,) in columns.items()}).all()
     else:
         newest = tx.scalar(_NEWEST)
-        insert_all(tx, results, rows, columns)
-        row_ids = dict(tx.execute(_ADDED_SINCE, {"newest": newest or 0}).all())
-    labels = [
-        {"result_id": row_ids[result.id], "key": key, "value": value, "ordered_at": row["ordered_at"]}
-        for result, row in zip(added, rows, strict=True)
-        for key, value in (
-            result.labels if repr(result.labels).isascii() else canonical(result.labels)
-        ).items()
+        insert_columns(tx, results, columns)
+        row_ids = tx.scalars(_ADDED_SINCE, {"newest": newest or 0}).all()
+    if not repr(labels).isascii():
+        labels = list(map(canonical, labels))
+    labelled = [
+        {"result_id": row_id, "key": key, "value": value, "ordered_at": at}
+        for row_id, own, at in zip(row_ids, labels, columns["ordered_at"], strict=True)
+        for key, value in own.items()
     ]
-    insert_all(tx, result_labels, labels)
-    _add_details(tx, added, added, row_ids)
+    insert_all(tx, result_labels, labelled)
+    _add_details(tx, added, added, dict(zip(uids, row_ids, strict=True)))
+
+
+def _metric_columns(
+    tx: Transaction, added: Sequence[Result | Entry], columns: Mapping[str, Sequence[Any]]
+) -> dict[str, Sequence[Any]]:
+    if not any(columns["metrics"]):
+        return {"metrics": [None] * len(added)}
+    metrics.declare(tx, ((name, value.metric) for each in added for name, value in each.metrics.items()))
+    rows = list(map(metrics.as_columns, added))
+    return {
+        name: [row.get(name, field) for row, field in zip(rows, columns[name], strict=True)]
+        for name in set().union(*rows)
+    }
 
 
 def complete(tx: Transaction, entries: Sequence[Entry], row_ids: Mapping[str, int]) -> int:
@@ -122,16 +130,14 @@ def _add_details(
     profiled: Sequence[Result | Entry],
     row_ids: Mapping[str, int],
 ) -> None:
-    samples = [
-        {
-            "result_id": row_ids[each.id],
-            "samples_ms": each.samples_ms or [],
-            "warmup_ms": each.warmup_ms or [],
-            "metric_samples": each.metric_samples or None,
-        }
-        for each in filter(_is_sampled, sampled)
-    ]
-    insert_all(tx, result_samples, samples)
+    sampled = list(filter(_is_sampled, sampled))
+    samples: dict[str, Sequence[Any]] = {
+        "result_id": [row_ids[each.id] for each in sampled],
+        "samples_ms": [each.samples_ms or [] for each in sampled],
+        "warmup_ms": [each.warmup_ms or [] for each in sampled],
+        "metric_samples": [each.metric_samples or None for each in sampled],
+    }
+    insert_columns(tx, result_samples, samples)
     profiles = [
         {"result_id": row_ids[each.id], "operators": [operator.model_dump() for operator in each.profile]}
         for each in profiled
@@ -150,6 +156,12 @@ def stored_as(tx: Transaction, uids: Collection[str]) -> dict[str, int]:
 def _series_ids(
     tx: Transaction, added: Sequence[Result | Entry], device_ids: Sequence[int | None], now: datetime
 ) -> list[int]:
+    # Results that share a series are mostly spelt alike, so each spelling is looked up once.
+    spellings = [
+        (_heading(each), repr(each.params), device_id, each.labels.get("branch"))
+        for each, device_id in zip(added, device_ids, strict=True)
+    ]
+    examples = dict(zip(spellings, added, strict=True))
     identities = [
         Identity(
             each.project or each.submitter or "",
@@ -158,16 +170,23 @@ def _series_ids(
             each.backend,
             each.params,
             device_id,
-            each.labels.get("branch"),
+            branch,
         )
-        for each, device_id in zip(added, device_ids, strict=True)
+        for (_, _, device_id, branch), each in examples.items()
     ]
-    since = min((each.measured_at or now for each in added), default=now)
-    return get_or_create(tx, identities, [each.series for each in added], since)
+    since = min([each.measured_at or now for each in added])
+    found = get_or_create(tx, identities, [each.series for each in examples.values()], since)
+    return list(map(dict(zip(examples, found, strict=True)).__getitem__, spellings))
 
 
-def _present_labels(tx: Transaction, device_ids: Collection[int | None]) -> dict[int | None, dict[str, str]]:
-    if not device_ids:
-        return {}
-    named = select(*devices.c["id", "worker_labels", "labels"]).where(devices.c.id.in_(device_ids))
-    return {None: {}} | {row.id: row.worker_labels | row.labels for row in tx.execute(named)}
+def _device_labels(
+    tx: Transaction, given: Sequence[dict[str, str] | None], device_ids: Sequence[int | None]
+) -> Sequence[dict[str, str]]:
+    """A result that brings none gets those that its device has."""
+    placed = list(zip(given, device_ids, strict=True))
+    wanted = {device_id for own, device_id in placed if own is None}
+    present: dict[int | None, dict[str, str]] = {None: {}}
+    if wanted:
+        named = select(*devices.c["id", "worker_labels", "labels"]).where(devices.c.id.in_(wanted))
+        present |= {row.id: row.worker_labels | row.labels for row in tx.execute(named)}
+    return [present[device_id] if own is None else own for own, device_id in placed]

@@ -5,12 +5,13 @@ import posixpath
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, TextIO
 
 from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
 
 from benchfleet.importers import plain_csv
 from benchfleet.importers.namesakes import Namesakes
@@ -37,6 +38,10 @@ _HOPELESS_ROWS, _HOPELESS_LINES = 100, 1000
 _HEADER = "header with `name` and a column such as mean_ms, or one that --metric names"
 # Stands for the file's name until ids are made, so that a renamed file gives the same ones.
 _FILE_NAME = "\N{OBJECT REPLACEMENT CHARACTER}"
+_DEFAULTS = {name: each.get_default(call_default_factory=True) for name, each in Entry.model_fields.items()}
+_DATES = ("measured_at", "ordered_at")
+_NESTED = {"metrics", "conditions", "environment", "caveats", "profile", "budgets"}
+_date_in_json = lru_cache(1024)(to_jsonable_python)
 
 
 @contextmanager
@@ -253,5 +258,13 @@ def _printable(name: str) -> str:
 
 
 def _dumped(figures: Draft) -> dict[str, Any]:
-    # Telling that a field has its default takes longer than writing one.
-    return figures.model_dump(mode="json", exclude_unset=True, exclude_defaults=True)
+    """As `model_dump` in JSON without defaults, which would look at all fifty fields."""
+    fields = vars(figures)
+    result = {name: fields[name] for name in figures.model_fields_set if fields[name] != _DEFAULTS[name]}
+    for name in _DATES:
+        if name in result:
+            result[name] = _date_in_json(result[name])
+    if not _NESTED.isdisjoint(result):
+        nested = _NESTED & result.keys()
+        result |= figures.model_dump(mode="json", include=nested, exclude_unset=True, exclude_defaults=True)
+    return result

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from benchfleet.api.bodies import LargeJsonRoute
 from benchfleet.api.dependencies import Lab, LongPaging, Paging, Reader, Submitter, paged
 from benchfleet.coordinator import alerts
 from benchfleet.coordinator.results import transfer
@@ -18,7 +19,7 @@ from benchfleet_contract.transfer import (
     Receipt,
 )
 
-router = APIRouter(tags=["transfer"])
+router = APIRouter(tags=["transfer"], route_class=LargeJsonRoute)
 
 
 @router.post("/imports")

@@ -1,6 +1,7 @@
 """Imports and exports."""
 
 from operator import itemgetter
+from typing import Any
 
 from benchfleet.analysis.verdicts import verdict_on
 from benchfleet.coordinator.access import Caller
@@ -33,12 +34,16 @@ def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int |
     """Add the results that the database lacks, in one short transaction."""
     entries: dict[str, Entry] = {}
     for entry in batch.results:
-        for fields_for in (_public, _statistics, verdict_on):
-            entry.amend(fields_for(entry))
+        if entry.model_source or entry.params or entry.environment or "://" in entry.name:
+            entry.amend(_public(entry))
+        if entry.samples_ms:
+            _add_statistics(vars(entry))
+        if entry.validity == "unknown":
+            entry.amend(verdict_on(entry))
         entries.setdefault(entry.id, entry)
     project = batch.project or by
     # The last batch makes the others durable. Until then, a rerun adds what a power cut took.
-    with coordinator.database.write(durable=not (batch.import_id and batch.more)) as tx:
+    with coordinator.database.write(durable=not (batch.import_id and batch.more), bulk=True) as tx:
         lineage, placed = _placed(tx, batch, by, list(entries.values()))
         stored = imports.holding(tx, [entry.id for entry in placed])
         row_ids = {row.uid: row.id for row in stored}
@@ -56,7 +61,7 @@ def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int |
             )
         own = {row.uid for row in stored if batch.restoring or row.project == project}
         known = [entry for entry in placed if entry.id in own and (batch.restoring or entry.metrics)]
-        completed = results.complete(tx, known, row_ids)
+        completed = results.complete(tx, known, row_ids) if known else 0
         if new:
             record = (
                 imports.get(tx, import_id)
@@ -122,12 +127,13 @@ def _public(entry: Entry) -> dict[str, object]:
     }
 
 
-def _statistics(entry: Entry) -> dict[str, object]:
+def _add_statistics(fields: dict[str, Any]) -> None:
     """Those that it lacks. What the report itself says is kept."""
-    fields = vars(entry)
-    if not entry.samples_ms or None not in _STATISTICS(fields):
-        return {}
-    return {name: each for name, each in vars(summarise(entry.samples_ms)).items() if fields[name] is None}
+    if None in (given := _STATISTICS(fields)):
+        worked_out = vars(summarise(fields["samples_ms"]))
+        if given.count(None) < len(given):
+            worked_out = {name: each for name, each in worked_out.items() if fields[name] is None}
+        fields.update(worked_out)
 
 
 def restore_lab_metadata(coordinator: Coordinator, caller: Caller, carried: LabMetadata) -> None:
