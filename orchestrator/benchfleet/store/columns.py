@@ -10,6 +10,7 @@ from sqlalchemy import BigInteger, DateTime, Dialect, Integer, TypeDecorator
 
 # SQLite numbers a primary key by itself only when its type is spelt INTEGER.
 RowId = BigInteger().with_variant(Integer, "sqlite")
+_USUAL_CHARS = len("2026-01-01 00:00:00.000000")
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -23,9 +24,14 @@ class UtcTime(TypeDecorator[datetime]):
 
     def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], datetime | None]:
         """One call for a value, where `process_result_value` would make three."""
-        if dialect.name == "sqlite":
-            return lambda text: text and datetime.fromisoformat(text + "Z")
-        return lambda at: at and at.astimezone(UTC)
+        return _from_text if dialect.name == "sqlite" else lambda at: at and at.astimezone(UTC)
+
+
+def _from_text(text: str | None) -> datetime | None:
+    if text and len(text) == _USUAL_CHARS and text[19] == ".":
+        return datetime.fromisoformat(text + "+00:00")  # Setting the zone afterwards takes longer.
+    at = datetime.fromisoformat(text) if text else None
+    return at and (at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC))
 
 
 def read_json(stored: str | bytes) -> Any:

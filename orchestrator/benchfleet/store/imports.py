@@ -76,6 +76,12 @@ def count_in(tx: Transaction, uid: str, added: int, *, more: bool) -> None:
     )
 
 
+def progress(tx: Transaction) -> int | None:
+    """How many results the imports that await more batches have added, if there are any."""
+    added: int | None = tx.scalar(select(func.sum(imports.c.added)).where(imports.c.unfinished))
+    return added
+
+
 def brought_by(uid: str) -> ColumnElement[bool]:
     return or_(results.c.import_id == uid, results.c.restored_by == uid)
 
@@ -118,6 +124,8 @@ def attribute(tx: Transaction, entries: Sequence[Entry], batch: Batch, by: str) 
         for entry in entries:
             entry.amend(own)
         return
+    if not batch.project:
+        entries = [entry for entry in entries if not (entry.project and entry.submitter)]
     named = imports.c.uid.in_({entry.import_id for entry in entries if entry.submitter is None})
     importers = {row.uid: row.imported_by for row in tx.execute(select(imports).where(named))}
     for entry in entries:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Select, bindparam, case, func, select, update
@@ -118,6 +119,8 @@ def results_before(
     tx: Transaction, series_id: int, at: datetime, most: int = CONTEXT_RESULTS
 ) -> list[Counted]:
     """The last ones, oldest first."""
+    if at <= BEGINNING:
+        return []
     return list(fetch_light(tx, _BEFORE, {"series_id": series_id, "at": at, "most": most}))[::-1]
 
 
@@ -129,6 +132,12 @@ def value_of(row: Counted, metric: str) -> float | None:
     """In one of those results."""
     value: float | None = getattr(row, metric) if metric in FIELDS else (row.metrics or {}).get(metric)
     return value
+
+
+def values_of(rows: Sequence[Counted], metric: str) -> list[float | None]:
+    if metric in FIELDS:
+        return list(map(attrgetter(metric), rows))
+    return [row.metrics.get(metric) if row.metrics else None for row in rows]
 
 
 def changes_between(before: Counted, after: Counted) -> list[Difference]:

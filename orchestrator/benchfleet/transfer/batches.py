@@ -1,5 +1,6 @@
 """A file's results in batches. Another process reads a long file, while the last batch is stored."""
 
+import gc
 import os
 import pickle
 import signal
@@ -15,7 +16,8 @@ from benchfleet_contract.errors import BenchfleetError, InputError
 from benchfleet_contract.imports import Unread
 from benchfleet_contract.transfer import MAX_BATCH_ROWS, MAX_BATCH_SAMPLES, SAMPLES_PER_OPERATOR, LabMetadata
 
-_WORTH_A_PROCESS_BYTES = 4 * 2**20
+# Starting one takes as long as reading 15,000 results, and our own files spend more bytes on each.
+_WORTH_A_PROCESS_BYTES, _WORDINESS_OF_OURS = 4 * 2**20, 8
 
 
 class Results(NamedTuple):
@@ -27,7 +29,8 @@ Part: TypeAlias = Results | Unread | LabMetadata
 
 
 def batches(file: ResultFile) -> Generator[Part, None, None]:
-    if file.is_report or file.path.stat().st_size < _WORTH_A_PROCESS_BYTES or not sys.executable:
+    least = _WORTH_A_PROCESS_BYTES * (_WORDINESS_OF_OURS if file.restoring else 1)
+    if file.is_report or file.path.stat().st_size < least or not sys.executable:
         yield from _batched(file)
         return
     # In a session of its own, so that Ctrl-C reaches only us.
@@ -59,6 +62,7 @@ def batches(file: ResultFile) -> Generator[Part, None, None]:
 def serve() -> None:
     """The reading process. It is one batch ahead, since the pipe holds no more."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    gc.set_threshold(100_000)  # A batch holds no cycles, and collecting would walk it again and again.
 
     def send(message: object) -> None:
         pickle.dump(message, sys.stdout.buffer)

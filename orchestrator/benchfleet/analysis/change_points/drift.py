@@ -102,6 +102,8 @@ def tame(logs: Floats, points: list[int]) -> tuple[Floats, float]:
 def _turns(logs: Floats, noise: float, points: list[int]) -> Iterator[int]:
     """Where the series turns back, by well over its noise."""
     smooth = np.convolve(logs, np.full(_SMOOTHED, 1 / _SMOOTHED), mode="valid").tolist()
+    if max(smooth) - min(smooth) <= _TURN_SIGMAS * noise:
+        return
     low = high = way = 0
     for index, level in enumerate(smooth):
         low, high = index if level <= smooth[low] else low, index if level >= smooth[high] else high

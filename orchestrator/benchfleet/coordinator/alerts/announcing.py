@@ -31,7 +31,7 @@ def watch_results(coordinator: Coordinator) -> None:
     with coordinator.database.read() as tx:
         nights = schedules.unreported_nights(tx)
         ended = alerts.ended_sweeps(tx)
-    refresh(coordinator)
+    refresh(coordinator, patient=not (nights or ended))
     confirm_alerts(coordinator)
     now = coordinator.now()
     with coordinator.database.read() as tx:

@@ -29,7 +29,14 @@ from benchfleet.analysis.incidents import other_places
 from benchfleet.analysis.levels import STATISTICS
 from benchfleet.coordinator.alerts.drifts import Creep, DriftSearch
 from benchfleet.store.incidents import date_between
-from benchfleet.store.stale_series import BEGINNING, CONTEXT_RESULTS, Counted, changes_between, value_of
+from benchfleet.store.stale_series import (
+    BEGINNING,
+    CONTEXT_RESULTS,
+    Counted,
+    changes_between,
+    value_of,
+    values_of,
+)
 from benchfleet.store.tables.alerts import AlertRow
 from benchfleet_contract.accuracy import ACCURACY_BASIS
 from benchfleet_contract.alerts import TIME, Confirmation
@@ -52,7 +59,9 @@ def examine(
 ) -> list["Findings"]:
     """`context` are the last results before the `new` ones, and `alerts` those that the series has so far."""
     # Where a device and its replacement both ran for a time, the old one comes first.
-    history = sorted([*context, *new], key=lambda row: (row.replaced_at is None, str(row.replaced_at)))
+    history = [*context, *new]
+    if any(map(attrgetter("replaced_at"), history)):
+        history.sort(key=lambda row: (row.replaced_at is None, str(row.replaced_at)))
     bounds = (BEGINNING, BEGINNING)
     if len(context) >= CONTEXT_RESULTS:
         bounds = (context[0].measured_at, context[REACH - CONTEXT_RESULTS].measured_at)
@@ -193,8 +202,8 @@ class Findings:
         return row.validity != "suspect" or not self._doubts
 
     def _values(self, rows: Sequence[Counted], statistic: str) -> list[float]:
-        values = (value_of(row, statistic) for row in rows)
-        return [each for each in values if each is not None and (self.metric != TIME or each > SHORTEST_MS)]
+        least = SHORTEST_MS if self.metric == TIME else -math.inf
+        return [each for each in values_of(rows, statistic) if each is not None and each > least]
 
     def _outweighs_suspicion(self, step: dict[str, Any]) -> bool:
         """On a machine that is never quiet, suspect results are all that there is."""
@@ -233,8 +242,8 @@ class Findings:
                 continue
             known = {
                 index: changes
-                for index, (before, after) in enumerate(pairwise(rows), 1)
-                if _conditions(before) != _conditions(after) and (changes := changes_between(before, after))
+                for index, (before, after) in enumerate(pairwise(map(_conditions, rows)), 1)
+                if before != after and (changes := changes_between(rows[index - 1], rows[index]))
             }
             seen = {index: ratios[row.uid] for index, row in enumerate(rows) if row.uid in ratios}
             if is_score and is_noiseless(values):

@@ -11,7 +11,7 @@ from benchfleet.analysis.watched import FEWEST_POOLED
 from benchfleet.coordinator.alerts.grouping import regroup_if_due
 from benchfleet.coordinator.alerts.pooled import record_shared_steps
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.store import alerts, incidents, metrics, pooling, stale_series, thresholds
+from benchfleet.store import alerts, imports, incidents, metrics, pooling, stale_series, thresholds
 from benchfleet.store.database import Database, Transaction
 from benchfleet.store.tables.alerts import AlertRow
 
@@ -31,10 +31,14 @@ _pooling = threading.Lock()
 _rested_at: WeakKeyDictionary[Database, float] = WeakKeyDictionary()
 
 
-def refresh(coordinator: Coordinator, *, pool: bool = True) -> None:
-    """Search every stale series now. One that keeps changing meanwhile stays stale."""
+def refresh(coordinator: Coordinator, *, pool: bool = True, patient: bool = False) -> None:
+    """Search every stale series now. One that keeps changing meanwhile stays stale.
+
+    If `patient`, pooling is left for later while an import's batches arrive, since each would undo it.
+    """
     with coordinator.database.read() as tx:
         stale = sorted(row.id for row in stale_series.waiting(tx))
+        progress = imports.progress(tx) if patient and stale else None
     waiting = []
     for start in range(0, len(stale), _NEW_SERIES_PER_COMMIT):
         waiting += _pass_over_new(coordinator, stale[start : start + _NEW_SERIES_PER_COMMIT])
@@ -44,6 +48,9 @@ def refresh(coordinator: Coordinator, *, pool: bool = True) -> None:
             with _searching:
                 overtaken += _search(coordinator, waiting[start : start + _SERIES_PER_COMMIT])
         waiting = overtaken
+    if progress:
+        with coordinator.database.read() as tx:
+            pool &= (imports.progress(tx) or 0) <= progress
     if pool:
         with _pooling:
             _pool(coordinator)
@@ -121,6 +128,8 @@ def _search(coordinator: Coordinator, series_ids: Sequence[int]) -> list[int]:
         unchanged = set(stale) & set(stale_series.waiting(tx, series_ids))
         limits = thresholds.listing(tx)
         for row in filter(unchanged.__contains__, stale):
+            if not (read[row][2] or any(each.steps or each.creeps for each in found[row])):
+                continue
             existing, least = alerts.of_series(tx, row.id), thresholds.covering(limits, row.name)
             for each in found[row]:
                 _record(tx, row.id, each, existing, least.get(each.metric), coordinator.now())

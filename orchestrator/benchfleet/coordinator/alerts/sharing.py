@@ -19,7 +19,7 @@ from benchfleet.coordinator.alerts.findings import comparable, metrics_in
 from benchfleet.coordinator.alerts.pooled import Share
 from benchfleet.store import metrics, pooling, thresholds
 from benchfleet.store.database import Transaction
-from benchfleet.store.stale_series import Counted, value_of
+from benchfleet.store.stale_series import Counted, value_of, values_of
 from benchfleet.store.tables.history import SeriesRow
 from benchfleet_contract.alerts import TIME
 from benchfleet_contract.metrics import ACCURACY_METRICS, RATES, Metric, leading
@@ -69,7 +69,7 @@ class Pool:
                 series = self.series[series_id]
                 facets = _facets(series)
                 for metric, statistic, rows in self._watched(series, list(history)):
-                    values = np.array([value_of(row, statistic) for row in rows], dtype=float)
+                    values = np.array(values_of(rows, statistic), dtype=float)
                     if not rows or values.min() <= 0:
                         continue
                     times = [row.measured_at.timestamp() for row in rows]
