@@ -157,7 +157,7 @@ def test_names_cannot_leave_or_collide(lab):
 
 def test_a_forms_file_names_cannot_leave_or_collide(lab):
     browser = sign_in(visitor(lab), lab.secret("ann", "submit"))
-    for name in ("../w", "/w", "..", "a/w", "~w", "w" * 256, "m.onnx"):
+    for name in ("../w", "/w", "..", "a/../../w", "m.onnx/w", "~w", "w" * 256, "m.onnx"):
         reply = browser.act("/submit", files=[("file", ("m.onnx", b"")), ("files", (name, b""))])
         assert reply.status_code == 400 and ("be the name of" in reply.text or "Two of" in reply.text), name
     assert list(lab.coordinator.blobs.incoming.iterdir()) == []
