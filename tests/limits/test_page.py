@@ -9,7 +9,7 @@ from benchfleet.importers.lines import MAX_LINE_CHARS
 from benchfleet.operators.parameters import MAX_TENSOR_BYTES, MAX_WEIGHT_BYTES
 from benchfleet.sweeps.operators import MAX_SWEEP_WEIGHT_BYTES
 from benchfleet.sweeps.size import MAX_GRID_VALUES
-from benchfleet.transfer.files import MAX_REPORT_BYTES, MAX_REPORT_LINES
+from benchfleet.transfer.files import MAX_REPORT_BYTES, MAX_REPORT_LINES, MAX_UNREADABLE_LINES
 from benchfleet_contract import base, commands, http, limits, pairs, profiles, transfer, yaml_files
 from benchfleet_contract.settings import Settings
 from benchfleet_worker.inputs.given import MAX_UNPACKED_BYTES
@@ -56,6 +56,11 @@ def test_the_table_has_every_limit_at_its_value():
     assert set(SHARED.values()) == {each for each in vars(limits) if each.startswith("MAX_")}
     assert stated == {what: getattr(limits, constant) for what, constant in SHARED.items()} | {
         "an uploaded or fetched file": Settings().max_upload_gb * 2**30,
+        "an import from a pipe": Settings().max_upload_gb * 2**30,
+        "one token's stored files": Settings().max_stored_gb * 2**30,
+        "one token's queued jobs": Settings().max_queued_jobs,
+        "any download's time": limits.MAX_FETCH_S,
+        "unreadable rows at the start of a CSV or an export": MAX_UNREADABLE_LINES,
         "YAML nesting": yaml_files.MAX_DEPTH,
         "YAML values": yaml_files.MAX_VALUES,
         "YAML text": yaml_files.MAX_CHARS,

@@ -34,7 +34,7 @@ MAX_REPORT_LINES = 2_000_000
 _START_CHARS = 2**16
 # As many characters at least, in any encoding.
 _HEAD_BYTES = 4 * _START_CHARS
-_HOPELESS_ROWS, _HOPELESS_LINES = 100, 1000
+_HOPELESS_ROWS, MAX_UNREADABLE_LINES = 100, 1000
 _HEADER = "header with `name` and a column such as mean_ms, or one that --metric names"
 # Stands for the file's name until ids are made, so that a renamed file gives the same ones.
 _FILE_NAME = "\N{OBJECT REPLACEMENT CHARACTER}"
@@ -126,13 +126,13 @@ class ResultFile:
                     if isinstance(item, dict):
                         return
                     unread += [item] if isinstance(item, Unread) and not item.is_note else []
-                    if len(unread) == _HOPELESS_LINES:
+                    if len(unread) == MAX_UNREADABLE_LINES:
                         break
             except InputError:  # The rest of the file may settle it.
                 return
         lines = 0 if self._is_array else self.path.read_bytes().count(b"\n")
-        if len(unread) >= _HOPELESS_ROWS or lines >= _HOPELESS_LINES:
-            rows = max(len(unread), min(lines, _HOPELESS_LINES))
+        if len(unread) >= _HOPELESS_ROWS or lines >= MAX_UNREADABLE_LINES:
+            rows = max(len(unread), min(lines, MAX_UNREADABLE_LINES))
             first = f"; line {unread[0].line}: {unread[0].reason[:300]}" if unread else ""
             raise InputError(f"it begins with {rows:,} rows that hold no result{first}")
 
