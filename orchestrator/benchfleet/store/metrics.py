@@ -41,10 +41,9 @@ def known_budget(tx: Transaction, text: str, also: Mapping[str, Metric] = {}) ->
         raise InputError(f"budgets: {error}") from None
 
 
-def check_budgets(tx: Transaction, budgets: Iterable[str], declared: Iterable[tuple[str, Metric]]) -> None:
-    also = dict(declared)
+def check_budgets(tx: Transaction, budgets: Iterable[str], declared: Mapping[str, Metric]) -> None:
     for text in budgets:
-        known_budget(tx, text, also)
+        known_budget(tx, text, declared)
 
 
 def declare(tx: Transaction, declared: Iterable[tuple[str, Metric]]) -> None:

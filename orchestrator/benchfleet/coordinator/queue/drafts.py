@@ -50,7 +50,7 @@ class Needs:
             self._compared.add(side.pairing.metric)
 
     def check_budgets(self, tx: Transaction) -> None:
-        metrics.check_budgets(tx, self._budgets, self._declared)
+        metrics.check_budgets(tx, self._budgets, dict(self._declared.keys()))
 
     def declare_metrics(self, tx: Transaction) -> None:
         self.check_budgets(tx)
