@@ -10,8 +10,9 @@ from io import StringIO
 from pydantic import ValidationError
 
 from benchfleet.importers.cleaning import ESCAPES
-from benchfleet.importers.plain_csv import TOOL, PlainCsv, UnsettledColumnsError
+from benchfleet.importers.plain_csv import TOOL, PlainCsv
 from benchfleet.importers.plain_csv.layout import Header, field_of, find_header, read_rows
+from benchfleet.importers.plain_csv.printed_rows import PrintedRows
 from benchfleet.importers.plausibility import impossible_figure
 from benchfleet.importers.rows import Row
 from benchfleet_contract.imports import Reading, Unread
@@ -21,35 +22,31 @@ from benchfleet_contract.transfer import ImportOptions
 
 _TIMINGS = {field for field in Figures.model_fields if field.endswith("_ms")}
 _LONGEST_HEADER = 10_000
-_FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*(?:[eE][-+]?\d+)?%?")
 _JSON_OBJECT = re.compile(r"""\s*\{\s*["'].*\}\s*""")
 
 
 def read_printed(stdout: str, name: str, metrics: Mapping[str, Metric]) -> list[Reading | Unread]:
     """Nothing if there is no table. Without a `name` column, its rows are called `name`."""
     lines = re.split(r"\r\n?|\n", ESCAPES.sub("", stdout))
-    if not (found := _table(lines, name, _TIMINGS | set(map(field_of, metrics)))):
+    figures = _TIMINGS | set(map(field_of, metrics))
+    if not (found := _table(lines, name, figures)):
         return []
-    header, text = found
+    header, text, has_names = found
     open_text = partial(StringIO, text)
     own = {key: each for key, each in metrics.items() if field_of(key) in header.fields}
     options = ImportOptions(
         metrics=[f"{key}:{each.better}:{each.unit}".rstrip(":") for key, each in own.items()]
     )
-    try:
-        items = list(PlainCsv(open_text, header, options))
-    except UnsettledColumnsError as error:
-        # An import asks. In one run they tell cases apart, but for a fraction, which was measured.
-        rows = [dict(zip(header.titles, cells, strict=False)) for _, cells in read_rows(open_text, header)]
-        measured = [t for t in error.titles if any(_FRACTION.fullmatch(row.get(t, "")) for row in rows)]
-        params = [title for title in error.titles if title not in measured]
-        settled = options.model_copy(update={"params": params, "label_columns": measured})
-        items = list(PlainCsv(open_text, header, settled))
-    return [_reading(each) if isinstance(each, Row) else each for each in items]
+    keys = [field or title for field, title in zip(header.fields, header.titles, strict=True)]
+    cells = {line: dict(zip(keys, row, strict=False)) for line, row in read_rows(open_text, header)}
+    rows = PrintedRows(keys, figures, cells)
+    summaries = rows.summaries("name" if has_names else keys[1])
+    items = (each for each in PlainCsv(open_text, header, options).rows() if each.line not in summaries)
+    return [_reading(each, rows) if isinstance(each, Row) else each for each in items]
 
 
-def _table(lines: list[str], name: str, figures: set[str]) -> tuple[Header, str] | None:
-    """With the other lines left blank, so that rows keep their numbers."""
+def _table(lines: list[str], name: str, figures: set[str]) -> tuple[Header, str, bool] | None:
+    """With the other lines left blank, so that rows keep their numbers, and whether they have names."""
     hint = re.compile(
         "|".join(["ms", *(re.escape(each.partition("_")[0]) for each in figures)]), re.IGNORECASE
     )
@@ -63,7 +60,7 @@ def _table(lines: list[str], name: str, figures: set[str]) -> tuple[Header, str]
                     for each in lines[index + 1 :]
                 )
                 placed = Header(index + 1, header.separator, header.titles, header.fields)
-                return placed, "\n" * (index + 1) + "\n".join(rows)
+                return placed, "\n" * (index + 1) + "\n".join(rows), not lead
     return None
 
 
@@ -86,8 +83,14 @@ def _is_row(line: str, heading: str, separator: str) -> bool:
     return separator in line if separator in heading else bool(re.match(r"\s*[-+]?[\d.]", line))
 
 
-def _reading(row: Row) -> Reading | Unread:
+def _reading(row: Row, among: PrintedRows) -> Reading | Unread:
     fields = row.meant or row.literal
+    labels, own = fields.get("labels", {}), among.params(row.line)
+    params = {key: value for key, value in own.items() if key in labels} | fields.get("params", {})
+    params |= {key: own[key] for key in params.keys() & own.keys() if isinstance(own[key], int)}
+    if (number := among.occurrences[row.line]) > 1:
+        params["occurrence"] = number
+    fields = fields | {"params": params, "labels": {k: v for k, v in labels.items() if k not in params}}
     unread = partial(Unread, line=row.line, text=str(fields.get("name", "")))
     try:
         reading = Reading.model_validate(fields | {"tool": TOOL, "line": row.line})
