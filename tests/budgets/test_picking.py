@@ -156,3 +156,11 @@ def test_a_suspect_run_needs_a_clear_lead_and_meets_no_budget_on_time():
 
 def test_a_runner_up_within_the_noise_is_a_tie():
     assert [picks([ran("a", 10), ran("b", ms)])[0].tied for ms in (10.1, 12)] == [True, False]
+
+
+def test_noise_makes_no_tie_with_a_far_slower_case():
+    (pick,) = picks([ran("a", 10, suspect="noisy", fields={"p90_ms": 55}), ran("b", 40)])
+    assert (pick.name, pick.tied) == ("a", False) and "p90_ms is 55" in pick.summary
+    (pick,) = picks([ran("a", 10), ran("b", 40, fields={"p90_ms": 200})])
+    assert not pick.tied and "p90_ms" not in pick.summary
+    assert picks([ran("a", 10, fields={"p90_ms": 55}), ran("b", 11)])[0].tied

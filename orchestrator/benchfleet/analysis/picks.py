@@ -37,6 +37,8 @@ _SIZING = re.compile(
 _SIZES = re.compile(r"\d+([x,]\d+)*")
 _FED = re.compile(r"(^|\.)input(s$|\.)|^sustained")
 _MOST_NAMED = 3
+_WIDEST_TIE = 0.2
+"""A few slow samples can put p90 anywhere, but they don't move a median this far."""
 
 
 @dataclass(frozen=True)
@@ -258,8 +260,15 @@ def _are_tied(best: Result, second: Result, metric: KnownMetric) -> bool:
     one, other = _cost(best, metric), _cost(second, metric)
     if metric.name not in NOISY and not metric.follows_speed(metric.name):
         return one == other
-    noise = max(Pairing().margin_pct / 100, _spread(best, metric), _spread(second, metric))
+    noise = max(_spread(best, metric), _spread(second, metric))
+    noise = max(Pairing().margin_pct / 100, min(noise, _WIDEST_TIE))
     return abs(other - one) <= noise * min(abs(one), abs(other))
+
+
+def _overlaps(best: Result, second: Result, metric: KnownMetric) -> bool:
+    """Whether the best's slower samples are no better than the second's usual ones."""
+    one, other = _cost(best, metric), _cost(second, metric)
+    return 0 < other - one <= _spread(best, metric) * min(abs(one), abs(other))
 
 
 def _pick(results: Sequence[Result], metric: KnownMetric, work: dict[str, Scalar]) -> Pick:
@@ -297,6 +306,9 @@ def _pick(results: Sequence[Result], metric: KnownMetric, work: dict[str, Scalar
     if second:
         likeness = "is not distinguishable from it, at" if tied else "has"
         sentences.append(f"The runner-up, {_title(second, results)}, {likeness} {said(second)}.")
+        if not tied and _overlaps(best, second, metric):
+            slow = amount(best.p90_ms or 0, "ms")
+            sentences.append(f"The pick's times vary by more than its lead: its p90_ms is {slow}.")
     if codes := doubts(best, metric.name, metric):
         sentences.append(f"The pick's run is suspect ({', '.join(codes)}), so run it again.")
     if (accuracy := accuracy_of(best.environment)) and accuracy.generated and not accuracy.inputs:
