@@ -1,7 +1,7 @@
 """What a comparison reads: where each series' newest results lie, and then only what it needs of them."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
 from typing import Any
@@ -22,6 +22,7 @@ from benchfleet_contract.metrics import FIELDS, RATES
 from benchfleet_contract.results import Caveat, Result, ResultQuery
 
 RUNS_PER_SERIES = 20
+_RUNS_OF_ALL_METHODS = 100 * RUNS_PER_SERIES
 _SERIES_AT_ONCE = 100
 _TICK = timedelta(microseconds=1)
 _PLAIN = ("source", "validity", "sweep", "import_id", "measured_at", "runtime_version", "model_source")
@@ -43,8 +44,13 @@ def traced(
     tx: Transaction,
     sides: Sequence[Sequence[tuple[Search, Axes]]],
     device_labels: Mapping[str, str] = {},
+    methods: Collection[str] = (),
 ) -> Iterator[Traced]:
-    """A side is some searches, each with the axes that it adds. `device_labels` has more, with their keys."""
+    """A side is some searches, each with the axes that it adds. `device_labels` has more, with their keys.
+
+    Each label in `methods` is an axis of the results that have it.
+    """
+    most = _RUNS_OF_ALL_METHODS if methods else RUNS_PER_SERIES
     candidates = [[set(search.candidates()) for search, _ in side] for side in sides]
     every = sorted(set().union(*(own for side in candidates for own in side)))
     columns = ["sweep", "import_id", *["device_labels"] * bool(device_labels)]
@@ -54,11 +60,13 @@ def traced(
         for number, side in enumerate(sides):
             for (search, added), possible in zip(side, candidates[number], strict=True):
                 axes = {key: axes_of(row, row["params"]) | {**added} for key, row in described.items()}
-                depth = 1 if search.query.latest else RUNS_PER_SERIES
-                for key, at, series_id, sweep, brought, *more in search.newest_of(
-                    possible & found.keys(), depth, columns
-                ):
+                depth = 1 if search.query.latest else most
+                rows = search.newest_of(possible & found.keys(), depth, columns)
+                labels = labels_of(tx, [row[0] for row in rows]) if methods else {}
+                for key, at, series_id, sweep, brought, *more in rows:
                     its = axes[series_id]
+                    if methods:
+                        its = {each: labels[key][each] for each in methods if each in labels[key]} | its
                     if more:
                         its = its | {axis: more[0][k] for axis, k in device_labels.items() if k in more[0]}
                     found[series_id][number].append(

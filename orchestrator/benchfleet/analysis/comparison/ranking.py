@@ -66,10 +66,14 @@ def standings(
     by: Sequence[str],
     labels: Mapping[str, str],
     metric: KnownMetric | None,
+    methods: Sequence[str] = (),
 ) -> Iterator[Standing]:
-    """`labels` gives the label's key of each axis that is a label. Traces have their values as axes."""
+    """`labels` gives the label's key of each axis that is a label. Traces have their values as axes.
+
+    `methods` are labels that split a series too, but that a result may lack.
+    """
     pooling = list(device_labels(by, labels))
-    split = [*labels, *pooling]
+    split = [*labels, *pooling, *methods]
 
     def labelled(each: Trace | Outline) -> tuple[Any, ...]:
         return tuple(map(each.axes.get, split))
@@ -78,7 +82,8 @@ def standings(
     groups = grouped(outlines, labelled)
     every = [
         each
-        for found in sorted(found for found in groups if None not in found)
+        for found in sorted(groups, key=lambda found: [*map(str, found)])
+        if None not in found[: len(labels) + len(pooling)]
         for each in in_order(groups[found], split)
     ]
     if unknown := [axis for axis in by if axis not in axes(every)]:
@@ -99,7 +104,7 @@ def standings(
     own_params = _params_of_names(every, by) if "name" in by else set()
     swept = _swept_apart(every, {*by, *own_params}) if "name" in by else []
     ignored = {*by, *implied, *own_params, *swept, *(["device"] if pooling else [])}
-    builds = ["branch", MODEL_FORMAT, *labels, *(["project"] if "project" in by else [])]
+    builds = ["branch", MODEL_FORMAT, *labels, *methods, *(["project"] if "project" in by else [])]
     is_empty = True
     for found, own, keys in _rivals(every, by, ignored, split, read, metric):
         rivals = [_saying(runs, own_params) for runs in found] if own_params else found
@@ -179,7 +184,7 @@ def _rivals(
         )
     for block, found in filled(blocks, read, metric):
         named = [
-            replace(runs, labels={axis: each.axes[axis] for axis in split})
+            replace(runs, labels={axis: each.axes[axis] for axis in split if axis in each.axes})
             for each, runs in zip(block, found, strict=True)
         ]
         newest, own = [runs.newest for runs in named], set[str]()

@@ -89,14 +89,14 @@ def rank(coordinator: Coordinator, query: RankQuery) -> Spool[Standing]:
             for axis in by
             if axis not in {*FIELDS, *own} and not axis.startswith(ranking.DEVICE_LABEL)
         }
-        labels = labels or _methods(tx, side, own)
+        methods = [key for key in _methods(tx, side) if key not in labels.values()]
         searches = _of_each_value(tx, side, labels)
         with walking_indexes(tx):
             if not any(traces.traced(tx, [searches])):
                 searches = [(side.search(tx), {})]
-            traced = traces.traced(tx, [searches], ranking.device_labels(by, labels))
+            traced = traces.traced(tx, [searches], ranking.device_labels(by, labels), methods)
             read = partial(traces.lean_results, tx, query.metric)
-            return Spool(ranking.standings(traced, read, by, labels, metric), held=0)
+            return Spool(ranking.standings(traced, read, by, labels, metric, methods), held=0)
 
 
 def _size(coordinator: Coordinator, query: ResultQuery, texts: Sequence[str], tx: Transaction) -> int:
@@ -133,17 +133,12 @@ def _of_each_value(tx: Transaction, side: _Side, labels: Mapping[str, str]) -> l
     return searches
 
 
-def _methods(tx: Transaction, side: _Side, params: Collection[str]) -> dict[str, str]:
-    """The ways of measuring that a sweep varied in all its cases. Pooled, they would pass for repeats."""
-    whole, parts = side.search(tx), 1
-    found: dict[str, str] = {}
-    for key in METHOD if side.query.sweep else ():
-        values = whole.label_values(key, _MOST_COLUMNS + 1)
-        if values[1:] and key not in params and parts * len(values) <= _MOST_COLUMNS:
-            searches = _of_each_value(tx, side, {key: key})
-            if {each for search, _ in searches for each in search.candidates()} == {*whole.candidates()}:
-                found[key], parts = key, parts * len(values)
-    return found
+def _methods(tx: Transaction, side: _Side) -> list[str]:
+    """The ways of measuring that a sweep varied in any case. Pooled, they would pass for repeats."""
+    if not side.query.sweep:
+        return []
+    whole = side.search(tx)
+    return [key for key in METHOD if whole.label_values(key, 2)[1:]]
 
 
 def _some(rows: Iterable[Comparison], side: str) -> str:
