@@ -9,12 +9,14 @@ from contextlib import closing, contextmanager, suppress
 
 from benchfleet.client.devices import DeviceMethods
 from benchfleet.client.queries import QueryMethods
-from benchfleet.client.sweeps import SweepLike, SweepMethods, as_request
+from benchfleet.client.sweeps import SweepLike, SweepMethods, as_request, errors_in_keywords, in_keywords
 from benchfleet.connection import segment
 from benchfleet.dataframes import Rows
 from benchfleet.sources.reader import SourceReader
 from benchfleet.sources.sending import refuse_large_files
+from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.errors import BenchfleetError, JobsFailedError
+from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.results import Result
 from benchfleet_contract.sweeps import Job, Sweep, SweepRequest
@@ -60,7 +62,8 @@ class RunMethods(SweepMethods, DeviceMethods, QueryMethods):
         `keys` are a sweep file's, and a list is an axis: `run("model.onnx", threads=[1, 4])`. Ctrl-C cancels.
         If a job fails or is cancelled this raises JobsFailedError, or with `allow_failures` warns.
         """
-        ended = self.sweep(self.run_request(as_request(sweep, keys, project=project)))
+        with errors_in_keywords(sweep):
+            ended = self.sweep(self.run_request(as_request(sweep, keys, project=project)))
         lacking = [
             job
             for state in ("failed", "cancelled", "skipped")
@@ -99,16 +102,21 @@ class RunMethods(SweepMethods, DeviceMethods, QueryMethods):
         from benchfleet.sweeps.pairs import paired_request, read_pairing
         from benchfleet.sweeps.suites import are_suites, suite_request
 
-        targets, options = read_call([each for each in (a, b) if each is not None], keys)
-        pairing = read_pairing(margin, max_pairs, max_time, fail_above, metric, allow_missing=allow_missing)
-        request = None if are_suites(targets) else paired_request(targets, options, pairing)
-        with self._lab.working(request.cases[0].case if request else None):
-            sweep = self.run_request(request or suite_request(targets, options, pairing, self))
+        with errors_in_keywords():
+            targets, options = read_call([each for each in (a, b) if each is not None], keys)
+            pairing = read_pairing(
+                margin, max_pairs, max_time, fail_above, metric, allow_missing=allow_missing
+            )
+            request = None if are_suites(targets) else paired_request(targets, options, pairing)
+            with self._lab.working(request.cases[0].case if request else None):
+                sweep = self.run_request(request or suite_request(targets, options, pairing, self))
         rows = self.ab_verdicts(sweep)
         if not request or rows[1:]:
             return rows
         if not rows[0].pairs and rows[0].gate is None:
-            raise BenchfleetError(f"Job {rows[0].job} has no verdict: {rows[0].note or rows[0].word}")
+            raise BenchfleetError(
+                f"Job {rows[0].job} has no verdict: {_reason(rows[0], rows[0].note or rows[0].word)}"
+            )
         return rows[0]
 
     def ab_verdict(self, job: str) -> PairedVerdict:
@@ -213,7 +221,14 @@ def interrupts_held() -> Iterator[None]:
 
 
 def _without_results(sweep: Sweep, jobs: list[Job]) -> str:
-    lines = [f"{job.id} ({job.name}) {job.state}: {job.error or 'no reason was given'}" for job in jobs]
+    lines = [f"{job.id} ({job.name}) {job.state}: {_reason(job, job.error)}" for job in jobs[:_MOST_NAMED]]
     more = [f"and {len(jobs) - _MOST_NAMED:,} more"] * (len(jobs) > _MOST_NAMED)
     heading = f"{len(jobs):,} of the {sum(sweep.counts.values()):,} jobs of sweep {sweep.id} gave no result."
-    return "\n  ".join([heading, *lines[:_MOST_NAMED], *more])
+    return "\n  ".join([heading, *lines, *more])
+
+
+def _reason(job: Job | PairedVerdict, error: str | None) -> str:
+    """A user's program may print options of its own."""
+    if not error:
+        return "no reason was given"
+    return error if job.runtime in (COMMAND, PYTHON) else in_keywords(error)

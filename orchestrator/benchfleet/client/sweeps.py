@@ -1,9 +1,10 @@
 """The client's methods that queue, follow and list sweeps."""
 
+import re
 import time
 import uuid
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,7 +17,7 @@ from benchfleet.dataframes import Rows
 from benchfleet.sources.dimensions import fitted_to_models, local_files
 from benchfleet.sources.reader import SourceReader
 from benchfleet.sources.sending import refuse_large_files, send_missing_files
-from benchfleet_contract.errors import InputError, UnavailableError
+from benchfleet_contract.errors import BenchfleetError, InputError, UnavailableError
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.sweeps import Job, JobState, Progress, Sweep, SweepRequest
 
@@ -28,6 +29,7 @@ _STORAGE_PATIENCE_S = 15
 _EVENTS_PER_REPLY = 1000
 _SUBMIT_TRIES = 3
 _FEW_CASES = 50
+_OWN_KEYWORDS = ("project", "metric", "fail_above", "margin", "max_pairs", "max_time", "allow_missing")
 
 
 class SweepMethods:
@@ -43,8 +45,9 @@ class SweepMethods:
     ) -> SweepRequest:
         """Read a sweep's files, send those that the coordinator lacks, and return it with their hashes."""
         reader = reader or SourceReader(self._home)
-        request = self._read(as_request(sweep, keys), reader)
-        send_missing_files(self._connection, reader, request)
+        with errors_in_keywords(sweep):
+            request = self._read(as_request(sweep, keys), reader)
+            send_missing_files(self._connection, reader, request)
         return request
 
     def submit(
@@ -56,8 +59,11 @@ class SweepMethods:
         **keys: object,
     ) -> Sweep:
         """Upload and queue what `run` takes. In the embedded lab, it runs when you `wait` for it."""
-        reader = reader or SourceReader(self._home)
-        request = self._read(as_request(sweep, keys, project=project), reader)
+        with errors_in_keywords(sweep):
+            return self._submit(as_request(sweep, keys, project=project), reader or SourceReader(self._home))
+
+    def _submit(self, request: SweepRequest, reader: SourceReader) -> Sweep:
+        request = self._read(request, reader)
         body = _as_json(request.model_copy(update={"request_id": request.request_id or uuid.uuid4().hex}))
         with self._lab.working():
             # The files are usually there already, and posting a few cases costs no more than asking.
@@ -81,7 +87,8 @@ class SweepMethods:
 
     def plan(self, sweep: SweepLike | None = None, **keys: object) -> Rows[Job]:
         """The jobs that `run` would make. Nothing is downloaded or stored."""
-        return self._plan(as_request(sweep, keys))
+        with errors_in_keywords(sweep):
+            return self._plan(as_request(sweep, keys))
 
     def _plan(self, request: SweepRequest, **query: int) -> Rows[Job]:
         body = _as_json(fitted_to_models(request, local_files)) | {"params": query}
@@ -161,6 +168,26 @@ class SweepMethods:
 
     def log(self, job: str) -> str:
         return self._connection.send("GET", f"/jobs/{segment(job)}/log").text
+
+
+@contextmanager
+def errors_in_keywords(sweep: SweepLike | None = None) -> Iterator[None]:
+    """Not for a SweepRequest, which is what the commands make of their options."""
+    try:
+        yield
+    except BenchfleetError as error:
+        if not isinstance(sweep, SweepRequest):
+            error.args = (in_keywords(str(error)),)
+        raise
+
+
+def in_keywords(message: str) -> str:
+    from benchfleet.sweeps.settings import reworded
+
+    def assigned(found: re.Match[str]) -> str:
+        return f"`{found[1]}=[{found[2].replace(',', ', ')}]`"
+
+    return re.sub(r"`(\w+)` (\d+(?:,\d+)+)", assigned, reworded(message, "`{}`".format, _OWN_KEYWORDS))
 
 
 def _as_json(request: SweepRequest) -> dict[str, Any]:

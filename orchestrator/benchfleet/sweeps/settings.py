@@ -1,6 +1,7 @@
 """The one table of settings. Each is a key of a sweep file and an option of `run` and `submit`."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -9,6 +10,8 @@ from typing import Literal
 from benchfleet.notation import values
 from benchfleet.notation.written import Word
 from benchfleet_contract.runtimes import RUNTIMES
+
+_OPTION = re.compile(r"""`[^`]*`|(?<![\w'"/=-])--[a-z][a-z-]*""")
 
 Form = Literal[
     "value", "file", "flag", "named", "shapes", "labels", "selectors", "name", "arguments", "files"
@@ -166,3 +169,10 @@ def settings_by_topic() -> dict[str, tuple[Setting, ...]]:
 @cache
 def settings() -> dict[str, Setting]:
     return {setting.key: setting for setting in (MODEL, *chain(*settings_by_topic().values()))}
+
+
+def reworded(message: str, called: Callable[[str], str], others: Iterable[str] = ()) -> str:
+    """With `called(key)` for the option of each setting, and of each of `others`. Quoted commands stay."""
+    keys = {f"--{key.replace('_', '-')}": key for key in others}
+    keys |= {option: key for key, each in settings().items() for option in (each.option, *each.aliases)}
+    return _OPTION.sub(lambda found: called(keys[found[0]]) if found[0] in keys else found[0], message)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
-from benchfleet.sweeps.settings import settings
+from benchfleet.sweeps.settings import reworded, settings
 from benchfleet.web.errors import page_words
 from benchfleet_contract.errors import InputError
 
@@ -37,7 +37,6 @@ LABELS = {
 """A field that is a setting has its key as its name."""
 
 _NOT_SETTINGS = ("file", "files", "folder", "address", "project")
-_FLAG = re.compile(r"""(?<![\w'"/=-])--[a-z][a-z-]*""")
 _OF_PLACEMENT = re.compile("device|selector|can run")
 
 
@@ -96,13 +95,13 @@ def blaming(field: str, typed: Mapping[str, str]) -> Iterator[None]:
                 if "://" in typed.get(key, "") and typed[key] in message
             )
             field = next(quoted, field or ("devices" if _OF_PLACEMENT.search(message) else ""))
-        message = _FLAG.sub(lambda flag: _called(keys.get(flag[0]), flag[0]), page_words(message))
+        message = reworded(page_words(message), _called)
         raise FieldError(
             field, re.sub(r"^(expected|should|must|unknown) ", lambda w: w[0].capitalize(), message)
         ) from None
 
 
-def _called(key: str | None, flag: str) -> str:
+def _called(key: str) -> str:
     if key in LABELS and key not in _NOT_SETTINGS:
         return f"“{LABELS[key]}”"
-    return f"a sweep file's “{key}”" if key else flag
+    return f"a sweep file's “{key}”"
