@@ -1,12 +1,24 @@
 """Base classes and field types shared by the contract's messages."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, GetCoreSchemaHandler, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    StringConstraints,
+    ValidationInfo,
+    WithJsonSchema,
+)
 from pydantic_core import CoreSchema
 
 from benchfleet_contract.redaction import redact_label
+from benchfleet_contract.times import MOMENT, read_moment
 
 
 def _fail_fast(schema: Any) -> None:
@@ -66,7 +78,19 @@ def _clear_of_the_ends(moment: datetime) -> datetime:
     return datetime(9999, 1, 1, tzinfo=UTC) if moment.year == 9999 else moment
 
 
+def _as_written(given: object, info: ValidationInfo) -> object:
+    # Unix time and the calendar's ends are left to pydantic.
+    if not isinstance(given, str) or re.match(r"\d{9}|0001-|9999-", given):
+        return given
+    return read_moment(given, datetime.now(UTC), is_end=info.field_name == "until")
+
+
 Moment = Annotated[datetime, AfterValidator(_in_utc)]
 """A time to be stored."""
-TimeBound = Annotated[datetime, AfterValidator(_clear_of_the_ends)]
+TimeBound = Annotated[
+    datetime,
+    BeforeValidator(_as_written),
+    AfterValidator(_clear_of_the_ends),
+    WithJsonSchema({"type": "string", "description": f"A time, {MOMENT}."}),
+]
 """One end of a period to search."""

@@ -1,7 +1,7 @@
 """A paired comparison of two cases on one device."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
@@ -132,32 +132,35 @@ class PairedVerdict(Change, _Subject):
 
 
 def tally(rows: Iterable[PairedVerdict]) -> str:
-    return ", ".join(f"{count} {word}" for word, count in Counter(row.word for row in rows).items())
+    return _counted(row.word for row in rows)
 
 
-def overall_gate(rows: Sequence[PairedVerdict]) -> Gate | None:
-    """None without a gate or budgets. A gate that saw no case at all can't tell."""
+def overall_gate(rows: Iterable[PairedVerdict]) -> Gate | None:
+    """None without a gate or budgets. A gate that saw no case at all can't tell. `rows` are read twice."""
     if gates := [row.gate for row in rows if row.gate]:
         return worst(gates)
-    return None if rows[0].gate_pct is None else "unsure"
+    return None if next(iter(rows)).gate_pct is None else "unsure"
 
 
-def headline(rows: Sequence[PairedVerdict]) -> str:
+def headline(rows: Iterable[PairedVerdict]) -> str:
+    """`rows` are read more than once, and none is kept."""
     if (gate := overall_gate(rows)) is None:
         return tally(rows)
     said = {"pass": "passes", "fail": "fails", "unsure": "can't tell"}[gate]
-    percent = "" if rows[0].gate_pct is None else f"{rows[0].gate_pct:g}% "
-    return f"The {percent}gate {said}: {tally(by_urgency(rows))}"
+    percent = "" if (gate_pct := next(iter(rows)).gate_pct) is None else f"{gate_pct:g}% "
+    words = sorted(((urgency(row), row.word) for row in rows), key=lambda pair: pair[0])
+    return f"The {percent}gate {said}: {_counted(word for _, word in words)}"
 
 
 def by_urgency(rows: Iterable[PairedVerdict]) -> list[PairedVerdict]:
-    """What stops a gate, then what has changed, then the rest in their order."""
-    return sorted(
-        rows,
-        key=lambda row: (
-            row.gate != "fail",
-            row.gate != "unsure",
-            row.verdict != row.worse,
-            row.verdict in ("same", "unsure", "skipped"),
-        ),
-    )
+    return sorted(rows, key=urgency)
+
+
+def urgency(row: PairedVerdict) -> tuple[bool, ...]:
+    """What stops a gate comes first, then what has changed."""
+    is_quiet = row.verdict in ("same", "unsure", "skipped")
+    return row.gate != "fail", row.gate != "unsure", row.verdict != row.worse, is_quiet
+
+
+def _counted(words: Iterable[str]) -> str:
+    return ", ".join(f"{count} {word}" for word, count in Counter(words).items())

@@ -95,6 +95,12 @@ def test_the_page_and_the_report_name_the_pick_and_draw_the_front(bench, client)
         assert "pick is &lt;b&gt;fp32" in page and "Pareto front" in page and "<b>fp32" not in page
 
 
+def test_a_page_that_is_cut_picks_from_the_whole_sweep(bench, client, monkeypatch):
+    monkeypatch.setattr("benchfleet.web.pages.sweeps.MOST_RESULTS", 1)
+    web = sign_in(visitor(bench), bench.secret("root", "admin"))
+    assert "pick is int8" in web.get(f"/sweeps/{ran(bench, 'cosine>=0.9')}").text
+
+
 def test_a_night_over_budget_is_shown_and_notified(bench, client):
     body = {"sweep": {"name": "nightly", "cases": cases("p90_ms<=5")}, "cron": "0 3 29 2 *"}
     bench.call("POST", "/schedules", json=body)

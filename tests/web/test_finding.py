@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from benchfleet_contract.errors import NotFoundError
+from benchfleet_contract.errors import InputError, NotFoundError
 from tests.support.bench import case, device
 from tests.support.bench_client import client_of
 from tests.support.dashboard import exported
@@ -34,6 +34,11 @@ def test_a_filter_means_itself_and_otherwise_is_forgiven(client, web):
         ({"name": "[qr]esnet"}, "1"),
         ({"name": "Émile[2]"}, "4"),
         ({"name": "émile[2"}, "4"),
+        ({"name": "emile"}, "4"),
+        ({"name": "résnet"}, "1"),
+        ({"device": "gálaxy", "backend": "xnnpäck"}, "3"),
+        ({"since": "9000d", "until": "1h ago"}, "1234"),
+        ({"since": "1h"}, ""),
         ({"name": "bert"}, ""),
         ({"device": " pixel"}, "12"),
         ({"device": "Pixel 7"}, "2"),
@@ -59,11 +64,17 @@ def test_a_ranking_keeps_ways_of_measuring_apart_and_loses_no_case(bench, client
     varied = [case(name, warmup=n, labels={"warmup": str(n)}) for name in "ab" for n in (0, 9)]
     bench.beat(device("host", "cpu"))
     whole, partly = bench.submit(*varied), bench.submit(*varied, case("c"))
+    once = bench.submit(*varied[:2], case("c"))
     bench.run_all()
     assert [(row.case["warmup"], row.name, row.runs) for row in client.rank(whole, ["name"])] == [
         (warmup, name, 1) for warmup in "09" for name in "ab"
     ]
-    assert {row.name for row in client.rank(partly, ["name"])} == {*"abc"}
+    assert sorted((row.name, row.runs) for row in client.rank(partly, ["name"])) == [(n, 1) for n in "aabbc"]
+    assert [(row.variant, row.runs) for row in client.rank(once, ["name"])] == [
+        ({"name": "a", "warmup": "0"}, 1),
+        ({"name": "a", "warmup": "9"}, 1),
+        ({"name": "c"}, 1),
+    ]
 
 
 def test_a_page_offers_what_was_meant_and_never_picks_among_several(client, web):
@@ -120,3 +131,47 @@ def test_jobs_are_listed_filtered_and_lead_to_their_results(bench, web):
         assert [row["name"] for row in exported(web, "/jobs", **filters)] == names, filters
     assert [job["name"] for job in bench.get("/jobs", name="B*", device="galaxy")] == ["Broken"]
     assert web.get("/suggestions?field=name&typed=L&page=/jobs").json() == ["later"]
+
+
+def test_the_api_and_the_pages_take_ages_and_whole_days(bench, client, web):
+    for period, count in [({"since": "9000d"}, 4), ({"since": "today"}, 0), ({"until": "2026-01-01"}, 4)]:
+        assert len(bench.get("/results", **period)) == count
+    assert bench.get("/alerts", since="90d") == []
+    assert web.get("/incidents?since=90d").status_code == 200
+    for path in ("/history", "/alerts"):
+        assert 'value="90d"' in web.get(path, params={"since": "90d"}).text
+        refused = web.get(path, params={"since": "90x"})
+        assert refused.status_code == 400 and "7d" in refused.text
+
+
+def test_sweeps_are_filtered(bench, client, web):
+    bench.beat(device("host", "cpu"))
+    done = bench.submit(case("a"))
+    bench.run_all()
+    waiting = bench.submit(case("a"))
+    known = client.sweep(done)
+    for filters, ids in [
+        ({"name": f" {known.name[1:].upper()}", "submitter": known.submitter.upper()}, [waiting, done]),
+        ({"state": " Succeeded"}, [done]),
+        ({"state": "fail"}, []),
+        ({"name": "zzz"}, []),
+        ({"submitter": "zzz"}, []),
+    ]:
+        assert [row["id"] for row in exported(web, "/sweeps", **filters)] == ids, filters
+    assert done in web.get("/sweeps?state=succeeded").text
+    refused = web.get("/sweeps?state=zzz&name=kept")
+    assert refused.status_code == 400 and 'value="kept"' in refused.text
+
+
+def test_the_clients_errors_name_keywords(client, tmp_path):
+    (model := tmp_path / "m.onnx").touch()
+    for call, keyword in [
+        (lambda: client.ab(model), r"threads=\[1, 4\]"),
+        (lambda: client.ab(model, model, max_pairs=0), "max_pairs"),
+        (lambda: client.ab(model, model, margin=9, fail_above=1), "fail_above"),
+        (lambda: client.plan(model, backend="qnn"), "backend_libraries"),
+        (lambda: client.run(model, backend="qnn"), "backend_libraries"),
+    ]:
+        with pytest.raises(InputError, match=keyword) as refusal:
+            call()
+        assert "--" not in str(refusal.value)

@@ -5,16 +5,7 @@ import re
 
 from benchfleet.notation.written import SWITCHES, Word
 from benchfleet_contract.errors import InputError
-
-_SECONDS_BY_UNIT = {
-    "ms": 0.001,
-    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1.0),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
-    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0),
-    **dict.fromkeys(("d", "day", "days"), 86400.0),
-    **dict.fromkeys(("w", "week", "weeks"), 604800.0),
-}
-_DECIMAL = r"(?:\d++\.?\d*|\.\d+)(?:e[-+]?\d+)?"
+from benchfleet_contract.times import DECIMAL, read_seconds
 
 
 def text(word: Word) -> str:
@@ -52,16 +43,13 @@ def whole_number(word: Word) -> int:
 
 
 def tolerance(word: Word) -> float:
-    if not re.fullmatch(_DECIMAL, keyword(word)):
+    if not re.fullmatch(DECIMAL, keyword(word)):
         raise ValueError("expected a number such as 0.01 or 1e-3")
     return float(word.text)
 
 
 def seconds(word: Word) -> float:
-    match = re.fullmatch(rf"([-+]?{_DECIMAL})\s*([a-z]*)", keyword(word)[:100])
-    if not match or match[2] not in _SECONDS_BY_UNIT:
-        raise ValueError("expected seconds, such as 0.5, 10s or 2m")
-    return float(match[1]) * _SECONDS_BY_UNIT[match[2]]
+    return read_seconds(keyword(word))
 
 
 def cooldown(word: Word) -> float | str:
@@ -72,7 +60,7 @@ def cooldown(word: Word) -> float | str:
 
 
 def celsius(word: Word) -> float:
-    match = re.fullmatch(rf"([-+]?{_DECIMAL})\s*\N{{DEGREE SIGN}}?\s*(?:c|celsius)?", keyword(word)[:100])
+    match = re.fullmatch(rf"([-+]?{DECIMAL})\s*\N{{DEGREE SIGN}}?\s*(?:c|celsius)?", keyword(word)[:100])
     if not match:
         raise ValueError("expected degrees Celsius, such as 45")
     return float(match[1])
@@ -99,7 +87,7 @@ def scalar(word: Word) -> bool | int | float | str:
         return switch(word)
     if re.fullmatch(r"-?\d+", word.text):
         return int(word.text)
-    return float(word.text) if re.fullmatch(f"-?{_DECIMAL}", word.text) else word.text
+    return float(word.text) if re.fullmatch(f"-?{DECIMAL}", word.text) else word.text
 
 
 def parse_percent(given: str | float, option: str = "--fail-above") -> float:

@@ -1,16 +1,18 @@
 """Sweeps."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
 
-from sqlalchemy import bindparam, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import random_id
 from benchfleet.store.lanes import RUNS_CODE
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.rows import Row, fetch, select_as
+from benchfleet.store.series_queries import among, is_named
 from benchfleet.store.tables import attempts, fleet_revision, jobs, lanes, sweeps, tokens
 from benchfleet.store.tables.queue import Change, SweepRow
 from benchfleet_contract.errors import NotFoundError
@@ -24,6 +26,15 @@ class Admission(Row):
     is_posted: bool
     fleet_revision: str | None
     last_job: int | None
+
+
+@dataclass(frozen=True)
+class SweepFilter:
+    name: str | None = None
+    """A glob."""
+    submitter: str | None = None
+    state: JobState | None = None
+    """That of some job, or for `succeeded` of all that weren't skipped."""
 
 
 _ADD = insert(sweeps).returning(sweeps)
@@ -126,8 +137,24 @@ def summary(tx: Transaction, sweep: SweepRow) -> Sweep:
     return summaries(tx, [sweep])[0]
 
 
-def listing(tx: Transaction, page: PageRequest) -> Page[Sweep]:
+def listing(tx: Transaction, page: PageRequest, where: SweepFilter | None = None) -> Page[Sweep]:
     # A sweep's jobs share their purpose.
     hidden = exists().where(jobs.c.sweep_id == sweeps.c.id, jobs.c.number == 1, jobs.c.purpose != "user")
-    found = fetch_page(tx, select_as(SweepRow, sweeps).where(~hidden), [sweeps.c.id], page, descending=True)
+    matches = select_as(SweepRow, sweeps).where(~hidden, *_conditions(tx, where or SweepFilter()))
+    found = fetch_page(tx, matches, [sweeps.c.id], page, descending=True)
     return Page(summaries(tx, found.items), found.next_cursor)
+
+
+def _conditions(tx: Transaction, where: SweepFilter) -> list[ColumnElement[bool]]:
+    def has_job(*states: JobState) -> ColumnElement[bool]:
+        return exists().where(jobs.c.sweep_id == sweeps.c.id, jobs.c.state.in_(states))
+
+    conditions = [has_job(where.state)] if where.state else []
+    if where.state == "succeeded":
+        conditions.append(~has_job("queued", "running", "failed", "cancelled"))
+    if where.name is not None:
+        names = tx.scalars(select(sweeps.c.name).distinct())
+        conditions.append(among(tx, sweeps.c.name, [name for name in names if is_named(name, where.name)]))
+    if where.submitter is not None:
+        conditions.append(sweeps.c.submitter == where.submitter)
+    return conditions

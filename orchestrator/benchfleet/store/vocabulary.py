@@ -11,15 +11,17 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.tables import jobs, result_labels, series, sweeps
 
 Field = Literal["name", "project", "runtime", "backend", "metric", "device", "param", "label", "submitter"]
+Listed = Literal["results", "jobs", "sweeps"]
 
+_TABLES = {"results": [series], "jobs": [jobs, sweeps], "sweeps": [sweeps]}
 _MOST_LABEL_KEYS, _MOST_LABEL_VALUES = 50, 200
 
 
-def of(tx: Transaction, field: Field, *, in_jobs: bool = False) -> list[str]:
+def of(tx: Transaction, field: Field, listed: Listed = "results") -> list[str]:
     """A job may have a name or project that no result has."""
     if field in _COMPUTED:
         return sorted(set(_COMPUTED[field](tx)))
-    tables = (jobs, sweeps) if in_jobs or field == "submitter" else (series,)
+    tables = _TABLES["sweeps" if field == "submitter" else listed]
     columns = [table.c[field] for table in tables if field in table.c]
     if field == "name":
         del columns[1:]  # A sweep's name is no benchmark's.

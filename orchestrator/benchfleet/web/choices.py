@@ -1,7 +1,8 @@
 """What to ship from a sweep: the picks, and speed against accuracy. See templates/choices.html."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from benchfleet.analysis.budgets import doubts
 from benchfleet.analysis.levels import heading, metrics_of
@@ -31,13 +32,25 @@ def choices(results: Sequence[Result], chosen: str | None = None) -> tuple[list[
     # With neither a budget nor a score, the fastest is all there is to say.
     if not any(each.gate or scores_of(each) for each in results):
         return [], 0
-    found = [
-        contest
-        for contest in contests([*map(with_method, results)], metric=metrics_of(results).get(chosen or ""))
-        if contest.pick.budgets or (contest.accuracy and contest.results[1:])
-    ]
-    found.sort(key=lambda contest: contest.pick.result is not None)
-    return [_choice(contest) for contest in found[:MOST_CHOICES]], len(found[MOST_CHOICES:])
+    return _first_choices([results], metrics_of(results).get(chosen or ""))
+
+
+def choices_by_device(results: Iterable[Result], metric: KnownMetric | None) -> tuple[list[Choice], int]:
+    """For results that come device by device, so that only one's need be in memory."""
+    return _first_choices((own for _, own in groupby(results, lambda each: each.device)), metric)
+
+
+def _first_choices(parts: Iterable[Iterable[Result]], metric: KnownMetric | None) -> tuple[list[Choice], int]:
+    first, count = list[Contest](), 0
+    for part in parts:
+        found = [
+            contest
+            for contest in contests([*map(with_method, part)], metric=metric)
+            if contest.pick.budgets or (contest.accuracy and contest.results[1:])
+        ]
+        count += len(found)
+        first = sorted(first + found, key=lambda contest: contest.pick.result is not None)[:MOST_CHOICES]
+    return [*map(_choice, first)], count - len(first)
 
 
 def _choice(contest: Contest) -> Choice:

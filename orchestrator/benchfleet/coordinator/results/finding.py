@@ -1,16 +1,18 @@
 """Filters as people type them into a page, turned into the exact ones that queries take.
 
-A value that the lab has means itself. Any other is read again without regard to case, and then as a part
-of one. Only listings use this: what changes history takes exact filters.
+A value that the lab has means itself. Any other is read again without regard to case, then to accents,
+and then as a part of one. Only listings use this: what changes history takes exact filters.
 """
 
 import glob
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
+from benchfleet.analysis.grouping import grouped
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.selectors import loosened, selected_ids
 from benchfleet.coordinator.results.comparisons import filters_of
@@ -18,13 +20,14 @@ from benchfleet.store import vocabulary
 from benchfleet.store.result_search import label_is_used
 from benchfleet.store.series_identity import canonical
 from benchfleet.store.series_queries import is_named, matching
-from benchfleet.store.vocabulary import Field
+from benchfleet.store.vocabulary import Field, Listed
 from benchfleet_contract.results import ResultQuery
 
 _MOST_OFFERED = 8
 _MOST_LABEL_VALUES = 5000
 _LONGEST_LOOSE = 200
 _GAP = re.compile(r"[\s_-]+")
+_VALUE = re.compile(r"(?<==).*?(?=,[^,=]+=|$)")
 _LETTERS = re.compile(r"[^\W\d_](?:-[^\W\d_])?")
 _CHARACTER_OR_SET = re.compile(r"\[!?+\]?+[^\]]*\]|.", re.DOTALL)
 
@@ -42,7 +45,7 @@ class Hint:
 @dataclass
 class Finder:
     coordinator: Coordinator
-    in_jobs: bool = False
+    listed: Listed = "results"
     hints: list[Hint] = field(default_factory=list)
 
     def name(self, typed: str) -> str | None:
@@ -50,7 +53,7 @@ class Finder:
         if not typed.strip():
             return None
         known = self.known("name")
-        for spelling in (typed, *_readings(typed.strip())):
+        for spelling in (typed, *_readings(typed.strip(), known)):
             if any(is_named(name, spelling) for name in known):
                 return spelling
         self._hint("name", typed, [], known)
@@ -88,21 +91,26 @@ class Finder:
 
     def known(self, of: Field) -> list[str]:
         with self.coordinator.database.read() as tx:
-            return vocabulary.of(tx, of, in_jobs=self.in_jobs)
+            return vocabulary.of(tx, of, self.listed)
 
     def suggest(self, of: Field, typed: str) -> list[str]:
         """Those that start with it come first."""
-        text = typed.strip()
-        found = _fitting(_readings(text)[-1], self.known(of))
-        return sorted(found, key=lambda value: not value.casefold().startswith(text.casefold()))
+        text, known = typed.strip(), self.known(of)
+        found = _fitting(_readings(text, known)[-1], known)
+        return sorted(found, key=lambda value: not folded(value).startswith(folded(text)))
 
     def _device(self, typed: str) -> list[str]:
         text = typed.strip()
+        loose = loosened(canonical(text[:_LONGEST_LOOSE]))
         with self.coordinator.database.read() as tx:
-            for selectors in ([text], loosened(text[:_LONGEST_LOOSE])):
+            for selectors in ([text], loose):
                 if selected_ids(tx, selectors, self.coordinator.now()):
                     return selectors
-        self._hint("device", typed, [], self.known("device"))
+            known = vocabulary.of(tx, "device")
+            accented = [_VALUE.sub(lambda value: _any_accent(value[0], known), each) for each in loose]
+            if selected_ids(tx, accented, self.coordinator.now()):
+                return accented
+        self._hint("device", typed, [], known)
         return [text]
 
     def _param(self, typed: str) -> str:
@@ -122,7 +130,7 @@ class Finder:
             for spelling in (typed.partition("=")[2], value):
                 if label_is_used(tx, key, canonical(spelling)):
                     return f"{key}={spelling}"
-            keys = [each for each in vocabulary.label_keys(tx) if each.casefold() == key.casefold()]
+            keys = [each for each in vocabulary.label_keys(tx) if folded(each) == folded(key)]
             known = [f"{k}={v}" for k in keys for v in vocabulary.label_values(tx, k, _MOST_LABEL_VALUES)]
         return self._sole("label", typed, known or self.known("label"), text, whole=value.isdigit())
 
@@ -133,7 +141,7 @@ class Finder:
         found: Sequence[str] = []
         for spelling in map(canonical, (typed, text)):
             found = found or [each for each in known if each == spelling]
-        for reading in _readings(text)[1 : 2 if whole else None]:
+        for reading in _readings(text, known)[1 : 3 if whole else None]:
             found = found or _fitting(reading, known)
         if len(found) == 1:
             return found[0]
@@ -141,18 +149,35 @@ class Finder:
         return text
 
     def _hint(self, of: Field, typed: str, found: Sequence[str], known: Iterable[str]) -> None:
-        folded = {each.casefold(): each for each in known}
-        near = found or [folded[each] for each in get_close_matches(typed.strip().casefold(), folded)]
+        spelt = {folded(each): each for each in known}
+        near = found or [spelt[each] for each in get_close_matches(folded(typed.strip()), spelt)]
         self.hints.append(Hint(of, typed, near[:_MOST_OFFERED], is_ambiguous=bool(found)))
 
 
-def _readings(text: str) -> list[str]:
-    """Ever looser globs: as it is; in any case; as a part, with anything between its words."""
+def folded(text: str) -> str:
+    """Without case or accents."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.casefold()))
+
+
+def _readings(text: str, known: Sequence[str]) -> list[str]:
+    """Ever looser globs: as it is; in any case; with any accents; as a part, with gaps between words."""
     text = canonical(text)
     if len(text) > _LONGEST_LOOSE:
         return [text]
     literal = [glob.escape(word) if "[" in word else word for word in _GAP.split(text)]
-    return [text, _any_case(text), _any_case(f"*{'*'.join(literal)}*")]
+    loose = (_any_accent(each, known) for each in (text, f"*{'*'.join(literal)}*"))
+    return [text, *map(_any_case, (text, *loose))]
+
+
+def _any_accent(pattern: str, known: Sequence[str]) -> str:
+    """Each letter stands for those like it that the known values have."""
+    alike = grouped(set("".join(known)), folded)
+
+    def any_of(found: re.Match[str]) -> str:
+        letters = {found[0], *alike.get(folded(found[0]), ())} if found[0].isalpha() else set()
+        return f"[{''.join(sorted(letters))}]" if len({*map(str.lower, letters)}) > 1 else found[0]
+
+    return _CHARACTER_OR_SET.sub(any_of, pattern)
 
 
 def _any_case(pattern: str) -> str:

@@ -1,6 +1,6 @@
 """Sweeps, jobs, logs and results as users read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from benchfleet.analysis.grouping import grouped
 from benchfleet.coordinator import services
@@ -12,6 +12,7 @@ from benchfleet.store.identifiers import job_id
 from benchfleet.store.jobs import ListedJob
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.result_queries import JobResult
+from benchfleet.store.sweeps import SweepFilter
 from benchfleet_contract.cases import Case
 from benchfleet_contract.http import MAX_PAGE_ROWS
 from benchfleet_contract.metrics import KnownMetric
@@ -19,9 +20,9 @@ from benchfleet_contract.results import Result, ResultQuery
 from benchfleet_contract.sweeps import Job, JobQuery, Progress, Sweep
 
 
-def list_sweeps(coordinator: Coordinator, page: PageRequest) -> Page[Sweep]:
+def list_sweeps(coordinator: Coordinator, page: PageRequest, where: SweepFilter | None = None) -> Page[Sweep]:
     with coordinator.database.read() as tx:
-        return sweeps.listing(tx, page)
+        return sweeps.listing(tx, page, where)
 
 
 def one_sweep(coordinator: Coordinator, sweep_uid: str) -> Sweep:
@@ -116,6 +117,12 @@ def best_after(
 ) -> list[Result]:
     with coordinator.database.read() as tx:
         return result_queries.best_after(tx, query, cursor, ranked)
+
+
+def results_by_device(coordinator: Coordinator, query: ResultQuery) -> Iterator[Result]:
+    """A sweep's, a few in memory at a time."""
+    with coordinator.database.read() as tx:
+        yield from result_queries.of_sweep(tx, query, by_device=True)
 
 
 def list_metrics(coordinator: Coordinator) -> list[KnownMetric]:

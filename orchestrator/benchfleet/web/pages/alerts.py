@@ -1,7 +1,7 @@
 """Incidents and alerts, and what people decide about them."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Annotated, Literal
 from urllib.parse import urlencode
@@ -50,14 +50,16 @@ def _filters(
     project: str = "",
     device: str = "",
     metric: str = "",
-    since: date | Literal[""] = "",
+    since: str = "",
 ) -> IncidentQuery:
-    return IncidentQuery(
-        name=find.name(name),
-        project=find.one("project", project),
-        device=find.devices(device),
-        metric=find.one("metric", metric),
-        since=datetime.combine(since, time(), UTC) if since else None,
+    return IncidentQuery.model_validate(
+        {
+            "name": find.name(name),
+            "project": find.one("project", project),
+            "device": find.devices(device),
+            "metric": find.one("metric", metric),
+            "since": since.strip() or None,
+        }
     )
 
 

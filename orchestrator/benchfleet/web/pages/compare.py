@@ -14,7 +14,7 @@ from benchfleet.analysis.levels import STATISTICS
 from benchfleet.api.dependencies import LARGE_READ, Lab
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.results import comparisons, reports
-from benchfleet.coordinator.results.finding import Finder
+from benchfleet.coordinator.results.finding import Finder, folded
 from benchfleet.spool import Spool
 from benchfleet.store.paging import PageRequest
 from benchfleet.web.access import Viewer
@@ -85,7 +85,7 @@ class View(BaseModel):
         pairs = row.params | (row.variant if isinstance(row, Standing) else {})
         parts = (row.name, row.device, row.runtime, row.backend, row.metric, row.project, row.branch)
         text = " ".join([*filter(None, parts), *(f"{key}={value}" for key, value in pairs.items())])
-        return all(word in text.casefold() for word in self.find.casefold().split())
+        return all(word in folded(text) for word in folded(self.find).split())
 
     def arranged(self, rows: Spool[Comparison]) -> Iterator[Comparison]:
         """A row that lacks what is sorted by comes last, in either direction."""

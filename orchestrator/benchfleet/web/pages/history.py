@@ -1,6 +1,5 @@
 """Trends: a page of series, each over time."""
 
-from datetime import UTC, date, datetime, time
 from functools import cache, partial
 from typing import Annotated, Literal
 from urllib.parse import urlencode
@@ -22,7 +21,6 @@ from benchfleet.web.listings import addresses, history_address
 from benchfleet.web.pages.suggestions import Find
 from benchfleet.web.rendering import page
 from benchfleet_contract.alerts import TIME, Alert, AlertQuery
-from benchfleet_contract.errors import InputError
 from benchfleet_contract.http import MAX_PAGE_ROWS
 from benchfleet_contract.metrics import MetricName
 from benchfleet_contract.results import Result, ResultQuery
@@ -57,7 +55,7 @@ class Filters(BaseModel):
     format: str = ""
 
     def query(self, find: Finder) -> ResultQuery:
-        single = {key: getattr(self, key).strip() or None for key in ("sweep", "metric")}
+        single = {key: getattr(self, key).strip() or None for key in ("sweep", "metric", "since", "until")}
         single |= {key: find.one(key, getattr(self, key)) for key in ("project", "runtime", "backend")}
         single["name"] = find.name(self.name)
         many = {
@@ -66,8 +64,7 @@ class Filters(BaseModel):
             "param": find.params(*self.param),
             "label": find.labels(*self.label),
         }
-        period = {"since": _moment(self.since, time.min), "until": _moment(self.until, time.max)}
-        return ResultQuery.model_validate(single | many | period)
+        return ResultQuery.model_validate(single | many)
 
 
 @router.get("/history")
@@ -109,10 +106,3 @@ def _alerts(lab: Coordinator, series: list[str], metric: str) -> list[Alert]:
     """Also those before the period, since a drift may reach into it."""
     wanted = AlertQuery(series=series, metric=metric)
     return list(triage.list_alerts(lab, wanted, PageRequest(MAX_PAGE_ROWS)).items)
-
-
-def _moment(text: str, of_day: time) -> datetime | None:
-    try:
-        return datetime.combine(date.fromisoformat(text.strip()), of_day, UTC) if text.strip() else None
-    except ValueError:
-        raise InputError(f"A date is written like 2026-01-31, not {text!r}.") from None

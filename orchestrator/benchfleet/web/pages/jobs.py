@@ -34,7 +34,7 @@ def list_jobs(
     state: JobState | Literal[""] = "",
     shown_as: Format = "html",
 ) -> Response:
-    find.in_jobs = True
+    find.listed = "jobs"
     where = JobQuery(
         name=find.name(name),
         project=find.one("project", project),

@@ -1,22 +1,25 @@
 """The list of sweeps, and one sweep."""
 
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 from fastapi import APIRouter, Request, Response
 
-from benchfleet.analysis.levels import by_lead, charted
+from benchfleet.analysis.levels import by_lead, charted, metrics_of
 from benchfleet.api.dependencies import LARGEST_CURSOR, Lab, Paging
 from benchfleet.coordinator.queue import changes
 from benchfleet.coordinator.results import paired_verdicts, reports
 from benchfleet.store.paging import PageRequest
+from benchfleet.store.sweeps import SweepFilter
 from benchfleet.web.access import Submitter, Viewer
 from benchfleet.web.charts import scaling_curves
-from benchfleet.web.choices import choices
+from benchfleet.web.choices import choices, choices_by_device
 from benchfleet.web.exports import Every, export
 from benchfleet.web.listings import Format, addresses, see
+from benchfleet.web.pages.suggestions import Find
 from benchfleet.web.rendering import page
 from benchfleet.web.speed_table import speed_tables
+from benchfleet_contract.errors import InputError
 from benchfleet_contract.http import MAX_PAGE_ROWS
 from benchfleet_contract.results import SAMPLE_FIELDS, Result, ResultQuery
 from benchfleet_contract.sweeps import Job, JobState, Sweep
@@ -30,11 +33,33 @@ router = APIRouter()
 
 
 @router.get("/sweeps")
-def list_sweeps(request: Request, lab: Lab, _: Viewer, paging: Paging, shown_as: Format = "html") -> Response:
+def list_sweeps(
+    request: Request,
+    lab: Lab,
+    _: Viewer,
+    find: Find,
+    paging: Paging,
+    name: str = "",
+    submitter: str = "",
+    state: str = "",
+    shown_as: Format = "html",
+) -> Response:
+    find.listed = "sweeps"
+    where = SweepFilter(find.name(name), find.one("submitter", submitter), _state(state))
+    listing = partial(reports.list_sweeps, lab, where=where)
     if shown_as == "csv":
-        return export("sweeps", Sweep, Every(partial(reports.list_sweeps, lab)))
-    found = reports.list_sweeps(lab, paging)
+        return export("sweeps", Sweep, Every(listing))
+    found = listing(paging)
     return page(request, "sweeps.html", sweeps=found.items, links=addresses(request, found.next_cursor))
+
+
+def _state(typed: str) -> JobState | None:
+    if not (text := typed.strip().lower()):
+        return None
+    states: tuple[JobState, ...] = get_args(JobState)
+    if len(meant := [each for each in states if each.startswith(text)]) != 1:
+        raise InputError(f"{typed[:100]!r} is no state. The states are {', '.join(states)}.")
+    return meant[0]
 
 
 @router.get("/sweeps/{sweep_id}")
@@ -72,7 +97,7 @@ def show_sweep(
         rest = reports.best_after(lab, query, cut, ranked)
     picked = choices(final, metric or None) if sweep.done else ([], 0)
     if cut is not None and picked[0]:
-        picked = choices(list(Every(results_in)), metric or None)
+        picked = choices_by_device(reports.results_by_device(lab, query), metrics_of(final).get(metric))
     return page(
         request,
         "sweep.html",
