@@ -75,6 +75,12 @@ def recurring_slowdown(earlier_ms: Sequence[float], samples_ms: Sequence[float])
     return later.caveat() if earlier and later and earlier.slowed and later.slowed else None
 
 
+def lasting_slowdown(first_ms: Sequence[float], whole_ms: Sequence[float]) -> Caveat | None:
+    """Of a run that was extended. A disturbance early on can hide a slowdown that its end still shows."""
+    latest = _drift(_thinned(whole_ms[-len(first_ms) :]))
+    return recurring_slowdown(first_ms, whole_ms) or (latest.caveat() if latest and latest.slowed else None)
+
+
 def _thinned(samples_ms: Sequence[float]) -> Sequence[float]:
     # An odd step, so that samples that alternate are seen to.
     return samples_ms[:: len(samples_ms) // _MOST_EXAMINED | 1]

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 from benchfleet_contract.analysis.shared_core import levelled
-from benchfleet_contract.analysis.steadiness import recurring_slowdown, sample_faults
+from benchfleet_contract.analysis.steadiness import lasting_slowdown, sample_faults
 from benchfleet_contract.analysis.sustained import sample_gap_s
 from benchfleet_contract.cases import Case
 from benchfleet_contract.limits import MAX_SAMPLES
@@ -100,20 +100,14 @@ class Timer:
         first_ms = whole_ms = levelled(times.samples_ms, times.references)
         count, slowed = len(times.samples_ms) // _EXTENSIONS, None
         for _ in range(_EXTENSIONS):
-            is_unsteady = slowed or any(
-                each.code in ("drift", "noisy") for each in sample_faults(whole_ms, None)
-            )
-            fits = len(times.samples_ms) + count <= self._plan.samples.max_runs
-            if not (
-                is_unsteady
-                and fits
-                and length_s <= _LONGEST_TO_EXTEND_S
-                and self._agent.has_time_for(2 * length_s)
-            ):
+            codes = {fault.code for fault in sample_faults(whole_ms, None)}
+            has_room = len(times.samples_ms) + count <= self._plan.samples.max_runs
+            has_time = length_s <= _LONGEST_TO_EXTEND_S and self._agent.has_time_for(2 * length_s)
+            if not ((slowed or codes & {"drift", "noisy"}) and has_room and has_time):
                 break
             times = self._with_more(times, count)
             whole_ms = levelled(times.samples_ms, times.references)
-            slowed = recurring_slowdown(first_ms, whole_ms)
+            slowed = lasting_slowdown(first_ms, whole_ms)
         return replace(times, caveats=[slowed] if slowed else [])
 
     def _with_more(self, times: Times, count: int) -> Times:
