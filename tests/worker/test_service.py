@@ -1,6 +1,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from queue import Queue
 
 import psutil
 import pytest
@@ -147,3 +148,22 @@ def test_a_lost_reply_to_start_costs_nothing_and_jobs_leave_nothing_open(coordin
     for attempt in [coordinator.send(model) for _ in range(10)]:
         assert coordinator.outcome(attempt).status == "succeeded"
     eventually(lambda: process.num_fds() <= descriptors and threading.active_count() <= threads, 20)
+
+
+def test_a_job_sent_while_the_worker_opens_its_queue_is_not_lost(
+    coordinator, start_worker, tmp_path, monkeypatch
+):
+    opening, sent = threading.Event(), threading.Event()
+
+    def slow_queue():
+        if threading.current_thread().name == "celery":
+            opening.set()
+            sent.wait(30)
+        return Queue()
+
+    monkeypatch.setattr("kombu.transport.memory.Queue", slow_queue)
+    start_worker(coordinator)
+    opening.wait(1)
+    attempt = coordinator.send(models.tiny(tmp_path / "m.onnx"))
+    sent.set()
+    assert coordinator.outcome(attempt).status == "succeeded"

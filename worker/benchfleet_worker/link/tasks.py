@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from queue import Queue
 from typing import Any
 
 from celery import Celery
@@ -73,6 +74,9 @@ class TaskConsumer:
         )
         if broker_url.startswith("memory:"):
             self._app.conf.broker_transport = f"{__name__}:{WaitingMemoryTransport.__name__}"
+            # Kombu makes it on first use with no lock, so the consumer could replace one that holds a job.
+            channel: Any = memory.Channel
+            channel.queues.setdefault(worker_queue(worker), Queue())
         else:
             self._app.conf.broker_transport_options["health_check_interval"] = _SILENCE_S
 
