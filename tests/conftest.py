@@ -24,6 +24,30 @@ atexit.register(shutil.rmtree, os.environ["BENCHFLEET_LOCK_FOLDER"], ignore_erro
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# The longest files start first, so that no core idles while the last of them runs.
+LONG_FILES = [
+    "tests/docs/test_tutorial.py",
+    "tests/fuzz/test_api.py",
+    "tests/cli/test_commands.py",
+    "tests/leaks/test_whole_lab.py",
+    "tests/lab/",
+    "tests/chaos/",
+    "tests/plugins/",
+    "tests/web/test_in_browser.py",
+    "tests/web/test_whole_lab.py",
+    "tests/web/test_repeating.py",
+    "tests/web/test_actions_in_browser.py",
+    "tests/web/test_reading_in_browser.py",
+    "tests/verdicts/test_results.py",
+]
+
+
+def pytest_collection_modifyitems(items):
+    def rank(item):
+        return next((n for n, path in enumerate(LONG_FILES) if item.nodeid.startswith(path)), len(LONG_FILES))
+
+    items.sort(key=rank)
+
 
 @pytest.fixture
 def pauses(monkeypatch):

@@ -13,14 +13,14 @@ from tests.verdicts.test_rules import samples
 
 DRIFTING = samples(30, lambda at: 1 + 0.3 * at)
 
-# It sleeps ever longer, which no load on the machine can hide.
+# It sleeps ever longer, which no load on the machine can hide. By even steps, as a drifting run is extended.
 SLOWING = """
 import itertools, os, time
 
 def slowing():
     print(os.getpid(), file=open({pids!r}, "a"), flush=True)
-    calls = itertools.count()
-    return lambda: time.sleep(0.002 * 1.5 ** next(calls))
+    calls = itertools.count(1)
+    return lambda: time.sleep(0.006 * next(calls))
 """
 
 
