@@ -69,6 +69,9 @@ def fill(bench, size):
         execute(tx, f"UPDATE workers SET alive_until = {moment(tx, int(NOW.timestamp()) + _DAY_S)}")
     bench.submit(*(case(f"next{n}", devices=["phone*"]) for n in range(2)), name="unfinished")
     bench.dispatch()
+    with bench.coordinator.database.session() as connection:
+        if connection.dialect.name == "postgresql":
+            execute(connection, "VACUUM ANALYZE")  # As autovacuum would have, in a lab that grew over a year.
 
 
 def _history(tx, first_series, series, first_result, results, *, of_series, of_results):
