@@ -82,6 +82,8 @@ def changes_along(results: Sequence[Result], metric: str) -> dict[int, list[Diff
     known: dict[str, str] = {}
     found = {}
     for index, result in enumerate(results):
+        if index and _RECORDED(result) == _RECORDED(results[index - 1]):
+            continue
         now = conditions(result)
         if (what := yardstick(metric)) and (basis := yardstick_of(metric, result.environment)):
             now[what] = basis

@@ -19,6 +19,8 @@ def shared_statistic(results: Sequence[Result]) -> str | None:
 
 
 def commonest_statistic(results: Sequence[Result]) -> str:
+    if all(getattr(each, STATISTICS[0]) is not None for each in results):
+        return STATISTICS[0]
     return max(STATISTICS, key=lambda name: sum(getattr(each, name) is not None for each in results))
 
 

@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Text, and_, cast, delete, exists, insert, 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
-from benchfleet.store.rows import fetch, fields, select_as
+from benchfleet.store.rows import fetch_light, fields, select_as
 from benchfleet.store.tables import attempts, devices, jobs, series, sweeps, workers
 from benchfleet.store.tables.fleet import DeviceRow
 from benchfleet_contract.devices import HISTORY_ONLY, Claim, Offer
@@ -127,7 +127,7 @@ def _stored(row: _Joined, now: datetime) -> StoredDevice:
 
 
 def _where(tx: Transaction, now: datetime, *conditions: ColumnElement[bool]) -> list[StoredDevice]:
-    return [_stored(row, now) for row in fetch(tx, _WITH_WORKER_AND_JOB.where(*conditions))]
+    return [_stored(row, now) for row in fetch_light(tx, _WITH_WORKER_AND_JOB.where(*conditions))]
 
 
 def everything(tx: Transaction, now: datetime) -> list[StoredDevice]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy import ColumnElement, Select, any_, exists, func, select
 
 from benchfleet.analysis.comparison.gaps import OpenJob
 from benchfleet.store.database import Transaction
@@ -18,8 +18,6 @@ from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.sweeps import JobQuery
 
 PROJECT = func.coalesce(jobs.c.project, sweeps.c.project)
-# An index holds every job's state, and is far quicker to read through than the jobs.
-_UNSUCCESSFUL = jobs.c.id.in_(select(jobs.c.id).where(jobs.c.state != "succeeded").correlate(None))
 
 
 class _Matched(Row):
@@ -55,7 +53,7 @@ def newest_unsuccessful(
         return []
     wanted = pairs(query.param, "parameter")
     shared: dict[str, Any] = {}
-    unsuccessful = _UNSUCCESSFUL if query.sweep is None else jobs.c.state != "succeeded"
+    unsuccessful = _unsuccessful(tx) if query.sweep is None else jobs.c.state != "succeeded"
     matches = [
         (job.sweep_id, _cases(job), _as_open(job, shared))
         for job in fetch(tx, _matching(query).where(unsuccessful))
@@ -104,8 +102,17 @@ def conditions_of(
 
 
 def label_is_used(tx: Transaction, key: str, value: str) -> bool:
-    unsuccessful = exists().where(_UNSUCCESSFUL, jobs.c.labels[key].as_string() == value)
+    unsuccessful = exists().where(_unsuccessful(tx), jobs.c.labels[key].as_string() == value)
     return bool(tx.scalar(select(unsuccessful)))
+
+
+def _unsuccessful(tx: Transaction) -> ColumnElement[bool]:
+    """An index holds every job's state, and is far quicker to read through than the jobs."""
+    ids = select(jobs.c.id).where(jobs.c.state != "succeeded").correlate(None)
+    if tx.dialect.name == "sqlite":
+        return jobs.c.id.in_(ids)
+    # Given IN, PostgreSQL would parse every job's JSON first.
+    return jobs.c.id == any_(func.array(ids.scalar_subquery()))
 
 
 def _matching(query: ResultQuery) -> Select[_Matched]:

@@ -11,7 +11,7 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.tables import jobs, metrics, results
 from benchfleet_contract.budgets import Budget
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import BUILT_IN, FIELD_METRICS, FIELDS, Metric, MetricValue
+from benchfleet_contract.metrics import BUILT_IN, FIELD_METRICS, FIELDS, Metric
 from benchfleet_contract.results import Figures
 
 _DECLARED = select(metrics).order_by(metrics.c.name)
@@ -74,10 +74,13 @@ def value(tx: Transaction, name: str) -> ColumnElement[float]:
     return found
 
 
-def of_row(row: Mapping[str, Any], every: Mapping[str, Metric]) -> dict[str, MetricValue]:
-    """From a row of `results`. `every` is `known()`."""
+def of_row(row: Mapping[str, Any], every: Mapping[str, Metric]) -> dict[str, dict[str, object]]:
+    """From a row of `results`, for a `Result` to validate all at once. `every` is `known()`."""
     values = {name: row[name] for name in FIELD_METRICS if row[name] is not None} | (row["metrics"] or {})
-    return {name: every[name].of(each) for name, each in values.items()}
+    return {
+        name: {"value": each, "unit": every[name].unit, "better": every[name].better}
+        for name, each in values.items()
+    }
 
 
 def as_columns(result: Figures) -> dict[str, Any]:

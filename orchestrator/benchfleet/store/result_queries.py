@@ -14,7 +14,7 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.result_search import Search, walking_indexes
-from benchfleet.store.rows import Row, fetch, select_as
+from benchfleet.store.rows import Row, fetch, fetch_light, select_as
 from benchfleet.store.series_queries import among
 from benchfleet.store.tables import devices, result_labels, result_profiles, result_samples, results, series
 from benchfleet.store.tables.history import OfSeries, ResultRow
@@ -168,7 +168,7 @@ def trends(
 
 
 def rows_of(tx: Transaction, ids: Sequence[int]) -> list[_Listed]:
-    by_id = {row.id: row for row in fetch(tx, _LISTED.where(among(tx, results.c.id, ids)))}
+    by_id = {row.id: row for row in fetch_light(tx, _LISTED.where(among(tx, results.c.id, ids)))}
     return [by_id[each] for each in ids]
 
 

@@ -1,6 +1,5 @@
 """What a comparison reads: where each series' newest results lie, and then only what it needs of them."""
 
-import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
@@ -12,6 +11,7 @@ from benchfleet.analysis.comparison.outlines import Trace, Traced
 from benchfleet.analysis.comparison.runs import Axes, axes_of
 from benchfleet.analysis.grouping import grouped
 from benchfleet.store import metrics
+from benchfleet.store.columns import read_json
 from benchfleet.store.database import Transaction
 from benchfleet.store.result_queries import labels_of, series_of
 from benchfleet.store.result_search import Search
@@ -97,18 +97,18 @@ def lean_results(tx: Transaction, metric: str | None, ids: Sequence[int]) -> lis
 
     They share what they have in common, and aren't validated again, so they take a fifth of the usual room.
     """
-    rows = {row[0]: row for row in tx.execute(_LEAN.where(among(tx, results.c.id, ids)))}
+    rows = {row[0]: row for row in tx.execute(_LEAN.where(among(tx, results.c.id, ids))).all()}
     described = series_of(tx, {row[2] for row in rows.values()})
     blanks = {key: _BLANK | {k: v for k, v in row.items() if k in _BLANK} for key, row in described.items()}
     labels = labels_of(tx, ids)
-    known, wanted, parsed = metrics.known(tx), {*RATES, metric}, cache(json.loads)
-    caveats_in = cache(lambda text: [Caveat(**each) for each in json.loads(text)])
+    known, wanted, parsed = metrics.known(tx), {*RATES, metric}, cache(read_json)
+    caveats_in = cache(lambda text: [Caveat(**each) for each in read_json(text)])
     found = []
     for each in ids:
         _, uid, series_id, environment, caveats, device_labels, values, *plain = rows[each]
         fields = blanks[series_id].copy()
         fields.update(zip(_PLAIN_FIELDS, plain, strict=True))
-        others = json.loads(values).items() if values else ()
+        others = read_json(values).items() if values else ()
         fields.update(
             id=uid,
             labels=labels[each],

@@ -62,15 +62,16 @@ def _ordinary_moves(histories: Sequence[Sequence[float]]) -> list[float]:
     offsets = [abs(value - middle) for values in varied for middle in [median(values)] for value in values]
     # A step fools the second measure, and a spike among very few runs the first.
     sigma = min(median(moves), 1.5 * median(offsets))
+    least = _least_sigma(histories)
     for _ in range(2):
-        limit = _FARTHEST_MOVE_SIGMAS * max(sigma, _least_sigma(histories))
+        limit = _FARTHEST_MOVE_SIGMAS * max(sigma, least)
         ordinary = [move for move in moves if move <= limit]
         sigma = _sigma(ordinary)
     return ordinary
 
 
 def _sigma(moves: Sequence[float]) -> float:
-    return sqrt(fmean(move**2 for move in moves) / 2) if moves else 0
+    return sqrt(fmean([move**2 for move in moves]) / 2) if moves else 0
 
 
 def _least_sigma(histories: Sequence[Sequence[float]]) -> float:

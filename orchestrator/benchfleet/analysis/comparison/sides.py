@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from benchfleet.analysis.changes import what_changed
 from benchfleet.analysis.comparison.gaps import Gaps, OpenJob
@@ -19,6 +20,9 @@ from benchfleet_contract.comparisons import Comparison
 from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.results import Result
 
+_HELD_SERIES = 100
+"""Where fewer show which side is the wider, they aren't read a second time."""
+
 
 @dataclass
 class Side:
@@ -31,14 +35,17 @@ class Side:
 def sides_of(traced: Callable[[], Iterable[Traced]]) -> tuple[Side, Side]:
     """A run is evidence for one side: the narrower one, as when a sweep is set against its whole branch."""
     base_has_more = head_has_more = False
-    for each in traced():
+    unread, first = iter(traced()), list[Traced]()
+    for each in unread:
+        if len(first) < _HELD_SERIES:
+            first.append(each)
         in_base, in_head = ({trace.key for trace in traces} for traces in each.sides)
         head_has_more |= bool(in_head - in_base)
         if base_has_more := bool(in_base - in_head):
             break
     base, head = Side(), Side()
     wider = base if base_has_more else head if head_has_more else None
-    for each in traced():
+    for each in chain(first, unread) if len(first) < _HELD_SERIES else traced():
         for side, traces, others in zip((base, head), each.sides, each.sides[::-1], strict=True):
             taken = {trace.key for trace in others} if side is wider else ()
             if own := [trace for trace in traces if trace.key not in taken]:
