@@ -75,10 +75,10 @@ def redis_server():
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request, tmp_path):
-    """An empty database on each engine."""
+    """A new database on each engine."""
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/lab.db"
-    return request.getfixturevalue("postgres").new_database()
+    return request.getfixturevalue("postgres").database_for(request)
 
 
 @pytest.fixture

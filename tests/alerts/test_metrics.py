@@ -8,6 +8,7 @@ from benchfleet.store.tables import notices
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import BUILT_IN, FIELDS, Metric
 from tests.support.bench_client import client_of
+from tests.support.engines import BOTH_ENGINES, database_url, engine  # noqa: F401
 from tests.support.nights import QUIET, SLOW, store_nights
 
 SCORE = Metric(better="higher")
@@ -23,6 +24,7 @@ def found(bench, **filters):
     return sorted((each["name"], each["metric"], each["worse"]) for each in bench.get("/alerts", **filters))
 
 
+@BOTH_ENGINES
 def test_a_step_shows_whatever_the_sign_and_without_noise(bench):
     steps = {
         "slight": (0.761, 0.752, -1.1827),
@@ -52,6 +54,7 @@ def test_noise_about_zero_is_no_step_but_a_shift_in_it_is(bench):
     assert found(bench) == [("shift", "bias", False)]
 
 
+@BOTH_ENGINES
 def test_one_slowdown_is_one_alert_until_a_threshold_watches_more(bench):
     for ms in QUIET + SLOW:
         store_nights(bench, [ms], p90_ms=ms * 1.1, p99_ms=ms * 2, load_ms=ms * 9, items_per_s=1000 / ms)
@@ -102,6 +105,7 @@ def test_a_notification_names_the_metric_and_the_way(bench):
     assert "1 worse" in notice.title and "errors +4, worse (0 to 4)" in notice.body
 
 
+@BOTH_ENGINES
 def test_an_export_carries_each_metrics_alert_and_an_old_one_is_of_time(bench):
     for ms, score in zip(QUIET + SLOW, [0] * 6 + [-1] * 3, strict=True):
         store_nights(bench, [ms], statistic="mean_ms", metrics={"score": SCORE.of(score)})
@@ -122,6 +126,7 @@ def test_an_export_carries_each_metrics_alert_and_an_old_one_is_of_time(bench):
     assert bench.get("/alerts/thresholds") == [{"name": "*", "metric": "median_ms", "min_change_pct": 7}]
 
 
+@BOTH_ENGINES
 def test_accuracy_is_watched_on_each_reference_apart(bench):
     for name, later in {"same reference": "a", "another": "b"}.items():
         store(bench, "cosine", [0.9999] * 6, name, environment={"accuracy_basis": "a"})

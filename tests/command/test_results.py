@@ -7,6 +7,7 @@ import pytest
 
 from benchfleet_contract.errors import InputError
 from tests.support.bench import case, device
+from tests.support.engines import BOTH_ENGINES, database_url, engine  # noqa: F401
 from tests.support.shell import Shell
 
 NCNN = "loop_count = 4\nnum_threads = 2\ngpu_device = -1\n  mobilenet  min = 1.00  max = 3.00  avg = 2.00\n"
@@ -29,6 +30,7 @@ def finish(bench, stderr, kind="cpu", stdout="", **settings):
     return bench.jobs(sweep)[0], bench.get("/results", sweep=sweep)
 
 
+@BOTH_ENGINES
 def test_each_reading_is_a_result_of_the_job(bench):
     job, found = finish(bench, NCNN * 2, args=["{threads}"], threads=4)
     assert (job["state"], job["backend"]) == ("succeeded", None)
@@ -68,6 +70,7 @@ def test_output_with_no_result_fails_the_job(bench):
     assert "mobilenet" in bench.call("GET", f"/jobs/{job['id']}/log").text
 
 
+@BOTH_ENGINES
 def test_a_worker_must_opt_in(bench):
     bench.beat(device("d", "cpu", offers=OFFERS))
     with pytest.raises(InputError, match="--allow-code"):

@@ -14,6 +14,7 @@ from benchfleet_contract.errors import InputError
 from benchmarks.gate import gate as simulated_gate
 from tests.queries.made import result, store
 from tests.support.bench import case, device
+from tests.support.engines import BOTH_ENGINES, database_url, engine  # noqa: F401
 
 GATE = "compare branch=main branch=pr --fail-above 10%"
 
@@ -122,6 +123,7 @@ def test_settings_are_compared_on_the_same_inputs_and_branches_on_their_own():
     assert row.ratio == 8 and "changed: shapes" in row.note
 
 
+@BOTH_ENGINES
 def test_pinned_versions_pair_whatever_else_does(bench, command):
     for version, time in (("1.30", 10), ("1.32", 20)):
         pinned = result(time, "pinned", runtime_version=version, params={"runtime_version": version})
@@ -155,6 +157,7 @@ def verdicts(command, status, line=GATE):
 
 
 @pytest.mark.parametrize("any_device", [False, True])
+@BOTH_ENGINES
 def test_a_failed_job_fails_the_gate_until_its_case_runs_again(push, command, any_device):
     main = push("main", "encoder", "decoder", any=any_device)
     push("pr", "encoder", "decoder", any=any_device)
@@ -174,6 +177,7 @@ def test_a_branch_with_nothing_but_failures_fails(push, command):
     assert verdicts(command, 3) == {"net": "failed", "new": "failed"}
 
 
+@BOTH_ENGINES
 def test_a_new_case_that_failed_is_forgotten_once_a_later_push_drops_it(push, command):
     push("main", "net")
     push("pr", "net", "trial", failing=["trial"], labels={"commit": "a"})
@@ -183,6 +187,7 @@ def test_a_new_case_that_failed_is_forgotten_once_a_later_push_drops_it(push, co
     assert verdicts(command, 0) == {"net": "unsure"}
 
 
+@BOTH_ENGINES
 def test_an_unfinished_job_leaves_the_gate_unsure(bench, push, command):
     push("main", "net")
     push("pr", "net")
@@ -231,6 +236,7 @@ def test_a_case_is_missing_only_on_a_device_that_head_used_or_with_other_paramet
     command("compare branch=main branch=smaller --fail-above 10%", 4)
 
 
+@BOTH_ENGINES
 def test_a_push_under_any_label_drops_the_cases_that_it_lacks(push, command):
     push("main", "net", "kept")
     push("pr", "net", "kept", labels={"build": "1"})
@@ -249,6 +255,7 @@ def test_a_result_that_a_command_stops_printing_is_missing():
 
 
 @pytest.mark.parametrize("older_push", [False, True])
+@BOTH_ENGINES
 def test_a_filter_on_what_only_results_have_does_not_hide_a_failure(bench, push, command, older_push):
     for to in ["main", *["pr"] * older_push]:
         push(to, "net", run=False, sustained=60)

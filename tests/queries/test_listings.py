@@ -12,6 +12,7 @@ from benchfleet.web import report
 from benchfleet_contract.errors import InputError
 from tests.support.bench import case, device
 from tests.support.bench_client import client_of
+from tests.support.engines import BOTH_ENGINES, database_url, engine  # noqa: F401
 
 
 @pytest.fixture
@@ -35,6 +36,7 @@ def test_columns_name_fields_headings_metrics_params_and_labels(command, sweep):
         command("results --columns name,param.sise")
 
 
+@BOTH_ENGINES
 def test_a_page_ends_at_its_bytes_and_no_row_is_lost(bench, sweep, monkeypatch):
     client = client_of(bench)
     whole = client.results(samples=True), client.history(samples=True)

@@ -14,4 +14,4 @@ def engine():
 def database_url(engine, request, tmp_path):
     if engine == "sqlite":
         return f"sqlite:///{tmp_path}/lab.db"
-    return request.getfixturevalue("postgres").new_database()
+    return request.getfixturevalue("postgres").database_for(request)

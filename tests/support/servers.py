@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import threading
 from contextlib import contextmanager
+from functools import cached_property
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import psycopg
 import redis
 
 from benchfleet.lab.http_server import tls_context
+from benchfleet.store.database import Database
 from tests.support.parts import eventually, free_port, missing
 
 
@@ -70,11 +72,23 @@ class Postgres:
         self.process.send_signal(signal.SIGINT)
         self.process.wait()
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"test_{secrets.token_hex(6)}"
         with self._connect() as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"postgresql+psycopg://bench@127.0.0.1:{self.port}/{name}"
+
+    def database_for(self, request):
+        """Empty, but a test with a `bench` gets a copy of the tables, which is quicker than making them."""
+        return (
+            self.new_database(self._with_tables) if "bench" in request.fixturenames else self.new_database()
+        )
+
+    @cached_property
+    def _with_tables(self):
+        url = self.new_database()
+        Database(url, self._data.with_name("home")).close()
+        return url.rpartition("/")[2]
 
     def _connect(self):
         return psycopg.connect(
