@@ -105,17 +105,16 @@ class Timer:
             has_time = length_s <= _LONGEST_TO_EXTEND_S and self._agent.has_time_for(2 * length_s)
             if not ((slowed or codes & {"drift", "noisy"}) and has_room and has_time):
                 break
-            times = self._with_more(times, count)
+            times = self._with_more(
+                times, Block(1, count, length_s / _EXTENSIONS, reference_s=self._reference_s)
+            )
             whole_ms = levelled(times.samples_ms, times.references)
             slowed = lasting_slowdown(first_ms, whole_ms)
         return replace(times, caveats=[slowed] if slowed else [])
 
-    def _with_more(self, times: Times, count: int) -> Times:
+    def _with_more(self, times: Times, more: Block) -> Times:
         size, taken = times.calls_per_sample, len(times.samples_ms)
-        blocks = [
-            *self._lead_in(int(times.samples_ms[-1] * size * 1e6)),
-            Block(count, count, reference_s=self._reference_s),
-        ]
+        blocks = [*self._lead_in(int(times.samples_ms[-1] * size * 1e6)), more]
         more_ns = self._run(*(replace(block, batch=size if self._can_batch else 0) for block in blocks))
         return replace(
             times,
