@@ -54,13 +54,16 @@ def list_jobs(
     state: str | None,
     page: PageRequest,
     where: JobQuery | None = None,
+    *,
+    with_reasons: bool = True,
 ) -> Page[Job]:
+    """Saying what queued jobs wait for takes a look at the whole fleet."""
     where = where or JobQuery()
     with coordinator.database.read() as tx:
         sweep_id = None if sweep_uid is None else sweeps.get(tx, sweep_uid).id
         conditions = job_queries.conditions_of(tx, where, selected_ids(tx, where.device, coordinator.now()))
         found = jobs.listing(tx, sweep_id, state, page, *conditions)
-        reasons = waiting.reasons(coordinator, tx, found.items)
+        reasons = waiting.reasons(coordinator, tx, found.items) if with_reasons else {}
         cooling = [row.id for row in found.items if row.phase == "cooling"]
         reasons |= {row_id: f"cooling: {jobs.latest_detail(tx, row_id)}" for row_id in cooling}
     return Page([job_of(row, reasons.get(row.id)) for row in found.items], found.next_cursor)

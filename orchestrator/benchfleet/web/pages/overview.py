@@ -53,7 +53,7 @@ def overview(request: Request, lab: Lab, _: Viewer, format: str = "") -> Respons
         open_incidents=triage.count(lab, IncidentQuery(state="open")).get("open", 0),
         open_alerts=triage.count(lab, AlertQuery(state="open")).get("open", 0),
         running=reports.list_jobs(lab, None, "running", _FIRST),
-        queued=reports.list_jobs(lab, None, "queued", _FIRST),
+        queued=reports.list_jobs(lab, None, "queued", _FIRST, with_reasons=False),
         upcoming=upcoming.next_jobs(lab, _NEXT_JOBS),
         schedules=management.listing(lab),
         devices=devices,
