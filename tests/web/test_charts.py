@@ -65,7 +65,7 @@ def test_history_is_filtered_bounded_and_paged(bench, web, monkeypatch):
     rows = csv.DictReader(web.get("/history?param=threads=4&label=n=1&format=csv").text.splitlines())
     assert [float(row["median_ms"]) for row in rows] == [1]
     assert not figures(web.get("/history?until=2020-01-01"))
-    assert "A date is written like" in web.get("/history?since=soon").text
+    assert "such as 2026-01-31" in web.get("/history?since=soon").text
 
 
 def test_a_result_shows_its_samples_verdict_profile_and_command(bench, web):
