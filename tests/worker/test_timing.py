@@ -130,7 +130,14 @@ def test_a_short_case_gets_a_short_warm_up():
         (lambda at_ms: 2 ** (at_ms / 150), 1000, 1200, ["drift"]),
         (lambda at_ms: 1.3 if at_ms < 230 else 1 + 0.3 * (at_ms - 230) / 1000, 950, 1100, ["drift"]),
     ],
-    ids=["steady", "a passing stall", "a climb that levels off", "a step", "a steep climb", "a climb behind a slow start"],
+    ids=[
+        "steady",
+        "a passing stall",
+        "a climb that levels off",
+        "a step",
+        "a steep climb",
+        "a climb behind a slow start",
+    ],
 )
 def test_an_unsteady_run_goes_on_and_only_a_slowdown_that_lasts_is_a_fault(
     measure, run_ms, least_ms, most_ms, codes, can_batch
