@@ -73,7 +73,7 @@ def test_a_sweep_labels_its_methods_explains_suspects_and_is_ranked_by_name(lab)
         expect(page.locator(".times tr", has_text=f"warmup={warmup}")).to_have_count(1)
     expect(page.locator(".reasons").get_by_text(HOT["message"]).first).to_be_visible()
     page.get_by_role("link", name="Rank by name").click()
-    expect(page.locator(".times tbody", has_text="device=pixel").locator("tr")).to_have_count(2)
+    expect(page.locator(".times tbody", has_text="device=pixel").locator("tr")).to_have_count(3)
     expect(page.get_by_text("with n=2")).to_be_visible()
 
 
