@@ -39,6 +39,8 @@ def add_many(
     **shared_columns: object,
 ) -> None:
     """Store results in the order given, which is the order of those with equal times."""
+    if not added:
+        return
     fields = list(map(vars, added))
     given = zip(*map(_values_of_fields, fields), strict=True)
     columns: dict[str, Sequence[Any]] = dict(zip(_FIELDS, given, strict=True))
