@@ -32,7 +32,7 @@ def main(picture: Path) -> None:
         with sync_playwright() as playwright:
             page = launch(playwright).new_page(base_url=lab.url, viewport={"width": 1280, "height": 800})
             page.set_default_timeout(120_000)
-            sign_in_page(page, lab.client.create_token("ann", "read").secret)
+            sign_in_page(page, lab.client.create_token("viewer", "read").secret)
             page.goto(f"/sweeps/{lab.client.sweeps()[0].id}")
             page.locator(".main-svg").first.wait_for()
             below = page.get_by_role("heading", name="Results", exact=True).bounding_box()
