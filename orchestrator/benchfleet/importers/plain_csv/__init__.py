@@ -54,14 +54,6 @@ _NO_FIGURE = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "\N{EN DASH
 _GUARDED = re.compile(r"'\s*[=+@-]")
 
 
-class UnsettledColumnsError(InputError):
-    """Rows of one series differ in these columns, which may change the work."""
-
-    def __init__(self, titles: list[str], message: str) -> None:
-        super().__init__(message)
-        self.titles = titles
-
-
 class PlainCsv:
     """`open_text` gives the file from its start. It is read again to settle a column or a value."""
 
@@ -213,8 +205,7 @@ class PlainCsv:
             titles[doubtful[each]] for each in columns.possible_settings(rows, [fields[i] for i in doubtful])
         ]:
             first = shlex.quote(found[0])
-            raise UnsettledColumnsError(
-                found,
+            raise InputError(
                 f"rows of one benchmark differ in {', '.join(map(repr, found))}. "
                 f"If a column changes the work, give each value a series with --param {first}; "
                 f"if not, keep them together with --label-column {first}, "
