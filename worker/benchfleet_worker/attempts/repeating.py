@@ -59,9 +59,11 @@ def measure_until_trusted(context: AttemptContext, measure: Callable[[AttemptCon
             note = Caveat(code="repeat_failed", message=f"Repeating this run failed: {str(fault)[:500]}")
             tries[-1] = _noted(last, note), ended
             break
-        earlier_ms, later_ms = (levelled(each.samples_ms, each.references) for each in (last, run))
-        again = recurring_slowdown(earlier_ms, later_ms) if "drift" in codes else None
-        tries.append((_noted(run, again) if again else run, ended))
+        if "drift" in codes:
+            earlier_ms, later_ms = (levelled(each.samples_ms, each.references) for each in (last, run))
+            if again := recurring_slowdown(earlier_ms, later_ms):
+                run = _noted(run, again)
+        tries.append((run, ended))
     return tries if len(tries) == 1 else _numbered(tries)
 
 
