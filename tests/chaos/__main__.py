@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.chaos import rack
 from tests.chaos.aiming import STAGES
-from tests.chaos.faults import KINDS
+from tests.chaos.kinds import KINDS
 from tests.chaos.plan import plan
 from tests.chaos.run import MISSED, run
 from tests.chaos.workload import AIMED_JOBS

@@ -1,4 +1,4 @@
-"""Every kind of fault. Each is a generator: it strikes, yields to let the held job go on, and then mends."""
+"""What faults do. Each is a generator: it strikes, yields to let the held job go on, and then mends."""
 
 import hashlib
 import json
@@ -7,17 +7,15 @@ import shutil
 import signal
 import socket
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import psutil
 import redis
 
 from tests.chaos import rack
-from tests.chaos.aiming import RACK_STAGES, STAGES, within
-from tests.chaos.lab import LEASE_S, PHONES, SELECTORS, ChaosLab
+from tests.chaos.aiming import within
+from tests.chaos.lab import LEASE_S, SELECTORS, ChaosLab
 from tests.chaos.processes import family, filled, signal_all
 from tests.chaos.workload import Workload, patiently
 
@@ -48,19 +46,8 @@ class Target:
         time.sleep(LEASE_S * self.chance.choice([0.1, 0.25, 0.5, 1.5]))
 
 
-@dataclass(frozen=True)
-class Kind:
-    strike: Callable
-    claims: tuple[str, ...] = ()
-    """No two faults that claim the same part run at once. Each also claims its machine."""
-    machines: tuple[str, ...] = tuple(SELECTORS)
-    stages: tuple[str, ...] = STAGES
-    on_exchange: bool = False
-    """It acts on the held request itself."""
-
-
 @contextmanager
-def _frozen(processes):
+def frozen(processes):
     signal_all(processes, signal.SIGSTOP)
     try:
         yield
@@ -69,7 +56,7 @@ def _frozen(processes):
 
 
 def freeze(processes_of, at):
-    with _frozen(processes_of(at)):
+    with frozen(processes_of(at)):
         yield
         at.outage()
 
@@ -174,7 +161,7 @@ def skew_clock(at):
 
 
 @contextmanager
-def _cut_off(at):
+def cut_off(at):
     at.lab.traffic.cut_off.add(at.worker)
     try:
         yield
@@ -252,7 +239,7 @@ def kill_coordinators(at):
 
 def go_on_without_leader(at):
     """It stays frozen until the other has run a new job."""
-    with _frozen(family(_leader(at).process.pid)):
+    with frozen(family(the_leader(at).process.pid)):
         yield
         sweep = at.workload.add(f"{at.sweep}-meanwhile", [SELECTORS[rack.NAME]])
         if within(20 * LEASE_S, lambda: patiently(lambda: at.lab.client.sweep(sweep.id)).done):
@@ -262,7 +249,7 @@ def go_on_without_leader(at):
 
 
 def jump_clock(seconds, at):
-    clock = at.lab.clocks[at.chance.choice([_leader, _leader, _follower])(at)]
+    clock = at.lab.clocks[at.chance.choice([the_leader, the_leader, the_follower])(at)]
     clock.skew_clock(seconds)
     yield
     at.outage()
@@ -317,102 +304,18 @@ def upload_without_end(length, at):
             time.sleep(0.05)
 
 
-def _leader(at):
+def the_leader(at):
     return at.lab.leader_and_follower()[0]
 
 
-def _follower(at):
+def the_follower(at):
     return at.lab.leader_and_follower()[1]
 
 
-def _worker(at):
+def the_worker(at):
     return at.lab.workers[at.worker]
 
 
-def _worker_process(at):
+def the_worker_process(at):
     """Without its agents, which run on."""
-    return [psutil.Process(_worker(at).process.pid)]
-
-
-def _of(part, *strike, **limits):
-    return Kind(partial(*strike), (part,), **limits)
-
-
-def _on_phone(*strike, **limits):
-    return Kind(partial(*strike), machines=PHONES, **limits)
-
-
-def _on_board(*strike):
-    return Kind(partial(*strike), machines=("board",))
-
-
-def _on_exchange(fate, stages):
-    return Kind(partial(tamper, fate), stages=stages, on_exchange=True)
-
-
-def _on_batch(fate):
-    return replace(_on_exchange(fate, RACK_STAGES[1:]), machines=(rack.NAME,))
-
-
-_SHARED = (*PHONES, "board")
-_REAL = tuple(machine for machine in SELECTORS if machine != rack.NAME)
-_SAID = ("sent", "pushing", "cooling", "measuring", "posting")
-KINDS = {
-    "leader killed": _of("coordinator", end_service, _leader, signal.SIGKILL),
-    "leader frozen": _of("coordinator", freeze, lambda at: family(_leader(at).process.pid)),
-    "leader restarted": _of("coordinator", end_service, _leader, signal.SIGTERM),
-    "leader frozen for good": Kind(go_on_without_leader, ("coordinator", rack.NAME)),
-    "follower killed": _of("coordinator", end_service, _follower, signal.SIGKILL),
-    "follower frozen": _of("coordinator", freeze, lambda at: family(_follower(at).process.pid)),
-    "both coordinators killed": _of("coordinator", kill_coordinators),
-    "coordinator's clock 400 days on": _of("clocks", jump_clock, 400 * 86400),
-    "coordinator's clock an hour back": _of("clocks", jump_clock, -3600),
-    "stored file damaged": Kind(damage_stored_file, stages=("queued",), on_exchange=True),
-    "upload too large": _of("coordinator", upload_without_end, 2**40),
-    "upload drips": _of("coordinator", upload_without_end, 2**20),
-    "worker cloned": Kind(start_namesake, machines=(rack.NAME,), stages=RACK_STAGES),
-    "worker killed": _of("workers", end_service, _worker, signal.SIGKILL),
-    "worker frozen": _of("workers", freeze, _worker_process),
-    "worker restarted": _of("workers", end_service, _worker, signal.SIGTERM),
-    "worker frozen past its lease": _of(
-        "workers", outstay_lease, lambda at: _frozen(_worker_process(at)), machines=_SHARED, stages=STAGES[1:]
-    ),
-    "worker cut off past its lease": _of(
-        "workers", outstay_lease, _cut_off, machines=_SHARED, stages=STAGES[1:]
-    ),
-    "worker's disk full": _of(
-        "workers' disks", fill_disk, lambda at: at.lab.disks[at.worker].path, machines=_REAL
-    ),
-    "worker's clock skewed": _of("clocks", skew_clock, machines=_REAL),
-    "Redis killed": _of("redis", kill_server, lambda at: at.lab.redis),
-    "Redis frozen": _of("redis", freeze, lambda at: family(at.lab.redis.process.pid)),
-    "Redis restarted": _of("redis", restart_redis),
-    "Redis flushed": _of("redis", flush_redis),
-    "database killed": _of("database", kill_server, lambda at: at.lab.postgres),
-    "database frozen": _of("database", freeze, lambda at: family(at.lab.postgres.process.pid)),
-    "database restarted": _of("database", restart_database),
-    "database's disk full": _of("database", fill_database),
-    "adb server killed": Kind(partial(end_adb_server, signal.SIGKILL), PHONES, PHONES),
-    "adb server frozen": Kind(partial(freeze, lambda at: [at.lab.rig.server]), PHONES, PHONES),
-    "adb server restarted": Kind(partial(end_adb_server, signal.SIGTERM), PHONES, PHONES),
-    "phone unplugged": _on_phone(cut_phone, lambda phone: phone.unplug()),
-    "phone frozen": _on_phone(freeze_phone),
-    "phone rebooted": _on_phone(cut_phone, lambda phone: phone.power_off()),
-    "phone's disk full": _on_phone(fill_disk, lambda at: at.lab.phones[at.machine].root / "data/local/tmp"),
-    "sshd killed": _on_board(kill_sshd),
-    "sshd frozen": _on_board(freeze, lambda at: [at.lab.board.listener, *at.lab.board.sessions()]),
-    "board rebooted": _on_board(reboot_board),
-    "message dropped": _of("messages", copy_message, 0, stages=("queued",), on_exchange=True),
-    "message repeated": _of("messages", copy_message, 3, stages=("queued",), on_exchange=True),
-    "request dropped": _on_exchange("drop request", ("queued", *_SAID)),
-    "reply dropped": _on_exchange("drop reply", _SAID),
-    "request repeated": _on_exchange("repeat", ("queued", *_SAID)),
-    "batch dropped": _on_batch("drop request"),
-    "batch's reply dropped": _on_batch("drop reply"),
-    "batch repeated": _on_batch("repeat"),
-    "submit's reply lost": _on_exchange("drop reply", ("queued",)),
-    "cancel's reply lost": Kind(cancel, stages=STAGES[1:]),
-    "job outlasts the visibility timeout": Kind(
-        outlast_visibility_timeout, ("redis", "clocks"), stages=("measuring",)
-    ),
-}
+    return [psutil.Process(the_worker(at).process.pid)]

@@ -6,7 +6,7 @@ from itertools import cycle
 
 from tests.chaos import rack
 from tests.chaos.aiming import RACK_STAGES
-from tests.chaos.faults import KINDS
+from tests.chaos.kinds import KINDS
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from functools import partial
 from tests.chaos import rack
 from tests.chaos.aiming import COOLDOWN_S, hold_exchange, hold_job, within
 from tests.chaos.checks import Evidence, Nights, broken_promises
-from tests.chaos.faults import KINDS, Target
+from tests.chaos.faults import Target
 from tests.chaos.http_proxy import Exchange
+from tests.chaos.kinds import KINDS
 from tests.chaos.lab import LEASE_S, SELECTORS, WORKERS, ChaosLab
 from tests.chaos.workload import SCHEDULE, Workload, patiently, spread
 

@@ -7,8 +7,8 @@ from types import SimpleNamespace as Row
 import pytest
 
 from tests.chaos.checks import Evidence, Nights, broken_promises
-from tests.chaos.faults import KINDS
 from tests.chaos.http_proxy import Exchange
+from tests.chaos.kinds import KINDS
 from tests.chaos.plan import plan
 from tests.chaos.witness import Timing
 
