@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from benchfleet_worker.attempts.agent import InputSpec
-from benchfleet_worker.inputs.flow import Effect, Flow
+from benchfleet_worker.inputs.flow import Flow
 from benchfleet_worker.inputs.given import Array
+from benchfleet_worker.inputs.op_families import Effect
 from benchfleet_worker.inputs.shapes import Lack, Shapes
 from benchfleet_worker.inputs.values import has_customary_values
 

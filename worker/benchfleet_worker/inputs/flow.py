@@ -4,22 +4,29 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
-from enum import StrEnum
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 
-from benchfleet_contract.onnx_files import MAX_DEPTH, CorruptError
+from benchfleet_contract.onnx_files import CorruptError
+from benchfleet_worker.inputs.flat_graph import FlatGraph
 from benchfleet_worker.inputs.graph import (
-    INDEX_TYPES,
-    Attribute,
     Constant,
-    Graph,
     Model,
     Node,
-    Reference,
     read_onnx,
+)
+from benchfleet_worker.inputs.op_families import (
+    CASTS,
+    COMPARISONS,
+    DECIDING,
+    KEEPING_AXES,
+    PICKING,
+    REARRANGING,
+    RECURRENT,
+    RISING,
+    SHAPE_ONLY,
+    Effect,
+    effect_of,
 )
 from benchfleet_worker.inputs.ort_format import read_ort
 
@@ -27,54 +34,6 @@ Axis = tuple[str, int]
 """An input's name, and a position in its shape."""
 
 
-class Effect(StrEnum):
-    BRANCH = "which branch runs"
-    TRIPS = "how often a loop runs"
-    LENGTH = "a sequence's length"
-    PART = "how much of a tensor is used"
-    SIZE = "a tensor's size"
-    SELECTION = "how many items are kept"
-
-
-def _operands(text: str) -> dict[str, tuple[int, ...]]:
-    """`Op:12` stands for inputs 1 and 2 of Op."""
-    return {op: tuple(map(int, digits)) for op, digits in (word.split(":") for word in text.split())}
-
-
-_RECURRENT = {"RNN", "GRU", "LSTM", "DynamicQuantizeLSTM", "AttnLSTM"}
-# From the operators' schemas, ONNX Runtime's own included.
-_DECIDING = {
-    Effect.BRANCH: _operands("If:0 DecoderAttention:89"),
-    Effect.TRIPS: _operands("Loop:01 BeamSearch:1234 WhisperBeamSearch:1234 GreedySearch:12 Sampling:12"),
-    Effect.LENGTH: dict.fromkeys(_RECURRENT, (4,))
-    | _operands(
-        "ReverseSequence:1 Attention:6 MultiHeadAttention:8 GroupQueryAttention:56 SparseAttention:78 "
-        "DecoderMaskedMultiHeadAttention:7 DecoderMaskedSelfAttention:6 PackedAttention:4 "
-        "PackedMultiHeadAttention:5 PagedAttention:56 RemovePadding:1"
-    ),
-    Effect.PART: _operands("Slice:1234 DynamicSlice:123"),
-    Effect.SIZE: _operands(
-        "Reshape:1 Expand:1 ConstantOfShape:0 Tile:1 Range:012 Resize:23 Upsample:1 Pad:13 "
-        "TopK:1 OneHot:1 Split:1 SplitToSequence:1 Squeeze:1 Unsqueeze:1 AffineGrid:1 "
-        "CenterCropPad:1 Col2Im:12 MaxUnpool:2 DFT:12 STFT:13 MelWeightMatrix:01 HannWindow:0 "
-        "HammingWindow:0 BlackmanWindow:0 CropAndResize:3 ConvTransposeWithDynamicPads:2 "
-        "RelativePositionBias:12 ReduceSum:1 ReduceMean:1 ReduceMax:1 ReduceMin:1 ReduceProd:1 ReduceL1:1 "
-        "ReduceL2:1 ReduceLogSum:1 ReduceLogSumExp:1 ReduceSumSquare:1"
-    ),
-    Effect.SELECTION: _operands("NonZero:0 Compress:1 NonMaxSuppression:234"),
-}
-_SHAPE_ONLY = {"Shape", "Size", "SequenceLength", "EyeLike", "RandomNormalLike", "RandomUniformLike"}
-_LAYER_WORDS = ("Conv", "MatMul", "Gemm", "Einsum", "Attention", "Embed", "Classifier", "Regressor")
-_OTHER_LAYERS = {"TreeEnsemble", "BeamSearch", "WhisperBeamSearch", "GreedySearch", "Sampling", "MoE", "QMoE"}
-_COMPARISONS = {"Less", "LessOrEqual", "Greater", "GreaterOrEqual"}
-_CASTS = {"Identity", "Cast", "CastLike", "DequantizeLinear", "QuantizeLinear", "DynamicQuantizeLinear"}
-_REARRANGING = _CASTS | {"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Expand", "Tile", "Transpose"}
-_PICKING = _REARRANGING | {"Gather", "GatherElements", "TopK", "Slice", "Split", "ArrayFeatureExtractor"}
-_KEEPING_AXES = _CASTS | {
-    *("Add", "Sub", "Mul", "Div", "Relu", "LeakyRelu", "Gelu", "Tanh", "Sigmoid", "Log", "Clip", "Dropout"),
-    *("LayerNormalization", "BatchNormalization", "InstanceNormalization", "Softmax"),
-}
-_RISING = _PICKING | {"ReduceSum", "ReduceMax", "ReduceMin", "CumSum"}
 _RISES_IF_TESTED: dict[tuple[str, tuple[int, ...]], bool] = {
     ("Equal", (0,)): False,
     ("Equal", (1,)): True,
@@ -82,12 +41,6 @@ _RISES_IF_TESTED: dict[tuple[str, tuple[int, ...]], bool] = {
 }
 _MOST_IN_A_PRESET = 4  # The scales of an image.
 _STRING = 8  # In TensorProto.DataType.
-
-
-def _effect(node: Node, index: int) -> Effect | None:
-    if (node.op, len(node.inputs), index) == ("Resize", 2, 1):  # Until opset 11, it had only its scales.
-        return Effect.SIZE
-    return next((effect for effect, ops in _DECIDING.items() if index in ops.get(node.op, ())), None)
 
 
 @lru_cache(maxsize=2)
@@ -101,31 +54,26 @@ def read_flow(path: Path, key: str) -> "Flow":
 
 
 class Flow:
-    """One flat graph, in which every value has a name of its own and inputs keep theirs.
+    """Values are followed up to the first learned layer.
 
-    Values are followed up to the first learned layer. What comes out of one is the network's own doing,
-    such as a voice's durations or a detector's boxes, and says nothing of what an input means.
+    What comes out of one is the network's own doing, such as a voice's durations or a detector's boxes,
+    and says nothing of what an input means.
     """
 
     def __init__(self, model: Model) -> None:
         self.graph = model.graph
         self.metadata = model.metadata
-        self._functions = model.functions
-        self._inputs = set(model.graph.inputs)
-        self._nodes: list[Node] = []
-        self._makers: dict[str, list[Node]] = defaultdict(list)
-        self._constants: dict[str, Constant] = {}
-        self._guards: list[tuple[list[str], range]] = []
-        """The operands of each If and Loop, and the nodes that they govern."""
-        self._scopes = count()
-        self._flatten(model.graph, {name: name for name in self._inputs}, {}, 0)
+        self._flat = FlatGraph(model)
 
     def effects(self) -> dict[str, list[Effect]]:
         found = defaultdict(list)
-        for effect, operands in _DECIDING.items():
-            nodes = (node for node in self._nodes if node.op in operands)
+        for effect, operands in DECIDING.items():
+            nodes = (node for node in self._flat.nodes if node.op in operands)
             values = (
-                value for node in nodes for at, value in enumerate(node.inputs) if _effect(node, at) is effect
+                value
+                for node in nodes
+                for at, value in enumerate(node.inputs)
+                if effect_of(node, at) is effect
             )
             is_a_test = effect in (Effect.BRANCH, Effect.SELECTION)
             for name in self._sources(values, self._carried if is_a_test else self._scaled):
@@ -134,38 +82,46 @@ class Flow:
 
     def fills_that_keep_all(self) -> dict[str, int]:
         """For an input that is counted or that selects: 1 if its ones mark what is kept, and 0 if padding."""
-        waiting = [each for node in self._nodes for each in self._amounts(node)]
+        waiting = [each for node in self._flat.nodes for each in self._amounts(node)]
         seen = set(waiting)
         while waiting:
             value, rises = waiting.pop()
-            for node in self._makers.get(value, ()):
+            for node in self._flat.makers.get(value, ()):
                 fresh = {(operand, rises == same) for operand, same in self._trends(node)} - seen
                 seen |= fresh
                 waiting += fresh
-        return {name: int(up) for name, up in seen if name in self._inputs and (name, not up) not in seen}
+        return {
+            name: int(up) for name, up in seen if name in self._flat.inputs and (name, not up) not in seen
+        }
 
     def fed_to_layers(self) -> set[str]:
         return self._sources(
-            value for node in self._nodes if self._is_layer(node) for value in node.inputs[:2]
+            value for node in self._flat.nodes if self._flat.is_layer(node) for value in node.inputs[:2]
         )
 
     def looked_up(self) -> set[str]:
         """Inputs whose own values are rows of an embedding."""
-        lookups = (n for n in self._nodes if self._is_layer(n) and ("Gather" in n.op or "Embed" in n.op))
+        lookups = (
+            n for n in self._flat.nodes if self._flat.is_layer(n) and ("Gather" in n.op or "Embed" in n.op)
+        )
         return self._sources((value for node in lookups for value in node.inputs[:2]), self._picked)
 
     def table_rows(self) -> dict[str, int]:
         """For an input that indexes embeddings as it stands, the rows of the smallest."""
         rows: dict[str, int] = {}
-        for node in self._nodes:
+        for node in self._flat.nodes:
             if (
                 "Gather" in node.op
                 and node.inputs[1:]
-                and self._is_layer(node)
+                and self._flat.is_layer(node)
                 and not any(node.integers("axis"))
             ):
-                name = self._origin(node.inputs[1], _REARRANGING)
-                if name in self._inputs and (table := self._constants.get(node.inputs[0])) and table.dims:
+                name = self._flat.origin(node.inputs[1], REARRANGING)
+                if (
+                    name in self._flat.inputs
+                    and (table := self._flat.constants.get(node.inputs[0]))
+                    and table.dims
+                ):
                     rows[name] = min(table.dims[0], rows.get(name, table.dims[0]))
         return rows
 
@@ -188,20 +144,20 @@ class Flow:
         return found
 
     def summed(self) -> set[str]:
-        sums = (node for node in self._nodes if node.op == "ReduceSum")
+        sums = (node for node in self._flat.nodes if node.op == "ReduceSum")
         return self._sources((value for node in sums for value in node.inputs[:1]), self._picked)
 
     def guarding_layers(self) -> set[str]:
         """Inputs that decide whether, or how often, a learned layer runs."""
         return self._sources(
             value
-            for values, governed in self._guards
-            if any(self._is_layer(self._nodes[index]) for index in governed)
+            for values, governed in self._flat.guards
+            if any(self._flat.is_layer(self._flat.nodes[index]) for index in governed)
             for value in values
         )
 
     def cast_to_numbers(self) -> set[str]:
-        casts = (node for node in self._nodes if node.op == "Cast" and node.integers("to") != [_STRING])
+        casts = (node for node in self._flat.nodes if node.op == "Cast" and node.integers("to") != [_STRING])
         return self._sources(
             (value for node in casts for value in node.inputs),
             lambda node: node.inputs if node.op in ("Concat", "Where", "StringSplit") else self._picked(node),
@@ -210,95 +166,32 @@ class Flow:
     def compared_with(self, name: str) -> list[int]:
         """The integers that the graph tests an input's values against."""
         found: list[int] = []
-        for node in self._nodes:
+        for node in self._flat.nodes:
             if node.op == "Equal":
                 for value, other in (node.inputs[:2], node.inputs[1::-1]):
-                    if (numbers := self._integers(other)) and name in self._sources([value], self._picked):
+                    if (numbers := self._flat.integers(other)) and name in self._sources(
+                        [value], self._picked
+                    ):
                         found += numbers
         return list(dict.fromkeys(found))
 
     def time_axes(self, ranks: Mapping[str, int]) -> set[Axis]:
         """The inputs' axes that a recurrent layer steps along."""
-        steps = (self._stepped(node) for node in self._nodes if node.op in _RECURRENT)
+        steps = (self._stepped(node) for node in self._flat.nodes if node.op in RECURRENT)
         return {axis for step in steps if (axis := self._input_axis(*step, ranks))}
 
     def measured_axes(self, name: str, ranks: Mapping[str, int]) -> set[Axis]:
         """The inputs' axes along which the graph takes this input's values for lengths."""
         uses = []
-        for node in self._nodes:
-            if node.op in _RECURRENT or node.op == "ReverseSequence":
-                index = 4 if node.op in _RECURRENT else 1
+        for node in self._flat.nodes:
+            if node.op in RECURRENT or node.op == "ReverseSequence":
+                index = 4 if node.op in RECURRENT else 1
                 uses += [(lengths, self._stepped(node)) for lengths in node.inputs[index : index + 1]]
-            elif node.op in _COMPARISONS:  # As in the mask `range(x.shape[axis]) < lengths`.
+            elif node.op in COMPARISONS:  # As in the mask `range(x.shape[axis]) < lengths`.
                 for lengths, other in (node.inputs[:2], node.inputs[1::-1]):
                     uses += [(lengths, counted)] if (counted := self._counted(other)) else []
         own = (use for lengths, use in uses if name in self._sources([lengths], self._picked))
         return {axis for use in own if (axis := self._input_axis(*use, ranks))}
-
-    def _flatten(
-        self, graph: Graph, outer: Mapping[str, str], given: Mapping[str, Attribute], depth: int
-    ) -> list[str]:
-        """Add its nodes, and return its outputs. `given` are the attributes of the function that it is in."""
-        if depth > MAX_DEPTH:
-            raise CorruptError
-        scope = next(self._scopes)
-        own = [*graph.constants, *(name for node in graph.nodes for name in node.outputs)]
-        names = {**outer, **{name: f"\0{scope}/{name}" for name in own if name}}
-        self._constants |= {names[name]: value for name, value in graph.constants.items() if name}
-        for each in graph.nodes:
-            node = replace(
-                each,
-                inputs=[names.get(name, "") for name in each.inputs],
-                outputs=[names.get(name, "") for name in each.outputs],
-                attributes={
-                    key: given.get(value.name, []) if isinstance(value, Reference) else value
-                    for key, value in each.attributes.items()
-                },
-            )
-            if body := self._functions.get((node.domain, node.op, node.overload)):
-                arguments = dict(zip(body.inputs, node.inputs, strict=False))
-                self._link(self._flatten(body, arguments, node.attributes, depth + 1), node.outputs)
-            elif node.op == "Constant" and node.outputs:
-                value = next(iter(node.attributes.values()), None)
-                if isinstance(value, list | Constant):
-                    known = value if isinstance(value, Constant) else Constant((), 7, tuple(value))
-                    self._constants[node.outputs[0]] = known
-            else:
-                self._add(node)
-                for inner in node.attributes.values():
-                    if isinstance(inner, Graph):
-                        self._flatten_body(node, inner, names, given, depth + 1)
-        return [names.get(name, "") for name in graph.outputs]
-
-    def _flatten_body(
-        self, node: Node, body: Graph, outer: Mapping[str, str], given: Mapping[str, Attribute], depth: int
-    ) -> None:
-        scope, first = next(self._scopes), len(self._nodes)
-        names = {name: f"\0{scope}/{name}" for name in body.inputs if name not in body.constants}
-        inputs = list(names.values())
-        outputs = self._flatten(body, {**outer, **names}, given, depth)
-        deciding = node.inputs[:1] if node.op == "If" else []
-        if node.op == "Loop":
-            deciding = [*node.inputs[:2], *outputs[:1]]
-            self._link(node.inputs[1:], inputs[1:])
-            self._link(outputs, inputs[1:])
-            self._add(Node("Loop", inputs=outputs[:1]))
-            outputs = outputs[1:]
-        elif node.op in ("Scan", "SequenceMap"):
-            self._link(node.inputs[::-1], inputs[::-1])
-            states = len(inputs) - (node.integers("num_scan_inputs") or [len(inputs)])[0]
-            self._link(outputs[:states], inputs)
-        self._link(outputs, node.outputs)
-        self._guards.append((deciding, range(first, len(self._nodes))))
-
-    def _link(self, sources: Iterable[str], targets: Iterable[str]) -> None:
-        for source, target in zip(sources, targets, strict=False):
-            self._add(Node("Identity", inputs=[source], outputs=[target]))
-
-    def _add(self, node: Node) -> None:
-        self._nodes.append(node)
-        for name in filter(None, node.outputs):
-            self._makers[name].append(node)
 
     def _sources(
         self, values: Iterable[str], operands: Callable[[Node], list[str]] | None = None
@@ -307,19 +200,23 @@ class Flow:
         waiting = list(values)
         seen = set(waiting)
         while waiting:
-            for node in self._makers.get(waiting.pop(), ()):
+            for node in self._flat.makers.get(waiting.pop(), ()):
                 fresh = set((operands or self._carried)(node)) - seen
                 seen |= fresh
                 waiting += fresh
-        return seen & self._inputs
+        return seen & self._flat.inputs
 
     def _carried(self, node: Node) -> list[str]:
         if node.op == "Gather" and self._is_tiny(node.inputs[:1], slice(1, None), _MOST_IN_A_PRESET):
             return node.inputs  # A table of presets, whose rows are too short for an embedding's.
-        if node.op in _SHAPE_ONLY or node.op in ("If", "Loop", "Scan", "SequenceMap") or self._is_layer(node):
+        if (
+            node.op in SHAPE_ONLY
+            or node.op in ("If", "Loop", "Scan", "SequenceMap")
+            or self._flat.is_layer(node)
+        ):
             return []  # A subgraph's outputs have links of their own.
         operands = node.inputs[:1] if node.op == "CastLike" else node.inputs
-        return [value for index, value in enumerate(operands) if not _effect(node, index)]
+        return [value for index, value in enumerate(operands) if not effect_of(node, index)]
 
     def _scaled(self, node: Node) -> list[str]:
         """A size may also pass through an affine map."""
@@ -328,63 +225,37 @@ class Flow:
         return node.inputs if is_affine else self._carried(node)
 
     def _is_tiny(self, values: list[str], axes: slice, most: int) -> bool:
-        tables = (self._constants.get(self._origin(value, _CASTS)) for value in values)
+        tables = (self._flat.constants.get(self._flat.origin(value, CASTS)) for value in values)
         return any(table and math.prod(table.dims[axes]) <= most for table in tables)
 
     def _amounts(self, node: Node) -> Iterator[tuple[str, bool]]:
         """The values that say how much a node works on, and whether it is more when they are larger."""
         for index, value in enumerate(node.inputs):
             place = node.op, index
-            if _effect(node, index) is Effect.LENGTH or place in (("Loop", 0), ("Compress", 1), ("TopK", 1)):
+            if effect_of(node, index) is Effect.LENGTH or place in (
+                ("Loop", 0),
+                ("Compress", 1),
+                ("TopK", 1),
+            ):
                 yield value, True
             elif place in (("Slice", 1), ("Range", 0), ("Slice", 2), ("Range", 1)):
                 yield value, place in (("Slice", 2), ("Range", 1))
-            elif "Gather" in node.op and index == 1 and (found := self._maker(value, "NonZero")):
+            elif "Gather" in node.op and index == 1 and (found := self._flat.maker(value, "NonZero")):
                 yield found.inputs[0], True
 
     def _trends(self, node: Node) -> Iterable[tuple[str, bool]]:
         """The operands that a node's result follows, each with whether it rises or falls with them."""
         if node.op in ("Equal", "Greater"):
-            tested = node.op, self._integers(node.inputs[1]) if node.inputs[1:] else ()
+            tested = node.op, self._flat.integers(node.inputs[1]) if node.inputs[1:] else ()
             return [(node.inputs[0], _RISES_IF_TESTED[tested])] if tested in _RISES_IF_TESTED else []
         if node.op in ("Add", "And", "Or", "Min", "Max", "Concat"):
             return [(value, True) for value in node.inputs]
         signs = {"Not": [False], "Neg": [False], "Sub": [True, False]}.get(node.op, [])
-        return zip(node.inputs, [True] if node.op in _RISING else signs, strict=False)
+        return zip(node.inputs, [True] if node.op in RISING else signs, strict=False)
 
     @staticmethod
     def _picked(node: Node) -> list[str]:
-        return node.inputs[:1] if node.op in _PICKING else []
-
-    def _is_layer(self, node: Node) -> bool:
-        if node.op in ("Gather", "GatherBlockQuantized"):
-            table = self._constants.get(self._origin(node.inputs[0], _REARRANGING)) if node.inputs else None
-            return table is not None and len(table.dims) > 1 and table.data_type not in INDEX_TYPES
-        return node.op in _RECURRENT or node.op in _OTHER_LAYERS or any(w in node.op for w in _LAYER_WORDS)
-
-    def _lineage(self, value: str) -> Iterator[Node]:
-        """The node that makes a value, the one that makes its first operand, and so on."""
-        for _ in self._nodes:  # A damaged graph may have a cycle.
-            makers = self._makers.get(value, [])
-            if len(makers) != 1 or not makers[0].inputs:
-                return
-            yield makers[0]
-            value = makers[0].inputs[0]
-
-    def _origin(self, value: str, through: set[str]) -> str:
-        for node in self._lineage(value):
-            if node.op not in through:
-                break
-            value = node.inputs[0]
-        return value
-
-    def _maker(self, value: str, op: str) -> Node | None:
-        node = next(self._lineage(self._origin(value, _REARRANGING)), None)
-        return node if node and node.op == op else None
-
-    def _integers(self, value: str) -> tuple[int, ...]:
-        known = self._constants.get(self._origin(value, _REARRANGING))
-        return known.values if known else ()
+        return node.inputs[:1] if node.op in PICKING else []
 
     @staticmethod
     def _stepped(node: Node) -> tuple[str, int]:
@@ -393,36 +264,38 @@ class Flow:
 
     def _counted(self, value: str) -> tuple[str, int] | None:
         """The x and axis of a value that is `range(x.shape[axis])`."""
-        counter = self._maker(value, "Range")
-        if not counter or len(counter.inputs) != 3 or self._integers(counter.inputs[0]) != (0,):
+        counter = self._flat.maker(value, "Range")
+        if not counter or len(counter.inputs) != 3 or self._flat.integers(counter.inputs[0]) != (0,):
             return None
         limit = counter.inputs[1]
-        if (pick := self._maker(limit, "Gather") or self._maker(limit, "Slice")) and pick.inputs[1:]:
-            shape, index = self._maker(pick.inputs[0], "Shape"), self._integers(pick.inputs[1])
+        if (pick := self._flat.maker(limit, "Gather") or self._flat.maker(limit, "Slice")) and pick.inputs[
+            1:
+        ]:
+            shape, index = self._flat.maker(pick.inputs[0], "Shape"), self._flat.integers(pick.inputs[1])
             return (
                 (shape.inputs[0], index[0]) if shape and index and not any(shape.integers("start")) else None
             )
-        shape = self._maker(limit, "Shape")
+        shape = self._flat.maker(limit, "Shape")
         return (shape.inputs[0], (shape.integers("start") or [0])[0]) if shape else None
 
     def _input_axis(self, value: str, axis: int, ranks: Mapping[str, int]) -> Axis | None:
         """The input's axis that a value's axis is, if nothing on the way can have changed its size."""
-        for _ in self._nodes:
-            if value in ranks or not (node := next(self._lineage(value), None)):
+        for _ in self._flat.nodes:
+            if value in ranks or not (node := next(self._flat.lineage(value), None)):
                 break
             order = node.integers("perm")
             value = node.inputs[0]
             if node.op == "Transpose" and -len(order) <= axis < len(order):
                 axis = order[axis]
-            elif node.op == "Gather" and node.inputs[1:] and self._is_layer(node) and axis != -1:
+            elif node.op == "Gather" and node.inputs[1:] and self._flat.is_layer(node) and axis != -1:
                 value, axis = node.inputs[1], axis + (axis < 0)
                 if axis >= ranks.get(value, axis + 1):
                     return None
-            elif node.op == "Gather" and node.inputs[1:] and self._maker(node.inputs[1], "TopK"):
+            elif node.op == "Gather" and node.inputs[1:] and self._flat.maker(node.inputs[1], "TopK"):
                 pass  # A batch that is sorted by length.
-            elif node.op in ("Add", "Mul") and self._origin(value, _CASTS) in self._constants:
+            elif node.op in ("Add", "Mul") and self._flat.origin(value, CASTS) in self._flat.constants:
                 value = node.inputs[-1]
-            elif node.op not in _KEEPING_AXES and not (node.op == "MatMul" and axis in (0, 1, -2, -3)):
+            elif node.op not in KEEPING_AXES and not (node.op == "MatMul" and axis in (0, 1, -2, -3)):
                 return None
         rank = ranks.get(value, 0)
         return (value, axis % rank) if -rank <= axis < rank else None
