@@ -17,10 +17,9 @@ from unittest.mock import patch
 
 from benchfleet_worker.attempts import conditioning
 from benchfleet_worker.config import WorkerConfig
-from benchfleet_worker.service import Worker
 from tests.rig.heat import HeatCurve, show_temperature
 from tests.rig.phones import PhoneRig
-from tests.worker.coordinator import TOKEN, ScriptedCoordinator
+from tests.worker.coordinator import ScriptedCoordinator
 
 TARGET = 0.5
 HOT_ABOVE_IDLE_C = 4
@@ -77,13 +76,8 @@ def compare(name, start, jobs):
         stack.enter_context(patch.dict("os.environ", rig.env))
         phone = rig.plug()
         coordinator = stack.enter_context(closing(ScriptedCoordinator()))
-        worker = Worker(
-            name=coordinator.worker,
-            url=coordinator.url,
-            token=TOKEN,
-            broker_url=coordinator.broker_url,
-            home=folder / "home",
-            config=WorkerConfig(kinds=["android"], runs_code_of="anyone"),
+        worker = coordinator.new_worker(
+            folder / "home", WorkerConfig(kinds=["android"], runs_code_of="anyone")
         )
         worker.start()
         stack.callback(worker.stop)

@@ -21,6 +21,7 @@ MAX_STEPS_AT_ONCE = 100
 MAX_READINGS_AT_ONCE = 100
 
 MEMORY_BROKER_URL = "memory://"
+"""As good as none: the coordinator hands attempts to a worker in its own process."""
 
 RUN_ATTEMPT_TASK = "benchfleet.run_attempt"
 """The one Celery task. Its arguments are the ids of attempts, up to `MAX_STEPS_AT_ONCE`."""
@@ -63,12 +64,9 @@ def _redis_url(url: str) -> str:
 
 def celery_settings(broker_url: str) -> dict[str, object]:
     """SQL is the record and Celery only carries work, so: early acknowledgement, JSON, no results."""
-    in_memory = broker_url.startswith("memory:")
     return {
-        "broker_url": "memory://localhost/" if in_memory else _redis_url(broker_url),
-        "broker_transport_options": {"polling_interval": 0.02}
-        if in_memory
-        else {"socket_timeout": 10, "socket_connect_timeout": 5},
+        "broker_url": _redis_url(broker_url),
+        "broker_transport_options": {"socket_timeout": 10, "socket_connect_timeout": 5},
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
         "task_serializer": "json",

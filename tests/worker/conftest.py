@@ -3,7 +3,6 @@ from contextlib import closing
 import pytest
 
 from benchfleet_worker.config import WorkerConfig
-from benchfleet_worker.service import Worker
 from tests.worker.coordinator import TOKEN, ScriptedCoordinator
 
 
@@ -18,13 +17,8 @@ def start_worker(tmp_path):
     workers = []
 
     def start(coordinator, token=TOKEN, **config):
-        worker = Worker(
-            name=coordinator.worker,
-            url=coordinator.url,
-            token=token,
-            broker_url=coordinator.broker_url,
-            home=tmp_path / "home",
-            config=WorkerConfig(**{"kinds": ["cpu"], **config}),
+        worker = coordinator.new_worker(
+            tmp_path / "home", WorkerConfig(**{"kinds": ["cpu"], **config}), token
         )
         workers.append(worker)
         worker.start()

@@ -36,7 +36,7 @@ def artifact_of(contents, entry=None):
 
 
 class ScriptedCoordinator:
-    def __init__(self, broker_url="memory://"):
+    def __init__(self, broker_url=None):
         self.broker_url = broker_url
         self.worker = f"w{uuid.uuid4().hex[:8]}"
         self.heartbeats, self.stops, self.downloads = [], [], []
@@ -48,7 +48,7 @@ class ScriptedCoordinator:
         self.start_replies_to_lose = 0
         self._claims = {}
         self._celery = Celery(set_as_current=False)
-        self._celery.conf.update(celery_settings(broker_url))
+        self._celery.conf.update(celery_settings(broker_url) if broker_url else {})
         coordinator = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -117,7 +117,16 @@ class ScriptedCoordinator:
         return attempt
 
     def publish(self, attempt):
-        self._celery.send_task(RUN_ATTEMPT_TASK, [attempt], queue=worker_queue(self.worker))
+        if self.broker_url:
+            self._celery.send_task(RUN_ATTEMPT_TASK, [attempt], queue=worker_queue(self.worker))
+        else:
+            self._newest_worker.take(attempt)
+
+    def new_worker(self, home, config, token=TOKEN):
+        self._newest_worker = Worker(
+            name=self.worker, url=self.url, token=token, broker_url=self.broker_url, home=home, config=config
+        )
+        return self._newest_worker
 
     def outcome(self, attempt):
         return eventually(lambda: self.outcomes.get(attempt), what="an outcome")
@@ -137,10 +146,7 @@ class ScriptedCoordinator:
 @contextmanager
 def coordinator_with_worker(home):
     with closing(ScriptedCoordinator()) as lab:
-        config = WorkerConfig(kinds=["cpu"], runs_code_of="owner")
-        worker = Worker(
-            name=lab.worker, url=lab.url, token=TOKEN, broker_url="memory://", home=home, config=config
-        )
+        worker = lab.new_worker(home, WorkerConfig(kinds=["cpu"], runs_code_of="owner"))
         worker.start()
         yield lab
         worker.stop()

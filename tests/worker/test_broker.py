@@ -6,16 +6,13 @@ import signal
 import socket
 import threading
 from contextlib import suppress
-from unittest import mock
 
 import pytest
 import redis
 from celery import Celery
-from kombu import Connection
 
 from benchfleet_contract.attempts import RUN_ATTEMPT_TASK, celery_settings, worker_queue
 from benchfleet_worker.link import tasks
-from benchfleet_worker.link.tasks import WaitingMemoryTransport
 from tests.support.parts import eventually
 
 QUEUE = worker_queue("w")
@@ -129,13 +126,3 @@ def test_junk_is_dropped(lab, caplog):
     assert set(handled) <= {"first"}
     assert "Unrecoverable" not in caplog.text
     eventually(lambda: not lab.redis.hlen("unacked"), 10, "every message to be acknowledged")
-
-
-def test_kombu_still_reads_a_queue_through_the_private_methods_that_we_override():
-    """Its own `_get` polls, and ours waits."""
-    with Connection(transport=WaitingMemoryTransport) as connection, connection.SimpleQueue("late") as queue:
-        waiting = connection.default_channel._queue_for("late")
-        with mock.patch.object(waiting, "get", wraps=waiting.get) as get:
-            queue.put("attempt")
-            assert queue.get(timeout=30).payload == "attempt"
-    assert get.call_args.kwargs["timeout"] > 0

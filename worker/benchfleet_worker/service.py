@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -43,6 +44,9 @@ from benchfleet_worker.storage.spool import Spool
 from benchfleet_worker.transports.local import LocalTransport
 from benchfleet_worker.transports.turns import Turn, during
 
+if TYPE_CHECKING:
+    from benchfleet_worker.link.tasks import TaskConsumer
+
 log = logging.getLogger(__name__)
 
 HEARTBEAT_S = 2.0
@@ -61,22 +65,24 @@ class Worker:
         name: str,
         url: str,
         token: str,
-        broker_url: str,
+        broker_url: str | None,
         home: Path,
         config: WorkerConfig | None = None,
         local_blobs: Path | None = None,
+        take_steps: Callable[[bytes], bytes] | None = None,
         warmed: LocalTransport | None = None,
     ) -> None:
+        """Without a broker it is built into its coordinator's process, which calls `take`."""
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}", name):
             raise InputError(f"A worker's name is up to 100 letters, digits, '.', '_' and '-', not {name!r}")
         self.name = name
         self._broker_url = broker_url
-        self._embedded = broker_url.startswith("memory:")
+        self._embedded = broker_url is None
         self._home = home
         self._config = config or WorkerConfig()
         self._code_rules = CodeRules(self._config, home, built_in=self._embedded)
         self._version = version("benchfleet")
-        self._coordinator = CoordinatorClient(url, token)
+        self._coordinator = CoordinatorClient(url, token, take_steps)
         self._local = warmed or LocalTransport.configured(self._config)
         self._is_warm = warmed is not None
         limit_bytes = int(self._config.cache.host_gb * GIGABYTE)
@@ -115,20 +121,21 @@ class Worker:
                 warm_up(self._local)
             self._rests.start()
             self._inventory.start()
-            # Imported only now, so that Celery and the agents' runtimes load side by side.
-            from benchfleet_worker.link.tasks import TaskConsumer
-
-            tasks = TaskConsumer(self.name, self._broker_url, self._handle)
-            self._stop_tasks = tasks.stop
-            tasks.check_broker()
+            tasks = self._consumer(self._broker_url) if self._broker_url else None
             self._inventory.wait_for_first_scan()
             self._register()
-            tasks.start()  # Only now, since a worker that is refused would take its namesake's messages.
+            if tasks:  # Only now, since a worker that is refused would take its namesake's messages.
+                tasks.start()
         except BaseException:
             self.stop()
             raise
         threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
         threading.Thread(target=self._keep_posting, name="outbox", daemon=True).start()
+
+    def take(self, *attempt_ids: str) -> None:
+        """Each runs on a thread of its own, which the process's exit doesn't wait for."""
+        for each in attempt_ids:
+            threading.Thread(target=self._handle, args=[each], name="attempt", daemon=True).start()
 
     def wait(self, until: Callable[[], bool] = lambda: False) -> None:
         """Block until the worker is stopped, or raise once the coordinator refuses its token or version."""
@@ -168,6 +175,15 @@ class Worker:
         self._local.close()
         farewell.join(_FAREWELL_S)  # What a hung coordinator hasn't taken stays in the spool.
         self._name_lock.release()
+
+    def _consumer(self, broker_url: str) -> "TaskConsumer":
+        # Imported only now, so that Celery and the agents' runtimes load side by side.
+        from benchfleet_worker.link.tasks import TaskConsumer
+
+        tasks = TaskConsumer(self.name, broker_url, self.take)
+        self._stop_tasks = tasks.stop
+        tasks.check_broker()
+        return tasks
 
     def _take_leave(self, reachable: bool, had_work: bool) -> None:
         if reachable or had_work:

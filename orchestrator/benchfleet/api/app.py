@@ -1,5 +1,6 @@
 """The FastAPI application, and how errors become replies."""
 
+import logging
 import threading
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -8,15 +9,19 @@ from anyio import CapacityLimiter, Semaphore
 from fastapi import FastAPI, Query, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
+from pydantic import ValidationError
+from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
-from benchfleet.api.bodies import hang_up
+from benchfleet.api.bodies import excess, hang_up, too_large, without_nul
 from benchfleet.api.gate import HEALTH_PATH, Gate
 from benchfleet.api.routes import artifacts, devices, metrics, results, sweeps, workers
 from benchfleet.coordinator import services
 from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.attempts import steps
 from benchfleet.coordinator.context import Coordinator
+from benchfleet_contract.attempts import Steps
 from benchfleet_contract.errors import (
     AccessError,
     BenchfleetError,
@@ -26,6 +31,9 @@ from benchfleet_contract.errors import (
     UnavailableError,
 )
 from benchfleet_contract.http import API_PREFIX
+from benchfleet_contract.limits import MAX_BULK_BODY_BYTES
+
+log = logging.getLogger(__name__)
 
 _SERVING = "Ask only whether this coordinator can answer requests, as a load balancer should."
 _STATUS_BY_ERROR = {NotFoundError: 404, InputError: 400, AccessError: 403, ConflictError: 409}
@@ -96,6 +104,26 @@ def create_app(
     return app
 
 
+def take_steps_in_process(coordinator: Coordinator, caller: Caller, body: bytes) -> bytes:
+    """The route of attempts' steps without HTTP, but with its limits and its errors."""
+    if refusal := too_large(MAX_BULK_BODY_BYTES) if len(body) > MAX_BULK_BODY_BYTES else excess(body):
+        raise InputError(refusal)
+    try:
+        asked = Steps.model_validate_json(without_nul(body))
+    except ValidationError as error:
+        raise InputError(_first_mistake(error)) from None
+    try:
+        given = steps.take_steps(coordinator, caller, asked.steps)
+    except tuple(_STATUS_BY_ERROR):
+        raise
+    except BenchfleetError as error:
+        raise UnavailableError(str(error)) from error
+    except Exception as error:  # The worker must keep its outcome, and offer it again.
+        log.exception("An attempt's step failed")
+        raise UnavailableError(_apology(error)) from error
+    return to_json(given)
+
+
 def _add_other_routes(app: FastAPI) -> None:
     from benchfleet.api.routes import alerts, corrections, incidents, queries, schedules, tokens, transfer
 
@@ -111,15 +139,21 @@ async def _explain(request: Request, error: BenchfleetError) -> Response:
     return JSONResponse({"detail": str(error)}, status_of(error), hang_up(request.scope))
 
 
-async def _explain_invalid(_: Request, error: RequestValidationError) -> Response:
+def _first_mistake(error: ValidationError | RequestValidationError) -> str:
     first = error.errors()[0]
-    place = ".".join(str(part) for part in first["loc"])
-    return JSONResponse({"detail": f"{place}: {first['msg']}"}, 422)
+    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+
+
+async def _explain_invalid(_: Request, error: RequestValidationError) -> Response:
+    return JSONResponse({"detail": _first_mistake(error)}, 422)
+
+
+def _apology(error: Exception) -> str:
+    return f"The coordinator failed with {type(error).__name__}, which is a bug. Its log has the details."
 
 
 async def _apologise(_: Request, error: Exception) -> Response:
-    detail = f"The coordinator failed with {type(error).__name__}, which is a bug. Its log has the details."
-    return JSONResponse({"detail": detail}, 500)
+    return JSONResponse({"detail": _apology(error)}, 500)
 
 
 async def _hang_up(_: Request, __: ClientDisconnect) -> Response:

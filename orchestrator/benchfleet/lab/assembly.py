@@ -6,13 +6,13 @@ import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Protocol, Self
 
 from starlette.types import ASGIApp
 
 from benchfleet.analysis.commits import web_address
-from benchfleet.api.app import create_app
+from benchfleet.api.app import create_app, take_steps_in_process
 from benchfleet.coordinator import services
 from benchfleet.coordinator.access import Caller, adopt_worker_secret
 from benchfleet.coordinator.artifacts import restrict_earlier_hub_files
@@ -33,6 +33,7 @@ from benchfleet_worker.transports.local import LocalTransport
 
 if TYPE_CHECKING:
     from benchfleet.coordinator.broker import Broker
+    from benchfleet_worker.service import Worker
 
 # A run that was killed holds its device for this long. No network lies between it and its coordinator.
 _EMBEDDED_LEASE_S = 10
@@ -47,8 +48,10 @@ class Assembly:
         self, settings: Settings, listener: socket.socket, owner_secret: str, *, embedded: bool
     ) -> None:
         self._settings, self._owner_secret = settings, owner_secret
-        self._broker_url = MEMORY_BROKER_URL if embedded else settings.broker_url or MEMORY_BROKER_URL
-        self._worker_name = default_worker_name() if self._broker_url == MEMORY_BROKER_URL else None
+        has_broker = not embedded and settings.broker_url not in (None, MEMORY_BROKER_URL)
+        self._broker_url = settings.broker_url if has_broker else None
+        self._worker_name = None if has_broker else default_worker_name()
+        self._worker: Worker | None = None
         self.url = local_url(listener)
         self._parts = ExitStack()
         database = Database(settings.database_url, settings.home)
@@ -69,9 +72,9 @@ class Assembly:
             max_stored_bytes=int(min(settings.max_stored_gb, 2**30) * 2**30),
             max_queued_jobs=settings.max_queued_jobs,
         )
-        owner = Caller(_account_name(), "admin", None)
+        self._owner = Caller(_account_name(), "admin", None)
         max_upload_bytes = int(settings.max_upload_gb * 2**30)
-        api = create_app(self.coordinator, owner, owner_secret, max_upload_bytes, lazy=embedded)
+        api = create_app(self.coordinator, self._owner, owner_secret, max_upload_bytes, lazy=embedded)
         app: ASGIApp = api
         if not embedded:
             from benchfleet.web.app import with_dashboard
@@ -101,7 +104,8 @@ class Assembly:
 
         coordinator, election = self.coordinator, Election(self.coordinator)
         self._notifier = Notifier(self._settings.notify_urls)
-        self._broker.check()  # First, or /healthz would answer for a coordinator about to exit.
+        if self._broker:  # First, or /healthz would answer for a coordinator about to exit.
+            self._broker.check()
         self._parts.enter_context(shared_files.marked(coordinator))
         others = election.join()
         self._parts.callback(election.leave)
@@ -132,11 +136,11 @@ class Assembly:
         if leader.check_interval is None:
             checks.call_off_checks(leader)
         with ExitStack() as threads:
-            threads.enter_context(_running(Scheduler(leader, self._broker.send)))
+            threads.enter_context(_running(Scheduler(leader, self._send)))
             for chore in self._chores(leader):
                 threads.enter_context(_running(chore))
             # Only the leader's broker is sure to reach the workers, since a built-in one moves with the lead.
-            self.coordinator.send = self._broker.send
+            self.coordinator.send = self._send
             threads.callback(setattr, self.coordinator, "send", None)
             yield
 
@@ -153,7 +157,7 @@ class Assembly:
             Chore(leader, self._notifier.send_notices, _ALERTS_INTERVAL_S),
             Chore(leader, collection.chore(self._settings), collection.INTERVAL_S),
         ]
-        if not self.has_built_in_worker:
+        if self._broker:
             chores.append(Chore(leader, services.broker_watch(self._broker.check), _WATCH_INTERVAL_S))
         if leader.check_interval:
             chores.append(Chore(leader, checks.queue_due_checks, checks.ROUND_INTERVAL_S))
@@ -176,11 +180,19 @@ class Assembly:
             clock_jumps.recover(self.coordinator)
         with ExitStack() as work:
             work.enter_context(self._built_in_worker(warmed))
-            work.enter_context(_running(Scheduler(self.coordinator, self._broker.send)))
+            work.enter_context(_running(Scheduler(self.coordinator, self._send)))
             return self._parts.enter_context(work.pop_all())
 
+    def _send(self, worker: str, /, *attempt_ids: str) -> None:
+        if self._broker:
+            self._broker.send(worker, *attempt_ids)
+        elif self._worker:
+            self._worker.take(*attempt_ids)
+
     @cached_property
-    def _broker(self) -> "Broker":
+    def _broker(self) -> "Broker | None":
+        if not self._broker_url:
+            return None
         from benchfleet.coordinator.broker import Broker
 
         broker = Broker(self._broker_url)
@@ -198,17 +210,18 @@ class Assembly:
         if "runs_code_of" not in config.model_fields_set:
             own_code: CodePolicy = "owner"
             config = config.model_copy(update={"runs_code_of": own_code})
-        worker = Worker(
+        self._worker = Worker(
             name=self._worker_name,
             url=self.url,
             token=self._owner_secret,
-            broker_url=self._broker_url,
+            broker_url=None,
             home=self._settings.home,
             config=config,
             local_blobs=self.coordinator.blobs.folder,
+            take_steps=partial(take_steps_in_process, self.coordinator, self._owner),
             warmed=warmed,
         )
-        with _running(worker):
+        with _running(self._worker):
             yield
 
 

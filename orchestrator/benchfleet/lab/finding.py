@@ -50,7 +50,7 @@ def head_start(settings: Settings, first_case: Case | None) -> "LocalTransport |
 
 
 class EmbeddedLab(Lab):
-    """A process's clients share one, as they would its in-memory broker.
+    """A process's clients share one, and with it one built-in worker.
 
     Its worker lives only while a call needs it, so an idle notebook holds no device and no process.
     """

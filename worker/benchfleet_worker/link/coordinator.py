@@ -37,7 +37,9 @@ T = TypeVar("T")
 
 
 class CoordinatorClient:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, take_steps: Callable[[bytes], bytes] | None = None) -> None:
+        """`take_steps` is that route of a coordinator in this process. Its device idles during each step."""
+        self._take_steps = take_steps
         self._backlog = Backlog(self._post_steps)
         self._heartbeats = BriefHeartbeats()
         # Drop an idle connection before a server or a proxy does.
@@ -83,7 +85,11 @@ class CoordinatorClient:
         self._http.close()
 
     def _post_steps(self, steps: list[Step], timeout_s: float) -> Answers:
-        given = self._post("/attempts/steps", Steps(steps=steps), _ASSIGNMENTS.validate_json, timeout_s)
+        body, read = Steps(steps=steps), _ASSIGNMENTS.validate_json
+        if self._take_steps and not self._http.is_closed:
+            given = read(self._take_steps(body.model_dump_json().encode()))
+        else:
+            given = self._post("/attempts/steps", body, read, timeout_s)
         return {str(each.get("attempt")): each for each in given}
 
     def _post(self, route: str, body: Message, read: Callable[[bytes], T], timeout_s: float) -> T:

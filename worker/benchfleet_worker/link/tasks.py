@@ -5,7 +5,6 @@ import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from queue import Queue
 from typing import Any
 
 from celery import Celery
@@ -14,7 +13,6 @@ from celery.exceptions import WorkerShutdown
 from celery.worker.consumer import Consumer
 from celery.worker.worker import WorkController
 from kombu.exceptions import KombuError
-from kombu.transport import memory
 
 from benchfleet_contract.attempts import MAX_STEPS_AT_ONCE, RUN_ATTEMPT_TASK, celery_settings, worker_queue
 from benchfleet_contract.errors import InputError, UnavailableError
@@ -32,34 +30,17 @@ _JUNK = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
 class _Pool(BasePool):
-    """A thread for each task, which neither a new connection nor the process's exit waits for."""
+    """Runs a task on the consumer's thread, since all it does is hand its attempts on."""
 
     body_can_be_buffer = True
     signal_safe = False
 
     def on_apply(self: Any, target: Any, args: Any, kwargs: Any, **hooks: Any) -> None:
-        def run() -> None:
-            # Celery looks a task up in the thread's current app, and this process may have several.
-            self.app.set_current()
-            apply_target(target, args, kwargs, hooks["callback"], hooks["accept_callback"])
-
-        threading.Thread(target=run, name="attempt", daemon=True).start()
-
-
-class _WaitingChannel(memory.Channel):
-    def _get(self, queue: str, timeout: float | None = None) -> Any:
-        channel: Any = self
-        return channel._queue_for(queue).get(timeout=_DRAIN_S)
-
-
-class WaitingMemoryTransport(memory.Transport):
-    """Kombu's own polls its queues, which costs each job half an interval and keeps a core awake."""
-
-    Channel = _WaitingChannel
+        apply_target(target, args, kwargs, hooks["callback"], hooks["accept_callback"])
 
 
 class TaskConsumer:
-    def __init__(self, worker: str, broker_url: str, run_attempt: Callable[[str], None]) -> None:
+    def __init__(self, worker: str, broker_url: str, take: Callable[..., None]) -> None:
         self._worker = worker
         self._app: Any = Celery("benchfleet", set_as_current=False, fixups=[])
         self._app.conf.update(
@@ -72,22 +53,14 @@ class TaskConsumer:
             worker_detect_quorum_queues=False,
             broker_channel_error_retry=True,
         )
-        if broker_url.startswith("memory:"):
-            self._app.conf.broker_transport = f"{__name__}:{WaitingMemoryTransport.__name__}"
-            # Kombu makes it on first use with no lock, so the consumer could replace one that holds a job.
-            channel: Any = memory.Channel
-            channel.queues.setdefault(worker_queue(worker), Queue())
-        else:
-            self._app.conf.broker_transport_options["health_check_interval"] = _SILENCE_S
+        self._app.conf.broker_transport_options["health_check_interval"] = _SILENCE_S
 
         def task(*attempts: object, **_kwargs: object) -> None:
             named = [each for each in attempts if isinstance(each, str) and _ATTEMPT_ID.fullmatch(each)]
             if not named or len(named) > MAX_STEPS_AT_ONCE:
                 log.warning("Ignoring a message that names no attempt, or too many")
                 return
-            for other in named[1:]:
-                threading.Thread(target=run_attempt, args=[other], name="attempt", daemon=True).start()
-            run_attempt(named[0])
+            take(*named)
 
         self._app.task(name=RUN_ATTEMPT_TASK, shared=False)(task)
         self._stopping = threading.Event()
