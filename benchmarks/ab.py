@@ -19,7 +19,7 @@ from scipy.ndimage import median_filter
 from benchfleet.sweeps.pairs import paired_request
 from benchfleet_contract.metrics import BUILT_IN
 from benchfleet_contract.pairs import Pairing
-from benchfleet_worker.attempts.pairing import shuffled_pairs
+from benchfleet_worker.attempts.shuffling import shuffled_pairs
 from tests.support import models
 from tests.support.lab import Lab
 from tests.support.parts import eventually

@@ -17,7 +17,7 @@ from benchfleet.sweeps.pairs import paired_case, read_pairing
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import BUILT_IN
-from benchfleet_worker.attempts.pairing import shuffled_pairs
+from benchfleet_worker.attempts.shuffling import shuffled_pairs
 from benchmarks.ab import DIFFERENT, LEAST_CAUGHT, NOISE, SLOWDOWN, measured_machine, normal_noise
 from tests.support import models
 from tests.support.lab import Lab

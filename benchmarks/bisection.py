@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from benchfleet.analysis.bisection import CHANGED, History, find_commit
 from benchfleet_contract.metrics import BUILT_IN
 from benchfleet_contract.pairs import Pairing
-from benchfleet_worker.attempts.pairing import shuffled_pairs
+from benchfleet_worker.attempts.shuffling import shuffled_pairs
 from benchmarks.ab import NOISE, SLOWDOWN, measured_machine, normal_noise
 from tests.support import models
 from tests.support.lab import Lab

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from benchfleet_contract.analysis.paired import Pairs, run_time_ms
 from benchfleet_contract.metrics import Metric
 from benchfleet_contract.pairs import Pairing
-from benchfleet_worker.attempts.pairing import shuffled_pairs
+from benchfleet_worker.attempts.shuffling import shuffled_pairs
 
 LOG_RATIOS = st.lists(st.floats(-5, 5) | st.floats(-0.05, 0.1), min_size=1, max_size=25)
 NOISES = {

@@ -17,7 +17,7 @@ from benchfleet_contract.analysis.paired import Pairs, fewest_pairs
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.metrics import Metric
 from benchfleet_contract.pairs import PairedVerdict, Pairing, overall_gate
-from benchfleet_worker.attempts.pairing import shuffled_pairs
+from benchfleet_worker.attempts.shuffling import shuffled_pairs
 from benchfleet_worker.faults import JobFault
 from tests.support.bench import device
 from tests.support.bench_client import client_of

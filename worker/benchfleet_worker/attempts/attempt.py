@@ -138,10 +138,7 @@ class Attempt:
             if assignment.check:
                 return self._check(context, assignment.check)
             if case.against:
-                from benchfleet_worker.attempts.pairing import run_pairs
-
-                self._device_is_suspect = True
-                return run_pairs(context, self._cache, partial(self._coordinator.read_output, self.id))
+                return self._compare(context)
             if case.runtime == COMMAND:
                 return Outcome(status="succeeded", output=self._run_program(context))
             artifacts = [case.package] if case.function and case.package else case.artifacts
@@ -175,6 +172,15 @@ class Attempt:
         if isinstance(found, Measurement):
             return Outcome(status="succeeded", measurements=[found])
         return Outcome(status="succeeded", error=found[:_MAX_ERROR_CHARS])
+
+    def _compare(self, context: AttemptContext) -> Outcome:
+        from benchfleet_worker.attempts.paired_commands import pair_commands
+        from benchfleet_worker.attempts.pairing import run_pairs
+
+        self._device_is_suspect = True
+        if context.case.runtime == COMMAND:
+            return pair_commands(context, self._cache, partial(self._coordinator.read_output, self.id))
+        return run_pairs(context, self._cache)
 
     def _run_program(self, context: AttemptContext) -> ProgramOutput:
         from benchfleet_worker.programs.command_job import run_program
