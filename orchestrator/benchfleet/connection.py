@@ -3,6 +3,7 @@
 import functools
 import logging
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -78,6 +79,10 @@ class Lab:
 
     def attend(self, sweep: str) -> None:
         """Run this sweep. Others stay queued, for those who wait for them."""
+
+    def await_end(self, seconds: float) -> None:
+        """Sleep, or less if the lab can tell that a job has ended."""
+        time.sleep(seconds)
 
     def leave(self) -> None:
         """This client needs it no more."""

@@ -28,7 +28,7 @@ def tried(*script, **settings):
     def measure(_lease):
         if isinstance(found := next(left), Exception):
             raise found
-        return found, 0.0
+        return found, 0.0, None
 
     lease = AttemptContext(case(**settings), None, threading.Event(), lambda *_: None, None)
     return [each for each, _ in measure_until_trusted(lease, measure)]

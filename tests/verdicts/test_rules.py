@@ -33,6 +33,13 @@ def loaded(rivals, cores, used=1.0, stolen=0.0):
     return RunConditions(before=before, after=after, competing_load=rivals, stolen_load=stolen)
 
 
+def test_an_earlier_look_at_the_samples_stands_only_where_nothing_else_bears_on_them():
+    rising = samples(300, lambda at: 1 + at)
+    assert codes(rising, unsteadiness=[]) == []
+    assert codes(rising, None, 1, unsteadiness=[]) == codes(rising, None, 1) == ["drift", "coarse_timer"]
+    assert "drift" in codes(rising, loaded(1.0, 2), unsteadiness=[])
+
+
 @pytest.mark.parametrize("count", [30, 300, 20_000])
 @pytest.mark.parametrize(
     ("shape", "expected"),

@@ -6,6 +6,7 @@ import pytest
 
 from benchfleet_agents import timing as loop
 from benchfleet_agents.runtimes.base import Workload
+from benchfleet_contract.analysis.verdict import judge
 from benchfleet_worker.attempts import timing
 from benchfleet_worker.attempts.agent import Block, Ran
 from benchfleet_worker.attempts.timing import Plan, Timer, plan_for
@@ -145,6 +146,7 @@ def test_an_unsteady_run_goes_on_and_only_a_slowdown_that_lasts_is_a_fault(
     times, _ = measure(run_ms, HALF_A_SECOND, can_batch)
     assert least_ms <= sum(times.samples_ms) <= most_ms
     assert [caveat.code for caveat in times.caveats] == codes
+    assert judge(times.samples_ms, unsteadiness=times.unsteadiness) == judge(times.samples_ms)
 
 
 @pytest.mark.parametrize(

@@ -40,14 +40,20 @@ def judge(
     sustained: bool = False,
     parts_ms: Mapping[str, Sequence[float]] | None = None,
     references: Sequence[ReferenceReading] = (),
+    unsteadiness: Sequence[Caveat] | None = None,
 ) -> list[Caveat]:
-    """The reasons to suspect a run. `cores` is how many it was confined to, if it was."""
+    """The reasons to suspect a run. `cores` is how many it was confined to, if it was.
+
+    `unsteadiness` spares a second look: it is what the levelled samples showed, with nothing else known.
+    """
     faults = []
     if conditions or threads:
         faults += condition_faults(conditions or RunConditions(), threads, cores, may_heat=sustained)
     if conditions and has_rivals(conditions):
-        references = ()  # The core may have been shared with work that its owner can stop.
-    if samples_ms:
+        references, unsteadiness = (), None  # The core may have been shared with work that can be stopped.
+    if unsteadiness is not None and not (timer_resolution_ms or sustained):
+        faults += unsteadiness
+    elif samples_ms:
         faults += sample_faults(levelled(samples_ms, references), timer_resolution_ms, may_slow=sustained)
     # A short part can be unsteady in a run whose whole is not.
     for part, times in (parts_ms or {}).items():
@@ -56,7 +62,9 @@ def judge(
     return sorted(faults, key=lambda caveat: SUSPECT_CODES.index(caveat.code))
 
 
-def judge_measurement(measurement: Measurement, threads: int | None) -> list[Caveat]:
+def judge_measurement(
+    measurement: Measurement, threads: int | None, unsteadiness: Sequence[Caveat] | None = None
+) -> list[Caveat]:
     return judge(
         measurement.samples_ms,
         measurement.conditions,
@@ -66,6 +74,7 @@ def judge_measurement(measurement: Measurement, threads: int | None) -> list[Cav
         sustained=measurement.sustained_phase is not None,
         parts_ms=measurement.parts_ms,
         references=measurement.references,
+        unsteadiness=unsteadiness,
     )
 
 

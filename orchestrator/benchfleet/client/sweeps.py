@@ -140,7 +140,8 @@ class SweepMethods:
                     f"Once that is mended: benchfleet wait {progress.sweep.id}"
                 )
             if not progress.sweep.done:
-                time.sleep(pause_s)
+                # While jobs are queued, asking as each one ends would hold up the next.
+                (time.sleep if progress.sweep.counts["queued"] else self._lab.await_end)(pause_s)
             elif len(progress.events) < _EVENTS_PER_REPLY:
                 return
 

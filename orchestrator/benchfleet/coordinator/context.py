@@ -30,6 +30,8 @@ class Coordinator:
     attended_shares: frozenset[str] = frozenset()
     work_changed: threading.Event = field(default_factory=threading.Event)
     """Set after a commit that may let a job start."""
+    attempt_ended: threading.Event = field(default_factory=threading.Event)
+    """For an embedded lab's client, who clears it."""
     sources: SourcePolicy = field(default_factory=SourcePolicy)
     fleet: FleetView = field(default_factory=FleetView)
     max_stored_bytes: int = 2**62

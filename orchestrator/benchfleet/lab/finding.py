@@ -109,6 +109,11 @@ class EmbeddedLab(Lab):
 
         attend(self._assembly.coordinator, sweep)
 
+    def await_end(self, seconds: float) -> None:
+        ended = self._assembly.coordinator.attempt_ended
+        ended.wait(seconds)
+        ended.clear()
+
     def leave(self) -> None:
         if self._key[0] != os.getpid():  # A forked child's exit must not stop its parent's lab.
             return

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from statistics import median_low
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
@@ -27,12 +28,19 @@ _UP_TO_THE_DEVICE = {"cpu", "xnnpack", "nnapi"}
 DEFAULT_TIMEOUT_S = 600.0
 
 
+class Measured(NamedTuple):
+    run: Measurement
+    ended: float
+    """By the monotonic clock."""
+    unsteadiness: list[Caveat] | None = None
+    """As in `Times`."""
+
+
 def timeout_for(case: Case) -> float:
     return case.timeout or DEFAULT_TIMEOUT_S + (case.sustained or case.min_time or 0)
 
 
-def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> tuple[Measurement, float]:
-    """The measurement, and when it ended by the monotonic clock."""
+def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> Measured:
     case, device = context.case, context.held.device
     gpu_memory_mb: list[float] = []
 
@@ -114,7 +122,7 @@ def measure(context: AttemptContext, runner: Runner, folders: Sequence[str]) -> 
             *precision_caveats(case, device.transport.platform.arch, ready.loaded.cpu_fallback_nodes),
         ],
     )
-    return cold_starts.added_to(measurement), ended
+    return Measured(cold_starts.added_to(measurement), ended, times.unsteadiness)
 
 
 def _plan(context: AttemptContext, agent: Agent, meters: Meters) -> Plan:

@@ -80,7 +80,7 @@ def _take_pairs(context: AttemptContext, sides: dict[str, _Side]) -> None:
         nonlocal samples
         side = sides[letter]
         with blaming(side.title):
-            run, ended = measure(replace(side.context, announce=progress), side.runner, side.folders)
+            run, ended, _ = measure(replace(side.context, announce=progress), side.runner, side.folders)
             if not any(run.samples_ms):
                 raise JobFault("It is too quick for the timer, which read 0 every time.")
             run = side.with_accuracy(run, progress)

@@ -19,6 +19,7 @@ from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import leading
 from benchfleet_contract.results import Caveat, Measurement
 from benchfleet_worker.attempts.context import AttemptContext
+from benchfleet_worker.attempts.measuring import Measured
 from benchfleet_worker.faults import JobFault, LabFault, WrongAnswer
 
 DEFAULT_REPEATS = 2
@@ -28,20 +29,22 @@ Try = tuple[Measurement, float]
 """With when it ended, by the monotonic clock."""
 
 
-def measure_until_trusted(context: AttemptContext, measure: Callable[[AttemptContext], Try]) -> list[Try]:
+def measure_until_trusted(
+    context: AttemptContext, measure: Callable[[AttemptContext], Measured]
+) -> list[Try]:
     """Every try. The final one is the last, never the fastest: picking by speed would bias the history."""
     case, began = context.case, time.monotonic()
     context = replace(context, may_extend=True)
-    tries = [measure(context)]
+    run, ended, unsteadiness = measure(context)
+    tries = [(run, ended)]
     if case.sustained:
-        run, ended = tries[0]
         sampled = metric_samples(case, run)
         rates = {name: sampled[name] for name in leading(sampled)}
         return [(phase, ended) for phase in burst_and_steady(run, case.sustained, rates)]
     most = 1 + repeats_for(case)
     while len(tries) < most:
         last, ended = tries[-1]
-        caveats = with_faults(last.caveats, judge_measurement(last, case.threads))
+        caveats = with_faults(last.caveats, judge_measurement(last, case.threads, unsteadiness))
         faults = [caveat for caveat in caveats if caveat.code in SUSPECT_CODES]
         with_another_s = (time.monotonic() - began) * (1 + 1 / len(tries))
         if not repeat_may_mend(last, case.threads, faults) or with_another_s > (case.timeout or math.inf):
@@ -52,7 +55,7 @@ def measure_until_trusted(context: AttemptContext, measure: Callable[[AttemptCon
         )
         try:
             # A slow start can be too even to tell from a steady one.
-            run, ended = measure(replace(context, least_warmup_s=_REPEAT_WARMUP_S))
+            run, ended, unsteadiness = measure(replace(context, least_warmup_s=_REPEAT_WARMUP_S))
         except WrongAnswer:
             raise
         except (JobFault, LabFault) as fault:

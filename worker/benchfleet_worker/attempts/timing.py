@@ -53,6 +53,8 @@ class Times:
     window: Window | None = None
     references: list[ReferenceReading] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
+    unsteadiness: list[Caveat] | None = None
+    """The faults of these very samples, if they have been judged."""
 
 
 def plan_for(case: Case, least_warmup_s: float | None = None, max_samples: int = MAX_SAMPLES) -> Plan:
@@ -100,10 +102,12 @@ class Timer:
         first_ms = whole_ms = levelled(times.samples_ms, times.references)
         count, slowed = len(times.samples_ms) // _EXTENSIONS, None
         for _ in range(_EXTENSIONS):
-            codes = {fault.code for fault in sample_faults(whole_ms, None)}
+            faults = sample_faults(whole_ms, None)
+            codes = {fault.code for fault in faults}
             has_room = len(times.samples_ms) + count <= self._plan.samples.max_runs
             has_time = length_s <= _LONGEST_TO_EXTEND_S and self._agent.has_time_for(2 * length_s)
             if not ((slowed or codes & {"drift", "noisy"}) and has_room and has_time):
+                times = replace(times, unsteadiness=faults)
                 break
             times = self._with_more(
                 times, Block(1, count, length_s / _EXTENSIONS, reference_s=self._reference_s)

@@ -1,8 +1,9 @@
 """Which of the worker's environment variables a job gets. The rest may be secrets."""
 
 import os
+import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 
 _SYSTEM = "PATH HOME USER LOGNAME TMPDIR TZ LANG LANGUAGE LC_* LD_LIBRARY_PATH LD_PRELOAD DYLD_LIBRARY_PATH"
 _CERTIFICATES = "SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE"
@@ -22,7 +23,9 @@ _TUNING = (
     "OMP_* GOMP_* KMP_* MKL_* OPENBLAS_* BLIS_* NVPL_* DNNL_* ONEDNN_* ATEN_CPU_CAPABILITY "
     "NUMEXPR_* VECLIB_* MALLOC_* GLIBC_TUNABLES"
 )
-_ALWAYS = f"{_SYSTEM} {_CERTIFICATES} {_PYTHON} {_GPUS} {_TUNING}".split()
+_ALWAYS = re.compile(
+    "|".join(map(translate, f"{_SYSTEM} {_CERTIFICATES} {_PYTHON} {_GPUS} {_TUNING}".split()))
+)
 NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "OPENVINO_TELEMETRY_OPTOUT": "1"}
 """For the runtimes that a command or a function brings along."""
 _SECRET_WORDS = {"TOKEN", "PASSWORD", "SECRET", "KEY", "CREDENTIALS"}
@@ -34,6 +37,6 @@ def job_variables(named: Sequence[str] = ()) -> dict[str, str]:
     def passes(name: str) -> bool:
         if any(fnmatchcase(name, glob) for glob in named):
             return name in named or not name.upper().startswith("BENCHFLEET_")
-        return any(fnmatchcase(name, glob) for glob in _ALWAYS) and _SECRET_WORDS.isdisjoint(name.split("_"))
+        return bool(_ALWAYS.match(name)) and _SECRET_WORDS.isdisjoint(name.split("_"))
 
     return {name: value for name, value in os.environ.items() if passes(name)}

@@ -200,11 +200,14 @@ def _check_names(names: Collection[str]) -> None:
             raise JobFault(f"The folder of {name!r} has the same name as a file")
 
 
-def _sizes_by_inode(folder: Path) -> dict[int, int]:
-    sizes = {}
-    for path in folder.rglob("*"):
-        with suppress(FileNotFoundError):  # A download that has just been renamed.
-            if path.is_file():
-                status = path.stat()
-                sizes[status.st_ino] = status.st_size
+def _sizes_by_inode(folder: Path | os.DirEntry[str]) -> dict[int, int]:
+    """Without pathlib, since every folder is read for each new model while its device waits."""
+    sizes: dict[int, int] = {}
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):  # A download that has just been renamed.
+                if entry.is_dir(follow_symlinks=False):
+                    sizes |= _sizes_by_inode(entry)
+                elif entry.is_file():
+                    sizes[entry.inode()] = entry.stat().st_size
     return sizes

@@ -44,7 +44,8 @@ def take_steps(coordinator: Coordinator, caller: Caller, steps: Sequence[Step]) 
         for damaged in filter(None, (outcome.damaged_file for outcome in outcomes.values())):
             coordinator.blobs.doubt(damaged)
         endings = [read_outcome(found[each], outcome, arrived) for each, outcome in outcomes.items()]
-    with coordinator.database.write(durable=bool(claims or outcomes)) as tx:
+    # A power cut that loses an embedded lab's start ends that attempt too.
+    with coordinator.database.write(durable=bool(outcomes or (claims and not coordinator.embedded))) as tx:
         found, now = _own(tx, caller, ids), coordinator.now()
         _start(coordinator, tx, found, claims, now)
         _enter_phases(tx, found, phases, now)
@@ -53,6 +54,7 @@ def take_steps(coordinator: Coordinator, caller: Caller, steps: Sequence[Step]) 
         orders = {check.id: standing.orders(tx, check.device_id, now) for check in checks}
     if outcomes:
         coordinator.work_changed.set()
+        coordinator.attempt_ended.set()
     return [
         Assignment(
             attempt=attempt.id,
