@@ -1,12 +1,16 @@
 """Steps that share a request are taken together or not at all, and states move only as the table allows."""
 
+import json
+
 import pytest
 from sqlalchemy import true
 
+from benchfleet.api.app import take_steps_in_process
+from benchfleet.coordinator.access import identify
 from benchfleet.coordinator.attempts import finishing, steps
 from benchfleet.store.transitions import transition
 from benchfleet_contract.cases import Case
-from benchfleet_contract.errors import AccessError, ConflictError, InputError
+from benchfleet_contract.errors import AccessError, ConflictError, InputError, UnavailableError
 from tests.support.bench import case, device
 
 
@@ -93,6 +97,24 @@ def test_others_write_while_an_outcome_is_read_and_it_follows_their_renaming(ben
     monkeypatch.setattr(steps, "read_outcome", read_then_rename)
     bench.step(started[0], "finish", **outcome(1))
     assert [each["name"] for each in bench.get("/results")] == ["renamed"] * 2
+
+
+def test_a_built_in_workers_steps_meet_the_routes_checks_and_errors(bench, sweep, monkeypatch):
+    def take(**step):
+        body = json.dumps({"steps": [{"attempt": attempt, **step}]}).encode()
+        return json.loads(take_steps_in_process(bench.coordinator, caller, body))
+
+    caller, attempt = identify(bench.coordinator, bench.secret("w", "worker")), bench.dispatch()[0]
+    assert take(claim="c") == bench.steps({"attempt": attempt, "claim": "c"})
+    with pytest.raises(ConflictError):
+        take(claim="another")
+    with pytest.raises(InputError, match="samples_ms"):
+        take(outcome=outcome(-1))
+    with monkeypatch.context() as broken, pytest.raises(UnavailableError, match="TypeError"):
+        broken.setattr(steps, "read_outcome", None)
+        take(outcome=outcome(1))
+    take(outcome=outcome(1))
+    assert states(bench, sweep).count("succeeded") == 1
 
 
 def test_a_transition_moves_only_what_may_move(bench, sweep, started):
