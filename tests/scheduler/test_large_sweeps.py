@@ -7,12 +7,14 @@ from itertools import count
 import pytest
 from pydantic import ValidationError
 
-from benchfleet.store import jobs
+from benchfleet.coordinator.attempts import finishing
+from benchfleet.coordinator.schedules.firing import fire_due
+from benchfleet.store import jobs, schedules
 from benchfleet.store.fair_lock import FairLock
 from benchfleet_contract import sweeps
 from benchfleet_contract.errors import ConflictError, UnavailableError
 from benchfleet_contract.sweeps import SweepRequest
-from tests.support.bench import ARTIFACT, case, device
+from tests.support.bench import ARTIFACT, LEASE_S, case, device
 from tests.support.parts import eventually
 
 NAMES = [f"m{number}" for number in range(7)]
@@ -99,6 +101,57 @@ def test_a_large_night_is_fired_whole_or_not_at_all(lab):
     sweep = lab.call("POST", "/schedules/night/run").json()["id"]
     assert lab.run_all() == NAMES
     assert [each["id"] for each in lab.get("/sweeps")] == [sweep]
+
+
+def test_a_replaced_devices_jobs_move_in_slices_and_none_is_doubled(lab):
+    lab.wait(LEASE_S)
+    lab.beat(device("phone"), device("new"))
+    sweep = lab.submit(*CASES, case(NAMES[-1], devices=["new"]))
+    with dying(lab, after_writes=1):
+        lab.call("POST", "/devices/phone/replace", json={"new": "new"})
+    assert [job["device"] for job in lab.jobs(sweep)].count("phone") == 2 + 1
+    for _ in range(3):
+        lab.scheduler.upkeep()
+    assert sorted(lab.run_all()) == NAMES and states(lab, sweep).count("skipped") == 1
+
+
+def test_the_jobs_of_a_device_that_has_left_end_in_slices(lab):
+    lab.wait(LEASE_S)
+    lab.beat(device("phone"), device("lost"))
+    sweep = lab.submit(*(case(name, devices=["kind=android"]) for name in NAMES))
+    lab.beat(device("phone"))
+    assert lab.run_all() == NAMES
+    lab.wait(11 * 60)
+    lab.beat()
+    for ended in (2, 4, 6, 7):
+        assert not lab.get(f"/sweeps/{sweep}")["done"]
+        lab.scheduler.upkeep()
+        assert states(lab, sweep).count("skipped") == ended
+    assert all("lost" in job["error"] for job in lab.jobs(sweep) if job["state"] == "skipped")
+    assert lab.get(f"/sweeps/{sweep}")["done"]
+
+
+def test_a_night_is_given_up_in_slices_and_the_next_still_fires(lab):
+    def fire():
+        with lab.coordinator.database.read() as tx:
+            schedule = schedules.get(tx, "night")
+        fire_due(lab.coordinator, schedule)
+
+    lab.call("POST", "/schedules", json={"sweep": {"name": "night", "cases": CASES}, "cron": "0 2 * * *"})
+    first = lab.call("POST", "/schedules/night/run").json()["id"]
+    lab.wait(24 * 3600)
+    with dying(lab, after_writes=2):
+        fire()
+    assert states(lab, first).count("cancelled") == 2
+    fire()
+    assert all("phone is offline" in job["error"] for job in lab.jobs(first))
+    assert [each["counts"]["queued"] for each in lab.get("/sweeps")] == [7, 0]
+
+
+def test_an_outcome_that_gives_no_result_fails_its_job_and_frees_the_device(lab, monkeypatch):
+    sweep = lab.submit(*CASES[:2])
+    monkeypatch.setattr(finishing, "result_of", lambda *_: 1 / 0)
+    assert lab.run_all() == NAMES[:2] and states(lab, sweep) == ["failed"] * 2
 
 
 def test_packed_cases_are_the_same_cases(monkeypatch):

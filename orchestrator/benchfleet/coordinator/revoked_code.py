@@ -17,7 +17,7 @@ def cancel_unfinished(tx: Transaction, now: datetime) -> None:
         if not (reason := bar(tx, sweep)):
             continue
         code = lanes.jobs_of_sweep(sweep.id, only_code=True)
-        is_large = jobs.slice_of(tx, sweep.id, jobs.PER_SLICE, 1)
+        is_large = jobs.last_number(tx, sweep.id) > jobs.PER_SLICE
         jobs.cancel(tx, code & IS["running"] if is_large else code, now, reason)
         # Its queued jobs are cancelled in slices, and the scheduler holds them back meanwhile.
         if is_large and sweep.change not in STOPPING:

@@ -145,8 +145,8 @@ def worker_has_any(tx: Transaction, worker: str) -> bool:
     return tx.scalar(select(attempts.c.id).where(LIVE, attempts.c.worker == worker).limit(1)) is not None
 
 
-def expired(tx: Transaction, now: datetime) -> Sequence[Attempt]:
-    return fetch(tx, _WITH_JOB.where(LIVE, attempts.c.lease_until < now)).all()
+def expired(tx: Transaction, now: datetime, most: int) -> Sequence[Attempt]:
+    return fetch(tx, _WITH_JOB.where(LIVE, attempts.c.lease_until < now).limit(most)).all()
 
 
 def unstarted(tx: Transaction) -> Sequence[AttemptRow]:

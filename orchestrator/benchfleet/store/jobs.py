@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, insert, select, update
+from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, func, insert, select, update
 
 from benchfleet.store.bulk import insert_all, update_all
 from benchfleet.store.database import Transaction
@@ -56,6 +56,8 @@ _LOG_BIRTHS = insert(job_events).from_select(
     .where(jobs.c.sweep_id == bindparam("sweep"), jobs.c.number > bindparam("after"))
     .order_by(jobs.c.number),
 )
+Chosen = ColumnElement[bool]
+"""A condition on jobs."""
 _ROWS_AT_ONCE = 5000
 PER_SLICE = 1000
 """How many jobs of a sweep one transaction stores or changes."""
@@ -66,10 +68,10 @@ def add_all(
 ) -> None:
     """`after` is the number of the sweep's last job so far."""
     fresh = {"sweep_id": sweep_id, "attempts": 0, "lab_faults": 0, "created_at": now}
-    numbered = [{**fresh, "number": number, **row} for number, row in enumerate(rows, after + 1)]
-    for row in numbered:
+    whole = [{**fresh, "number": number, **row} for number, row in enumerate(rows, after + 1)]
+    for row in whole:
         row["expires_at"] = _expiry(row.get("queue_timeout_s"), now) if row["state"] == "queued" else None
-    insert_all(tx, jobs, numbered)
+    insert_all(tx, jobs, whole)
     tx.execute(_LOG_BIRTHS, {"sweep": sweep_id, "after": after})
 
 
@@ -82,25 +84,43 @@ def refresh_statistics(tx: Transaction) -> None:
         )
 
 
-def slice_of(tx: Transaction, sweep_id: int, after: int, most: int) -> dict[int, int]:
-    """The row ids of the sweep's next jobs, by their numbers."""
-    later = select(jobs.c.number, jobs.c.id).where(jobs.c.sweep_id == sweep_id, jobs.c.number > after)
-    return dict(tx.execute(later.order_by(jobs.c.number).limit(most)).all())
+def numbered(sweep_id: int, after: int, last: int) -> Chosen:
+    return (jobs.c.sweep_id == sweep_id) & (jobs.c.number > after) & (jobs.c.number <= last)
 
 
-def with_ids(row_ids: Collection[int]) -> ColumnElement[bool]:
+def last_number(tx: Transaction, sweep_id: int) -> int:
+    return tx.scalar(select(func.max(jobs.c.number)).where(jobs.c.sweep_id == sweep_id)) or 0
+
+
+def ids(tx: Transaction, which: Chosen) -> Sequence[int]:
+    return tx.scalars(select(jobs.c.id).where(which)).all()
+
+
+def some_queued(tx: Transaction, which: Chosen, most: int) -> Sequence[int]:
+    return tx.scalars(select(jobs.c.id).where(which, IS["queued"]).limit(most)).all()
+
+
+def with_ids(row_ids: Collection[int]) -> Chosen:
     return jobs.c.id.in_(bindparam("row_ids", list(row_ids), literal_execute=len(row_ids) > _ROWS_AT_ONCE))
 
 
-def in_lane(lane_id: int | None, sweep_id: int | None = None) -> ColumnElement[bool]:
-    waits_there = jobs.c.lane_id == lane_id
-    return waits_there if sweep_id is None else waits_there & (jobs.c.sweep_id == sweep_id)
+def in_lane(lane_id: int | None) -> Chosen:
+    return jobs.c.lane_id == lane_id
 
 
-def cancel(tx: Transaction, which: ColumnElement[bool], now: datetime, reason: str | None = None) -> None:
+def end_queued(
+    tx: Transaction, row_ids: Collection[int], state: JobState, reasons: Mapping[int, str], now: datetime
+) -> None:
+    """Those whose lane has a reason."""
+    if reasons:
+        which = with_ids(row_ids) & jobs.c.lane_id.in_(reasons)
+        transition(tx, ["queued"], state, which, now, case(reasons, value=jobs.c.lane_id))
+
+
+def cancel(tx: Transaction, which: Chosen, now: datetime, reason: str | None = None) -> None:
     """An attempt that has started is only abandoned, and keeps its device until its worker has stopped it."""
     # Apart, since PostgreSQL expects few live attempts, and would search the jobs again for each.
-    if running := tx.scalars(select(jobs.c.id).where(which, IS["running"])).all():
+    if running := ids(tx, which & IS["running"]):
         theirs = among(tx, attempts.c.job_id, running)
         tx.execute(update(attempts).where(LIVE, theirs).values(abandoned=True))
         transition(tx, ["sent"], "ended", theirs, now, status="cancelled")
@@ -110,7 +130,7 @@ def cancel(tx: Transaction, which: ColumnElement[bool], now: datetime, reason: s
 def requeue(
     tx: Transaction,
     before: Sequence[JobState],
-    which: ColumnElement[bool],
+    which: Chosen,
     now: datetime,
     reason: str,
     lab_faults: int = 0,
@@ -140,7 +160,7 @@ def move(tx: Transaction, row_id: int, lane_id: int) -> None:
     update_all(tx, _CHANGE, jobs.c.id, {row_id: {"lane_id": lane_id}})
 
 
-def move_unsuccessful(tx: Transaction, which: ColumnElement[bool], lane_id: int) -> None:
+def move_unsuccessful(tx: Transaction, which: Chosen, lane_id: int) -> None:
     tx.execute(update(jobs).where(which, jobs.c.state.in_(["failed", "cancelled"])).values(lane_id=lane_id))
 
 
@@ -169,7 +189,7 @@ def listing(
     sweep_id: int | None,
     state: str | None,
     page: PageRequest,
-    *conditions: ColumnElement[bool],
+    *conditions: Chosen,
 ) -> Page[ListedJob]:
     query = _LISTED.where(*conditions, *([jobs.c.state == state] if state else []))
     if sweep_id is None:

@@ -41,7 +41,7 @@ def transition(
     after: State,
     which: ColumnElement[bool] | Mapping[Any, Mapping[str, object]],
     now: datetime,
-    reason: str | None = None,
+    reason: str | ColumnElement[str] | None = None,
     **columns: object,
 ) -> int:
     """Move those of the chosen rows that are in a state of `before`, and return how many they were.
@@ -60,8 +60,9 @@ def transition(
         columns |= {"state": after, "phase": None, "error": None, "finished_at": None}
         if has_ended:
             columns |= {"error": reason, "finished_at": now, "expires_at": None}
-        if has_ended or reason:
-            said = literal(now, UtcTime), literal(after), literal(reason)
+        if has_ended or reason is not None:
+            why = reason if isinstance(reason, ColumnElement) else literal(reason)
+            said = literal(now, UtcTime), literal(after), why
             events = select(*jobs.c["sweep_id", "id", "device_id"], *said).order_by(jobs.c.id)
             chosen = jobs.c.id.in_(which) if isinstance(which, Mapping) else which
             tx.execute(insert(job_events).from_select(EVENT_COLUMNS, events.where(guard, chosen)))

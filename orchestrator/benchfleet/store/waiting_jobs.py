@@ -7,9 +7,11 @@ from sqlalchemy import Text, cast, or_, select
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.devices import is_away
+from benchfleet.store.jobs import with_ids
 from benchfleet.store.lanes import first_job
 from benchfleet.store.rows import fetch, select_as
-from benchfleet.store.tables import devices, jobs, lanes
+from benchfleet.store.series_queries import among
+from benchfleet.store.tables import devices, jobs, lanes, sweeps
 from benchfleet.store.tables.queue import LaneRow
 
 
@@ -34,8 +36,9 @@ def holds_users_jobs(tx: Transaction, lane_id: int) -> bool:
 
 
 def sweeps_in(tx: Transaction, lane_ids: Collection[int]) -> Sequence[int]:
-    queued = select(jobs.c.sweep_id).where(jobs.c.lane_id.in_(lane_ids), jobs.c.state == "queued")
-    return tx.scalars(queued.distinct()).all()
+    """Those with a queued job there, but for any that is being changed."""
+    queued = select(jobs.c.sweep_id).where(among(tx, jobs.c.lane_id, lane_ids), jobs.c.state == "queued")
+    return tx.scalars(select(sweeps.c.id).where(sweeps.c.id.in_(queued), sweeps.c.change.is_(None))).all()
 
 
 def has_other_work(tx: Transaction, sweep_id: int, lane_ids: Collection[int]) -> bool:
@@ -53,15 +56,17 @@ def devices_that_ran(tx: Transaction, sweep_id: int) -> set[int]:
     return set(tx.scalars(select(jobs.c.device_id).where(*ran).distinct()))
 
 
-def doubled_on(tx: Transaction, lane_id: int, device_id: int) -> set[int]:
-    """The lane's queued jobs whose sweep gives this device the same case already."""
-    case = jobs.c.sweep_id, cast(jobs.c.spec, Text), cast(jobs.c.labels, Text)
-    queued = jobs.c.lane_id == lane_id, jobs.c.state == "queued"
+def doubled_on(tx: Transaction, row_ids: Collection[int], device_id: int) -> set[int]:
+    """Those of the jobs whose sweep gives this device the same case already."""
+    spec = cast(jobs.c.spec, Text)
+    case = jobs.c.sweep_id, spec, cast(jobs.c.labels, Text)
+    cases = {row[0]: tuple(row[1:]) for row in tx.execute(select(jobs.c.id, *case).where(with_ids(row_ids)))}
     own = select(*case).where(
-        jobs.c.sweep_id.in_(sweeps_in(tx, [lane_id])),
+        jobs.c.sweep_id.in_({each[0] for each in cases.values()}),
         jobs.c.pinned,
         jobs.c.device_id == device_id,
         jobs.c.state != "skipped",
+        spec.in_({each[1] for each in cases.values()}),
     )
     given = {tuple(row) for row in tx.execute(own)}
-    return {row[0] for row in tx.execute(select(jobs.c.id, *case).where(*queued)) if tuple(row[1:]) in given}
+    return {row_id for row_id, each in cases.items() if each in given}

@@ -64,7 +64,7 @@ class Outbox:
                 return False  # The refusal may say nothing about this outcome.
             log.warning("The coordinator refused the outcome of attempt %s: %s", entry.attempt, error)
             is_wanted = not isinstance(error, ConflictError | NotFoundError)
-            if is_wanted and (entry.outcome.measurements or entry.outcome.output):
+            if is_wanted and entry.outcome.status == "succeeded":
                 refusal = Outcome(status="job_fault", error=f"The result was refused: {error}"[:2000])
                 return self._deliver(entry.model_copy(update={"outcome": refusal}))
         self._spool.remove(entry.attempt)

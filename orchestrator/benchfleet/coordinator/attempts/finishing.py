@@ -43,7 +43,11 @@ def read_outcome(attempt: Attempt, outcome: Outcome, now: datetime) -> Ending:
     try:
         return _success(attempt, outcome, now) if outcome.status == "succeeded" else Ending(attempt, outcome)
     except InputError as error:
-        return Ending(attempt, outcome.model_copy(update={"status": "job_fault", "error": str(error)}))
+        reason = str(error)
+    except (ValueError, ArithmeticError) as error:
+        # Its worker would offer it again for ever, and keep the job and the device meanwhile.
+        reason = f"no result can be made of what it measured: {str(error)[:500]}"
+    return Ending(attempt, outcome.model_copy(update={"status": "job_fault", "error": reason}))
 
 
 def _success(attempt: Attempt, outcome: Outcome, now: datetime) -> Ending:

@@ -25,6 +25,8 @@ from benchfleet_contract.transfer import Entry
 log = logging.getLogger(__name__)
 
 _CUT = f"the rest is left out: an attempt's limit is {MAX_PHASE_LINES:,} lines"
+# The rest follow in the next upkeeps, so that the loss of a whole rack holds up no other worker.
+_MOST_REAPED = 200
 
 _Attempts = Mapping[str, Attempt]
 
@@ -81,7 +83,7 @@ def read_output(
 
 def reap(coordinator: Coordinator, tx: Transaction, now: datetime) -> None:
     """End the attempts whose lease has run out."""
-    for attempt in attempts.expired(tx, now):
+    for attempt in attempts.expired(tx, now, _MOST_REAPED):
         transition(tx, ["sent", "started"], "ended", {attempt.id: {"status": "lost"}}, now)
         what = "stopped answering" if attempt.started_at else "never started the job; check its broker"
         if attempt.revoked_at:

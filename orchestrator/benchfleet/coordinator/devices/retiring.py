@@ -9,7 +9,7 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.devices.fleet import public
 from benchfleet.coordinator.placement.selectors import device_named
 from benchfleet.coordinator.placement.targets import retirement
-from benchfleet.coordinator.queue.departures import end_stranded_jobs
+from benchfleet.coordinator.queue.departures import clear_retired
 from benchfleet.coordinator.queue.queueing import rematch
 from benchfleet.store import devices, edits, health, imported_devices, replacements, series_edits
 from benchfleet.store.database import Transaction
@@ -111,9 +111,13 @@ def _retire(tx: Transaction, device: StoredDevice, by: str, reason: str | None, 
 
 def _move_jobs(tx: Transaction, now: datetime) -> None:
     rematch(tx, now)
-    end_stranded_jobs(tx, now, only_retired=True)
+    clear_retired(tx, now)
 
 
 def _catch_up(coordinator: Coordinator) -> None:
+    goes_on = True
+    while goes_on:
+        with coordinator.database.write_slice() as tx:
+            goes_on = clear_retired(tx, coordinator.now())
     coordinator.work_changed.set()
     alerts.refresh(coordinator)

@@ -1,25 +1,29 @@
-"""Cancelling, retrying and discarding a sweep, a slice of its jobs at a time.
+"""Cancelling, retrying, discarding and giving up a sweep, a slice of its jobs at a time.
 
 The sweep's row says how far the change has come, so anyone can carry on with one that was cut off.
 """
 
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 
 from benchfleet.coordinator import revoked_code
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.permissions import own_sweep
 from benchfleet.coordinator.placement.targets import Target
-from benchfleet.coordinator.queue.departures import forgive_devices
+from benchfleet.coordinator.queue import departures
 from benchfleet.coordinator.queue.queueing import current_fleet, reopen
 from benchfleet.coordinator.quotas import require_room_in_queue
-from benchfleet.store import deletions, jobs, lanes, retention, sweeps
+from benchfleet.store import deletions, devices, jobs, lanes, retention, sweeps
 from benchfleet.store.database import Transaction
+from benchfleet.store.devices import StoredDevice
 from benchfleet.store.tables.queue import STOPPING, Change, SweepRow
 from benchfleet_contract.errors import ConflictError
 from benchfleet_contract.sweeps import Sweep
 
 _LONGEST_SILENCE = timedelta(seconds=20)
+_MOST_SWEEPS = 20
 
 
 def cancel(coordinator: Coordinator, caller: Caller, sweep_uid: str) -> Sweep:
@@ -53,20 +57,24 @@ def discard(tx: Transaction, sweep: SweepRow, now: datetime) -> None:
 
 
 def finish(coordinator: Coordinator, sweep_id: int) -> None:
-    goes_on = True
-    while goes_on:
+    taken = jobs.PER_SLICE
+    while taken == jobs.PER_SLICE:
         with coordinator.database.write_slice() as tx:
             sweep = sweeps.find(tx, sweep_id)
-            goes_on = sweep is not None and _advance(coordinator, tx, sweep, sweep.change)
+            taken = _advance(coordinator, tx, sweep, coordinator.now()) if sweep else 0
 
 
 def resume(coordinator: Coordinator, tx: Transaction, now: datetime) -> None:
-    """Take a slice of the change that has waited longest, in case its coordinator has died."""
+    """Take about a slice of the changes that have waited longest, in case nobody else carries them on."""
+    taken, fleet = 0, cache(devices.everything)
     for sweep in sweeps.changing(tx):
         if is_abandoned(sweep, now):
             discard(tx, sweep, now)
-        elif _advance(coordinator, tx, sweep, sweep.change):
-            break
+        elif sweep.change != "preparing":
+            size = _advance(coordinator, tx, sweep, now, fleet)
+            taken += max(size, jobs.PER_SLICE // _MOST_SWEEPS)
+            if taken >= jobs.PER_SLICE:
+                break
 
 
 def _make(coordinator: Coordinator, caller: Caller, sweep_uid: str, change: Change) -> Sweep:
@@ -74,8 +82,11 @@ def _make(coordinator: Coordinator, caller: Caller, sweep_uid: str, change: Chan
         sweep = _changeable(tx, caller, sweep_uid)
         if change == "retrying" and sweep.change in STOPPING:
             raise ConflictError(f"Sweep {sweep_uid} is being cancelled. Try again soon.")
-        goes_on = _advance(coordinator, tx, sweep, change)
-    if goes_on:
+        now = coordinator.now()
+        if sweep.change != change:  # A repeated request carries on where the first is.
+            sweeps.note_change(tx, sweep.id, change, 0, now)
+        taken = _advance(coordinator, tx, sweeps.get(tx, sweep_uid), now)
+    if taken == jobs.PER_SLICE:
         finish(coordinator, sweep.id)
     with coordinator.database.read() as tx:
         summary = sweeps.summary(tx, sweeps.get(tx, sweep_uid))
@@ -83,32 +94,40 @@ def _make(coordinator: Coordinator, caller: Caller, sweep_uid: str, change: Chan
     return summary
 
 
-def _advance(coordinator: Coordinator, tx: Transaction, sweep: SweepRow, change: Change | None) -> bool:
-    """Returns whether more slices are left. A repeated request carries on where the first is."""
+def _advance(
+    coordinator: Coordinator,
+    tx: Transaction,
+    sweep: SweepRow,
+    now: datetime,
+    read_fleet: Callable[[Transaction, datetime], Sequence[StoredDevice]] = devices.everything,
+) -> int:
+    """Returns the size of the slice, and more follow a full one."""
+    change, after = sweep.change, sweep.changed_to or 0
     if change in (None, "preparing"):
-        return False
-    now, after = coordinator.now(), sweep.changed_to if sweep.change == change else None
-    ids = jobs.slice_of(tx, sweep.id, after or 0, jobs.PER_SLICE)
-    which, goes_on = jobs.with_ids(ids.values()), len(ids) == jobs.PER_SLICE
+        return 0
+    size = max(0, min(jobs.PER_SLICE, jobs.last_number(tx, sweep.id) - after))
+    which = jobs.numbered(sweep.id, after, after + size)
     if change == "cancelling":
         jobs.cancel(tx, which, now)
     elif change == "revoking":
         code = lanes.jobs_of_sweep(sweep.id, only_code=True)
         jobs.cancel(tx, which & code, now, revoked_code.bar(tx, sweep))
+    elif change in ("stranded", "overtaken"):
+        size = departures.end_slice(tx, sweep, read_fleet(tx, now), now)
     elif change == "discarding":
-        deletions.remove_jobs(tx, list(ids.values()))
-        if not goes_on:
+        deletions.remove_jobs(tx, jobs.ids(tx, which))
+        if size < jobs.PER_SLICE:
             deletions.remove_sweep(tx, sweep)
     elif revoked_code.bar_to_retry(tx, sweep):
-        goes_on = False
+        size = 0
     else:
         fleet = current_fleet(coordinator, tx).devices
-        forgive_devices(tx, ids.values(), fleet)
+        departures.forgive_devices(tx, which, fleet)
         jobs.requeue(tx, ["failed", "cancelled"], which, now, "retried")
         targets = {lane.id: Target(**lane.target) for lane in lanes.of_jobs(tx, which, "queued")}
         reopen(tx, targets, fleet)
-    sweeps.note_change(tx, sweep.id, change if goes_on else None, max(ids, default=0), now)
-    return goes_on
+    sweeps.note_change(tx, sweep.id, change if size == jobs.PER_SLICE else None, after + size, now)
+    return size
 
 
 def _changeable(tx: Transaction, caller: Caller, sweep_uid: str) -> SweepRow:

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.coordinator.queue import submissions
+from benchfleet.coordinator.queue import changes, submissions
 from benchfleet.coordinator.queue.drafts import Draft, Needs
 from benchfleet.coordinator.schedules.fetching import fetch_sources
-from benchfleet.coordinator.schedules.stranded import end_stranded
+from benchfleet.coordinator.schedules.stranded import give_up_stranded
 from benchfleet.coordinator.schedules.timetable import Timetable
 from benchfleet.store import notices, schedules
 from benchfleet.store.database import Transaction
@@ -83,8 +83,11 @@ def fire_due(coordinator: Coordinator, schedule: StoredSchedule) -> datetime | N
             due_at = schedules.first_unsettled(tx, schedule.id, settled, timetable.times_after(settled))
             schedules.change(tx, schedule.id, next_due_at=due_at)
             return None
-        if not revocation(schedule):
-            end_stranded(tx, schedule, now, coordinator.workers_heard_by)
+        ending = (
+            [] if revocation(schedule) else give_up_stranded(tx, schedule, now, coordinator.workers_heard_by)
+        )
+    for sweep_id in ending:
+        changes.finish(coordinator, sweep_id)
     times = deque([schedule.next_due_at], maxlen=_MOST_MISSED_KEPT + 1)
     times.extend(takewhile(lambda due: due <= now, timetable.times_after(schedule.next_due_at)))
     *missed, due_at = times

@@ -54,8 +54,9 @@ class LaneDeviceRow(Row):
 lane_devices = table("lane_devices", LaneDeviceRow)
 
 
-Change = Literal["preparing", "discarding", "cancelling", "revoking", "retrying"]
-STOPPING = ("cancelling", "revoking")
+# A sweep is `stranded` once its devices have left, and a night `overtaken` once the next is due.
+Change = Literal["preparing", "discarding", "cancelling", "revoking", "retrying", "stranded", "overtaken"]
+STOPPING = ("cancelling", "revoking", "stranded", "overtaken")
 
 
 class SweepRow(Row):
