@@ -3,8 +3,12 @@
 import re
 
 from fastapi.routing import iter_route_contexts
+from starlette.testclient import TestClient
 
+from benchfleet.api.app import create_app
+from benchfleet.coordinator.access import Caller
 from benchfleet.web.pages import ROUTERS
+from tests.support.bench import OWNER_SECRET
 from tests.support.dashboard import sign_in, visitor
 
 ROLES = ("read", "submit", "worker", "admin")
@@ -85,6 +89,21 @@ class Watched:
     def __iter__(self):
         self.was_read = True
         yield b"{"
+
+
+def test_an_api_that_loads_its_routes_on_demand_finds_each_as_a_whole_one_does(lab):
+    lazy = create_app(lab.coordinator, Caller("owner", "admin", None), OWNER_SECRET, 2**20, lazy=True)
+    # A reader's token changes nothing, and a route that is not found can't refuse it.
+    headers = {"Authorization": f"Bearer {lab.secret('read', 'read')}"}
+    with TestClient(lazy) as http:
+        for route in iter_route_contexts(lab.app.routes):
+            for method in route.methods - {"HEAD"}:
+                ours, whole = (
+                    each.request(method, filled(route.path), headers=headers) for each in (http, lab.http)
+                )
+                assert ours.status_code == whole.status_code, route.path
+        assert http.get("/api/v1/nothing", headers=headers).status_code == 404
+    assert served(lazy.routes) == served(lab.app.routes)
 
 
 def test_every_api_route_against_every_role(lab):

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -16,7 +17,6 @@ from starlette.types import Receive, Scope, Send
 
 from benchfleet.api.bodies import excess, hang_up, too_large, without_nul
 from benchfleet.api.gate import HEALTH_PATH, Gate
-from benchfleet.api.routes import artifacts, devices, metrics, results, sweeps, workers
 from benchfleet.coordinator import services
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.attempts import steps
@@ -37,6 +37,11 @@ log = logging.getLogger(__name__)
 
 _SERVING = "Ask only whether this coordinator can answer requests, as a load balancer should."
 _STATUS_BY_ERROR = {NotFoundError: 404, InputError: 400, AccessError: 403, ConflictError: 409}
+# Routes are tried and loaded in order, so the busiest come first. No two resources may share a path.
+_RESOURCES = (
+    *("workers", "sweeps", "artifacts", "results", "devices", "queries", "alerts", "incidents"),
+    *("schedules", "tokens", "transfer", "corrections", "metrics"),
+)
 _DESCRIBING = threading.Lock()
 
 
@@ -54,7 +59,7 @@ class _DescribedApi(FastAPI):
 def create_app(
     coordinator: Coordinator, owner: Caller, owner_secret: str, max_upload_bytes: int, *, lazy: bool = False
 ) -> FastAPI:
-    """A `lazy` one has only the routes that a run needs, until it is asked for another."""
+    """A `lazy` one adds its resources one by one, until a request finds its route."""
     app = _DescribedApi(
         title="benchfleet",
         version=version("benchfleet"),
@@ -72,20 +77,22 @@ def create_app(
     # Attempts' steps have a few threads of their own, so a thousand of them hold up no heartbeat.
     app.state.step_threads = CapacityLimiter(4)
     app.state.large_reads = Semaphore(12)
-    # Routes are tried in order, so the busiest come first.
-    for resource in (workers, sweeps, artifacts, devices, results):
-        app.include_router(resource.router, prefix=API_PREFIX)
-    app.include_router(metrics.router)
+    waiting = list(_RESOURCES)
+
+    def add_next_routes() -> None:
+        # As they are, since `include_router` would build each one's schemas a second time.
+        app.router.routes += import_module(f"benchfleet.api.routes.{waiting.pop(0)}").router.routes
 
     async def add_routes_and_retry(scope: Scope, receive: Receive, send: Send) -> None:
-        app.router.default = app.router.not_found
-        _add_other_routes(app)
-        await app.router(scope, receive, send)
+        if not waiting:
+            return await app.router.not_found(scope, receive, send)
+        add_next_routes()
+        return await app.router(scope, receive, send)
 
     if lazy:
         app.router.default = add_routes_and_retry
-    else:
-        _add_other_routes(app)
+    while waiting and not lazy:
+        add_next_routes()
 
     unreachable = {"description": "It can't.", "model": dict[str, str]}
 
@@ -122,13 +129,6 @@ def take_steps_in_process(coordinator: Coordinator, caller: Caller, body: bytes)
         log.exception("An attempt's step failed")
         raise UnavailableError(_apology(error)) from error
     return to_json(given)
-
-
-def _add_other_routes(app: FastAPI) -> None:
-    from benchfleet.api.routes import alerts, corrections, incidents, queries, schedules, tokens, transfer
-
-    for resource in (alerts, incidents, queries, schedules, tokens, transfer, corrections):
-        app.include_router(resource.router, prefix=API_PREFIX)
 
 
 def status_of(error: BenchfleetError) -> int:

@@ -72,13 +72,12 @@ def run_to_end(
 
 
 def check_columns(request: SweepRequest) -> None:
-    if choice.is_made():
-        keyed = {f"metric.{name}" for name in BUILT_IN}
-        for each in request.cases:
-            keyed |= {f"metric.{name}" for name in each.case.declared_metrics}
-            keyed |= {f"param.{key}" for key in each.case.series_params()}
-            keyed |= {f"label.{key}" for key in each.labels}
-        choice.check(Result, columns.of_results([]), keyed)
+    keyed = {f"metric.{name}" for name in BUILT_IN}
+    for each in request.cases:
+        keyed |= {f"metric.{name}" for name in each.case.declared_metrics}
+        keyed |= {f"param.{key}" for key in each.case.series_params()}
+        keyed |= {f"label.{key}" for key in each.labels}
+    choice.check(Result, columns.of_results([]), keyed)
 
 
 def report(client: Client, sweep: str, output_format: Format) -> int:

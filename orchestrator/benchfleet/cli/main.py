@@ -92,6 +92,8 @@ def main() -> None:
     # Imports make a great many objects that all stay, and collecting among them slows start-up and exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # httpx does without its own command, for which it would import Click, Pygments and much of Rich.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if isinstance(sys.stderr, io.TextIOWrapper):

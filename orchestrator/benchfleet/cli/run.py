@@ -46,15 +46,18 @@ def run(
     from benchfleet.sweeps.request import build_request
 
     request = build_request(targets or [], context.obj).in_project(project)
-    from benchfleet.cli.following import check_columns, report, run_to_end
+    if choice.is_made() and not dry_run:
+        from benchfleet.cli.following import check_columns
 
-    if not dry_run:
         check_columns(request)
     first = next((each.case for each in request.cases if not each.skip_reason), None)
     with lab_session(None if dry_run else first) as lab:
         if dry_run:
             _print_plan(lab.client, request, output_format)
             return
+        # Only now, when the function's libraries are being imported beside it.
+        from benchfleet.cli.following import report, run_to_end
+
         sweep = run_to_end(lab, request, lambda cancelled: report(lab.client, cancelled, output_format))
         status = report(lab.client, sweep, output_format)
     raise typer.Exit(status)

@@ -11,9 +11,6 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from packaging.requirements import Requirement
-from packaging.tags import parse_tag, sys_tags
-
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_worker.environments.pip import run_pip
 from benchfleet_worker.environments.recipes import Recipe
@@ -91,6 +88,9 @@ def _trim(root: Path) -> None:
 
 def installable_name(wheel: Path, runtime: str) -> str:
     """pip goes by a wheel's file name, and people rename wheels, so this is made from its content."""
+    from packaging.requirements import Requirement
+    from packaging.tags import parse_tag, sys_tags
+
     try:
         with zipfile.ZipFile(wheel) as archive:
             names = archive.namelist()

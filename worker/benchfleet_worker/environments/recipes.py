@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from importlib.metadata import requires
 from pathlib import Path
 
-from packaging.requirements import Requirement
 from packaging.version import Version
 
 from benchfleet_contract.artifacts import Artifact
@@ -77,5 +76,7 @@ def wheel_recipe(
 
 def as_our_extra(package: str) -> str:
     """With the releases that benchfleet's own extra for it allows."""
+    from packaging.requirements import Requirement
+
     wanted = (each for each in map(Requirement, requires("benchfleet") or ()) if each.name == package)
     return next((f"{package}{each.specifier}" for each in wanted), package)

@@ -16,9 +16,10 @@ from benchfleet_contract.alerts import (
     Threshold,
 )
 from benchfleet_contract.base import Name
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.metrics import MetricName
 
-router = APIRouter(prefix="/alerts", tags=["alerts"])
+router = APIRouter(prefix=f"{API_PREFIX}/alerts", tags=["alerts"])
 
 
 @router.get("")

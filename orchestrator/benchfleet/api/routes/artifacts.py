@@ -8,9 +8,10 @@ from pydantic import FailFast
 from benchfleet.api.dependencies import Lab, Submitter, Worker
 from benchfleet.coordinator import artifacts, quotas
 from benchfleet_contract.artifacts import Sha256
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.limits import UPLOAD_LIMIT_HEADER
 
-router = APIRouter(prefix="/artifacts", tags=["artifacts"])
+router = APIRouter(prefix=f"{API_PREFIX}/artifacts", tags=["artifacts"])
 
 _BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 

@@ -15,9 +15,10 @@ from benchfleet_contract.edits import (
     SeriesCount,
     SeriesQuery,
 )
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.transfer import Exclusion, ExclusionCount
 
-router = APIRouter(tags=["corrections"])
+router = APIRouter(prefix=API_PREFIX, tags=["corrections"])
 
 
 @router.get("/series")

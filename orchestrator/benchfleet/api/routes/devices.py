@@ -18,8 +18,9 @@ from benchfleet_contract.devices import (
     Reservation,
     Retirement,
 )
+from benchfleet_contract.http import API_PREFIX
 
-router = APIRouter(prefix="/devices", tags=["devices"])
+router = APIRouter(prefix=f"{API_PREFIX}/devices", tags=["devices"])
 
 Selectors = Annotated[
     list[str] | None, Query(description="Such as `kind=android,model=Pixel*`. One must match.")

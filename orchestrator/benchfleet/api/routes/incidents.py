@@ -7,8 +7,9 @@ from benchfleet.api.dependencies import Lab, Paging, Reader, Submitter, paged
 from benchfleet.coordinator.alerts import triage
 from benchfleet_contract.alerts import AlertChange, Incident, IncidentQuery
 from benchfleet_contract.base import Name
+from benchfleet_contract.http import API_PREFIX
 
-router = APIRouter(prefix="/incidents", tags=["alerts"])
+router = APIRouter(prefix=f"{API_PREFIX}/incidents", tags=["alerts"])
 
 
 @router.get("")

@@ -6,10 +6,11 @@ from fastapi import APIRouter, Query, Response
 from benchfleet.api.dependencies import LARGE_READ, Lab, Paging, Reader, paged, streamed
 from benchfleet.coordinator.results import comparisons, reports
 from benchfleet_contract.comparisons import CompareQuery, Comparison, RankQuery, Standing
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.metrics import KnownMetric
 from benchfleet_contract.results import Result, ResultQuery
 
-router = APIRouter(tags=["results"])
+router = APIRouter(prefix=API_PREFIX, tags=["results"])
 
 
 @router.get("/history")

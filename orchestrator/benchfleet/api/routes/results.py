@@ -5,9 +5,10 @@ from fastapi import APIRouter, Query, Response
 
 from benchfleet.api.dependencies import Lab, Paging, Reader, paged
 from benchfleet.coordinator.results import reports
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.results import Result, ResultQuery
 
-router = APIRouter(prefix="/results", tags=["results"])
+router = APIRouter(prefix=f"{API_PREFIX}/results", tags=["results"])
 
 
 @router.get("")

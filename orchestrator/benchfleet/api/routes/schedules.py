@@ -4,10 +4,11 @@ from fastapi import APIRouter, Response
 
 from benchfleet.api.dependencies import Lab, Paging, Reader, Submitter, paged
 from benchfleet.coordinator.schedules import management
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.schedules import Firing, Schedule, ScheduleChange, ScheduleRequest
 from benchfleet_contract.sweeps import Sweep
 
-router = APIRouter(tags=["schedules"])
+router = APIRouter(prefix=API_PREFIX, tags=["schedules"])
 
 
 @router.get("/model-folders")

@@ -20,11 +20,12 @@ from benchfleet.api.dependencies import (
 from benchfleet.coordinator.queue import changes, submissions
 from benchfleet.coordinator.results import paired_verdicts, picks, reports
 from benchfleet_contract.budgets import Breach, Pick, PickQuery
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.limits import MAX_JOBS_PER_SWEEP
 from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.sweeps import Job, JobQuery, JobState, Progress, Sweep, SweepRequest
 
-router = APIRouter(tags=["sweeps"], route_class=LargeJsonRoute)
+router = APIRouter(prefix=API_PREFIX, tags=["sweeps"], route_class=LargeJsonRoute)
 
 Unchecked = Annotated[SweepRequest, SkipValidation, Body()]
 

@@ -2,9 +2,10 @@ from fastapi import APIRouter
 
 from benchfleet.api.dependencies import Admin, Lab
 from benchfleet.coordinator import access
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.tokens import Enabling, NewToken, Token, TokenRequest
 
-router = APIRouter(prefix="/tokens", tags=["tokens"])
+router = APIRouter(prefix=f"{API_PREFIX}/tokens", tags=["tokens"])
 
 
 @router.post("")

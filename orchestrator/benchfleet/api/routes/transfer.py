@@ -8,6 +8,7 @@ from benchfleet.api.dependencies import Lab, LongPaging, Paging, Reader, Submitt
 from benchfleet.coordinator import alerts
 from benchfleet.coordinator.results import transfer
 from benchfleet.coordinator.schedules import carrying
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.transfer import (
     Batch,
@@ -19,7 +20,7 @@ from benchfleet_contract.transfer import (
     Receipt,
 )
 
-router = APIRouter(tags=["transfer"], route_class=LargeJsonRoute)
+router = APIRouter(prefix=API_PREFIX, tags=["transfer"], route_class=LargeJsonRoute)
 
 
 @router.post("/imports")

@@ -11,9 +11,10 @@ from benchfleet.coordinator.devices import heartbeats
 from benchfleet_contract.attempts import Assignment, Greeting, Heartbeat, HeartbeatReply, Steps
 from benchfleet_contract.base import Name
 from benchfleet_contract.commands import ProgramOutput
+from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.transfer import Entry
 
-router = APIRouter(tags=["workers (private)"])
+router = APIRouter(prefix=API_PREFIX, tags=["workers (private)"])
 
 WorkerName = Annotated[str, Path(pattern=r"^[A-Za-z0-9._-]{1,100}$")]
 
