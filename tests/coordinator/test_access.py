@@ -45,3 +45,24 @@ def test_a_wrong_or_oversized_upload_leaves_nothing(bench):
         with pytest.raises(InputError, match=cause):
             bench.call("PUT", path, content=content)
     assert set(bench.coordinator.blobs.folder.rglob("*")) == before
+
+
+@pytest.mark.parametrize("database_url", [None])
+@pytest.mark.parametrize(
+    "again",
+    [
+        {"request_id": "new"},
+        {"cases": [case(devices=["nothing"])]},
+        {"cases": [case(devices=["state=idle"])]},
+    ],
+)
+def test_a_submitter_learns_nothing_more_once_revoked(bench, again):
+    bench.beat(device("phone"))
+    body = {"name": "s", "cases": [case(devices=["phone"])], "request_id": "first"}
+    secret = bench.secret("ann", "submit")
+    bench.call("POST", "/sweeps", secret, json=body)
+    bench.call("DELETE", "/tokens/ann")
+    reply = bench.http.post(
+        "/api/v1/sweeps", headers={"Authorization": f"Bearer {secret}"}, json=body | again
+    )
+    assert reply.status_code == 401 and "revoked" in reply.text and len(bench.get("/sweeps")) == 1

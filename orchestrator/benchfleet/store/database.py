@@ -161,7 +161,9 @@ class Database:
         hurry = "" if durable else ", set_config('synchronous_commit', 'off', true)"
         is_fenced = "false" if self._fence is None else f"pg_try_advisory_xact_lock_shared({self._fence})"
         asked_at = uptime_s()
-        row = connection.exec_driver_sql(f"{_TAKE_WRITER_LOCK}{hurry}, {is_fenced}").one()
+        # The driver's own BEGIN would cost a round trip. One within a query takes in what came before it.
+        connection.execution_options(isolation_level="AUTOCOMMIT")
+        row = connection.exec_driver_sql(f"{_TAKE_WRITER_LOCK}{hurry}, {is_fenced}; BEGIN").one()
         self.clock.correct(row[0], asked_at)
         if row[-1]:
             raise UnavailableError("This coordinator has lost the lead, so it wrote nothing.")

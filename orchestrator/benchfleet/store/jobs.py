@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from pydantic_core import to_json
 from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, func, insert, select, update
 
 from benchfleet.store.bulk import insert_all, update_all
@@ -56,6 +57,14 @@ _LOG_BIRTHS = insert(job_events).from_select(
     .where(jobs.c.sweep_id == bindparam("sweep"), jobs.c.number > bindparam("after"))
     .order_by(jobs.c.number),
 )
+_GIVEN = ", ".join(each.name for each in jobs.c if not each.primary_key)
+_ADD_AND_LOG = f"""
+    WITH born AS (
+        INSERT INTO jobs ({_GIVEN}) SELECT {_GIVEN} FROM json_populate_recordset(NULL::jobs, %s::json)
+        RETURNING sweep_id, id, device_id, created_at, state, error
+    )
+    INSERT INTO job_events ({", ".join(EVENT_COLUMNS)}) SELECT * FROM born ORDER BY id
+"""
 Chosen = ColumnElement[bool]
 """A condition on jobs."""
 _ROWS_AT_ONCE = 5000
@@ -71,8 +80,11 @@ def add_all(
     whole = [{**fresh, "number": number, **row} for number, row in enumerate(rows, after + 1)]
     for row in whole:
         row["expires_at"] = _expiry(row.get("queue_timeout_s"), now) if row["state"] == "queued" else None
-    insert_all(tx, jobs, whole)
-    tx.execute(_LOG_BIRTHS, {"sweep": sweep_id, "after": after})
+    if tx.dialect.name == "postgresql":
+        tx.exec_driver_sql(_ADD_AND_LOG, (to_json(whole).decode(),))
+    else:
+        insert_all(tx, jobs, whole)
+        tx.execute(_LOG_BIRTHS, {"sweep": sweep_id, "after": after})
 
 
 def refresh_statistics(tx: Transaction) -> None:

@@ -89,10 +89,13 @@ def reopen(tx: Transaction, lane_ids: Collection[int]) -> Sequence[int]:
     return [lane.id for lane in opened if not lane.has_devices]
 
 
-def set_devices(tx: Transaction, backends_by_lane: Mapping[int, Mapping[int, str | None]]) -> None:
-    """Make these, and only these, the devices that take each lane's jobs, each on its backend."""
-    if backends_by_lane:
-        tx.execute(delete(lane_devices).where(lane_devices.c.lane_id.in_(backends_by_lane)))
+def clear_devices(tx: Transaction, lane_ids: Collection[int]) -> None:
+    if lane_ids:
+        tx.execute(delete(lane_devices).where(among(tx, lane_devices.c.lane_id, lane_ids)))
+
+
+def add_devices(tx: Transaction, backends_by_lane: Mapping[int, Mapping[int, str | None]]) -> None:
+    """To lanes that have none: the devices that take their jobs, each on its backend."""
     rows = [
         {"lane_id": lane_id, "device_id": device_id, "backend": backend}
         for lane_id, backends in backends_by_lane.items()
@@ -105,8 +108,7 @@ def close_finished(tx: Transaction) -> None:
     finished = lanes.c.open, func.coalesce(first_job("queued"), first_job("running")).is_(None)
     closed = tx.execute(update(lanes).where(*finished).values(open=False).returning(lanes))
     # A person's lane over many devices is likely to be used again, and is slow to fill.
-    spent = [lane.id for lane in closed if lane.share.startswith("\t") or lane.target["device_id"]]
-    set_devices(tx, {lane_id: {} for lane_id in spent})
+    clear_devices(tx, [lane.id for lane in closed if lane.share.startswith("\t") or lane.target["device_id"]])
 
 
 def revision(tx: Transaction) -> str | None:

@@ -2,12 +2,16 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from sqlalchemy import bindparam, func, literal, select, true, update
+from pydantic_core import to_json
+from sqlalchemy import Select, bindparam, func, literal, literal_column, select, true, update
 
 from benchfleet.store.bulk import insert_all
+from benchfleet.store.columns import RowId
 from benchfleet.store.database import Transaction
+from benchfleet.store.jobs import PINNED_DEVICE
 from benchfleet.store.lanes import IS_HELD, RUNS_CODE, first_job
 from benchfleet.store.rows import Row, fetch, select_as
 from benchfleet.store.series_queries import among
@@ -15,6 +19,7 @@ from benchfleet.store.tables import attempts, devices, jobs, lane_devices, lanes
 from benchfleet.store.tables.queue import STOPPING, LaneDeviceRow
 from benchfleet.store.transitions import LIVE, transition
 from benchfleet_contract.devices import Claim
+from benchfleet_contract.errors import ConflictError
 
 
 class Queued(Row):
@@ -25,6 +30,7 @@ class Queued(Row):
 
 class Head(Queued):
     lane_id: int
+    pinned_to: int | None
     share: str
     last_started_at: datetime | None
     attended_until: datetime | None
@@ -45,7 +51,7 @@ _IS_STOPPING = lanes.c.share.in_(
     select(sweeps.c.share).where(sweeps.c.change.in_([literal(each) for each in STOPPING]))
 )
 _MAY_RUN = lanes.c.open, ~IS_HELD, ~(RUNS_CODE & _IS_STOPPING)
-_HEADS = select_as(Head, jobs, lanes, shares).select_from(
+_HEADS = select_as(Head, jobs, lanes, shares, pinned_to=PINNED_DEVICE).select_from(
     lanes.join(shares).join(jobs, jobs.c.id == first_job("queued"))
 )
 _OPEN_HEADS = _HEADS.where(*_MAY_RUN).limit(bindparam("most"))
@@ -77,13 +83,22 @@ _SEATS = (
     .order_by(_RANKED.c.place)
 )
 _BEST_SEATS = _SEATS.where(_RANKED.c.place <= bindparam("most"))
-_SEATS_OF_LANE = (
-    select_as(FreeDevice, lane_devices, devices, built_in=workers.c.token_id.is_(None))
-    .select_from(lane_devices.join(devices).join(workers))
-    .where(lane_devices.c.lane_id == bindparam("lane_id"), *_IS_FREE_SEAT)
-    .order_by(*_COOLEST_FIRST)
-)
-_BEST_SEATS_OF_LANE = _SEATS_OF_LANE.limit(bindparam("most"))
+_LANE_ID = bindparam("lane_id", type_=RowId)
+_IN_LANE = lane_devices.c.lane_id == _LANE_ID
+_SEAT_ON_DEVICE = select_as(
+    FreeDevice,
+    devices,
+    lane_id=_LANE_ID,
+    device_id=devices.c.id,
+    backend=select(lane_devices.c.backend)
+    .where(_IN_LANE, lane_devices.c.device_id == devices.c.id)
+    .scalar_subquery(),
+    built_in=select(workers.c.token_id.is_(None)).where(workers.c.name == devices.c.worker).scalar_subquery(),
+).where(*_IS_FREE_SEAT)
+_SEAT_OF_PINNED = _SEAT_ON_DEVICE.where(devices.c.id == bindparam("device_id"))
+_SEATS_OF_LANE = _SEAT_ON_DEVICE.where(
+    devices.c.id.in_(select(lane_devices.c.device_id).where(_IN_LANE)).is_(true())
+).order_by(*_COOLEST_FIRST)
 
 _HELD_CLAIMS = select(devices.c.claims).join_from(attempts, devices).where(LIVE)
 _RUNNING = (
@@ -93,6 +108,17 @@ _RUNNING = (
     .group_by(lanes.c.share)
 )
 _NOTE_START = update(shares).where(shares.c.name == bindparam("share"))
+_RECORD_AT_ONCE = """
+    WITH sent AS (
+        INSERT INTO attempts SELECT * FROM json_populate_recordset(NULL::attempts, %s::json)
+        RETURNING job_id, device_id, backend
+    ), noted AS (
+        UPDATE shares SET last_started_at = value::timestamptz FROM json_each_text(%s::json) WHERE name = key
+    )
+    UPDATE jobs
+    SET state = 'running', device_id = sent.device_id, backend = sent.backend, attempts = attempts + 1
+    FROM sent WHERE id = job_id AND id = ANY(%s::bigint[]) AND state = 'queued'
+"""
 
 
 def best_free_devices(tx: Transaction, now: datetime, most_per_lane: int) -> Sequence[FreeDevice]:
@@ -100,11 +126,19 @@ def best_free_devices(tx: Transaction, now: datetime, most_per_lane: int) -> Seq
     return fetch(tx, _BEST_SEATS, {"now": now, "most": most_per_lane}).all()
 
 
-def free_devices_of(
-    tx: Transaction, lane_id: int, now: datetime, most: int | None = None
-) -> Sequence[FreeDevice]:
-    query = _BEST_SEATS_OF_LANE if most else _SEATS_OF_LANE
-    return fetch(tx, query, {"now": now, "lane_id": lane_id, "most": most}).all()
+def best_free_devices_for(tx: Transaction, head: Head, now: datetime, most: int) -> Sequence[FreeDevice]:
+    query = _best_seats_of_lane(most) if head.pinned_to is None else _SEAT_OF_PINNED
+    return fetch(tx, query, {"now": now, "lane_id": head.lane_id, "device_id": head.pinned_to}).all()
+
+
+@cache
+def _best_seats_of_lane(most: int) -> Select[FreeDevice]:
+    """With the limit in its text, PostgreSQL keeps its plan."""
+    return _SEATS_OF_LANE.limit(literal_column(str(most)))
+
+
+def free_devices_of(tx: Transaction, lane_id: int, now: datetime) -> Sequence[FreeDevice]:
+    return fetch(tx, _SEATS_OF_LANE, {"now": now, "lane_id": lane_id}).all()
 
 
 def every_head(tx: Transaction, most: int) -> Sequence[Head] | None:
@@ -138,10 +172,16 @@ def record(
     now: datetime,
 ) -> None:
     """Give each job its new attempt, and mark it as running."""
+    sent = [{**new, "job_id": job.id, "abandoned": False} for job, new in started]
+    if tx.dialect.name == "postgresql":  # The same, in one round trip.
+        given = to_json(sent).decode(), to_json(last_starts).decode(), [job.id for job, _ in started]
+        if tx.exec_driver_sql(_RECORD_AT_ONCE, given).rowcount != len(sent):
+            raise ConflictError("One of these jobs is not queued.")
+        return
     taken = {
         job.id: {"device_id": new["device_id"], "backend": new["backend"], "attempts": job.attempts + 1}
         for job, new in started
     }
     transition(tx, ["queued"], "running", taken, now)
-    insert_all(tx, attempts, [{**new, "job_id": job.id, "abandoned": False} for job, new in started])
+    insert_all(tx, attempts, sent)
     tx.execute(_NOTE_START, [{"share": share, "last_started_at": at} for share, at in last_starts.items()])

@@ -100,7 +100,7 @@ class _Round:
             heads = scheduling.heads(tx, devices) if devices else []
         else:
             devices = {
-                head.lane_id: scheduling.free_devices_of(tx, head.lane_id, self._now, _FIRST_DEVICES)
+                head.lane_id: scheduling.best_free_devices_for(tx, head, self._now, _FIRST_DEVICES)
                 for head in heads
             }
         for head in heads:

@@ -98,11 +98,12 @@ def rematch(tx: Transaction, now: datetime) -> None:
     unpinned = {lane.id: lane.target for lane in lanes.open_lanes(tx) if lane.target["device_id"] is None}
     if unpinned:
         targets = {lane_id: Target(**target) for lane_id, target in unpinned.items()}
+        lanes.clear_devices(tx, targets)
         _match(tx, targets, devices.everything(tx, now))
 
 
 def _match(tx: Transaction, targets: Mapping[int, Target], fleet: Sequence[StoredDevice]) -> None:
-    """Give each lane the devices that take its jobs."""
+    """Give each lane, which has none, the devices that take its jobs."""
     if not targets:
         return
     by_id = {device.id: device for device in fleet}
@@ -112,4 +113,4 @@ def _match(tx: Transaction, targets: Mapping[int, Target], fleet: Sequence[Store
         takers = target.takers(fleet) if target.device_id is None else [by_id[target.device_id]]
         return {device.id: target.backend_on(device) for device in takers}
 
-    lanes.set_devices(tx, {lane_id: backends(target) for lane_id, target in targets.items()})
+    lanes.add_devices(tx, {lane_id: backends(target) for lane_id, target in targets.items()})

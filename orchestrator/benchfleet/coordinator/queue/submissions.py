@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from itertools import chain, islice
 
-from benchfleet.coordinator.access import Caller
+from benchfleet.coordinator.access import REVOKED, Caller
 from benchfleet.coordinator.artifacts import check_external_data, require_uploaded
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.fleet_view import FleetView
@@ -13,7 +13,7 @@ from benchfleet.coordinator.queue import changes
 from benchfleet.coordinator.queue.assignment import assign_if_quiet, send_all
 from benchfleet.coordinator.queue.drafts import Draft, Needs, PostedAlready
 from benchfleet.store import devices, jobs, lanes, sweeps
-from benchfleet_contract.errors import InputError
+from benchfleet_contract.errors import AccessError, InputError
 from benchfleet_contract.sweeps import Job, Sweep, SweepRequest
 
 _POLL_S = 0.2
@@ -118,6 +118,8 @@ def _posted_earlier(coordinator: Coordinator, caller: Caller, request: SweepRequ
         with coordinator.database.read() as tx:
             if (earlier := sweeps.posted_as(tx, caller.name, request.request_id)) is None:
                 break
+            if sweeps.admission(tx, caller.token_id, caller.name, None).revoked_at:
+                raise AccessError(REVOKED)
             if earlier.change != "preparing":
                 return sweeps.summary(tx, earlier)
         with coordinator.database.write(durable=False) as tx:
