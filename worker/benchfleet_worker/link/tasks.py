@@ -19,6 +19,8 @@ from benchfleet_contract.errors import InputError, UnavailableError
 from benchfleet_contract.redaction import public_address
 
 log = logging.getLogger(__name__)
+# A lost acknowledgement does no harm. Celery gives it a traceback, and then says that the broker is away.
+logging.getLogger("celery.worker.request").addFilter(lambda record: "Couldn't ack" not in str(record.msg))
 
 _ATTEMPT_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
 _RETRY_S = 1.0
