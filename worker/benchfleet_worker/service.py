@@ -120,8 +120,8 @@ class Worker:
             if {"cpu", "gpu"} & set(self._config.kinds) and not self._is_warm:
                 warm_up(self._local)
             self._rests.start()
-            self._inventory.start()
             tasks = self._consumer(self._broker_url) if self._broker_url else None
+            self._inventory.start()  # After Celery has loaded, since its threads may import too.
             self._inventory.wait_for_first_scan()
             self._register()
             if tasks:  # Only now, since a worker that is refused would take its namesake's messages.

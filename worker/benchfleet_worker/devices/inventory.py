@@ -3,8 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,6 +48,8 @@ class Inventory:
     ) -> None:
         self._locks, self._why_resting = locks, why_resting
         self._sources = sources
+        self._made: dict[str, DeviceSource] = {}
+        self._failing: set[str] = set()
         self._config = config
         self._on_change = on_change
         self._found: dict[str, list[LabDevice]] = {kind: [] for kind in sources}
@@ -57,6 +59,10 @@ class Inventory:
         self._stopping = threading.Event()
 
     def start(self) -> None:
+        """Sources are made before any thread starts: two that import one package can each get half of it."""
+        for kind in self._sources:
+            with self._noting_failure(kind):
+                self._source(kind)
         for kind in self._sources:
             threading.Thread(target=self._watch, args=(kind,), name=f"scan-{kind}", daemon=True).start()
 
@@ -90,22 +96,32 @@ class Inventory:
         cooldown_s = settings.cooldown if isinstance(settings.cooldown, float) else device.default_cooldown_s
         return HeldDevice(device, report, cooldown_s, settings)
 
+    def _source(self, kind: str) -> DeviceSource:
+        if kind not in self._made:
+            self._made[kind] = self._sources[kind]()
+        return self._made[kind]
+
+    @contextmanager
+    def _noting_failure(self, kind: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if kind not in self._failing:
+                is_bug = not isinstance(error, BenchfleetError)
+                log.error("Looking for %s devices failed: %s", kind, error, exc_info=is_bug)
+            self._found[kind] = []
+            self._failing.add(kind)
+        else:
+            self._failing.discard(kind)
+
     def _watch(self, kind: str) -> None:
-        source: DeviceSource | None = None
         states: dict[str, str] = {}
         readings = IdleReadings(self._locks)
-        failing = False
         while not self._stopping.is_set():
-            try:
-                source = source or self._sources[kind]()
-                self._found[kind] = [found for found in source.scan() if self._config.takes(found.report())]
+            with self._noting_failure(kind):
+                seen = self._source(kind).scan()
+                self._found[kind] = [found for found in seen if self._config.takes(found.report())]
                 readings.refresh(self._found[kind])
-                failing = False
-            except Exception as error:
-                if not failing:
-                    is_bug = not isinstance(error, BenchfleetError)
-                    log.error("Looking for %s devices failed: %s", kind, error, exc_info=is_bug)
-                self._found[kind], failing = [], True
             self._by_key = {each.report().key: each for found in self._found.values() for each in found}
             before = states
             states = {found.report().suggested_name: found.report().state for found in self._found[kind]}

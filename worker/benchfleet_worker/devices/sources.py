@@ -23,8 +23,6 @@ class Host:
 
 
 def device_sources(host: Host) -> dict[str, Callable[[], DeviceSource]]:
-    """Each source is made on its own thread, so its imports hold up nothing else."""
-
     def source(kind: str) -> DeviceSource:
         make: Callable[[Host], DeviceSource] = DEVICE_KINDS.load(kind)
         with DEVICE_KINDS.calling(kind):
