@@ -1,7 +1,6 @@
 """Results on their way into a database or out of one."""
 
-from collections.abc import Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
@@ -25,7 +24,7 @@ from benchfleet_contract.edits import Selection
 from benchfleet_contract.gates import Gate
 from benchfleet_contract.metrics import MetricName, Unit, Value
 from benchfleet_contract.profiles import Profile
-from benchfleet_contract.results import LONGEST_MS, SHORTEST_MS, SINGLE_FIGURES, Caveat, Figures
+from benchfleet_contract.results import LONGEST_MS, SHORTEST_MS, Caveat, Figures
 
 MAX_BATCH_ROWS = 2000
 MAX_BATCH_SAMPLES = 100_000
@@ -38,7 +37,6 @@ _ParamName = Annotated[str, StringConstraints(min_length=1, max_length=2100, pat
 # With room for the number that tells namesakes apart.
 _DeviceName = Annotated[str, StringConstraints(min_length=1, max_length=210, pattern=PRINTABLE)]
 _Level = Annotated[float, Field(ge=SHORTEST_MS / 2, le=LONGEST_MS * 2)]
-_TIMES = itemgetter(*(name for name in SINGLE_FIGURES if name.endswith("_ms")))
 
 
 class _Heading(Message):
@@ -86,21 +84,6 @@ class Entry(Draft):
     """None for those that the device has when the entry is stored."""
     budgets: list[BudgetCheck] | None = Field(None, max_length=MAX_BUDGETS)
     gate: Gate | None = None
-
-    def amend(self, fields: Mapping[str, object]) -> None:
-        """In place, for its only holder. A copy at each step would be a fifth of an import's time."""
-        vars(self).update(fields)
-
-
-class ImportedEntry(Entry):
-    rank: int = Field(0, ge=0, lt=2**31)
-    """Without a date or an `ordered_at`: how far down its import it is listed."""
-
-    @model_validator(mode="after")
-    def _is_bounded(self) -> Self:
-        if max([0, *filter(None, _TIMES(vars(self))), *(self.samples_ms or ())]) > LONGEST_MS:
-            raise ValueError(f"a time may be at most {LONGEST_MS:g} ms")
-        return self
 
 
 class ImportOptions(Request):
@@ -243,24 +226,6 @@ class Origin(Message):
     """A hash of all its text."""
     path: Text | None = None
     """Absolute. A pipe has none."""
-
-
-class Batch(Message):
-    import_id: Name | None = None
-    """From the receipt of the file's last batch."""
-    file: Text
-    tool: Name
-    project: Name | None = None
-    """By default the one that a result had in another database, or else the submitter's name."""
-    restoring: bool = False
-    """The results come from another database, and keep the `import_id` that they had there."""
-    origin: Origin | None = None
-    """Without it, results keep their ids."""
-    more: bool = False
-    """Another batch follows. Until one says otherwise the import is open, and a rerun continues it."""
-    projects: list[Text] = []
-    """From the receipt of the file's last batch."""
-    results: list[ImportedEntry] = Field(max_length=MAX_BATCH_ROWS)
 
 
 class Receipt(Message):

@@ -7,8 +7,9 @@ from hypothesis import given
 from pydantic_core import to_json
 
 from benchfleet.transfer.files import opened
+from benchfleet_contract.batches import ImportedEntry
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.transfer import ImportedEntry, ImportOptions
+from benchfleet_contract.transfer import ImportOptions
 from tests.fuzz.mutating import fuzzing, mutated, survived
 from tests.importers.samples import REPORTS
 

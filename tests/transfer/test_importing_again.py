@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchfleet.transfer import batches
+from benchfleet.transfer import judging
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.transfer import ImportOptions
 from tests.support.bench_client import client_of
@@ -91,7 +91,7 @@ def test_a_file_that_grew_since_the_last_release_adds_its_new_rows(client, add):
 
 
 def test_an_interrupted_import_continues_under_its_id(client, add, monkeypatch):
-    monkeypatch.setattr(batches, "MAX_BATCH_ROWS", 2)
+    monkeypatch.setattr(judging, "MAX_BATCH_ROWS", 2)
     text = HEADER + "a,1\na,2\na,oops\na,3\n"
     Path("big.csv").write_text(text)
 

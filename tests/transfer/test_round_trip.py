@@ -118,7 +118,7 @@ def test_damage_is_noticed(full, client, saved):
         client.import_file(saved(text), on_unread=complaints.append)
         assert reason in complaints[-1].reason
     with pytest.raises(InputError, match="version 2"):
-        client.import_file(saved('{"benchfleet_export": 2}\n'))
+        client.import_file(saved('{"benchfleet_export": 3}\n'))
 
 
 def test_filters(full, client):

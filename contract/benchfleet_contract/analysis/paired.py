@@ -8,7 +8,6 @@ In a suite of n comparisons a change takes 40 n, so that the 2.5% holds for them
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from functools import cache, partial
 from itertools import count, pairwise
 from math import ceil, exp, log, log1p, tanh
@@ -55,7 +54,7 @@ def run_value(case: Case, run: Measurement, metric: str) -> float | None:
     if metric == "median_ms":
         return time_ms
     fields = dict(run, items_per_s=items_per_s(case, run, time_ms))
-    value: float | None = (fields | asdict(summarise(run.samples_ms)))[metric]
+    value: float | None = (fields | summarise(run.samples_ms)._asdict())[metric]
     return value
 
 

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from benchfleet_contract.cases import Case
 from benchfleet_contract.metrics import COLD_START
@@ -10,8 +11,7 @@ from benchfleet_contract.results import SHORTEST_MS, Measurement
 from benchfleet_contract.runtimes import installed
 
 
-@dataclass(frozen=True)
-class Statistics:
+class Statistics(NamedTuple):
     iterations: int
     mean_ms: float
     median_ms: float
@@ -26,18 +26,12 @@ class Statistics:
 def summarise(samples_ms: Sequence[float]) -> Statistics:
     # Without NumPy, whose cost for each call would be most of the time of importing a short run.
     ordered, count = sorted(map(float, samples_ms)), len(samples_ms)
-    # Rounding can put the mean of equal samples just outside them.
-    mean = min(max(math.fsum(ordered) / count, ordered[0]), ordered[-1])
-    return Statistics(
-        iterations=count,
-        mean_ms=mean,
-        median_ms=_quantile(ordered, 0.5),
-        min_ms=ordered[0],
-        max_ms=ordered[-1],
-        p90_ms=_quantile(ordered, 0.9),
-        p99_ms=_quantile(ordered, 0.99),
-        stdev_ms=math.dist(ordered, [mean] * count) / math.sqrt(count - 1) if count > 1 else None,
-    )
+    least, most, mean = ordered[0], ordered[-1], math.fsum(ordered) / count
+    if not least <= mean <= most:  # Rounding can put the mean of equal samples just outside them.
+        mean = least if mean < least else most
+    median, p90, p99 = [ordered[i] + (ordered[j] - ordered[i]) * part for i, j, part in _quantiles(count)]
+    stdev = math.dist(ordered, [mean] * count) / math.sqrt(count - 1) if count > 1 else None
+    return Statistics(count, mean, median, least, most, p90, p99, stdev)
 
 
 def metric_samples(case: Case, run: Measurement) -> dict[str, list[float]]:
@@ -55,7 +49,8 @@ def items_per_s(case: Case, run: Measurement, time_ms: float) -> float | None:
     return items * 1000 / time_ms if items and time_ms > SHORTEST_MS else None
 
 
-def _quantile(ordered: Sequence[float], share: float) -> float:
-    position = share * (len(ordered) - 1)
-    below, above = ordered[math.floor(position)], ordered[math.ceil(position)]
-    return below + (above - below) * (position % 1)
+@lru_cache(1024)
+def _quantiles(count: int) -> list[tuple[int, int, float]]:
+    """The two places that each lies between, and how far it is from the first."""
+    positions = [share * (count - 1) for share in (0.5, 0.9, 0.99)]
+    return [(math.floor(each), math.ceil(each), each % 1) for each in positions]

@@ -1,7 +1,9 @@
 """Reading results whole, to carry them to another database. They were validated when they were stored."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -13,6 +15,7 @@ from benchfleet.store.identifiers import job_id
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.result_queries import labels_of, series_of
 from benchfleet.store.result_search import Search, walking_indexes
+from benchfleet.store.rows import fetch_columns, fetch_values
 from benchfleet.store.series_queries import among
 from benchfleet.store.tables import result_profiles, result_samples, results
 from benchfleet_contract.budgets import BudgetCheck
@@ -40,12 +43,23 @@ _JSON: dict[str, ColumnElement[Any]] = {
     "caveats": func.nullif(cast(results.c.caveats, Text), "[]"),
     "profile": cast(result_profiles.c.operators, Text),
 }
+_WITH_DETAILS = results.outerjoin(result_samples).outerjoin(result_profiles)
 _WHOLE = select(
     *(each.label(name) for name, each in (_PLAIN | _JSON).items()),
     cast(results.c.device_labels, Text).label("device_labels"),
     *results.c["job_number", "series_id"],
     results.c.id.label("row_id"),
-).select_from(results.outerjoin(result_samples).outerjoin(result_profiles))
+).select_from(_WITH_DETAILS)
+_LISTS = {
+    result_samples.c.samples_ms: 1,
+    result_samples.c.warmup_ms: 1,
+    result_profiles.c.operators: SAMPLES_PER_OPERATOR,
+}
+_SAMPLES = (
+    select(sum(func.coalesce(func.json_array_length(each), 0) * worth for each, worth in _LISTS.items()))
+    .select_from(_WITH_DETAILS)
+    .order_by(results.c.id)
+)
 _OF_SERIES = ("name", "params", "device", "runtime", "backend", "device_key", "series", "project")
 
 
@@ -66,32 +80,25 @@ def page_of_results(
 
 
 def _within_sample_budget(tx: Transaction, ids: Sequence[int]) -> Sequence[int]:
-    count = func.json_array_length
-    operators = func.coalesce(count(result_profiles.c.operators), 0)
-    sized = select(
-        result_samples.c.result_id,
-        count(result_samples.c.samples_ms)
-        + count(result_samples.c.warmup_ms)
-        + operators * SAMPLES_PER_OPERATOR,
-    ).outerjoin(result_profiles, result_profiles.c.result_id == result_samples.c.result_id)
     total = start = 0
     # A few at first, since counting reads the samples.
     while some := ids[start : 3 * start + 100]:
-        part = sized.where(among(tx, result_samples.c.result_id, some))
-        for result_id, samples in tx.execute(part.order_by(result_samples.c.result_id)).all():
-            total += samples
-            if total > MAX_BATCH_SAMPLES:
-                return ids[: ids.index(result_id) + 1]
+        sizes = fetch_values(tx, _SAMPLES.where(among(tx, results.c.id, some)))
+        *totals, total = accumulate(sizes, initial=total)
+        if total > MAX_BATCH_SAMPLES:
+            return ids[: start + bisect_right(totals, MAX_BATCH_SAMPLES)]
         start += len(some)
     return ids
 
 
 def _entries(tx: Transaction, ids: Sequence[int]) -> Iterator[dict[str, Any]]:
     """Worked out a column at a time, since most columns are empty throughout."""
-    found = tx.execute(_WHOLE.where(among(tx, results.c.id, ids)).order_by(results.c.id))
-    if not (rows := found.all()):
-        return
-    stored: dict[str, Sequence[Any]] = dict(zip(found.keys(), zip(*rows, strict=True), strict=True))
+    for stored in fetch_columns(tx, _WHOLE.where(among(tx, results.c.id, ids)).order_by(results.c.id)):
+        yield from _entries_in(tx, stored)
+
+
+def _entries_in(tx: Transaction, stored: dict[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    ids = stored["row_id"]
     known = {name: dict(each) for name, each in metrics.known(tx).items()}
 
     def read(name: str, how: Callable[[Any], object]) -> None:
@@ -111,7 +118,7 @@ def _entries(tx: Transaction, ids: Sequence[int]) -> Iterator[dict[str, Any]]:
         stored[name] = [described[each][name] or None for each in stored["series_id"]]
     numbered = zip(stored["sweep"], stored["job_number"], strict=True)
     stored["job"] = [job_id(sweep, number) if sweep and number else None for sweep, number in numbered]
-    used = [name for name in Entry.model_fields if stored[name].count(None) < len(rows)]
+    used = [name for name in Entry.model_fields if stored[name].count(None) < len(ids)]
     for values in zip(*map(stored.__getitem__, used), strict=True):
         yield {name: value for name, value in zip(used, values, strict=True) if value is not None}
 

@@ -1,21 +1,45 @@
 """The record of imports."""
 
+import json
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
+from pydantic_core import to_json
 from sqlalchemy import ColumnElement, func, insert, or_, select, update
 
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key, random_id
 from benchfleet.store.paging import Page, PageRequest, fetch_page
-from benchfleet.store.rows import Row, fetch, select_as
+from benchfleet.store.rows import Row, fetch, fetch_light, select_as
 from benchfleet.store.series_queries import among
 from benchfleet.store.tables import imports, results, series
 from benchfleet.store.tables.imports import ImportRow
+from benchfleet_contract.base import Scalar
 from benchfleet_contract.commands import COMMAND
+from benchfleet_contract.entries import Entries
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.functions import PYTHON
-from benchfleet_contract.transfer import Batch, Entry, Import, ListedImport
+from benchfleet_contract.transfer import Import, ListedImport
+
+if TYPE_CHECKING:
+    from benchfleet_contract.batches import Batch
+
+
+class _Carried(NamedTuple):
+    project: str | None
+    submitter: str | None
+    series: str | None
+    import_id: str | None
+    sweep: str | None
+    name: str
+    runtime: str | None
+    backend: str | None
+    params: dict[str, Scalar]
+    device: str | None
+    device_key: str | None
+    labels: dict[str, str]
 
 
 class HeldResult(Row):
@@ -32,7 +56,7 @@ HELD = select_as(HeldResult, results, series, brought=BROUGHT).join_from(results
 
 
 def begin(
-    tx: Transaction, batch: Batch, by: str, now: datetime, lineage: str | None, token_id: int | None
+    tx: Transaction, batch: "Batch", by: str, now: datetime, lineage: str | None, token_id: int | None
 ) -> ImportRow:
     row = {
         "uid": random_id(9),
@@ -52,7 +76,7 @@ def begin(
 
 def holding(tx: Transaction, result_uids: Collection[str]) -> Sequence[HeldResult]:
     """Those of these results that are stored."""
-    return fetch(tx, HELD.where(among(tx, results.c.uid, result_uids))).all()
+    return fetch_light(tx, HELD.where(among(tx, results.c.uid, result_uids)))
 
 
 def interrupted(tx: Transaction, uids: Collection[str], by: str) -> str | None:
@@ -117,33 +141,42 @@ def _public(row: ImportRow) -> Import:
     return Import.model_validate({**row._asdict(), "id": row.uid})
 
 
-def attribute(tx: Transaction, entries: Sequence[Entry], batch: Batch, by: str) -> None:
+def attribute(tx: Transaction, entries: Entries, batch: "Batch", by: str) -> None:
     """Results from another database keep what they had there. Any others are the importer's."""
     if not batch.restoring:
-        own = {"project": batch.project or by, "submitter": by, "series": None, "device_labels": None}
-        for entry in entries:
-            entry.amend(own)
+        entries.fill(project=batch.project or by, submitter=by, series=None, device_labels=None)
         return
-    if not batch.project:
-        entries = [entry for entry in entries if not (entry.project and entry.submitter)]
-    named = imports.c.uid.in_({entry.import_id for entry in entries if entry.submitter is None})
+    if not batch.project and all(entries["project"]) and all(entries["submitter"]):
+        return
+    named = imports.c.uid.in_({*entries["import_id"]})
     importers = {row.uid: row.imported_by for row in tx.execute(select(imports).where(named))}
-    for entry in entries:
-        entry.amend(_restored(entry, batch.project, importers.get(entry.import_id, by)))
+    restored = [
+        _restored(each, batch.project, importers.get(each.import_id, by))
+        for each in map(_Carried._make, entries.each(*_Carried._fields))
+    ]
+    columns = zip(*restored, strict=True)
+    entries["project"], entries["submitter"], entries["series"], entries["params"] = columns
 
 
-def _restored(entry: Entry, project: str | None, submitter: str) -> dict[str, object]:
+def _restored(
+    entry: _Carried, project: str | None, submitter: str
+) -> tuple[str, str, str | None, dict[str, Scalar]]:
     """A file from before there were projects gets what the migration gives, as far as it can tell."""
     submitter = entry.submitter or submitter
     had = entry.project or (entry.sweep and entry.labels.get("schedule", "")[:200]) or submitter
     series = entry.series
     if series is None and entry.project is None and (entry.device_key or not entry.device):
         shown = (entry.name, entry.runtime, entry.backend, entry.params, entry.device_key)
-        series = content_key(*shown, entry.labels.get("branch"))[:16]
+        series = _series_id(to_json([*shown, entry.labels.get("branch")]))
     if project not in (None, had):
         series = None
     params = entry.params
     if entry.project is None and entry.sweep and entry.runtime != PYTHON:
         name = params.get("command") if entry.runtime == COMMAND else entry.name
         params = {key: value for key, value in params.items() if (key, value) != ("model", name)}
-    return {"project": project or had, "submitter": submitter, "series": series, "params": params}
+    return project or had, submitter, series, params
+
+
+@lru_cache(256)
+def _series_id(identity: bytes) -> str:
+    return content_key(*json.loads(identity))[:16]

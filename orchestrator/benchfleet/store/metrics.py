@@ -11,8 +11,7 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.tables import jobs, metrics, results
 from benchfleet_contract.budgets import Budget
 from benchfleet_contract.errors import InputError
-from benchfleet_contract.metrics import BUILT_IN, FIELD_METRICS, FIELDS, Metric
-from benchfleet_contract.results import Figures
+from benchfleet_contract.metrics import BUILT_IN, FIELD_METRICS, FIELDS, Metric, MetricValue
 
 _DECLARED = select(metrics).order_by(metrics.c.name)
 
@@ -83,11 +82,9 @@ def of_row(row: Mapping[str, Any], every: Mapping[str, Metric]) -> dict[str, dic
     }
 
 
-def as_columns(result: Figures) -> dict[str, Any]:
-    """The reverse of `of_row`. Where a listing gives a value twice, its field counts."""
-    values = {name: each.value for name, each in result.metrics.items()}
-    unset = {name: values[name] for name in values.keys() & FIELDS if getattr(result, name) is None}
-    return unset | {"metrics": {name: each for name, each in values.items() if name not in FIELDS} or None}
+def without_columns(given: Mapping[str, MetricValue]) -> dict[str, float]:
+    """What a result's row holds as its `metrics`."""
+    return {name: each.value for name, each in given.items() if name not in FIELDS}
 
 
 def _label(tx: Transaction, name: str) -> str:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import delete, func, insert, select
 
 from benchfleet.store.database import Transaction
-from benchfleet.store.rows import fetch, fetch_light
+from benchfleet.store.rows import fetch, fetch_columns, light_rows
 from benchfleet.store.series_queries import among
-from benchfleet.store.stale_series import COUNTED, COUNTS, Counted, Stale
+from benchfleet.store.stale_series import COUNTED, COUNTS, Counted, Stale, counted
 from benchfleet.store.tables import alerts, results, series, unpooled
 from benchfleet.store.tables.history import SeriesRow
 from benchfleet_contract.metrics import FIELDS
@@ -64,7 +64,8 @@ def readings(
     chosen = select(*columns).where(
         among(tx, results.c.series_id, series_ids), *COUNTS, results.c.ordered_at.between(start, end)
     )
-    return fetch_light(tx, chosen.order_by(results.c.series_id, results.c.ordered_at, results.c.id))
+    for some in fetch_columns(tx, chosen.order_by(results.c.series_id, results.c.ordered_at, results.c.id)):
+        yield from light_rows(some)
 
 
 def own_steps(tx: Transaction, start: datetime, end: datetime) -> Sequence[tuple[int, str, datetime]]:
@@ -79,7 +80,7 @@ def own_steps(tx: Transaction, start: datetime, end: datetime) -> Sequence[tuple
 
 
 def by_id(tx: Transaction, ids: Collection[int]) -> dict[int, Counted]:
-    found = fetch(tx, COUNTED.add_columns(results.c.id).where(among(tx, results.c.id, ids)))
+    found = counted(tx, COUNTED.add_columns(results.c.id).where(among(tx, results.c.id, ids)))
     return {row._asdict()["id"]: row for row in found}
 
 

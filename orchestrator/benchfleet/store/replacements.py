@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, exists, select, update
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import Row, fetch, select_as
 from benchfleet.store.tables import devices, results, series
-from benchfleet_contract.transfer import Entry
+from benchfleet_contract.entries import Entries
 
 _AT_ONCE = 1000
 _SET_ENVIRONMENT = update(results).where(results.c.id == bindparam("row_id"))
@@ -52,29 +52,32 @@ def succeed(tx: Transaction, old: str, new: str) -> None:
     tx.execute(update(devices).where(devices.c.key == new).values(replaced_by=None))
 
 
-def followed(
-    tx: Transaction, entries: Sequence[Entry], device_ids: Sequence[int | None]
-) -> tuple[list[Entry], list[int | None]]:
-    """Imported results as they would be, had they been here when their device was replaced."""
+def follow(tx: Transaction, entries: Entries, device_ids: Sequence[int | None]) -> Sequence[int | None]:
+    """Mark imported results as if they were here when their device was replaced. Returns their devices."""
     heirs = devices.alias()
     query = select_as(_Replaced, devices, heir_id=heirs.c.id, heir_name=heirs.c.name)
     query = query.join_from(devices, heirs, heirs.c.key == devices.c.replaced_by)
     replaced = fetch(tx, query.order_by(devices.c.retired_at)).all()
-    found, ids = list(entries), list(device_ids)
-    for place, (entry, device_id) in enumerate(zip(entries, device_ids, strict=True) if replaced else ()):
-        old = next((each for each in replaced if _was_measured_on(each, entry, device_id)), None)
-        if old and entry.purpose != "health":
-            environment = _marked(entry.environment, old.key, old.replaced_by, old.retired_at)
-            found[place], ids[place] = entry.model_copy(update={"environment": environment}), old.heir_id
-    return found, ids
+    if not replaced:
+        return device_ids
+    environments, ids = list(entries["environment"]), list(device_ids)
+    for place, (purpose, *where) in enumerate(entries.each("purpose", "device_key", "device", "measured_at")):
+        old = next((each for each in replaced if _was_measured_on(each, ids[place], *where)), None)
+        if old and purpose != "health":
+            environments[place] = _marked(environments[place], old.key, old.replaced_by, old.retired_at)
+            ids[place] = old.heir_id
+    entries["environment"] = environments
+    return ids
 
 
-def _was_measured_on(old: _Replaced, entry: Entry, device_id: int | None) -> bool:
+def _was_measured_on(
+    old: _Replaced, device_id: int | None, key: str | None, name: str | None, at: datetime | None
+) -> bool:
     if device_id != old.heir_id:
         return device_id == old.id
     # A name alone means whichever device had it on the result's date.
-    by_name = entry.device_key is None and (entry.device or "").casefold() == old.heir_name.casefold()
-    return bool(by_name and entry.measured_at and entry.measured_at < old.retired_at)
+    by_name = key is None and (name or "").casefold() == old.heir_name.casefold()
+    return bool(by_name and at and at < old.retired_at)
 
 
 def _marked(environment: dict[str, Any], old: str, new: str, at: datetime) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from sqlalchemy import ColumnElement, Select, exists, func, select, true, tuple_
 from benchfleet.store import metrics, series_queries
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import PageRequest
-from benchfleet.store.rows import fetch
+from benchfleet.store.rows import fetch, fetch_values
 from benchfleet.store.series_queries import among, as_rows
 from benchfleet.store.stale_series import PLACED, Placed
 from benchfleet.store.tables import result_labels, results, series
@@ -89,7 +89,7 @@ class Search:
     def stored_after(self, cursor: int, rows: int) -> list[int]:
         """In the order they were stored."""
         later = self._matching().where(results.c.id > cursor).order_by(results.c.id)
-        return list(self.tx.scalars(later.limit(rows)))
+        return fetch_values(self.tx, later.limit(rows))
 
     def label_keys(self) -> Sequence[str]:
         """Those that any match has. Unlike a page, this reads every match."""

@@ -1,12 +1,15 @@
 """Typed rows. A class of annotations names a table's or a query's columns, and mypy checks their use."""
 
 from collections import namedtuple
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, repeat
 from typing import Any, TypeVar, cast, get_type_hints
 
 from sqlalchemy import ColumnElement, Connection, FromClause, ScalarResult, Select, select
 from sqlalchemy.sql.selectable import TypedReturnsRows
+
+_ROWS_AT_ONCE = 5000
 
 
 class Row:
@@ -35,12 +38,36 @@ def fetch(
     return cast(ScalarResult[R], tx.execute(query, values))
 
 
-def fetch_light(
-    tx: Connection, query: TypedReturnsRows[R], values: Mapping[str, Any] | None = None
-) -> Iterator[R]:
+def fetch_columns(
+    tx: Connection, query: Select[Any], values: Mapping[str, Any] | None = None
+) -> Iterator[dict[str, Sequence[Any]]]:
+    """Some rows at a time, straight from the driver. An empty column needs no converting."""
+    with tx.execute(query, values) as found:
+        converters = [
+            column.type.dialect_impl(tx.dialect).result_processor(tx.dialect, described[1])
+            for column, described in zip(query.selected_columns, found.cursor.description, strict=True)
+        ]
+        while rows := found.cursor.fetchmany(_ROWS_AT_ONCE):
+            yield {
+                name: list(map(convert, own)) if convert and own.count(None) < len(own) else own
+                for name, convert, own in zip(found.keys(), converters, zip(*rows, strict=True), strict=True)
+            }
+
+
+def fetch_light(tx: Connection, query: Select[R], values: Mapping[str, Any] | None = None) -> list[R]:
     """As Python's own named tuples, for loops that read each field many times. SQLAlchemy's are slower."""
-    found = tx.execute(query, values)
-    return map(partial(tuple.__new__, _tuple_of(*found.keys())), found.all())
+    return list(chain.from_iterable(map(light_rows, fetch_columns(tx, query, values))))
+
+
+def fetch_values(tx: Connection, query: Select[Any], values: Mapping[str, Any] | None = None) -> list[Any]:
+    """Those of a query of one column."""
+    return list(
+        chain.from_iterable(own for some in fetch_columns(tx, query, values) for own in some.values())
+    )
+
+
+def light_rows(columns: Mapping[str, Sequence[Any]]) -> Iterator[Any]:
+    return map(tuple.__new__, repeat(_tuple_of(*columns)), zip(*columns.values(), strict=True))
 
 
 @cache

@@ -1,16 +1,17 @@
 """The series that wait to be searched for steps, and the results that count in that search."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Select, bindparam, case, func, select, update
+from pydantic import JsonValue
+from sqlalchemy import Select, Text, bindparam, case, cast, func, select, update
 
 from benchfleet.analysis.changes import ENVIRONMENT_KEYS, what_changed
-from benchfleet.store.columns import UtcTime
+from benchfleet.store.columns import UtcTime, read_json
 from benchfleet.store.database import Transaction
-from benchfleet.store.rows import Row, fetch, fetch_light, fields, select_as
+from benchfleet.store.rows import Row, fetch, fetch_columns, light_rows, select_as
 from benchfleet.store.tables import alerts, results, series
 from benchfleet_contract.alerts import Difference
 from benchfleet_contract.metrics import FIELDS
@@ -44,7 +45,7 @@ class Placed(Row):
 
 
 class Counted(Row):
-    """A result. It also has each of `FIELDS` and `ENVIRONMENT_KEYS`."""
+    """A result. It also has each of `FIELDS`."""
 
     uid: str
     sweep: str | None
@@ -54,12 +55,12 @@ class Counted(Row):
     model_sha256: str | None
     runtime_version: str | None
     metrics: dict[str, float] | None
-    replaced_at: str | None
+    environment: Mapping[str, JsonValue]
+    """Only its `ENVIRONMENT_KEYS`. Results share it."""
 
 
 PLACED = results.c["id", "ordered_at", "series_id"]
 _STALE = select_as(Stale, series).where(series.c.stale_since >= BEGINNING)
-_ENVIRONMENT = {key: results.c.environment[key].as_string() for key in ENVIRONMENT_KEYS if key != "shapes"}
 COUNTS = (
     results.c.final,
     ~results.c.excluded,
@@ -67,12 +68,8 @@ COUNTS = (
     results.c.measured_at.is_not(None),
 )
 COUNTED = (
-    select_as(Counted, results, **_ENVIRONMENT)
-    .add_columns(
-        *results.c[*FIELDS],
-        *(each.label(key) for key, each in _ENVIRONMENT.items() if key not in fields(Counted)),
-        results.c.environment["shapes"].label("shapes"),
-    )
+    select_as(Counted, results, environment=cast(results.c.environment, Text))
+    .add_columns(*results.c[*FIELDS])
     .where(*COUNTS)
 )
 _OF_SERIES = COUNTED.where(results.c.series_id == bindparam("series_id"))
@@ -121,11 +118,31 @@ def results_before(
     """The last ones, oldest first."""
     if at <= BEGINNING:
         return []
-    return list(fetch_light(tx, _BEFORE, {"series_id": series_id, "at": at, "most": most}))[::-1]
+    return counted(tx, _BEFORE, {"series_id": series_id, "at": at, "most": most})[::-1]
 
 
 def results_from(tx: Transaction, series_id: int, at: datetime) -> list[Counted]:
-    return list(fetch_light(tx, _FROM, {"series_id": series_id, "at": at}))
+    return counted(tx, _FROM, {"series_id": series_id, "at": at})
+
+
+def counted(
+    tx: Transaction, query: Select[Counted], values: Mapping[str, Any] | None = None
+) -> list[Counted]:
+    """The rows of a query that is made from `COUNTED`."""
+    rows: list[Counted] = []
+    for columns in fetch_columns(tx, query, values):
+        parsed = {text: _telling(read_json(text)) for text in set(columns["environment"])}
+        rows += light_rows(columns | {"environment": [*map(parsed.get, columns["environment"])]})
+    return rows
+
+
+def _telling(environment: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
+    return {key: environment[key] for key in ENVIRONMENT_KEYS if environment.get(key) is not None}
+
+
+def replaced_at(row: Counted) -> str:
+    """When its device was replaced, or nothing."""
+    return str(row.environment.get("replaced_at", ""))
 
 
 def value_of(row: Counted, metric: str) -> float | None:
@@ -146,9 +163,7 @@ def changes_between(before: Counted, after: Counted) -> list[Difference]:
 
 def _as_result(row: Counted) -> Result:
     """With only what `what_changed` reads."""
-    environment = {key: getattr(row, key) for key in ENVIRONMENT_KEYS}
-    fields: dict[str, Any] = {**row._asdict(), "environment": environment}
-    return Result.model_construct(**fields)
+    return Result.model_construct(**row._asdict())
 
 
 def mark_searched(tx: Transaction, series_ids: Collection[int]) -> None:

@@ -13,7 +13,7 @@ from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
 from benchfleet_contract.transfer import LabMetadata
 
-VERSION = 1
+VERSION = 2
 _HEADER_KEY = "benchfleet_export"
 _CUT_OFF = "the file is cut off here; importing a whole copy will add the rest"
 _CHUNK_CHARS = 2**16
@@ -58,7 +58,7 @@ def read_export(text: TextIO) -> Iterator[Item]:
                 case {"lab": lab}:
                     yield LabMetadata.model_validate(lab)
                 case {"benchfleet_export": version}:
-                    if version != VERSION:
+                    if version not in range(1, VERSION + 1):
                         raise InputError(
                             f"it is an export of version {version}; upgrade benchfleet to read it"
                         )

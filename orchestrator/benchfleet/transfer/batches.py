@@ -7,14 +7,15 @@ import signal
 import subprocess
 import sys
 from collections.abc import Generator, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pydantic_core import to_json
 
 from benchfleet.transfer.files import ResultFile
+from benchfleet_contract.entries import Entries
 from benchfleet_contract.errors import BenchfleetError, InputError
 from benchfleet_contract.imports import Unread
-from benchfleet_contract.transfer import MAX_BATCH_ROWS, MAX_BATCH_SAMPLES, SAMPLES_PER_OPERATOR, LabMetadata
+from benchfleet_contract.transfer import LabMetadata
 
 # Starting one takes as long as reading 15,000 results, and our own files spend more bytes on each.
 _WORTH_A_PROCESS_BYTES, _WORDINESS_OF_OURS = 4 * 2**20, 8
@@ -80,22 +81,5 @@ def serve() -> None:
 
 
 def _batched(file: ResultFile) -> Iterator[Part]:
-    batch: list[dict[str, Any]] = []
-    samples = 0
-    for item in file:
-        if isinstance(item, dict):
-            batch.append(item)
-            samples += len(item.get("samples_ms", ())) + len(item.get("warmup_ms", ()))
-            if "metric_samples" in item or "profile" in item:
-                samples += sum(map(len, item.get("metric_samples", {}).values()))
-                samples += len(item.get("profile", ())) * SAMPLES_PER_OPERATOR
-        # Alerts name results, so those must be stored first.
-        if batch and (
-            len(batch) == MAX_BATCH_ROWS or samples > MAX_BATCH_SAMPLES or type(item) is LabMetadata
-        ):
-            yield Results(to_json(batch), len(batch))
-            batch, samples = [], 0
-        if not isinstance(item, dict):
-            yield item
-    if batch:
-        yield Results(to_json(batch), len(batch))
+    for part in file.parts():
+        yield Results(to_json(part.columns), len(part)) if isinstance(part, Entries) else part

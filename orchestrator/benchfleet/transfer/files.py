@@ -1,32 +1,30 @@
-"""Telling what a file holds, and reading it into results with ids."""
+"""Telling what a file holds, and reading it."""
 
 import hashlib
 import posixpath
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, TextIO
 
-from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
-
 from benchfleet.importers import plain_csv
 from benchfleet.importers.namesakes import Namesakes
 from benchfleet.importers.plain_csv.layout import find_header
-from benchfleet.importers.plausibility import impossible_figure, latest_date
 from benchfleet.importers.rows import Row
 from benchfleet.transfer import archive
 from benchfleet.transfer.archive import Item
+from benchfleet.transfer.judging import FILE_NAME, Judge, Part
 from benchfleet.transfer.seen import Seen
 from benchfleet.transfer.text import open_text
+from benchfleet_contract.entries import Entries
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.sizes import describe_size
-from benchfleet_contract.transfer import Draft, Entry, ImportOptions, LabMetadata, Origin
+from benchfleet_contract.transfer import ImportOptions, LabMetadata, Origin
 
 OWN_TOOL = "benchfleet"
 MAX_REPORT_BYTES = 64 * 2**20
@@ -36,12 +34,6 @@ _START_CHARS = 2**16
 _HEAD_BYTES = 4 * _START_CHARS
 _HOPELESS_ROWS, MAX_UNREADABLE_LINES = 100, 1000
 _HEADER = "header with `name` and a column such as mean_ms, or one that --metric names"
-# Stands for the file's name until ids are made, so that a renamed file gives the same ones.
-_FILE_NAME = "\N{OBJECT REPLACEMENT CHARACTER}"
-_DEFAULTS = {name: each.get_default(call_default_factory=True) for name, each in Entry.model_fields.items()}
-_DATES = ("measured_at", "ordered_at")
-_NESTED = {"metrics", "conditions", "environment", "caveats", "profile", "budgets"}
-_date_in_json = lru_cache(1024)(to_jsonable_python)
 
 
 @contextmanager
@@ -98,7 +90,6 @@ class ResultFile:
 
     def __init__(self, path: Path, shown_as: str, options: ImportOptions, *, piped: bool) -> None:
         self.path, self.options, self._piped = path, options, piped
-        self._latest = latest_date()
         self.is_report = self._is_array = False
         self.shown_as = _printable(shown_as)
         with open_text(path, errors="replace") as text:
@@ -122,8 +113,8 @@ class ResultFile:
         items = self._items.rows() if isinstance(self._items, plain_csv.PlainCsv) else self._items
         with suppress(UnicodeDecodeError):
             try:
-                for item in self._judged(items):
-                    if isinstance(item, dict):
+                for item in self._judged(items, most_rows=1):
+                    if isinstance(item, Entries):
                         return
                     unread += [item] if isinstance(item, Unread) and not item.is_note else []
                     if len(unread) == MAX_UNREADABLE_LINES:
@@ -178,7 +169,7 @@ class ResultFile:
         if text.count("\n") > MAX_REPORT_LINES:
             raise InputError(f"a tool's report may have {MAX_REPORT_LINES:,} lines; split it")
         try:
-            items = read_report(text, tool=self.options.tool, name_hint=self.options.name or _FILE_NAME)
+            items = read_report(text, tool=self.options.tool, name_hint=self.options.name or FILE_NAME)
         except InputError as error:
             if self.options.tool:
                 raise
@@ -196,75 +187,25 @@ class ResultFile:
             yield Row(item.line, fields | item.literal, meant)
 
     def __iter__(self) -> Iterator[dict[str, Any] | Unread | LabMetadata]:
+        for part in self.parts():
+            yield from part.rows() if isinstance(part, Entries) else [part]
+
+    def parts(self) -> Iterator[Part]:
+        """With the results in batches."""
         is_empty = True
-        for item in self._judged(self._items):
+        for part in self._judged(self._items):
             is_empty = False
-            yield item
+            if isinstance(part, Entries):
+                self.tool = self.tool or part["source"][0]
+            yield part
         if is_empty and not self._has_ids:
             raise InputError("it holds no results")
 
-    def _judged(self, items: Iterable[Item]) -> Iterator[dict[str, Any] | Unread | LabMetadata]:
+    def _judged(self, items: Iterable[Item], most_rows: int | None = None) -> Iterator[Part]:
         with closing(Seen()) as seen:
-            for item in items:
-                if isinstance(item, Row):
-                    yield self._identified(item, seen)
-                elif isinstance(item, Unread) or self.restoring:
-                    yield item
-
-    def _identified(self, row: Row, seen: Seen) -> dict[str, Any] | Unread:
-        literal = self._validated(row.line, row.literal)
-        if isinstance(literal, Unread):
-            return literal
-        figures = literal if row.meant is None else self._validated(row.line, row.meant)
-        if isinstance(figures, Unread):
-            return figures
-        # Another lab's history arrives whole, whatever that lab accepted.
-        if figures.measured_at and figures.measured_at > self._latest and not self.restoring:
-            reason = f"its date, {figures.measured_at:%Y-%m-%d}, is in the future"
-            return Unread(line=row.line, text=figures.name, reason=reason)
-        self.tool = self.tool or figures.source
-        result = _dumped(figures)
-        if not self.restoring:
-            result["id"] = seen.next_id(result if figures is literal else _dumped(literal))
-            if _FILE_NAME in figures.name:
-                result["name"] = figures.name.replace(_FILE_NAME, Path(self.shown_as).stem)
-            result.pop("series", None)
-        if figures.measured_at is None and figures.ordered_at is None:
-            # Our own listings put the newest first; in any other file, a series' later run is the newer.
-            result["rank"] = seen.next_rank() if self._has_ids else seen.rank_of_series(result)
-        return result
-
-    def _validated(self, line: int, fields: dict[str, Any]) -> Draft | Unread:
-        if self.options.device:
-            fields = fields | {"device": self.options.device, "device_key": None, "device_labels": None}
-        if self.options.labels and isinstance(labels := fields.get("labels", {}), dict):
-            fields = fields | {"labels": {**labels, **self.options.labels}}
-        try:
-            figures = (Entry if self._has_ids else Draft).model_validate(fields)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            has_control = "x1f" in problem.get("ctx", {}).get("pattern", "")
-            fault = "it has a control character" if has_control else problem["msg"]
-            reason = f"{'.'.join(map(str, problem['loc']))}: {fault}"
-            text = "" if problem["type"] == "missing" else str(problem["input"])
-            return Unread(line=line, text=text, reason=reason)
-        if impossible := impossible_figure(figures):
-            return Unread(line=line, text=figures.name, reason=impossible)
-        return figures
+            judge = Judge(self.options, Path(self.shown_as).stem, self._has_ids, self.restoring, seen)
+            yield from judge.parts(items, most_rows)
 
 
 def _printable(name: str) -> str:
     return "".join(each if each.isprintable() else "?" for each in name)[-2000:]
-
-
-def _dumped(figures: Draft) -> dict[str, Any]:
-    """As `model_dump` in JSON without defaults, which would look at all fifty fields."""
-    fields = vars(figures)
-    result = {name: fields[name] for name in figures.model_fields_set if fields[name] != _DEFAULTS[name]}
-    for name in _DATES:
-        if name in result:
-            result[name] = _date_in_json(result[name])
-    if not _NESTED.isdisjoint(result):
-        nested = _NESTED & result.keys()
-        result |= figures.model_dump(mode="json", include=nested, exclude_unset=True, exclude_defaults=True)
-    return result

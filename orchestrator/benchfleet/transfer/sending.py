@@ -36,7 +36,7 @@ def send_file(
             "origin": origin,
             "more": results.rows > 0,
         }
-        body = b'%b,"results":%b}' % (to_json(batch).removesuffix(b"}"), results.as_json)
+        body = b'%b,"columns":%b}' % (to_json(batch).removesuffix(b"}"), results.as_json)
         return connection.one(Receipt, "POST", "/imports", content=body, headers=_JSON)
 
     parts = batches(file)
@@ -63,7 +63,7 @@ def send_file(
                 completed += receipt.completed
                 sent += part.rows
         if receipt.import_id:
-            send(Results(b"[]", 0))
+            send(Results(b"{}", 0))
     except InputError as error:
         if not added:
             raise

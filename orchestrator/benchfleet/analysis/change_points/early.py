@@ -44,6 +44,9 @@ class SearchScale:
     def positive(self, value: float) -> float:
         return value if self.typical is None else math.exp(math.asinh(value / self.typical))
 
+    def positives(self, values: list[float]) -> list[float]:
+        return values if self.typical is None else [*map(self.positive, values)]
+
     def value(self, positive: float) -> float:
         if self.typical is None:
             return positive

@@ -8,10 +8,10 @@ from benchfleet.api.dependencies import Lab, LongPaging, Paging, Reader, Submitt
 from benchfleet.coordinator import alerts
 from benchfleet.coordinator.results import transfer
 from benchfleet.coordinator.schedules import carrying
+from benchfleet_contract.batches import Batch
 from benchfleet_contract.http import API_PREFIX
 from benchfleet_contract.results import ResultQuery
 from benchfleet_contract.transfer import (
-    Batch,
     CarriedAlert,
     CarriedSchedule,
     Entry,

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 from statistics import median
@@ -23,7 +24,7 @@ from benchfleet.analysis.change_points.early import (
 )
 from benchfleet.analysis.change_points.evidence import REACH, SUSTAINED
 from benchfleet.analysis.change_points.search import find_steps
-from benchfleet.analysis.changes import ENVIRONMENT_KEYS, sole_cause
+from benchfleet.analysis.changes import sole_cause
 from benchfleet.analysis.grouping import grouped
 from benchfleet.analysis.incidents import other_places
 from benchfleet.analysis.levels import STATISTICS
@@ -34,6 +35,7 @@ from benchfleet.store.stale_series import (
     CONTEXT_RESULTS,
     Counted,
     changes_between,
+    replaced_at,
     value_of,
     values_of,
 )
@@ -47,7 +49,7 @@ _NEARLY_ALL = 0.9
 _SAME_POINT_RESULTS, _SAME_STEP_SIZES = 2, 3
 _SUSPECT_FACTOR, _SUSPECT_FACTOR_AT_CHANGE = 2, 1.25
 _WITNESSES = 3
-_conditions = attrgetter("model_sha256", "runtime_version", *ENVIRONMENT_KEYS)
+_conditions = attrgetter("model_sha256", "runtime_version", "environment")
 
 
 def examine(
@@ -60,8 +62,8 @@ def examine(
     """`context` are the last results before the `new` ones, and `alerts` those that the series has so far."""
     # Where a device and its replacement both ran for a time, the old one comes first.
     history = [*context, *new]
-    if any(map(attrgetter("replaced_at"), history)):
-        history.sort(key=lambda row: (row.replaced_at is None, str(row.replaced_at)))
+    if any(map(attrgetter("environment"), history)):
+        history.sort(key=lambda row: (not (at := replaced_at(row)), at))
     bounds = (BEGINNING, BEGINNING)
     if len(context) >= CONTEXT_RESULTS:
         bounds = (context[0].measured_at, context[REACH - CONTEXT_RESULTS].measured_at)
@@ -100,13 +102,14 @@ class Findings:
             history = [row for row in history if not (row.metrics and leading(row.metrics))]
         self._doubts = meaning.follows_speed(metric)
         # A suspect result can still show a large step, but only a rerun can bear that out.
-        self.history = [row for row in history if row.source == "measured" or self._trusts(row)]
+        trusted = self.history = history
+        if self._doubts and "suspect" in map(attrgetter("validity"), history):
+            self.history = [row for row in history if row.source == "measured" or self._trusts(row)]
+            trusted = [row for row in history if self._trusts(row)]
         every, alerts = [alert for alert in alerts if alert.metric == metric], self.own(alerts)
         levels = [level for alert in alerts for level in (alert.before, alert.after)]
         self._scale = SearchScale.of([*levels, *self._values(self.history, metric)])
-        self._places = {row.uid: place for place, row in enumerate(self.history)}
 
-        trusted = [row for row in self.history if self._trusts(row)]
         drifts = DriftSearch(metric, meaning, self._scale, every, threshold, is_whole=start == BEGINNING)
         self.creeps: list[Creep] = []
         self.steps = self._steps(trusted, alerts, drifts)
@@ -116,6 +119,10 @@ class Findings:
                 for step in self._steps(self.history, alerts)
                 if self._outweighs_suspicion(step) and not any(self._same(step, each) for each in self.steps)
             ]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {row.uid: place for place, row in enumerate(self.history)}
 
     def own(self, alerts: Sequence[AlertRow]) -> list[AlertRow]:
         """Those of its steps."""
@@ -182,7 +189,7 @@ class Findings:
             self._scale.ratio(step["before"], step["after"]),
             self._scale.ratio(alert.before, alert.after),
         )
-        values = [*map(self._scale.positive, self._values(self.history, step["statistic"]))]
+        values = self._scale.positives(self._values(self.history, step["statistic"]))
         return growth(ratio, seen) / leeway(values, seen, self._min_change_pct)
 
     def outlasts(self, step: dict[str, Any], alert: AlertRow) -> bool:
@@ -237,7 +244,7 @@ class Findings:
         }
         steps: list[dict[str, Any]] = []
         for statistic, rows in comparable(history) if is_time else _by_reference(self.metric, history):
-            values = [*map(self._scale.positive, self._values(rows, statistic))]
+            values = self._scale.positives(self._values(rows, statistic))
             if len(set(values)) < 2:
                 continue
             known = {
@@ -298,12 +305,13 @@ def _worth_a_rerun(rows: Sequence[Counted], index: int, changes: Collection[int]
 def metrics_in(rows: Sequence[Counted]) -> set[str]:
     """Those that any of them has, of the ones that are watched by default."""
     fields = (name for name in watched.by_default(FIELDS) if {*map(attrgetter(name), rows)} - {None})
-    return {*fields, *watched.by_default({name for row in rows for name in row.metrics or ()})}
+    return {*fields, *watched.by_default(set().union(*filter(None, map(attrgetter("metrics"), rows))))}
 
 
 def comparable(rows: Sequence[Counted]) -> Iterator[tuple[str, list[Counted]]]:
     """Groups of results that share a statistic. Nearly always there is one."""
-    if rows and all((ms or 0) > SHORTEST_MS for ms in map(attrgetter("median_ms"), rows)):
+    medians = [*map(attrgetter("median_ms"), rows)]
+    if rows and all(medians) and min(medians) > SHORTEST_MS:
         yield "median_ms", list(rows)
         return
     for _ in STATISTICS:
@@ -323,4 +331,6 @@ def _by_reference(metric: str, rows: Sequence[Counted]) -> list[tuple[str, Seque
     """A score moves with its reference and its inputs, which is no change of the model's."""
     if metric not in ACCURACY_METRICS:
         return [(metric, rows)]
-    return [(metric, own) for own in grouped(rows, attrgetter(ACCURACY_BASIS)).values()]
+    return [
+        (metric, own) for own in grouped(rows, lambda row: str(row.environment.get(ACCURACY_BASIS))).values()
+    ]

@@ -119,11 +119,11 @@ def _old_level(tx: Transaction, alert: AlertRow, doubts: bool) -> Sequence[float
     if start and start.rerun == "noise" and start.worse != alert.worse and not alert.changes:
         end, start = start, _step_before(start, steps)
     history = stale_series.results_before(tx, alert.series_id, end.changed_at)
-    same_device = {row.replaced_at for row in history if row.uid == end.before_result}
+    same_device = {stale_series.replaced_at(row) for row in history if row.uid == end.before_result}
     values = [
         value
         for row in history
-        if (row.replaced_at in same_device or not same_device)
+        if (stale_series.replaced_at(row) in same_device or not same_device)
         and (start is None or row.measured_at >= start.changed_at)
         and not (doubts and row.validity == "suspect")
         and (value := stale_series.value_of(row, alert.statistic))

@@ -1,6 +1,5 @@
 """An attempt's case, and the results that its measurements become."""
 
-from dataclasses import asdict
 from datetime import datetime, timedelta
 from statistics import median
 from typing import Any
@@ -81,7 +80,7 @@ def result_of(attempt: Attempt, measurement: Measurement, now: datetime) -> Resu
             metrics=_metrics(case, measurement, sampled),
             metric_samples=sampled or None,
         ),
-        **asdict(statistics),
+        **statistics._asdict(),
         id=random_id(14),
         name=case.name,
         params=params | {key: value for key, value in found.items() if value},

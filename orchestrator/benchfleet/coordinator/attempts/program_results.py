@@ -60,7 +60,7 @@ def read_results(case: Case, job_params: dict[str, Scalar], output: ProgramOutpu
         params = _params(asked, reading)
         params |= namesakes.params_for(index, reading.name, reading.backend, params)
         figures = {name: value for name, value in reading if value is not None}
-        computed = vars(summarise(reading.samples_ms)) if reading.samples_ms else {}
+        computed = summarise(reading.samples_ms)._asdict() if reading.samples_ms else {}
         told = {"tool": reading.tool, "tool_runtime": reading.runtime, "tool_device": reading.device}
         told["program_sha256"] = output.program_sha256
         ours = {

@@ -1,9 +1,8 @@
 """Imports and exports."""
 
-from operator import itemgetter
-from typing import Any
+from pydantic_core import to_json
 
-from benchfleet.analysis.verdicts import verdict_on
+from benchfleet.analysis.verdicts import verdicts_on
 from benchfleet.coordinator.access import Caller
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.devices.retiring import restore_devices
@@ -22,32 +21,31 @@ from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet_contract.analysis.statistics import Statistics, summarise
+from benchfleet_contract.batches import Batch
+from benchfleet_contract.entries import Entries
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.redaction import public_address, redact_identity
 from benchfleet_contract.results import ResultQuery
-from benchfleet_contract.transfer import Batch, CarriedAlert, Entry, LabMetadata, ListedImport, Receipt
+from benchfleet_contract.transfer import CarriedAlert, LabMetadata, ListedImport, Receipt
 
-_STATISTICS = itemgetter(*Statistics.__dataclass_fields__)
+_NO_STATISTICS = (None,) * len(Statistics._fields)
+_MAY_HOLD_ADDRESSES = ("model_source", "name", "params", "environment")
 
 
 def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int | None = None) -> Receipt:
     """Add the results that the database lacks, in one short transaction."""
-    entries: dict[str, Entry] = {}
-    for entry in batch.results:
-        if entry.model_source or entry.params or entry.environment or "://" in entry.name:
-            entry.amend(_public(entry))
-        if entry.samples_ms:
-            _add_statistics(vars(entry))
-        if entry.validity == "unknown":
-            entry.amend(verdict_on(entry))
-        entries.setdefault(entry.id, entry)
+    entries = _distinct(batch.entries)
+    _redact(entries)
+    _add_statistics(entries)
+    if "unknown" in entries["validity"]:
+        entries["validity"], entries["caveats"] = zip(*verdicts_on(entries), strict=True)
     project = batch.project or by
     # The last batch makes the others durable. Until then, a rerun adds what a power cut took.
     with coordinator.database.write(durable=not (batch.import_id and batch.more), bulk=True) as tx:
-        lineage, placed = _placed(tx, batch, by, list(entries.values()))
-        stored = imports.holding(tx, [entry.id for entry in placed])
+        lineage = _place(tx, batch, by, entries)
+        stored = imports.holding(tx, entries["id"])
         row_ids = {row.uid: row.id for row in stored}
-        new = [entry for entry in placed if entry.id not in row_ids]
+        new = entries.where(uid not in row_ids for uid in entries["id"])
         # An export's results are each in their own project, unless one is asked for.
         located = [] if batch.restoring and not batch.project else stored
         projects = {*batch.projects, *(row.project for row in located)}
@@ -60,7 +58,9 @@ def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int |
                 f"there with --project, or first move them to {project} with `benchfleet series move`."
             )
         own = {row.uid for row in stored if batch.restoring or row.project == project}
-        known = [entry for entry in placed if entry.id in own and (batch.restoring or entry.metrics)]
+        known = entries.where(
+            uid in own and (batch.restoring or metrics) for uid, metrics in entries.each("id", "metrics")
+        )
         completed = results.complete(tx, known, row_ids) if known else 0
         if new:
             record = (
@@ -70,11 +70,11 @@ def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int |
             )
             import_id = record.uid
             imports.attribute(tx, new, batch, by)
-            mentions = [(entry.device_key, entry.device) for entry in new]
+            mentions = list(new.each("device_key", "device"))
             device_ids = imported_devices.resolve(tx, dict.fromkeys(mentions))
             brought = {"restored_by" if batch.restoring else "import_id": import_id}
-            new, placed_on = replacements.followed(tx, new, [device_ids[each] for each in mentions])
-            results.add_many(tx, new, placed_on, record.imported_at, **brought)
+            placed_on = replacements.follow(tx, new, [device_ids[each] for each in mentions])
+            results.add_entries(tx, new, placed_on, record.imported_at, **brought)
         if import_id:
             imports.count_in(tx, import_id, len(new), more=batch.more)
     return Receipt(
@@ -86,12 +86,18 @@ def store_batch(coordinator: Coordinator, batch: Batch, by: str, token_id: int |
     )
 
 
-def _placed(tx: Transaction, batch: Batch, by: str, entries: list[Entry]) -> tuple[str | None, list[Entry]]:
-    """The file's lineage, and the entries with the undated ones' ids made the file's own."""
+def _distinct(entries: Entries) -> Entries:
+    """The first of each id."""
+    first: dict[str, int] = {}
+    return entries.where(first.setdefault(uid, place) == place for place, uid in enumerate(entries["id"]))
+
+
+def _place(tx: Transaction, batch: Batch, by: str, entries: Entries) -> str | None:
+    """Make the undated ones' ids the file's own. Returns the file's lineage."""
     origin, project = batch.origin, batch.project or by
     if origin is None or not entries:
-        return None, entries
-    undated = [entry.id for entry in entries if entry.measured_at is None]
+        return None
+    undated = [uid for uid, at in entries.each("id", "measured_at") if at is None]
     lineages = imported_files.lineages(tx, batch.file, origin, project, by)
     # A single figure is too little to know a file by.
     alone = len(undated) == len(entries) == 1 and not (batch.import_id or batch.projects)
@@ -99,7 +105,7 @@ def _placed(tx: Transaction, batch: Batch, by: str, entries: list[Entry]) -> tup
         lineages = {content_key(origin.content, batch.file)}
     if not lineages:
         # No hash was kept of such a file, so under a new name it is known by having all its results stored.
-        unrecorded = undated and len(results.stored_as(tx, [entry.id for entry in entries])) == len(entries)
+        unrecorded = undated and len(results.stored_as(tx, entries["id"])) == len(entries)
         lineages = {imported_files.UNRECORDED if unrecorded else origin.content}
     if undated:
         imported_files.remember(tx, origin, project, by, lineages)
@@ -108,32 +114,35 @@ def _placed(tx: Transaction, batch: Batch, by: str, entries: list[Entry]) -> tup
     for other in others:
         candidates = {imported_files.result_id(each, other): each for each in undated}
         ids |= {candidates[uid]: uid for uid in results.stored_as(tx, candidates)}
-    for entry in entries:
-        if entry.id in ids:
-            entry.amend({"id": ids[entry.id]})
-    return first or None, entries
+    if ids:
+        entries["id"] = [ids.get(uid, uid) for uid in entries["id"]]
+    return first or None
 
 
-def _public(entry: Entry) -> dict[str, object]:
+def _redact(entries: Entries) -> None:
     """An old export holds signed addresses whole. Its ids stay, so importing it again adds nothing."""
-    source = entry.model_source
-    if "://" not in f"{source}{entry.name}{entry.params}{entry.environment}":
-        return {}
-    return {
-        "model_source": source and public_address(source),
-        "name": redact_identity(entry.name, source),
-        "params": redact_identity(entry.params, source),
-        "environment": redact_identity(entry.environment),
-    }
+    if b"://" not in to_json([entries.columns.get(name) for name in _MAY_HOLD_ADDRESSES]):
+        return
+    sources = entries["model_source"]
+    entries["model_source"] = [source and public_address(source) for source in sources]
+    for name in ("name", "params"):
+        entries[name] = list(map(redact_identity, entries[name], sources))
+    entries["environment"] = list(map(redact_identity, entries["environment"]))
 
 
-def _add_statistics(fields: dict[str, Any]) -> None:
-    """Those that it lacks. What the report itself says is kept."""
-    if None in (given := _STATISTICS(fields)):
-        worked_out = vars(summarise(fields["samples_ms"]))
-        if given.count(None) < len(given):
-            worked_out = {name: each for name, each in worked_out.items() if fields[name] is None}
-        fields.update(worked_out)
+def _add_statistics(entries: Entries) -> None:
+    """Those that each lacks. What the report itself says is kept."""
+    worked_out = [
+        summarise(samples) if samples and None in given else _NO_STATISTICS
+        for samples, given in zip(entries["samples_ms"], entries.each(*Statistics._fields), strict=True)
+    ]
+    for name, values in zip(Statistics._fields, zip(*worked_out, strict=True), strict=False):
+        if name not in entries.columns:
+            entries[name] = values
+        elif None in entries[name]:
+            entries[name] = [
+                new if own is None else own for own, new in zip(entries[name], values, strict=True)
+            ]
 
 
 def restore_lab_metadata(coordinator: Coordinator, caller: Caller, carried: LabMetadata) -> None:
