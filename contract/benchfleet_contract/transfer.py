@@ -84,6 +84,8 @@ class Entry(Draft):
     """None for those that the device has when the entry is stored."""
     budgets: list[BudgetCheck] | None = Field(None, max_length=MAX_BUDGETS)
     gate: Gate | None = None
+    excluded_by_admin: bool = False
+    """Then only an admin may include it again."""
 
 
 class ImportOptions(Request):

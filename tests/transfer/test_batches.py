@@ -1,6 +1,12 @@
+import pytest
+
 from benchfleet.coordinator.alerts import search
 from benchfleet.coordinator.alerts.announcing import watch_results
 from benchfleet.store import pooling
+from benchfleet.transfer import batches
+from benchfleet.transfer.files import opened
+from benchfleet_contract.errors import InputError
+from benchfleet_contract.transfer import ImportOptions
 
 
 def post(bench, results, **fields):
@@ -50,3 +56,29 @@ def test_pooling_waits_only_while_batches_arrive(bench, monkeypatch):
     monkeypatch.setattr(search, "_search", overtaken)
     assert not is_pooled()
     assert is_pooled()
+
+
+def test_columns_are_stored_as_rows_are_and_must_be_whole(bench):
+    columns = {"id": ["a", "b"], "name": ["m", "n"], "source": ["csv"] * 2, "samples_ms": [[1, 3], None]}
+    for wrong, named in [
+        ({"samples_ms": [[1]]}, "samples_ms"),
+        ({"name": []}, "name"),
+        ({"mean_ms": [1, 1e31]}, "mean_ms"),
+        ({"labels": [{}, {"a": "\n"}]}, "labels"),
+    ]:
+        with pytest.raises(InputError, match=named):
+            post(bench, None, columns=columns | wrong)
+    assert post(bench, None, columns=columns)["added"] == 2
+    assert [(each["name"], each.get("mean_ms")) for each in bench.get("/export/results")] == [
+        ("m", 2),
+        ("n", None),
+    ]
+
+
+def test_a_wordy_batch_is_halved(client, saved, monkeypatch):
+    monkeypatch.setattr(batches, "_MOST_BYTES", 50)
+    path = saved("name,mean_ms\n" + "".join(f"m{n},1\n" for n in range(5)))
+    with opened(path, ImportOptions()) as file:
+        assert [each.rows for each in batches.batches(file)] == [1] * 5
+    assert client.import_file(path).added == 5
+    assert [each.name for each in client.results()] == [f"m{n}" for n in range(5)]

@@ -1,10 +1,14 @@
 import io
+import json
+from collections import Counter
+from hashlib import sha256
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchfleet.importers.plain_csv.values import read_number
+from benchfleet.transfer import judging
 from benchfleet.transfer.files import opened
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.transfer import ImportOptions
@@ -115,3 +119,33 @@ def test_grouped_numbers_read_back_with_either_mark(number, places):
         == read_number(swapped, lambda _: "comma")
         == round(number, places)
     )
+
+
+def test_an_id_is_a_hash_of_the_row_in_json_and_of_its_repeats(monkeypatch):
+    """As every release has made it, wherever a batch ends."""
+    monkeypatch.setattr(judging, "MAX_BATCH_ROWS", 3)
+    rows = [
+        'é "a",,1e-7,,,',
+        'b,2026-01-01T01:00+01:00,1e22,1 2.5,"{""n"": 1}","{""z"": [1.0, null], ""a"": true}"',
+        'b,2026-01-01T01:00+01:00,1e22,1 2.5,"{""n"": true}","{""z"": [1, null], ""a"": 1}"',
+        'b,,0,[],"{""n"": 1.0}",',
+    ]
+    text = "name,date,mean_ms,samples_ms,params,environment\n" + "\n".join(rows * 2 + rows[:1] * 4)
+    seen = Counter()
+    for result in read(text, labels={"on": "ü"}):
+        content = {key: value for key, value in result.items() if key not in ("id", "rank")}
+        digest = sha256(json.dumps(content, sort_keys=True).encode()).digest()[:16]
+        seen[digest] += 1
+        assert result["id"] == "r" + sha256(b"%b%d" % (digest, seen[digest])).hexdigest()[:20]
+    assert list(seen.values()) == [6, 2, 2, 2]
+
+
+def test_a_column_named_as_a_field_of_our_own_files_is_a_label():
+    (result,) = read("name,mean_ms,gate,budgets\nm,1,green,tight\n")
+    assert result["labels"] == {"gate": "green", "budgets": "tight"}
+
+
+def test_each_bad_row_of_a_batch_has_its_own_line():
+    items = read("name,min_ms,max_ms\na,1,2\nb,-1,2\nc,3,2\nd,x,2\n,1,2\ne,1,1e31\nf,1,2\n")
+    assert [each["name"] for each in items if isinstance(each, dict)] == ["a", "f"]
+    assert [each.line for each in items if not isinstance(each, dict)] == [3, 4, 5, 6, 7]

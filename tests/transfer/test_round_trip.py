@@ -18,7 +18,10 @@ def full(bench, client, saved):
     bench.beat(device("phone", model="Pixel"))
     client.rename_device("phone", "desk")
     client.label_device("desk", {"rack": "2"})
-    bench.submit(case("=a", devices=["desk"], labels={"branch": "é"}, threads=2), case("b", devices=["desk"]))
+    bench.submit(
+        case("=a", devices=["desk"], labels={"branch": "é"}, threads=2),
+        case("b", devices=["desk"], budgets=["median_ms<=20"]),
+    )
     (first,) = bench.start_all()
     parts = {"samples_ms": [3, 4], "parts_ms": {"resize": [1, 1.5]}}
     bench.succeed(first, final=False, warmup_ms=[9.5], environment={"os": "x", "a": [1, None]}, **parts)
@@ -117,8 +120,22 @@ def test_damage_is_noticed(full, client, saved):
         complaints = []
         client.import_file(saved(text), on_unread=complaints.append)
         assert reason in complaints[-1].reason
-    with pytest.raises(InputError, match="version 2"):
+    with pytest.raises(InputError, match="version 3"):
         client.import_file(saved('{"benchfleet_export": 3}\n'))
+
+
+def test_an_export_of_version_1_is_read(full, other, client, saved):
+    header, rest = exported(client).split("\n", 1)
+    assert json.loads(header) == {"benchfleet_export": 2}
+    client_of(other).import_file(saved('{"benchfleet_export": 1}\n' + rest))
+    assert everything(other) == everything(full)
+    assert exported(client_of(other)).count('"excluded_by_admin":true') == 1
+
+
+def test_undoing_an_import_of_an_export_leaves_no_record(full, other, client, saved):
+    there = client_of(other)
+    there.delete(imports=[there.import_file(saved(exported(client))).id])
+    assert not there.imports()
 
 
 def test_filters(full, client):

@@ -1,6 +1,6 @@
 """Alerts. A step that is under its threshold has a row too, which nobody sees."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC
 from typing import Any
 
@@ -11,13 +11,13 @@ from sqlalchemy import (
     bindparam,
     exists,
     func,
-    insert,
     or_,
     select,
     update,
 )
 
 from benchfleet.analysis import blame, commits, watched
+from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import random_id
 from benchfleet.store.paging import Page, PageRequest, fetch_page
@@ -144,8 +144,12 @@ def as_alert(row: DescribedAlert, repository: str | None) -> Alert:
 
 
 def add(tx: Transaction, **columns: object) -> None:
-    fresh = {"uid": random_id(8), "state": "open", "announced": False, "triaged": False, "operators": []}
-    tx.execute(insert(alerts), {**fresh, **columns})
+    add_all(tx, [columns])
+
+
+def add_all(tx: Transaction, rows: Sequence[Mapping[str, object]]) -> None:
+    fresh = {"state": "open", "announced": False, "triaged": False, "operators": []}
+    insert_all(tx, alerts, [{"uid": random_id(8), **fresh, **columns} for columns in rows])
 
 
 def change(tx: Transaction, row_id: int, **columns: object) -> None:

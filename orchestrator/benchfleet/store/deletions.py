@@ -84,6 +84,15 @@ def remove_sweep(tx: Transaction, sweep: SweepRow) -> None:
     tx.execute(delete(sweeps).where(sweeps.c.id == sweep.id))
 
 
+def imports_carried_by(tx: Transaction, uids: Collection[str]) -> Sequence[str]:
+    """Those of another database that came with these imports of its exports, and have no other results."""
+    named = results.c.import_id == imports.c.uid
+    is_brought = func.coalesce(results.c.restored_by, "").in_(uids)
+    carried = select(results.c.import_id).where(results.c.restored_by.in_(uids))
+    alone = select(imports.c.uid).where(imports.c.uid.in_(carried), ~exists().where(named, ~is_brought))
+    return tx.scalars(alone).all()
+
+
 def remove_imports(tx: Transaction, uids: Collection[str]) -> None:
     tx.execute(delete(imports).where(imports.c.uid.in_(uids)))
 

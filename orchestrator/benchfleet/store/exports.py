@@ -32,7 +32,7 @@ _PLAIN: dict[str, ColumnElement[Any]] = {
     "validity": func.nullif(results.c.validity, "unknown"),
     "purpose": func.nullif(results.c.purpose, "user"),
     "final": case((~results.c.final, results.c.final)),
-    "excluded": case((results.c.excluded, results.c.excluded)),
+    **{each.name: case((each, each)) for each in results.c["excluded", "excluded_by_admin"]},
     "ordered_at": case((results.c.measured_at.is_(None), results.c.ordered_at)),
 }
 _JSON: dict[str, ColumnElement[Any]] = {

@@ -1,10 +1,12 @@
 """The devices that imported results name, and those that an export carries."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from benchfleet.store import devices as fleet
+from benchfleet.store.bulk import insert_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.identifiers import content_key
 from benchfleet.store.tables import devices
@@ -19,25 +21,25 @@ def resolve(tx: Transaction, mentions: Collection[Mention]) -> dict[Mention, int
     """Each device's id: by key, else by name, else that of a new history-only device."""
     keys, names = ({each for each in side if each} for side in zip(*mentions, strict=True))
     listed = select(*devices.c["id", "key", "name"])
-    by_key = {row.key: row.id for row in tx.execute(listed.where(devices.c.key.in_(keys)))}
-    by_name = {row.name: row.id for row in tx.execute(listed.where(devices.c.name.in_(names)))}
+    known_keys = {row.key for row in tx.execute(listed.where(devices.c.key.in_(keys)))}
+    by_name = {row.name: row.key for row in tx.execute(listed.where(devices.c.name.in_(names)))}
     in_lab = tx.execute(listed.add_columns(devices.c.former_names).where(fleet.IN_LAB)).all()
-    by_any_case = {former.casefold(): row.id for row in in_lab for former in row.former_names}
-    by_any_case |= {row.name.casefold(): row.id for row in in_lab}
+    by_any_case = {former.casefold(): row.key for row in in_lab for former in row.former_names}
+    by_any_case |= {row.name.casefold(): row.key for row in in_lab}
 
-    def device_id(key: str | None, name: str | None) -> int | None:
-        if key in by_key:
-            return int(by_key[key])
-        if name is None:
-            return None
-        if name not in by_name:
-            typed_loosely = by_any_case.get(name.casefold()) if key is None else None
-            by_name[name] = typed_loosely or _add_history_only(tx, key, name)
+    found: dict[Mention, str | None] = {}
+    new = []
+    for key, name in mentions:
+        if key not in known_keys and name is not None and name not in by_name:
+            if not (known := by_any_case.get(name.casefold()) if key is None else None):
+                new.append(_history_only(key, name))
+            by_name[name] = known or new[-1]["key"]
             if key:
-                by_key[key] = by_name[name]
-        return int(by_name[name])
-
-    return {mention: device_id(*mention) for mention in mentions}
+                known_keys.add(key)
+        found[key, name] = key if key in known_keys else by_name.get(name)
+    insert_all(tx, devices, new)
+    ids = {row.key: row.id for row in tx.execute(listed.where(devices.c.key.in_({*found.values()})))}
+    return {mention: ids.get(key) for mention, key in found.items()}
 
 
 def carried(tx: Transaction) -> list[CarriedDevice]:
@@ -53,11 +55,6 @@ def restore(tx: Transaction, arriving: Sequence[CarriedDevice]) -> None:
             fleet.add(tx, device.key, device.name, state="offline", **columns)
 
 
-def _add_history_only(tx: Transaction, key: str | None, name: str) -> int:
-    row = {
-        "key": key or f"imported:{content_key(name)}",
-        "name": name,
-        "kind": HISTORY_ONLY,
-        "state": "offline",
-    }
-    return int(tx.execute(insert(devices).returning(devices.c.id), fleet.BLANK | row).scalar_one())
+def _history_only(key: str | None, name: str) -> dict[str, Any]:
+    own = {"key": key or f"imported:{content_key(name)}", "name": name}
+    return {**own, "kind": HISTORY_ONLY, "state": "offline", **fleet.BLANK}

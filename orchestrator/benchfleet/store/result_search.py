@@ -89,7 +89,9 @@ class Search:
     def stored_after(self, cursor: int, rows: int) -> list[int]:
         """In the order they were stored."""
         later = self._matching().where(results.c.id > cursor).order_by(results.c.id)
-        return fetch_values(self.tx, later.limit(rows))
+        return fetch_values(
+            self.tx, later.with_only_columns(results.c.id, maintain_column_froms=True).limit(rows)
+        )
 
     def label_keys(self) -> Sequence[str]:
         """Those that any match has. Unlike a page, this reads every match."""

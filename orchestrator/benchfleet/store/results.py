@@ -20,7 +20,7 @@ from benchfleet_contract.metrics import FIELDS, MAX_METRICS
 from benchfleet_contract.results import Result
 from benchfleet_contract.transfer import Entry
 
-_FIELDS = [name for name in Result.model_fields if name in results.c and name != "id"]
+_FIELDS = [name for name in Entry.model_fields if name in results.c and name != "id"]
 _OF_A_SERIES = ("project", "submitter", "name", "runtime", "backend", "series")
 _NEWEST = select(func.max(results.c.id))
 _ADDED_SINCE = select(results.c.id).where(results.c.id > bindparam("newest")).order_by(results.c.id)

@@ -19,6 +19,7 @@ from benchfleet_contract.transfer import LabMetadata
 
 # Starting one takes as long as reading 15,000 results, and our own files spend more bytes on each.
 _WORTH_A_PROCESS_BYTES, _WORDINESS_OF_OURS = 4 * 2**20, 8
+_MOST_BYTES, _MOST_LABELS = 3 * 2**20, 8000
 
 
 class Results(NamedTuple):
@@ -82,4 +83,15 @@ def serve() -> None:
 
 def _batched(file: ResultFile) -> Iterator[Part]:
     for part in file.parts():
-        yield Results(to_json(part.columns), len(part)) if isinstance(part, Entries) else part
+        yield from _in_json(part) if isinstance(part, Entries) else [part]
+
+
+def _in_json(results: Entries) -> Iterator[Results]:
+    """In halves if they are wordy, since other writes wait while a batch is stored."""
+    text, count = to_json(results.columns), len(results)
+    if count == 1 or (len(text) <= _MOST_BYTES and sum(map(len, results["labels"])) <= _MOST_LABELS):
+        yield Results(text, count)
+        return
+    del text
+    for is_late in (False, True):
+        yield from _in_json(results.where((place >= count // 2) == is_late for place in range(count)))

@@ -19,7 +19,7 @@ from benchfleet_contract.transfer import (
     ListedImport,
 )
 
-_ALERTS_PER_LINE = 100
+_ALERTS_PER_LINE = 25
 _WIDENING = ("excluded", "every_try", "samples")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from pydantic import ValidationError
@@ -75,9 +76,10 @@ class Judge:
                 Unread(line=rows[at].line, text=text, reason=why) for at, (text, why) in faults.items()
             ]
             rows = [row for at, row in enumerate(rows) if at not in faults]
-        yield from sorted(unread, key=lambda each: each.line)
+        parts: list[tuple[int, Entries | Unread]] = [(each.line, each) for each in unread]
         if rows:
-            yield self._identified(literal, meant)
+            parts.append((rows[0].line, self._identified(literal, meant)))
+        yield from (part for _, part in sorted(parts, key=itemgetter(0)))
 
     def _validated(self, rows: list[dict[str, Any]]) -> tuple[Entries, dict[int, tuple[str, str]]]:
         """The rows in JSON's types, unless some have faults. Each of those has its text and the reason."""

@@ -44,6 +44,7 @@ def record_shared_steps(
     # A step's results lie hours apart, so some may be just before `since`.
     earliest = since - SAME_OCCASION if since.year > 1 else since
     left = grouped(incidents.pooled_since(tx, metric, earliest), lambda row: row.series_id)
+    new = []
     for shares in steps:
         pool = None
         for share in shares:
@@ -63,11 +64,14 @@ def record_shared_steps(
             columns["pool"] = pool = pool or (known.pool if known else random_id(8))
             if known is None:
                 news = {"found_at": now, "found_by": share.newest_sweep}
-                alerts.add(tx, series_id=share.series_id, metric=metric, unit=meaning.unit, **news, **columns)
+                new.append(
+                    {"series_id": share.series_id, "metric": metric, "unit": meaning.unit, **news, **columns}
+                )
                 continue
             left[share.series_id].remove(known)
             if any(getattr(known, column) != value for column, value in columns.items()):
                 alerts.change(tx, known.id, **columns)
+    alerts.add_all(tx, new)
     rest = [row for rows in left.values() for row in rows]
     standing = {row.pool for row in rest if row.supported and row.changed_at < since}
     for row in rest:

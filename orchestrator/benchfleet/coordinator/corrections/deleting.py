@@ -39,6 +39,7 @@ def delete(coordinator: Coordinator, caller: Caller, asked: Deletion) -> Deletio
             if sweeps.summary(tx, sweep).done:
                 doomed[sweep] = deletions.jobs_of_sweep(tx, sweep.id)
                 result_ids += exclusions.row_ids(tx, exclusions.named(tx, Selection(sweeps=[sweep.uid])))
+        imports = [*deletions.imports_carried_by(tx, asked.imports), *asked.imports]
         their_jobs = deletions.jobs_of_results(tx, chosen)
         files = deletions.files_of(tx, {*their_jobs, *(each for ids in doomed.values() for each in ids)})
     record(coordinator, caller, "delete", subject_of(asked, count.results), asked.reason)
@@ -48,7 +49,7 @@ def delete(coordinator: Coordinator, caller: Caller, asked: Deletion) -> Deletio
     in_turns(coordinator, parts(result_ids), deletions.remove_results)
     in_turns(coordinator, parts(their_jobs), deletions.clear_spent_jobs)
     in_turns(coordinator, doomed, deletions.remove_sweep)
-    in_turns(coordinator, parts(asked.imports), deletions.remove_imports)
+    in_turns(coordinator, parts(imports), deletions.remove_imports)
     alerts.refresh(coordinator)
     return count.model_copy(update={"files": _remove_files(coordinator, files)})
 

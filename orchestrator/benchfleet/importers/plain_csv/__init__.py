@@ -31,21 +31,21 @@ from benchfleet_contract.metrics import (
     read_declaration,
 )
 from benchfleet_contract.results import SINGLE_FIGURES
-from benchfleet_contract.transfer import Entry, ImportOptions
+from benchfleet_contract.transfer import Draft, Entry, ImportOptions
 
 TOOL = "csv"
 
 _SAMPLED_ROWS, _REMEMBERED_CELLS = 200, 256
 _LISTS = {"samples_ms", "warmup_ms"}
 _JSON = {"params", "labels", "device_labels", "environment", "conditions", "caveats", "profile", "metrics"}
-_JSON |= {*_LISTS, "metric_samples"}
+_JSON |= {*_LISTS, "metric_samples", "budgets"}
 _DATES = {"measured_at", "ordered_at"}
 _TIMINGS = [field for field in Entry.model_fields if field.endswith("_ms")]
 _NUMBERS = set(SINGLE_FIGURES)
 # In anyone else's table, a column of one of these names means something else.
-_BOOKKEEPING = {"id", "source", "sweep", "job", "purpose", "final", "excluded", "import_id", "device_key"}
-_BOOKKEEPING |= {"conditions", "ordered_at", "profile", "series", "project", "submitter", "device_labels"}
-_BOOKKEEPING |= {"metrics", "metric_samples"}
+_BOOKKEEPING = {"source", "sweep", "job", "purpose", "final", "excluded", "import_id", "device_key"}
+_BOOKKEEPING |= {"conditions", "ordered_at", "profile", "metrics", "metric_samples"}
+_BOOKKEEPING |= Entry.model_fields.keys() - Draft.model_fields.keys()
 _DERIVED = {"warnings"}
 # Settings that change the work, so rows that differ in one are not one series.
 _SETTINGS = {"threads", "batch_size", "batch", "shape", "precision"}
