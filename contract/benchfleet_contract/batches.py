@@ -55,14 +55,15 @@ class Batch(Message):
     def entries(self) -> Entries:
         if self.columns is None:
             return Entries.of(self.results or [])
-        return Entries(len(self.columns.id), vars(self.columns))
+        columns = vars(self.columns)
+        return Entries(len(columns["id"]), columns)
 
     @model_validator(mode="after")
     def _is_whole_and_bounded(self) -> Self:
         if (self.results is None) == (self.columns is None):
             raise ValueError("it needs either results or columns")
         for name, values in self.columns or ():
-            if (values or name in REQUIRED) and len(values) != len(self.columns.id):
+            if (values or name in REQUIRED) and len(values) != len(self.entries):
                 raise ValueError(f"columns.{name} needs a value for each id")
         times = {name: self.entries.columns.get(name, ()) for name in SINGLE_FIGURES if name.endswith("_ms")}
         times["samples_ms"] = [*chain(*filter(None, self.entries["samples_ms"]))]

@@ -83,7 +83,7 @@ def test_ambiguity_names_the_line_the_value_and_the_option():
     ],
 )
 def test_a_bad_row_is_reported_and_the_rest_is_read(row, reason):
-    first, bad, last = read(CLEAN.replace("\nb,", f"\n{row}\nb,"))
+    first, last, bad = read(CLEAN.replace("\nb,", f"\n{row}\nb,"))
     assert [first, last] == read(CLEAN)
     assert bad.line == 3 and reason in bad.reason
 

@@ -50,13 +50,18 @@ _WHOLE = select(
     *results.c["job_number", "series_id"],
     results.c.id.label("row_id"),
 ).select_from(_WITH_DETAILS)
-_LISTS = {
-    result_samples.c.samples_ms: 1,
-    result_samples.c.warmup_ms: 1,
-    result_profiles.c.operators: SAMPLES_PER_OPERATOR,
-}
+
+
+def _length(array: ColumnElement[Any]) -> ColumnElement[int]:
+    return func.coalesce(func.json_array_length(array), 0)
+
+
 _SAMPLES = (
-    select(sum(func.coalesce(func.json_array_length(each), 0) * worth for each, worth in _LISTS.items()))
+    select(
+        _length(result_samples.c.samples_ms)
+        + _length(result_samples.c.warmup_ms)
+        + _length(result_profiles.c.operators) * SAMPLES_PER_OPERATOR
+    )
     .select_from(_WITH_DETAILS)
     .order_by(results.c.id)
 )
