@@ -29,6 +29,7 @@ _VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 _WEIGH_EVERY_S, _WHILE_GROWING_S = 0.1, 0.01
 _GROWING_BYTES_PER_S = 100 * 2**20
 _END_WITHIN_S = 2.0
+_NEVER = 2**30
 
 
 class _Job:
@@ -61,8 +62,12 @@ def _preload(runtime: str) -> None:
     visible = os.environ.get(_VISIBLE_GPUS)
     if runtime == "onnxruntime":
         os.environ[_VISIBLE_GPUS] = ""
+    # Looking again at objects that have survived once frees nothing, and is a tenth of PyTorch's import.
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0], _NEVER)
     with contextlib.suppress(AgentError):  # each agent meets the error again, and reports it
         import_loader(runtime)
+    gc.set_threshold(*usual)
     if visible is None:
         os.environ.pop(_VISIBLE_GPUS, None)
     else:
