@@ -1,20 +1,26 @@
 """A lab that has run every night for most of a year. Its rows are copies of ones that the product wrote."""
 
+import argparse
+import shutil
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sqlalchemy import func, select
 
 from benchfleet.coordinator.alerts.announcing import watch_results
 from benchfleet.store import tables
 from benchmarks._filling import as_json, copy, execute, in_bulk, label, moment
-from tests.support.bench import case, device
+from tests.support.bench import Bench, case, device
+from tests.support.servers import Postgres, running
 from tests.upkeep import filling
 
-NOW = datetime(2026, 3, 1, 18, tzinfo=UTC)
+_NOW = datetime.now(UTC).replace(microsecond=0)
 NIGHTS, NIGHTS_WITH_JOBS, CASES_PER_SCHEDULE, ALERTS_PER_INCIDENT = 330, 30, 150, 10
 _FIRST_ID = 100_000
 _DAY_S = 86_400
-_START_S = int(NOW.replace(hour=1).timestamp()) - (NIGHTS - 1) * _DAY_S
+_START_S = int(_NOW.timestamp()) - 17 * 3600 - (NIGHTS - 1) * _DAY_S
 _READING = {"temperature_c": 36.5, "battery_pct": 81, "charging": True, "throttled": False}
 _READING["clocks_mhz"] = {"cpu0": 1704, "cpu4": 2367, "cpu8": 2914}
 _MEASURED = {
@@ -32,15 +38,58 @@ _MEASURED = {
 
 
 class Size:
-    """With 20 schedules: 1,000 devices, a million results and 100,000 jobs, of which one sweep has 10,000."""
+    """With 20 schedules: 1,000 devices, a million results and 110,000 jobs, of which two sweeps have 10,000."""
 
     def __init__(self, schedules):
         self.schedules, self.series = schedules, CASES_PER_SCHEDULE * schedules
         self.devices, self.wide = 50 * schedules, 500 * schedules
         self.incidents = self.imports = 25 * schedules
+        self.nights = {"tonight": f"n{(NIGHTS - 1) * schedules}", "last_night": f"n{(NIGHTS - 2) * schedules}"}
 
 
-def fill(bench, size):
+def lab_options(about):
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("--schedules", type=int, default=20, help="each brings 50,000 results and 5,500 jobs")
+    parser.add_argument("--engine", choices=("sqlite", "postgresql"), help="only this one")
+    parser.add_argument("--keep", type=Path, help="a folder for the filled labs, which later runs copy")
+    parser.add_argument("--only", default="", help="a regular expression for what to time")
+    return parser
+
+
+def small_and_large(options):
+    """Yields each engine, with the database's address, the home and the size of a copy of each lab."""
+    for engine in [options.engine] if options.engine else ["sqlite", "postgresql"]:
+        with ExitStack() as stack:
+            scratch = Path(stack.enter_context(TemporaryDirectory()))
+            kept = (options.keep or scratch).resolve() / engine
+            server = running(Postgres, options.keep and kept / "server")
+            postgres = None if engine == "sqlite" else stack.enter_context(server)
+            sizes = {"small": Size(1), "large": Size(options.schedules)}
+            copies = {name: _copy_of_lab(postgres, kept, scratch / name, size) for name, size in sizes.items()}
+            yield engine, {name: (*stack.enter_context(copies[name]), sizes[name]) for name in sizes}
+
+
+@contextmanager
+def _copy_of_lab(postgres, kept, home, size):
+    original = kept / str(size.schedules)
+    filled = original / "filled"
+    if not filled.exists():
+        shutil.rmtree(original, ignore_errors=True)
+        original.mkdir(parents=True)
+        url = postgres.new_database() if postgres else f"sqlite:///{original}/lab.db"
+        with Bench(url, original) as bench:
+            _fill(bench, size)
+        filled.write_text(url.rpartition("/")[2])
+    shutil.copytree(original, home)
+    url = postgres.new_database(filled.read_text()) if postgres else f"sqlite:///{home}/lab.db"
+    try:
+        yield url, home
+    finally:
+        if postgres:
+            postgres.drop_database(url)
+
+
+def _fill(bench, size):
     filling.fill(bench)
     for rack in range(size.schedules):
         about = {"model": "Pixel 8", "facts": {"os": "Android 15", "soc": "Tensor G3"}, "battery_pct": 81}
@@ -55,18 +104,19 @@ def fill(bench, size):
         phone = tx.scalar(select(func.min(tables.devices.c.id)).where(tables.devices.c.name == "phone0"))
         with in_bulk(tx, tables.results, tables.result_labels, tables.job_events, tables.attempts):
             _nights(tx, size, phone)
-            _wide_sweep(tx, size, phone)
+            _large_sweeps(tx, size, phone)
             _jobs(tx, size)
         _alerts(tx, size)
         _upkeep(tx, size, phone)
         if tx.dialect.name == "postgresql":
-            for table in (tables.sweeps, tables.jobs, tables.job_events):
-                execute(tx, f"SELECT setval('{table.name}_id_seq', max(id)) FROM {table.name}")
-    bench.time = NOW
+            for table in tables.results.metadata.sorted_tables:
+                if table.autoincrement_column is not None:
+                    execute(tx, f"SELECT setval('{table.name}_id_seq', max(id)) FROM {table.name}")
+    bench.time = _NOW
     bench.beat()
     with bench.coordinator.database.write() as tx:
         execute(tx, f"UPDATE devices SET added_at = {moment(tx, _START_S)}")
-        execute(tx, f"UPDATE workers SET alive_until = {moment(tx, int(NOW.timestamp()) + _DAY_S)}")
+        execute(tx, f"UPDATE workers SET alive_until = {moment(tx, int(_NOW.timestamp()) + 365 * _DAY_S)}")
     bench.submit(*(case(f"next{n}", devices=["phone*"]) for n in range(2)), name="unfinished")
     bench.dispatch()
     with bench.coordinator.database.session() as connection:
@@ -137,27 +187,38 @@ def _nights(tx, size, phone):
     )
 
 
-def _wide_sweep(tx, size, phone):
-    """Five models, with two counts of threads, on every phone."""
-    at, sweep = int(NOW.timestamp()) - 5 * 3600, _FIRST_ID + NIGHTS * size.schedules
-    named = {"uid": "'wide'", "name": "'wide'", "request_id": "NULL"}
-    copy(tx, tables.sweeps, "true", 1, id=sweep, created_at=moment(tx, at), **named)
-    _history(
-        *(tx, _FIRST_ID + size.series, size.wide, _FIRST_ID + NIGHTS * size.series, size.wide),
-        of_series={
+def _large_sweeps(tx, size, phone):
+    """`wide` runs five models, with two counts of threads, on every phone. `deep` is a grid on one phone."""
+    grids = {
+        "wide": {
             "name": f"'wide' || (n / {2 * size.devices})",
             "params": _threads(tx, f"1 + n / {size.devices} % 2"),
             "device_id": f"{phone} + n % {size.devices}",
         },
-        of_results={"sweep": "'wide'", "job_number": "1 + n", "measured_at": moment(tx, f"{at} + 100 + n")},
-    )
+        "deep": {"name": "'op' || (n / 8)", "params": _threads(tx, "1 + n % 8"), "device_id": phone + 3},
+    }
+    for number, (name, grid) in enumerate(grids.items()):
+        at, before = int(_NOW.timestamp()) - (8 - 4 * number) * 3600, number * size.wide
+        named = {"uid": f"'{name}'", "name": f"'{name}'", "request_id": "NULL"}
+        sweep = _FIRST_ID + NIGHTS * size.schedules + number
+        copy(tx, tables.sweeps, "true", 1, id=sweep, created_at=moment(tx, at), **named)
+        _history(
+            *(tx, _FIRST_ID + size.series + before, size.wide),
+            *(_FIRST_ID + NIGHTS * size.series + before, size.wide),
+            of_series=grid,
+            of_results={
+                "sweep": f"'{name}'",
+                "job_number": "1 + n",
+                "measured_at": moment(tx, f"{at} + 100 + n"),
+            },
+        )
     label(tx, f"id >= {_FIRST_ID}", branch="'main'", commit=f"'c' || ((id - {_FIRST_ID}) / {size.series})")
 
 
 def _jobs(tx, size):
     """For the newest results, with an attempt and a log each. One in 50 had a lab fault first."""
     first = _FIRST_ID + (NIGHTS - NIGHTS_WITH_JOBS) * size.series
-    count = NIGHTS_WITH_JOBS * size.series + size.wide
+    count = NIGHTS_WITH_JOBS * size.series + 2 * size.wide
     job = f"(SELECT id FROM jobs WHERE name = 'model' AND id < {_FIRST_ID})"
     result = f"JOIN results r ON r.id = {first} + n JOIN series s ON s.id = r.series_id"
     joined = f"{result} JOIN sweeps w ON w.uid = r.sweep"

@@ -4,7 +4,6 @@ The pages are the application's own routes, so a new one stops this script until
 Each listing is also asked for its last page. A time is the median of some rounds, from request to last byte.
 """
 
-import argparse
 import gc
 import html
 import re
@@ -12,19 +11,17 @@ import sys
 import time
 import uuid
 from contextlib import ExitStack
+from datetime import datetime
 from functools import partial
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
 from fastapi.routing import iter_route_contexts
 
 from benchfleet.web.pages import ROUTERS
-from benchmarks._busy_lab import NIGHTS, NOW, Size, fill
+from benchmarks._busy_lab import lab_options, small_and_large
 from benchmarks._rounds import take_turns
 from tests.support.bench import Bench
 from tests.support.dashboard import sign_in, visitor
-from tests.support.servers import Postgres, running
 
 TARGET_MS = 300
 
@@ -44,7 +41,7 @@ VIEWS = {
 }
 """Each route's usual filters."""
 IDS = {
-    "/sweeps/{sweep_id}": ["{tonight}", "wide", "{unfinished}"],
+    "/sweeps/{sweep_id}": ["{tonight}", "wide", "deep", "{unfinished}"],
     "/sweeps/{sweep_id}/ab": ["{paired_sweep}"],
     "/jobs/{job_id}/ab": ["{paired_job}"],
     "/jobs/{job_id}": ["wide.7", "{unfinished}.100"],
@@ -87,16 +84,14 @@ def ids(bench, size):
             f"last_of_{path[1:]}": max(column(f"{query} LIMIT 101")[-1], 0)
             for path, query in LISTINGS.items()
         }
-        first_of_tonight = f"n{(NIGHTS - 1) * size.schedules}"
         (found["last_of_history"],) = column(
-            f"SELECT id FROM results WHERE sweep = '{first_of_tonight}' AND job_number = 7"
+            f"SELECT id FROM results WHERE sweep = '{size.nights['tonight']}' AND job_number = 7"
         )
         (paired,) = column(
             "SELECT uid FROM sweeps s, jobs j, paired_verdicts WHERE job_id = j.id AND sweep_id = s.id"
         )
         return found | {
-            "tonight": first_of_tonight,
-            "last_night": f"n{(NIGHTS - 2) * size.schedules}",
+            **size.nights,
             "unfinished": column("SELECT uid FROM sweeps WHERE name = 'unfinished'")[0],
             "result": column("SELECT uid FROM results WHERE sweep = 'wide' AND job_number = 7")[0],
             "paired_sweep": paired,
@@ -105,11 +100,9 @@ def ids(bench, size):
 
 
 def open_lab(stack, url, home, size):
-    """A function that times a page. A database that is filled already is used as it is."""
+    """A function that times a page."""
     bench = stack.enter_context(Bench(url, home))
-    if not bench.get("/sweeps", limit=1):
-        fill(bench, size)
-    bench.time = NOW
+    bench.time = datetime.fromisoformat(bench.get("/sweeps", limit=1)[0]["created_at"])
     gc.freeze()  # As `serve` does.
     gc.set_threshold(5000)
     web, known = sign_in(visitor(bench), bench.secret(uuid.uuid4().hex, "admin")), ids(bench, size)
@@ -123,14 +116,11 @@ def open_lab(stack, url, home, size):
     return milliseconds
 
 
-def misses(engine, urls, folder, options):
+def misses(engine, copies, options):
     with ExitStack() as stack:
-        labs = {
-            name: open_lab(stack, url, folder / f"{engine}-{name}", Size(schedules))
-            for name, url, schedules in zip(("small", "large"), urls, (1, options.schedules), strict=True)
-        }
+        labs = {name: open_lab(stack, *copy) for name, copy in copies.items()}
         missed = 0
-        for template in templates():
+        for template in filter(re.compile(options.only).search, templates()):
             times = take_turns({name: partial(lab, template) for name, lab in labs.items()}, options.rounds)
             small, large = median(times["small"]), median(times["large"])
             missed += large > TARGET_MS
@@ -142,23 +132,10 @@ def misses(engine, urls, folder, options):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--schedules", type=int, default=20, help="each brings 50,000 results and 5,000 jobs")
+    parser = lab_options(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--engine", choices=("sqlite", "postgresql"), help="only this one")
-    parser.add_argument("--keep", type=Path, help="a folder for SQLite's files, which the next run reuses")
-    options, missed = parser.parse_args(), 0
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        if options.engine != "postgresql":
-            kept = (options.keep or folder).resolve()
-            kept.mkdir(exist_ok=True)
-            urls = [f"sqlite:///{kept}/{schedules}.db" for schedules in ("small", options.schedules)]
-            missed += misses("sqlite", urls, folder, options)
-        if options.engine != "sqlite":
-            with running(Postgres) as postgres:
-                missed += misses("postgresql", [postgres.new_database() for _ in range(2)], folder, options)
-    return missed > 0
+    options = parser.parse_args()
+    return sum(misses(*labs, options) for labs in small_and_large(options)) > 0
 
 
 if __name__ == "__main__":

@@ -52,7 +52,8 @@ class Postgres:
             "UTF8",
             "-N",
         ]
-        subprocess.run([*initdb, "--locale=C"], check=True, capture_output=True, **self._as_user)
+        if not self._data.exists():
+            subprocess.run([*initdb, "--locale=C"], check=True, capture_output=True, **self._as_user)
 
     def start(self):
         options = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": ""}
@@ -77,6 +78,10 @@ class Postgres:
         with self._connect() as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"postgresql+psycopg://bench@127.0.0.1:{self.port}/{name}"
+
+    def drop_database(self, url):
+        with self._connect() as connection:
+            connection.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def database_for(self, request):
         """Empty, but a test with a `bench` gets a copy of the tables, which is quicker than making them."""
@@ -126,10 +131,13 @@ class Redis:
 
 
 @contextmanager
-def running(kind):
+def running(kind, kept=None):
+    """Its data is thrown away, unless there is a folder to be `kept`."""
+    if kept:
+        kept.mkdir(parents=True, exist_ok=True)
     # Not under pytest's own folder, which another user can't enter.
     with tempfile.TemporaryDirectory(prefix="benchfleet-test-") as folder:
-        server = kind(Path(folder))
+        server = kind(kept or Path(folder))
         server.start()
         try:
             yield server
