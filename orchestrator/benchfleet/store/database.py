@@ -16,29 +16,25 @@ from filelock import FileLock
 from sqlalchemy import (
     URL,
     Connection,
-    Engine,
     create_engine,
     event,
     exc,
     inspect,
-    make_url,
 )
 
 import benchfleet_migrations
 from benchfleet.store import room, views
 from benchfleet.store.clock import Clock
-from benchfleet.store.columns import read_json
+from benchfleet.store.engines import BUSY_TIMEOUT_S, address_of, engine_for
 from benchfleet.store.fair_lock import FairLock
 from benchfleet.store.revisions import VERSION, create_newest, revision_of
 from benchfleet_contract.errors import (
     BenchfleetError,
     InputError,
     UnavailableError,
-    missing_extra,
     require_sqlite,
 )
 from benchfleet_contract.files import make_private_home
-from benchfleet_contract.redaction import ServiceAddress
 from benchfleet_contract.uptime import uptime_s
 
 Transaction: TypeAlias = Connection
@@ -50,16 +46,7 @@ _TAKE_WRITER_LOCK = (
     f"SELECT {_CLOCK}, pg_advisory_xact_lock({WRITER_LOCK}), "
     "set_config('idle_in_transaction_session_timeout', '5min', true)"
 )
-# Without these, a server that vanishes in the middle of a write would hold up the lab for hours.
-_NOTICE_A_DEAD_SERVER = {
-    "connect_timeout": 10,
-    "keepalives_idle": 10,
-    "keepalives_interval": 5,
-    "keepalives_count": 4,
-    "tcp_user_timeout": 30_000,
-}
 _FOR_BULK = {"cache_size": 3500, "temp_store": "MEMORY", "wal_autocheckpoint": 8000}
-_BUSY_TIMEOUT_S = 60
 _TOO_LARGE_TO_INDEX = "54000"
 # Workers offer an outcome again every few seconds, so a refusal that lasts is seen again within this.
 _REFUSAL_LASTS_S = 6
@@ -73,7 +60,7 @@ class Database:
         host = re.sub(r"[^A-Za-z0-9.-]", "", socket.gethostname())[:30]
         self.client_name = f"benchfleet-{host}-{os.getpid()}-{secrets.token_hex(4)}"
         """What PostgreSQL knows this process's connections by."""
-        self._engine = _engine(_address(url, home), self.client_name)
+        self._engine = engine_for(address_of(url, home), self.client_name)
         self._on_sqlite = self._engine.dialect.name == "sqlite"
         if alone and self._on_sqlite:
             event.listen(self._engine, "connect", _keep_others_out, insert=True)
@@ -185,7 +172,7 @@ class Database:
                 try:
                     connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
                 finally:
-                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_S * 1000}")
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
 
     def check(self) -> None:
         with self.read_once() as connection:
@@ -238,7 +225,7 @@ class Database:
 
 def inspect_database(url: str | None, home: Path) -> str:
     """Say what state the database is in, without making or migrating it."""
-    address = _address(url, home)
+    address = address_of(url, home)
     shown = _shown(address)
     if address.drivername == "sqlite":
         require_sqlite()
@@ -247,7 +234,7 @@ def inspect_database(url: str | None, home: Path) -> str:
             if url and not file.parent.is_dir():
                 raise UnavailableError(f"{shown} can't be made: there is no folder {file.parent}")
             return f"{shown} will be made on first use"
-    engine = create_engine(address) if address.drivername == "sqlite" else _engine(address)
+    engine = create_engine(address) if address.drivername == "sqlite" else engine_for(address)
     try:
         with engine.connect() as connection:
             found = revision_of(connection)
@@ -263,13 +250,13 @@ def inspect_database(url: str | None, home: Path) -> str:
 
 
 def database_file(url: str | None, home: Path) -> Path | None:
-    address = _address(url, home)
+    address = address_of(url, home)
     return Path(address.database or "") if address.drivername == "sqlite" else None
 
 
 def shared_database(url: str | None, home: Path) -> str | None:
     """The database's address, if it is one that several coordinators can use."""
-    address = _address(url, home)
+    address = address_of(url, home)
     return None if address.drivername == "sqlite" else _shown(address)
 
 
@@ -292,41 +279,6 @@ def _shown(address: URL) -> str:
     return address.set(query={}).render_as_string(hide_password=True)
 
 
-def _address(url: str | None, home: Path) -> URL:
-    if url is None:
-        return URL.create("sqlite", database=str(home / "benchfleet.db"))
-    if not url.startswith("sqlite"):
-        url = service.url if (service := ServiceAddress.parse(url)) else ""
-    try:
-        address = make_url(url)
-    except (exc.ArgumentError, ValueError):
-        address = URL.create("unreadable")
-    if address.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
-        return address.set(drivername="postgresql+psycopg")
-    if address.get_backend_name() == "sqlite" and address.database not in (None, "", ":memory:"):
-        return address.set(drivername="sqlite")
-    raise InputError(
-        "BENCHFLEET_DATABASE_URL must look like postgresql+psycopg://USER:PASSWORD@HOST/NAME or sqlite:///FILE"
-    )
-
-
-def _engine(address: URL, client_name: str = "benchfleet") -> Engine:
-    if address.drivername == "sqlite":
-        require_sqlite()
-        engine = create_engine(
-            address, max_overflow=-1, connect_args={"timeout": _BUSY_TIMEOUT_S}, json_deserializer=read_json
-        )
-        event.listen(engine, "do_connect", lambda *_: _create_private(Path(address.database or "")))
-        event.listen(engine, "connect", _prepare_sqlite)
-        return engine
-    try:
-        # No ping before each use: the scheduler's next tick finds a lost server, which renews the whole pool.
-        options = {**_NOTICE_A_DEAD_SERVER, "application_name": client_name}
-        return create_engine(address, pool_size=11, connect_args=options, json_deserializer=read_json)
-    except ImportError:
-        raise BenchfleetError(missing_extra("PostgreSQL", "postgres")) from None
-
-
 @contextmanager
 def _roomy(connection: Connection, wanted: bool) -> Iterator[None]:
     """Each row of a batch changes another page of an index. SQLite would write those out again and again."""
@@ -346,18 +298,5 @@ def _roomy(connection: Connection, wanted: bool) -> Iterator[None]:
                 driver.execute(f"PRAGMA {name} = {value}")
 
 
-def _create_private(file: Path) -> None:
-    """SQLite would let every account read a new file. Its journals take their mode from it."""
-    with suppress(OSError):  # It exists, or SQLite will say what is wrong.
-        file.touch(0o600, exist_ok=False)
-
-
 def _keep_others_out(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA locking_mode = EXCLUSIVE")
-
-
-def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # The driver would begin transactions late and never for a read; `Database` begins them itself.
-    connection.isolation_level = None
-    for pragma in ("journal_mode = WAL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {pragma}")

@@ -7,6 +7,7 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.queue import waiting
 from benchfleet.coordinator.results.reports import job_of
 from benchfleet.store import jobs, lanes, scheduling
+from benchfleet.store.result_search import walking_indexes
 from benchfleet.store.scheduling import Queued
 from benchfleet_contract.sweeps import Job
 
@@ -17,7 +18,8 @@ def next_jobs(coordinator: Coordinator, most: int) -> list[Job]:
     """By priority, then submitters in turn, then age. Which device comes free first may change the order."""
     with coordinator.database.read() as tx:
         running = scheduling.running_by_share(tx)
-        heads = sorted(scheduling.heads(tx, [lane.id for lane in lanes.open_lanes(tx)]), key=_urgency)
+        with walking_indexes(tx):
+            heads = sorted(scheduling.heads(tx, [lane.id for lane in lanes.open_lanes(tx)]), key=_urgency)
         turns = []
         for share, own in grouped(heads, lambda head: head.share).items():
             if share == lanes.HEALTH_SHARE:
