@@ -101,6 +101,16 @@ def test_a_page_that_is_cut_picks_from_the_whole_sweep(bench, client, monkeypatc
     assert "pick is int8" in web.get(f"/sweeps/{ran(bench, 'cosine>=0.9')}").text
 
 
+def test_a_page_bounds_the_cases_that_it_lists_and_picks_from(bench, client, monkeypatch):
+    web, sweep = sign_in(visitor(bench), bench.secret("root", "admin")), ran(bench, "cosine>=0.9")
+    monkeypatch.setattr("benchfleet.web.choices.MOST_CASES", 1)
+    page = web.get(f"/sweeps/{sweep}").text
+    assert "have no row" in page and "the pick</span>" in page
+    monkeypatch.setattr("benchfleet.web.pages.sweeps.MOST_TO_PICK_FROM", 1)
+    page = web.get(f"/sweeps/{sweep}").text
+    assert f"benchfleet pick {sweep}" in page and "pick is" not in page
+
+
 def test_a_night_over_budget_is_shown_and_notified(bench, client):
     body = {"sweep": {"name": "nightly", "cases": cases("p90_ms<=5")}, "cron": "0 3 29 2 *"}
     bench.call("POST", "/schedules", json=body)

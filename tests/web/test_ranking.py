@@ -184,3 +184,19 @@ def test_a_page_that_is_cut_names_the_whole_sweeps_fastest(bench, web, monkeypat
     monkeypatch.setattr(sweeps, "MOST_RESULTS", 2)
     page = web.get(f"/sweeps/{run_grid(bench, TIMES)}").text
     assert section(page, "Fastest").startswith("m b onnxruntime cpu threads=2 7.900")
+
+
+def test_a_cut_page_reads_only_the_later_results_that_could_win_its_work(bench, web, monkeypatch):
+    bench.beat(device("a"))
+    grid = [(name, batch, threads) for name in "mnop" for batch in (1, 2, 3) for threads in (1, 2, 4)]
+    sweep = bench.submit(*(case(n, devices=["a"], threads=t, batch_size=b) for n, b, t in grid))
+    times = random.Random(1).sample(range(10, 99), len(grid))
+    while started := bench.start_all():
+        bench.succeed(started[0], [times.pop()] * 20)
+    whole = section(web.get(f"/sweeps/{sweep}").text, "Fastest")
+    read, best_after = [], sweeps.reports.best_after
+    monkeypatch.setattr(sweeps.reports, "best_after", lambda *given: read.extend(best_after(*given)) or read)
+    monkeypatch.setattr(sweeps, "MOST_RESULTS", 3)
+    winner = re.search(r" a \w: onnxruntime.*?as long", whole)[0]
+    assert winner in section(web.get(f"/sweeps/{sweep}").text, "Fastest")
+    assert len(read) == 2

@@ -1,8 +1,10 @@
 """Picks each device's best case within the budgets (docs/reference/budgets.md)."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 from operator import itemgetter
 
@@ -50,8 +52,9 @@ class Contest:
     metric: KnownMetric
     pick: Pick
 
-    def title(self, result: Result) -> str:
-        return _title(result, self.results)
+    @cached_property
+    def title(self) -> Callable[[Result], str]:
+        return _titles(self.results)
 
     @property
     def accuracy(self) -> KnownMetric | None:
@@ -80,9 +83,11 @@ def contests(
             for group in _same_work(alike, lead, across)
         ]
         works = [_described(group, lead, across) for group, lead in groups]
+        common = _agreed(works)
+        alike_but_shapes = Counter(frozenset(_but_shapes(work).items()) for work in works)
         for (group, lead), work in zip(groups, works, strict=True):
-            telling = {key: value for key, value in work.items() if any(o.get(key) != value for o in works)}
-            if telling.keys() - {"shapes"} and sum(_but_shapes(o) == _but_shapes(work) for o in works) == 1:
+            telling = {key: value for key, value in work.items() if key not in common}
+            if telling.keys() - {"shapes"} and alike_but_shapes[frozenset(_but_shapes(work).items())] == 1:
                 telling = _but_shapes(telling)
             found.append(Contest(group, lead, _pick(group, lead, telling)))
     return found
@@ -282,13 +287,14 @@ def _pick(results: Sequence[Result], metric: KnownMetric, work: dict[str, Scalar
     if not ranked:
         summary = f"{place}, nothing can be picked: no case has {metric.name}."
         return row.model_copy(update={"gate": "unsure", "summary": summary})
+    title = _titles(results)
     within = [each for each in ranked if each.gate in (None, "pass")]
     if not within:
         nearest = min(ranked, key=_miss)
         gate = "fail" if all(each.gate == "fail" for each in ranked) else "unsure"
         summary = (
             f"{place}, {'no case meets' if gate == 'fail' else 'no case was seen to meet'} "
-            f"{_unmet(ranked, budgets)}. The nearest is {_title(nearest, results)}: "
+            f"{_unmet(ranked, budgets)}. The nearest is {title(nearest)}: "
             f"{reasons(nearest.budgets or ())}."
         )
         return row.model_copy(update={"gate": gate, "nearest": nearest.id, "summary": summary})
@@ -302,10 +308,10 @@ def _pick(results: Sequence[Result], metric: KnownMetric, work: dict[str, Scalar
     own = [each.budget for each in best.budgets or ()]
     standing = f"the best of {len(within)} cases" if second else "the only case"
     standing += f" within {' and '.join(own)}" if own else ", with no budget"
-    sentences = [f"{place}, the pick is {_title(best, results)}, at {said(best)}: {standing}."]
+    sentences = [f"{place}, the pick is {title(best)}, at {said(best)}: {standing}."]
     if second:
         likeness = "is not distinguishable from it, at" if tied else "has"
-        sentences.append(f"The runner-up, {_title(second, results)}, {likeness} {said(second)}.")
+        sentences.append(f"The runner-up, {title(second)}, {likeness} {said(second)}.")
         if not tied and _overlaps(best, second, metric):
             slow = amount(best.p90_ms or 0, "ms")
             sentences.append(f"The pick's times vary by more than its lead: its p90_ms is {slow}.")
@@ -314,7 +320,7 @@ def _pick(results: Sequence[Result], metric: KnownMetric, work: dict[str, Scalar
     if (accuracy := accuracy_of(best.environment)) and accuracy.generated and not accuracy.inputs:
         sentences.append("Its accuracy is from generated inputs.")
     if rival := next((each for each in ranked[: ranked.index(best)] if each.gate == "unsure"), None):
-        sentences.append(f"{_title(rival, results)} may be better: {reasons(rival.budgets or ())}.")
+        sentences.append(f"{title(rival)} may be better: {reasons(rival.budgets or ())}.")
     fields = {name: getattr(best, name) for name in ("name", "params", "metrics", "runtime", "backend")}
     fields |= {"result": best.id, "runner_up": second and second.id, "tied": tied}
     return row.model_copy(update=fields | {"summary": " ".join(sentences)})
@@ -337,13 +343,19 @@ def _miss(result: Result) -> tuple[int, float]:
     return sum(each.value is None for each in checks), total
 
 
-def _title(result: Result, among: Sequence[Result]) -> str:
-    """Its name, and what tells it from the others of that name."""
-    namesakes = [each for each in among if each.name == result.name]
-    params = [
-        f"{key}={value}"
-        for key, value in result.params.items()
-        if any(each.params.get(key) != value for each in namesakes)
-    ]
-    fields = (name for name in ("runtime", "backend") if len({getattr(each, name) for each in among}) > 1)
-    return " ".join(filter(None, [result.name, *params, *(getattr(result, name) for name in fields)]))
+def _agreed(every: Sequence[Mapping[str, Scalar]]) -> set[str]:
+    """The keys that all have, with one value."""
+    return {key for key, value in every[0].items() if all(each.get(key) == value for each in every)}
+
+
+def _titles(among: Sequence[Result]) -> Callable[[Result], str]:
+    """Each one's name, and what tells it from the others of that name."""
+    named = grouped(among, lambda each: each.name)
+    common = {name: _agreed([each.params for each in own]) for name, own in named.items()}
+    fields = [name for name in ("runtime", "backend") if len({getattr(each, name) for each in among}) > 1]
+
+    def title(result: Result) -> str:
+        params = [f"{key}={value}" for key, value in result.params.items() if key not in common[result.name]]
+        return " ".join(filter(None, [result.name, *params, *(getattr(result, name) for name in fields)]))
+
+    return title

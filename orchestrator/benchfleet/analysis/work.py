@@ -21,18 +21,21 @@ _CONTENT = ("model", "weights", "inputs", "shapes")
 
 def is_setting(result: Result, param: str) -> bool:
     """Whether a param changes only how the work is done. One that we don't know may change the work."""
-    if param in METHOD and param in result.labels:
-        return True
-    if result.runtime == PYTHON:  # Its other params are the function's arguments, whatever they are called.
+    return (param in METHOD and param in result.labels) or tunes(result.runtime, result.source, param)
+
+
+@lru_cache(maxsize=1024)
+def tunes(runtime: str | None, source: str, param: str) -> bool:
+    """As `is_setting`, but for the ways of measuring, which only a result's labels tell."""
+    if runtime == PYTHON:  # Its other params are the function's arguments, whatever they are called.
         return param in _OF_FUNCTIONS
     param = param.removeprefix("asked.")
     if param in _OF_MODELS or _is_tuning(param):
         return True
     is_thread_count = param.startswith("env.") and param.endswith("_NUM_THREADS")
-    return result.source != "measured" and (param in _OF_TOOLS or is_thread_count)
+    return source != "measured" and (param in _OF_TOOLS or is_thread_count)
 
 
-@lru_cache(maxsize=1024)
 def _is_tuning(param: str) -> bool:
     """To any runtime, since another tool's results use the same names."""
     declared = [option for spec in RUNTIMES.working().values() if (option := spec.option(param))]

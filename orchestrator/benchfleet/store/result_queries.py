@@ -117,7 +117,7 @@ def keys(
 def of_sweep(
     tx: Transaction, query: ResultQuery, device_ids: Collection[int] | None = None, *, by_device: bool = False
 ) -> Iterator[Result]:
-    """In job order, or in that for one device after another. Only a few are in memory at a time."""
+    """In job order, or in that for one device after another. Read a few at a time, without conditions."""
     with walking_indexes(tx):
         placed = Search.of(tx, query, device_ids).in_job_order()
     if by_device:
@@ -126,15 +126,16 @@ def of_sweep(
     del placed
     for start in range(0, len(ids), _AT_ONCE):
         with walking_indexes(tx):
-            found = _complete(tx, rows_of(tx, ids[start : start + _AT_ONCE]), with_samples=False)
+            rows = rows_of(tx, ids[start : start + _AT_ONCE])
+            found = _complete(tx, rows, with_samples=False, with_conditions=False)
         yield from found
 
 
 def best_after(
-    tx: Transaction, query: ResultQuery, cursor: int, ranked: Sequence[KnownMetric]
+    tx: Transaction, query: ResultQuery, cursor: int, shown: Sequence[Result], ranked: Sequence[KnownMetric]
 ) -> list[Result]:
     """Those of the query's sweep that a ranking of its first page can't do without."""
-    ids = contenders.after(tx, str(query.sweep), cursor, ranked, every_try=query.every_try)
+    ids = contenders.after(tx, query, cursor, shown, ranked)
     return _complete(tx, rows_of(tx, ids), with_samples=False)
 
 

@@ -15,6 +15,7 @@ from benchfleet_contract.metrics import ACCURACY_METRICS, MODEL_SIZE, KnownMetri
 from benchfleet_contract.results import Result
 
 MOST_CHOICES = 12
+MOST_CASES = 200
 _MOST_LABELLED = 8
 
 
@@ -24,6 +25,7 @@ class Choice:
     metrics: list[KnownMetric]
     rows: list[tuple[str, Result, bool]]
     """Each case's title and result, and whether it is on the front."""
+    left_out: int
     chart: tuple[str, Figure] | None
 
 
@@ -61,10 +63,14 @@ def _choice(contest: Contest) -> Choice:
     budgeted = [check.metric for each in contest.results for check in each.budgets or ()]
     names = [speed.name, MODEL_SIZE, "peak_memory_mb", *ACCURACY_METRICS, (score or speed).name, *budgeted]
     on_front = {each.id for each in front}
+    named = (contest.pick.result, contest.pick.nearest)
+    notable = sorted(contest.results, key=lambda each: (each.id not in named, each.id not in on_front))
+    kept = {each.id for each in notable[:MOST_CASES]}
     return Choice(
         contest.pick,
         [known[name] for name in dict.fromkeys(names) if name in known],
-        [(contest.title(each), each, each.id in on_front) for each in contest.results],
+        [(contest.title(each), each, each.id in on_front) for each in contest.results if each.id in kept],
+        len(contest.results) - len(kept),
         _chart(contest, front, speed, score) if score and front and contest.results[1:] else None,
     )
 

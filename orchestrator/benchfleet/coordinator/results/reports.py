@@ -116,10 +116,14 @@ def list_results(
 
 
 def best_after(
-    coordinator: Coordinator, query: ResultQuery, cursor: int, ranked: Sequence[KnownMetric]
+    coordinator: Coordinator,
+    query: ResultQuery,
+    cursor: int,
+    shown: Sequence[Result],
+    ranked: Sequence[KnownMetric],
 ) -> list[Result]:
     with coordinator.database.read() as tx:
-        return result_queries.best_after(tx, query, cursor, ranked)
+        return result_queries.best_after(tx, query, cursor, shown, ranked)
 
 
 def results_by_device(coordinator: Coordinator, query: ResultQuery) -> Iterator[Result]:

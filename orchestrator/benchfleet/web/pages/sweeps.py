@@ -25,6 +25,7 @@ from benchfleet_contract.results import SAMPLE_FIELDS, Result, ResultQuery
 from benchfleet_contract.sweeps import Job, JobState, Sweep
 
 MOST_RESULTS = MAX_PAGE_ROWS
+MOST_TO_PICK_FROM = 3000
 MOST_JOBS = 50
 _LISTED_STATES: tuple[JobState, ...] = ("running", "failed", "skipped", "queued", "cancelled")
 _CSV_FIELDS = [field for field in Result.model_fields if field not in (*SAMPLE_FIELDS, "profile")]
@@ -94,9 +95,12 @@ def show_sweep(
     if cut is not None:
         kept = [result for result in final if not result.excluded]
         ranked = [charted(group, metric or None) for group in by_lead(kept, metric or None)]
-        rest = reports.best_after(lab, query, cut, ranked)
+        rest = reports.best_after(lab, query, cut, kept, ranked)
     picked = choices(final, metric or None) if sweep.done else ([], 0)
-    if cut is not None and picked[0]:
+    too_many_to_pick = bool(picked[0]) and sweep.counts["succeeded"] > MOST_TO_PICK_FROM
+    if too_many_to_pick:
+        picked = [], 0
+    elif cut is not None and picked[0]:
         picked = choices_by_device(reports.results_by_device(lab, query), metrics_of(final).get(metric))
     return page(
         request,
@@ -109,6 +113,7 @@ def show_sweep(
         if sweep.done
         else [],
         choices=picked,
+        too_many_to_pick=too_many_to_pick,
         metric=metric,
         project=final[0].project if final else None,
         has_rivals=len({result.name for result in final}) > 1,
