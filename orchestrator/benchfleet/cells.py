@@ -13,6 +13,7 @@ SPREAD = {"params": "param.", "labels": LABEL_COLUMN, "device_labels": "device."
 _MOST_VALUES = 5
 # Control characters, and those that reverse the direction of text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def spread(row: object) -> dict[str, object]:
@@ -27,6 +28,8 @@ def spread(row: object) -> dict[str, object]:
 
 def inert(text: str) -> str:
     """The text with whatever a terminal would obey spelt out."""
+    if text.isprintable():
+        return text
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -67,9 +70,9 @@ def with_unit(name: str, unit: str) -> str:
 
 
 def csv_cell(value: object) -> object:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         # Accents stay readable; what is unsafe is escaped in JSON's own way.
-        return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
+        return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", _as_json(value))
     if isinstance(value, str):
         # A spreadsheet would run this as a formula.
         return "'" + inert(value) if value.lstrip().startswith(("=", "+", "-", "@")) else inert(value)

@@ -164,6 +164,8 @@ def cell_text(value: object) -> str:
     match value:
         case None:
             return ""
+        case str() if value.isprintable():
+            return str(value)
         case float():
             return significant(value)
         case datetime():
@@ -197,8 +199,8 @@ def _print_text(shown: dict[Column, int], rows: Iterable[dict[Column, str]]) -> 
 
     def line(texts: Iterable[str]) -> str:
         padded = []
-        for column, text in zip(widths, texts, strict=True):
-            padding = " " * (widths[column] - cell_len(text))
+        for (column, width), text in zip(widths.items(), texts, strict=True):
+            padding = " " * (width - cell_len(text))
             padded.append(padding + text if column.numeric else text + padding)
         return _GAP.join(padded).rstrip()
 
