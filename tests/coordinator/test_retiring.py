@@ -6,7 +6,7 @@ import pytest
 
 from benchfleet.coordinator.alerts.confirming import confirm_alerts
 from benchfleet.coordinator.health.checks import queue_due_checks
-from benchfleet.store import edits
+from benchfleet.store import edits, series_edits
 from benchfleet.store.paging import PageRequest
 from benchfleet_contract.errors import ConflictError, InputError
 from tests.support.bench import LEASE_S, Bench, case, device
@@ -98,7 +98,10 @@ def test_a_replacement_takes_the_name_labels_and_queued_jobs(bench, client):
 
 
 @pytest.mark.parametrize("side_by_side", [0, 8])
-def test_a_regression_across_the_swap_alerts_and_is_blamed_on_the_device(bench, client, side_by_side):
+def test_a_regression_across_the_swap_alerts_and_is_blamed_on_the_device(
+    bench, client, side_by_side, monkeypatch
+):
+    monkeypatch.setattr(series_edits, "RESULTS_PER_STEP", 3)
     nights(bench, 8, old=10)
     nights(bench, side_by_side, new=40, old=10)
     client.replace_device("old", "new")

@@ -1,6 +1,7 @@
 import pytest
 
 from benchfleet.coordinator.corrections import shared
+from benchfleet.store import series_edits, stale_series
 from benchfleet_contract.errors import AccessError, InputError, NotFoundError
 from tests.corrections.conftest import report, run
 from tests.support.bench import case
@@ -39,6 +40,35 @@ def test_ids_and_alert_states_last_through_renames_moves_and_merges(ann):
     assert [(each.id, each.state, each.project) for each in ann.alerts()] == [
         (alert.id, "acknowledged", "ann")
     ]
+
+
+def test_a_merge_in_steps_that_is_interrupted_and_searched_meanwhile_ends_the_same(bench, ann, monkeypatch):
+    monkeypatch.setattr(series_edits, "RESULTS_PER_STEP", 4)
+    ann.import_file(report("old", FAST + SLOW))
+    ann.import_file(report("new", SLOW, 12))
+    (alert,) = ann.alerts()
+    ann.set_alert_state(alert.id, "acknowledged")
+    turns = [bench.coordinator.database.write]
+    with monkeypatch.context() as patch, pytest.raises(IndexError):
+        patch.setattr(bench.coordinator.database, "write_slice", lambda: turns.pop()())
+        ann.rename_series("old", "new")
+    assert shape(ann) == [("ann", "new", 9), ("ann", "old", 7)]
+    ann.import_file(report("new", [20.0], 17))
+    assert ann.rename_series("old", "new").merged == 1
+    assert shape(ann) == [("ann", "new", 17)]
+    assert [(each.id, each.state, each.name) for each in ann.alerts()] == [(alert.id, "acknowledged", "new")]
+
+
+def test_a_renamed_series_is_searched_again_only_under_another_threshold(ann, admin, monkeypatch):
+    ann.import_file(report("a", FAST + SLOW))
+    admin.set_alert_threshold("lax", 150)
+    (alert,) = ann.alerts()
+    with monkeypatch.context() as patch:
+        patch.delattr(stale_series, "results_from")
+        ann.rename_series("a", "b")
+    assert ann.alerts() == [alert.model_copy(update={"name": "b"})]
+    ann.rename_series("b", "lax")
+    assert ann.alerts() == []
 
 
 def test_filters_pick_whole_series(bench, ann, monkeypatch):

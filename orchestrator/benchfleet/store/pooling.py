@@ -9,7 +9,7 @@ from sqlalchemy import delete, func, insert, select
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import fetch, fetch_columns, light_rows
 from benchfleet.store.series_queries import among
-from benchfleet.store.stale_series import COUNTED, COUNTS, Counted, Stale, counted
+from benchfleet.store.stale_series import BEGINNING, COUNTED, COUNTS, Counted, Stale, counted
 from benchfleet.store.tables import alerts, results, series, unpooled
 from benchfleet.store.tables.history import SeriesRow
 from benchfleet_contract.metrics import FIELDS
@@ -28,6 +28,12 @@ def mark(tx: Transaction, searched: Sequence[Stale]) -> None:
         )
 
 
+def mark_whole(tx: Transaction, count: int) -> None:
+    """For that many series that have changed only in whom they are pooled with."""
+    if count:
+        tx.execute(insert(unpooled), {"series": count, "since": BEGINNING})
+
+
 def due(tx: Transaction) -> Due | None:
     found = tx.execute(
         select(func.max(unpooled.c.id), func.sum(unpooled.c.series), func.min(unpooled.c.since))
@@ -43,6 +49,10 @@ def clear(tx: Transaction, done: Due) -> None:
 def has_series(tx: Transaction, count: int) -> bool:
     """At least that many."""
     return tx.scalar(select(series.c.id).offset(count - 1).limit(1)) is not None
+
+
+def has_results(tx: Transaction, count: int) -> bool:
+    return tx.scalar(select(results.c.id).offset(count - 1).limit(1)) is not None
 
 
 def every_series(tx: Transaction) -> dict[int, SeriesRow]:

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import bindparam, exists, select, update
+from sqlalchemy import exists, select, update
 
+from benchfleet.store import series_edits
+from benchfleet.store.bulk import update_all
 from benchfleet.store.database import Transaction
 from benchfleet.store.rows import Row, fetch, select_as
+from benchfleet.store.series_queries import among
 from benchfleet.store.tables import devices, results, series
 from benchfleet_contract.entries import Entries
 
-_AT_ONCE = 1000
-_SET_ENVIRONMENT = update(results).where(results.c.id == bindparam("row_id"))
+_CHANGE = update(results)
 
 
 class _Replaced(Row):
@@ -30,19 +32,20 @@ def series_to_hand_over(tx: Transaction, device_id: int) -> Sequence[int]:
     return tx.scalars(select(series.c.id).where(series.c.device_id == device_id, is_history)).all()
 
 
-def mark_results(tx: Transaction, series_ids: Sequence[int], old: str, new: str, at: datetime) -> None:
+def unmarked_results(tx: Transaction, series_ids: Sequence[int], new: str) -> list[Sequence[int]]:
+    """In parts that one short transaction can mark, oldest first."""
+    marked_for = results.c.environment["replaced_by"].as_string()
+    theirs = select(results.c.id).where(among(tx, results.c.series_id, series_ids))
+    ids = tx.scalars(theirs.where(marked_for.is_distinct_from(new)).order_by(results.c.ordered_at)).all()
+    step = series_edits.RESULTS_PER_STEP
+    return [ids[start : start + step] for start in range(0, len(ids), step)]
+
+
+def mark_results(tx: Transaction, ids: Sequence[int], old: str, new: str, at: datetime) -> None:
     """`old` and `new` are the devices' keys."""
-    for series_id in series_ids:
-        ids = tx.scalars(select(results.c.id).where(results.c.series_id == series_id)).all()
-        for start in range(0, len(ids), _AT_ONCE):
-            part = select(*results.c["id", "environment"]).where(
-                results.c.id.in_(ids[start : start + _AT_ONCE])
-            )
-            rows = [
-                {"row_id": row.id, "environment": _marked(row.environment, old, new, at)}
-                for row in tx.execute(part)
-            ]
-            tx.execute(_SET_ENVIRONMENT, rows)
+    found = tx.execute(select(*results.c["id", "environment"]).where(among(tx, results.c.id, ids))).all()
+    marked = {row.id: {"environment": _marked(row.environment, old, new, at)} for row in found}
+    update_all(tx, _CHANGE, results.c.id, marked)
 
 
 def succeed(tx: Transaction, old: str, new: str) -> None:

@@ -27,7 +27,7 @@ Label: TypeAlias = tuple[str, str]
 Condition: TypeAlias = ColumnElement[bool]
 
 _RARE_LABEL_ROWS = 3000
-_FEW_SERIES = 100
+_FEW_SERIES, _SOME_SERIES = 100, 1000
 _POSITION = tuple_(results.c.ordered_at, results.c.id)
 _NEWEST_FIRST = (results.c.ordered_at.desc(), results.c.id.desc())
 _WALK_INDEXES = {
@@ -35,8 +35,6 @@ _WALK_INDEXES = {
     "enable_incremental_sort": "off",
     "enable_seqscan": "off",
     "enable_bitmapscan": "off",
-    # A plan with a forbidden step looks so dear that it would be compiled.
-    "jit": "off",
     "plan_cache_mode": "force_custom_plan",
 }
 
@@ -95,7 +93,7 @@ class Search:
 
     def label_keys(self) -> Sequence[str]:
         """Those that any match has. Unlike a page, this reads every match."""
-        matches = self._matching().with_only_columns(results.c.id).subquery()
+        matches = self._every_match().with_only_columns(results.c.id).subquery()
         keyed = result_labels.alias("keyed")
         keys = select(keyed.c.key).join(matches, matches.c.id == keyed.c.result_id)
         return self.tx.scalars(keys.distinct()).all()
@@ -104,18 +102,25 @@ class Search:
         """Those that any match has, but for a result's fields."""
         each = func.json_each(results.c.metrics).table_valued("key", joins_implicitly=True)
         return self.tx.scalars(
-            self._matching().with_only_columns(each.c.key).select_from(results).distinct()
+            self._every_match().with_only_columns(each.c.key).select_from(results).distinct()
         ).all()
 
     def label_values(self, key: str, limit: int) -> Sequence[str]:
         valued = result_labels.alias("valued")
-        matches = self._matching().join(valued, valued.c.result_id == results.c.id).where(valued.c.key == key)
+        matches = (
+            self._every_match().join(valued, valued.c.result_id == results.c.id).where(valued.c.key == key)
+        )
         return self.tx.scalars(matches.with_only_columns(valued.c.value).distinct().limit(limit)).all()
 
     def counts_by_series(self) -> dict[int, int]:
         """This too reads every match."""
-        counted = self._matching().with_only_columns(results.c.series_id, func.count())
+        counted = self._every_match().with_only_columns(results.c.series_id, func.count())
         return {row[0]: row[1] for row in self.tx.execute(counted.group_by(results.c.series_id))}
+
+    def series_with_a_match(self) -> Collection[int]:
+        if self.query.sweep is not None or self.query.import_id is not None:
+            return self.counts_by_series().keys()
+        return [row[2] for row in self.newest_of(self.candidates(), 1)]
 
     def newest_of_each_series(self, depth: int) -> list[int]:
         return [row[0] for row in self.newest_of(self.candidates(), depth)]
@@ -240,6 +245,15 @@ class Search:
             return found
         # Adding nothing keeps the planner off the series index.
         return found.where(among(self.tx, results.c.series_id + 0, self.series_ids))
+
+    def _every_match(self) -> Select[*tuple[Any, ...]]:
+        """In no order, so those of a few series can be read by their index."""
+        has_own_index = self.query.sweep is not None or self.query.import_id is not None
+        if self.series_ids is None or len(self.series_ids) > _SOME_SERIES or has_own_index:
+            return self._matching()
+        return select(*PLACED).where(
+            *self._conditions(), among(self.tx, results.c.series_id, self.series_ids)
+        )
 
     def _conditions(self, known: Label | None = None) -> list[Condition]:
         query = self.query

@@ -24,6 +24,7 @@ _PASSES = 3
 # A slow drift needs more results than a step. A prime, so that no rhythm of arrivals always skips it.
 _FAR_RESULTS, _FAR_EVERY = 2000, 61
 _FEW_TO_POOL, _QUICK_POOLING_S, _REST_PER_POOLING = 300, 3, 10
+_FEW_RESULTS_TO_POOL = 50_000
 _SIZE = ("statistic", "before", "after", "notable")
 # Only so that two threads don't do the same work; `_search` is safe without it.
 _searching = threading.Lock()
@@ -55,6 +56,13 @@ def refresh(coordinator: Coordinator, *, pool: bool = True, patient: bool = Fals
         with _pooling:
             _pool(coordinator)
     regroup_if_due(coordinator)
+
+
+def refresh_after_edit(coordinator: Coordinator) -> None:
+    """Pooling may have to read the whole history, so a large lab's server is left to do that."""
+    with coordinator.database.read() as tx:
+        small = not pooling.has_results(tx, _FEW_RESULTS_TO_POOL)
+    refresh(coordinator, pool=small or coordinator.embedded)
 
 
 def refresh_if_quick(coordinator: Coordinator) -> None:

@@ -1,6 +1,6 @@
 """Listing, renaming and moving series."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from benchfleet.coordinator import alerts
@@ -17,9 +17,6 @@ from benchfleet.store.series_identity import canonical
 from benchfleet.store.tables.history import SeriesRow
 from benchfleet_contract.edits import Move, Renaming, Series, SeriesCount, SeriesQuery
 from benchfleet_contract.errors import InputError, NotFoundError
-
-# Changing a series costs about as much as re-pointing this many results.
-_ROWS_PER_SERIES = 10
 
 
 def list_series(coordinator: Coordinator, query: SeriesQuery, page: PageRequest) -> Page[Series]:
@@ -59,13 +56,17 @@ def _whole_series(
     coordinator: Coordinator, tx: Transaction, query: SeriesQuery, name: str | None
 ) -> Sequence[SeriesRow]:
     device_ids = selected_ids(tx, query.device, coordinator.now(), to_change=True)
-    found, matched = series_edits.matching(tx, query, device_ids)
+    found = series_edits.matching(tx, query, device_ids)
     rows = [row for row in fetch(tx, found) if name in (None, row.name)]
     if not rows:
         named = "" if name is None else f" named {name!r}"
         raise NotFoundError(f"No series{named} matches. `benchfleet series` lists them.")
-    if matched is not None:
-        held = series_edits.contents(tx, [row.id for row in rows], query.every_try)
+    if series_edits.tells_results_apart(query):
+        ids = [row.id for row in rows]
+        matched, held = (
+            series_edits.count_matches(tx, query, ids),
+            series_edits.contents(tx, ids, query.every_try),
+        )
         for row in rows:
             if matched[row.id] < held[row.id]["results"]:
                 raise InputError(
@@ -95,27 +96,11 @@ def _repoint(
         held = series_edits.contents(tx, [row.id for row in chosen], every_try=False)
         allowed = [] if caller.role == "admin" else [ownership.of_sweep(caller.token_id)]
         job_ids = series_jobs.following(tx, chosen, changes, *allowed)
-    sizes = {row.id: held[row.id]["results"] if row.id in held else 0 for row in chosen}
+    results = sum(each["results"] for each in held.values())
     subject = f"{old} to {new} ({shared.listed('series', [row.uid for row in chosen])})"
     shared.record(coordinator, caller, action, subject, reason)
     # Jobs first, or one that ended meanwhile would start the old series again.
     shared.in_turns(coordinator, shared.parts(job_ids), partial(series_jobs.change, changes=changes))
-    merged = shared.in_turns(
-        coordinator, _turns(sizes), lambda tx, ids: series_edits.repoint(tx, ids, **changes)
-    )
-    alerts.refresh(coordinator)
-    return SeriesCount(series=len(chosen), merged=sum(merged), results=sum(sizes.values()))
-
-
-def _turns(sizes: Mapping[int, int]) -> Iterator[list[int]]:
-    """Whole series, since half of one could raise an alert."""
-    turn: list[int] = []
-    rows = 0
-    for series_id, size in sizes.items():
-        turn.append(series_id)
-        rows += size + _ROWS_PER_SERIES
-        if rows >= shared.ROWS_PER_TURN:
-            yield turn
-            turn, rows = [], 0
-    if turn:
-        yield turn
+    merged = series_edits.repoint_in_turns(coordinator.database, [row.id for row in chosen], **changes)
+    alerts.refresh_after_edit(coordinator)
+    return SeriesCount(series=len(chosen), merged=merged, results=results)

@@ -12,7 +12,7 @@ from benchfleet.coordinator.placement.targets import retirement
 from benchfleet.coordinator.queue.departures import clear_retired
 from benchfleet.coordinator.queue.queueing import rematch
 from benchfleet.store import devices, edits, health, imported_devices, replacements, series_edits
-from benchfleet.store.database import Transaction
+from benchfleet.store.database import Database, Transaction
 from benchfleet.store.devices import StoredDevice
 from benchfleet_contract.devices import Device, Replacement, Retirement
 from benchfleet_contract.errors import ConflictError, InputError
@@ -37,12 +37,13 @@ def retire(coordinator: Coordinator, caller: Caller, name: str, wanted: Retireme
 
 
 def replace(coordinator: Coordinator, caller: Caller, name: str, wanted: Replacement) -> Device:
-    """Returns the replacement, under its new name."""
+    """Returns the replacement, under its new name. Running it again finishes one that was interrupted."""
+    now = coordinator.now()
+    was_drained = _hand_over_ahead(coordinator.database, name, wanted.new, now)
     with coordinator.database.write() as tx:
-        now = coordinator.now()
-        old, new = device_named(tx, name, now), device_named(tx, wanted.new, now)
-        _require_replaceable(tx, old, new)
+        old, new = _replaceable(tx, name, wanted.new, now)
         _swap(tx, old, new, caller.name, wanted.reason, now)
+        devices.change(tx, old.id, drained=was_drained)
         replacement = device_named(tx, name, now)
     _catch_up(coordinator)
     return public(replacement)
@@ -64,7 +65,31 @@ def restore_devices(tx: Transaction, arriving: Sequence[CarriedDevice], by: str,
     rematch(tx, now)
 
 
-def _require_replaceable(tx: Transaction, old: StoredDevice, new: StoredDevice) -> None:
+def _hand_over_ahead(database: Database, old_name: str, new_name: str, now: datetime) -> bool:
+    """A long history goes in short transactions, which leaves little for the one that swaps the devices.
+
+    Returns whether the old one was drained before.
+    """
+    with database.read() as tx:
+        old, new = _replaceable(tx, old_name, new_name, now)
+        handed_over = replacements.series_to_hand_over(tx, old.id)
+        parts = replacements.unmarked_results(tx, handed_over, new.key)
+    if not parts[1:] and not old.drained:
+        return False
+    with database.write() as tx:
+        _replaceable(tx, old_name, new_name, now)
+        devices.change(tx, old.id, drained=True)  # A job that began meanwhile would stop the swap.
+    for ids in parts:
+        with database.write_slice() as tx:
+            replacements.mark_results(tx, ids, old.key, new.key, now)
+    series_edits.repoint_in_turns(database, handed_over, device_id=new.id)
+    return old.drained
+
+
+def _replaceable(
+    tx: Transaction, old_name: str, new_name: str, now: datetime
+) -> tuple[StoredDevice, StoredDevice]:
+    old, new = device_named(tx, old_name, now), device_named(tx, new_name, now)
     if old.id == new.id:
         raise InputError(f"{old.name} can't replace itself. Name the old device, and then the new one.")
     if old.replaced_by:
@@ -79,13 +104,15 @@ def _require_replaceable(tx: Transaction, old: StoredDevice, new: StoredDevice) 
             f"{old.name} is busy with job {old.job}, whose result belongs in its history. "
             f"Run `benchfleet devices drain {old.name}`, and replace it once that job has ended."
         )
+    return old, new
 
 
 def _swap(
     tx: Transaction, old: StoredDevice, new: StoredDevice, by: str, reason: str | None, now: datetime
 ) -> None:
     handed_over = replacements.series_to_hand_over(tx, old.id)
-    replacements.mark_results(tx, handed_over, old.key, new.key, now)
+    for ids in replacements.unmarked_results(tx, handed_over, new.key):
+        replacements.mark_results(tx, ids, old.key, new.key, now)
     series_edits.repoint(tx, handed_over, device_id=new.id)
     _retire(tx, old, by, reason, now)
     retired_name = devices.free_name(tx, f"{old.name[:_LONGEST_STEM]}-retired")
@@ -120,4 +147,4 @@ def _catch_up(coordinator: Coordinator) -> None:
         with coordinator.database.write_slice() as tx:
             goes_on = clear_retired(tx, coordinator.now())
     coordinator.work_changed.set()
-    alerts.refresh(coordinator)
+    alerts.refresh_after_edit(coordinator)
