@@ -141,7 +141,7 @@ class SweepMethods:
                 )
             if not progress.sweep.done:
                 # While jobs are queued, asking as each one ends would hold up the next.
-                (time.sleep if progress.sweep.counts["queued"] else self._lab.await_end)(pause_s)
+                (time.sleep if progress.sweep.counts.get("queued") else self._lab.await_end)(pause_s)
             elif len(progress.events) < _EVENTS_PER_REPLY:
                 return
 
