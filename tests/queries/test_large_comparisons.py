@@ -1,12 +1,13 @@
 """A comparison reads a few series at a time, and answers as if it had read them all."""
 
+import statistics
 from random import Random
 
 import pytest
 from scipy.special import stdtrit
 
 from benchfleet.analysis.comparison import outlines, pairs, ranking
-from benchfleet.analysis.comparison.interval import critical_t
+from benchfleet.analysis.comparison.interval import critical_t, variance
 from benchfleet.analysis.comparison.sides import compare
 from benchfleet.store import traces
 from benchfleet_contract.errors import InputError
@@ -67,3 +68,11 @@ def test_what_would_not_fit_in_memory_is_refused(monkeypatch):
 def test_students_t_is_scipys():
     for freedom in (0.6, 1, 1.37, 2, 3.5, 4, 5, 21, 38, 1000):
         assert critical_t(freedom) == pytest.approx(stdtrit(freedom, 0.975), rel=1e-10)
+
+
+def test_the_variance_is_the_standard_librarys_to_the_last_bit():
+    draw = Random(0)
+    for scale in (0, 1e-150, 1e-9, 1, 1e12):
+        for count in (2, 3, 20):
+            values = [draw.choice((0, 2.3)) + draw.gauss(0, scale) for _ in range(count)]
+            assert variance(values) == statistics.variance(values)

@@ -13,6 +13,8 @@ import typer
 from benchfleet.cli.interrupts import raise_on_signals
 from benchfleet_contract.errors import InputError
 
+_M_ARENA_MAX = -8
+
 
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is every one.")] = "127.0.0.1",
@@ -48,6 +50,7 @@ def serve(
     for package in ("benchfleet", "benchfleet_worker"):
         logging.getLogger(package).setLevel(logging.INFO)
     raise_on_signals()
+    _share_one_heap()
     if tls_key and not tls_cert:
         raise InputError("--tls-key needs --tls-cert.")
     tls = tls_context(tls_cert, tls_key) if tls_cert else None
@@ -83,3 +86,12 @@ def serve(
         while True:
             # Not signal.pause, which sleeps through a signal that another thread has taken.
             threading.Event().wait(0.5)
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread its own, so what one large request had freed would be no use to the next."""
+    import ctypes
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

@@ -1,5 +1,7 @@
 """What a comparison reads: where each series' newest results lie, and then only what it needs of them."""
 
+from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import cache
@@ -51,17 +53,19 @@ def traced(
     Each label in `methods` is an axis of the results that have it.
     """
     most = _RUNS_OF_ALL_METHODS if methods else RUNS_PER_SERIES
-    candidates = [[set(search.candidates()) for search, _ in side] for side in sides]
-    every = sorted(set().union(*(own for side in candidates for own in side)))
+    candidates = [[array("q", sorted(search.candidates())) for search, _ in side] for side in sides]
+    every = array("q", sorted(set().union(*(own for side in candidates for own in side))))
     columns = ["sweep", "import_id", *["device_labels"] * bool(device_labels)]
     for start in range(0, len(every), _SERIES_AT_ONCE):
-        described = series_of(tx, every[start : start + _SERIES_AT_ONCE])
+        some = every[start : start + _SERIES_AT_ONCE]
+        described = series_of(tx, some)
         found: dict[int, list[list[Trace]]] = {each: [[] for _ in sides] for each in described}
         for number, side in enumerate(sides):
             for (search, added), possible in zip(side, candidates[number], strict=True):
                 axes = {key: axes_of(row, row["params"]) | {**added} for key, row in described.items()}
                 depth = 1 if search.query.latest else most
-                rows = search.newest_of(possible & found.keys(), depth, columns)
+                its_own = possible[bisect_left(possible, some[0]) : bisect_right(possible, some[-1])]
+                rows = search.newest_of(its_own, depth, columns)
                 labels = labels_of(tx, [row[0] for row in rows]) if methods else {}
                 for key, at, series_id, sweep, brought, *more in rows:
                     its = axes[series_id]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from heapq import merge
 from typing import NamedTuple
 
@@ -101,12 +102,15 @@ class Gaps:
         self._set_aside = {"branch", *named, *(PLACE if PLACE.intersection(named) else ())}
         self._newest_base = max(bases, key=lambda each: each.place).origins[0] if bases else None
         self._pushes = _newest_pushes(heads, read)
-        self._head_jobs = head_jobs
-        self._head_cases = {each.apart_from({*self._set_aside, "project"}) for each in heads}
+        self._heads, self._head_jobs = heads, head_jobs
         self._devices = {*self._pushes, *(job.device for job in head_jobs if job.state != "skipped")}
         self._for_head, self._for_base = Jobs(head_jobs, ()), Jobs(head_jobs, self._set_aside)
         self._base_jobs = Jobs(base_jobs, self._set_aside)
         self._shown: set[str | None] = set()
+
+    @cached_property
+    def _head_cases(self) -> set[Hashable]:
+        return {each.apart_from({*self._set_aside, "project"}) for each in self._heads}
 
     def of_pair(self, row: Comparison, base: Outline, head: Outline, newest: Result) -> Comparison:
         if job := next(self._for_head.of(head), None):

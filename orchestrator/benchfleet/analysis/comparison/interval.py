@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from math import exp, lgamma, sqrt
-from statistics import fmean, median, variance
+from statistics import fmean, median
 
 MIN_HISTORY = 5
 _OUTSIDE = 0.05
@@ -30,6 +30,14 @@ def spread_of_repeats(*sides: Sequence[float]) -> Spread | None:
     freedom = sum(len(costs) - 1 for costs in sides)
     squares = sum(variance(costs) * (len(costs) - 1) for costs in sides if len(costs) > 1)
     return Spread(squares / freedom, freedom, "repeats") if freedom else None
+
+
+def variance(values: Sequence[float]) -> float:
+    """Exact, as the standard library's is, but in integers, which are far quicker than its fractions."""
+    ratios = [value.as_integer_ratio() for value in values]
+    unit, count = max(under for _, under in ratios), len(values)
+    whole = [over * (unit // under) for over, under in ratios]
+    return (count * sum(each * each for each in whole) - sum(whole) ** 2) / (count * (count - 1) * unit**2)
 
 
 def spread_of_history(*histories: Sequence[float]) -> Spread | None:
