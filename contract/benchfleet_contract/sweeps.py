@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Annotated, Any, Literal, overload
 
 from pydantic import (
@@ -57,6 +57,11 @@ class PlacedCase(Request):
     """The seconds that it may wait for a device."""
     labels: Labels = {}
 
+    @property
+    def sides(self) -> tuple[Case, ...]:
+        """Its case, and that one's side B if it has one."""
+        return (self.case, self.case.against) if self.case.against else (self.case,)
+
     @field_validator("case")
     @classmethod
     def _is_held_to_its_spec(cls, case: Case, known: ValidationInfo) -> Case:
@@ -72,18 +77,27 @@ class _PackedCases(Sequence[PlacedCase]):
         self._placed = PlacedCase.model_construct(set(), case=nothing)
         shared: dict[object, Any] = {}
 
-        def pack(model: Request, fields: Iterable[str]) -> tuple[Any, ...]:
-            names = tuple(fields)
-            values = (getattr(model, name) for name in names)
+        def pack(model: Request, names: tuple[str, ...]) -> tuple[Any, ...]:
+            values = map(vars(model).__getitem__, names)
             return (
                 shared.setdefault(names, names),
-                *(shared.setdefault(each, each) if type(each) is Artifact else each for each in values),
+                *[shared.setdefault(each, each) if type(each) is Artifact else each for each in values],
             )
 
         self._rows = [
-            (pack(each, each.model_fields_set - {"case"}), pack(each.case, each.case.model_fields_set))
+            (
+                pack(each, tuple(each.model_fields_set - {"case"})),
+                pack(each.case, tuple(each.case.model_fields_set)),
+            )
             for each in cases
         ]
+
+    def __iter__(self) -> Iterator[PlacedCase]:
+        return starmap(self._unpacked, self._rows)
+
+    def _unpacked(self, placed: tuple[Any, ...], case: tuple[Any, ...]) -> PlacedCase:
+        own = self._case.model_copy(update=dict(zip(case[0], case[1:], strict=True)))
+        return self._placed.model_copy(update=dict(zip(placed[0], placed[1:], strict=True), case=own))
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -95,8 +109,7 @@ class _PackedCases(Sequence[PlacedCase]):
     def __getitem__(self, index: int | slice) -> PlacedCase | tuple[PlacedCase, ...]:
         if isinstance(index, slice):
             return tuple(map(self.__getitem__, range(len(self))[index]))
-        of_placed, of_case = (dict(zip(names, values, strict=True)) for names, *values in self._rows[index])
-        return self._placed.model_copy(update=of_placed | {"case": self._case.model_copy(update=of_case)})
+        return self._unpacked(*self._rows[index])
 
     def __eq__(self, other: object) -> bool:
         same_size = isinstance(other, tuple | _PackedCases) and len(other) == len(self)
@@ -164,8 +177,12 @@ class SweepRequest(Request):
         return [each for start in starts for each in dump(cases[start : start + _MOST_UNPACKED])]
 
     def sides(self) -> Iterator[Case]:
-        """Each case, and its side B if it has one."""
-        return (side for placed in self.cases for side in (placed.case, placed.case.against) if side)
+        return (side for placed in self.cases for side in placed.sides)
+
+    def sample(self) -> "SweepRequest":
+        """Cases from all over it, for a quick check. That is all of them unless it is large."""
+        step = len(self.cases) // _MOST_UNPACKED + 1
+        return self if step == 1 else self.model_copy(update={"cases": tuple(self.cases[::step])})
 
     def in_project(self, project: str | None) -> "SweepRequest":
         return self if project is None else SweepRequest.model_validate({**dict(self), "project": project})

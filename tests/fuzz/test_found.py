@@ -8,7 +8,7 @@ import pytest
 from benchfleet.coordinator.placement.selectors import matching
 from benchfleet.coordinator.schedules.timetable import Timetable
 from benchfleet.importers import lines
-from benchfleet.sweeps import grid
+from benchfleet.sweeps import points
 from benchfleet.sweeps.request import build_request
 from benchfleet.transfer import files
 from benchfleet_contract.errors import InputError
@@ -84,7 +84,7 @@ _SEEDS = f"seed: '{listed('{n}', 300)}'\nthreads: '{listed('{n}', 300)}'\n"
     ),
 )
 def test_a_large_grid_is_refused_unexpanded(monkeypatch, text, cause):
-    monkeypatch.delattr(grid, "product")
+    monkeypatch.delattr(points, "product")
     with pytest.raises(InputError, match=cause):
         from_file(text)
 

@@ -7,14 +7,19 @@ from itertools import count
 import pytest
 from pydantic import ValidationError
 
+from benchfleet.client.running import Watcher
 from benchfleet.coordinator.attempts import finishing
 from benchfleet.coordinator.schedules.firing import fire_due
+from benchfleet.sources.reader import SourceReader
 from benchfleet.store import jobs, schedules
 from benchfleet.store.fair_lock import FairLock
+from benchfleet.sweeps.request import build_request
 from benchfleet_contract import sweeps
 from benchfleet_contract.errors import ConflictError, UnavailableError
 from benchfleet_contract.sweeps import SweepRequest
+from tests.support import models
 from tests.support.bench import ARTIFACT, LEASE_S, case, device
+from tests.support.bench_client import client_of
 from tests.support.parts import eventually
 
 NAMES = [f"m{number}" for number in range(7)]
@@ -164,6 +169,29 @@ def test_packed_cases_are_the_same_cases(monkeypatch):
     with pytest.raises(ValidationError) as refused:
         SweepRequest(name="s", cases=[*cases, case(threads=0)])
     assert refused.value.errors()[0]["loc"] == ("cases", 5, "case", "threads")
+
+
+def test_a_large_grid_is_read_as_a_small_one_is(tmp_path, monkeypatch):
+    paths = [str(models.tiny(tmp_path / name)) for name in ("a.onnx", "b.onnx", "a.ort")]
+    options = {"threads": ["1,2"], "iterations": ["5,9"], "dims": ["n=1,2"]}
+
+    def read():
+        request = SourceReader(tmp_path).read_sweep(build_request(paths, options))
+        return type(request.cases), request.model_dump_json()
+
+    kind, plain = read()
+    monkeypatch.setattr(sweeps, "_MOST_UNPACKED", 2)
+    assert kind is tuple and read() == (sweeps._PackedCases, plain)
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_a_large_sweep_is_not_refused_for_its_sample(lab, tmp_path):
+    [placed] = build_request(str(models.tiny(tmp_path / "m.onnx")), {"devices": ["phone"]}).cases
+    skipped = placed.model_copy(update={"skip_reason": "unfit"})
+    request = SweepRequest(name="s", cases=[skipped, placed, skipped])
+    assert request.sample().cases == (skipped, skipped)
+    with client_of(lab).prepared(request, Watcher()) as post:
+        assert post().id == post().id and states(lab, post().id) == ["skipped", "queued", "skipped"]
 
 
 def test_the_writers_lock_goes_to_those_who_waited():

@@ -273,8 +273,8 @@ def checked(case: "Case") -> "Case":
 
 
 def runtime_of_file(name: str) -> str | None:
-    specs = RUNTIMES.working().items()
-    return next((runtime for runtime, spec in specs if name.lower().endswith(spec.file_types)), None)
+    specs, name = RUNTIMES.working().items(), name.lower()
+    return next((runtime for runtime, spec in specs if name.endswith(spec.file_types)), None)
 
 
 def _check_reference(entry: str) -> None:

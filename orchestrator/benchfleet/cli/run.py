@@ -91,8 +91,8 @@ def submit(
         if dry_run:
             _print_plan(lab.client, request, output_format)
             return
-        with lab.client.prepared(request, Terminal()) as reader, interrupts_held():
-            sweep = lab.client.submit(request, reader=reader)
+        with lab.client.prepared(request, Terminal()) as post, interrupts_held():
+            sweep = post()
             print_queued(sweep, output_format)
         if lab.embedded:
             say(f"Nothing runs it until `benchfleet wait {sweep.id}` or `benchfleet serve`.")

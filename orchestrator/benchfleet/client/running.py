@@ -4,18 +4,26 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 from benchfleet.client.devices import DeviceMethods
 from benchfleet.client.queries import QueryMethods
-from benchfleet.client.sweeps import SweepLike, SweepMethods, as_request, errors_in_keywords, in_keywords
+from benchfleet.client.sweeps import (
+    SweepLike,
+    SweepMethods,
+    as_post,
+    as_request,
+    errors_in_keywords,
+    in_keywords,
+)
 from benchfleet.connection import segment
 from benchfleet.dataframes import Rows
 from benchfleet.sources.reader import SourceReader
 from benchfleet.sources.sending import refuse_large_files
 from benchfleet_contract.commands import COMMAND
-from benchfleet_contract.errors import BenchfleetError, JobsFailedError
+from benchfleet_contract.errors import BenchfleetError, InputError, JobsFailedError
 from benchfleet_contract.functions import PYTHON
 from benchfleet_contract.pairs import PairedVerdict
 from benchfleet_contract.results import Result
@@ -147,10 +155,10 @@ class RunMethods(SweepMethods, DeviceMethods, QueryMethods):
     def run_request(self, request: SweepRequest, watcher: Watcher | None = None) -> str:
         """Submit a sweep, follow it, and return its id. An interrupt cancels it."""
         watcher, sweep = watcher or Watcher(), None
-        with self.prepared(request, watcher) as reader:
+        with self.prepared(request, watcher) as post:
             try:
                 with interrupts_held():  # or a sweep could be queued whose id nobody knows
-                    sweep = self.submit(request, reader=reader).id
+                    sweep = post().id
                 watcher.say(f"Sweep {sweep}")
                 watcher.follow(self, sweep)
             except KeyboardInterrupt:
@@ -160,14 +168,14 @@ class RunMethods(SweepMethods, DeviceMethods, QueryMethods):
         return sweep
 
     @contextmanager
-    def prepared(self, request: SweepRequest, watcher: Watcher) -> Iterator[SourceReader]:
-        """Check the request and upload its files, which leaves only a moment's work to `submit`."""
-        reader = SourceReader(self._home, announce=watcher.say)
+    def prepared(self, request: SweepRequest, watcher: Watcher) -> Iterator[Callable[[], Sweep]]:
+        """Check the request and upload its files. Yields what posts it, which is all that is left to do."""
+        reader, sample = SourceReader(self._home, announce=watcher.say), request.sample()
         refuse_large_files(self._connection, reader, request)
 
         def hash_local_files() -> None:
             with suppress(BenchfleetError):  # `upload` meets the same error and raises it
-                for placed in request.cases:
+                for placed in sample.cases:
                     for artifact in placed.case.all_artifacts:
                         if "://" not in artifact.source:
                             reader.read(artifact)
@@ -175,10 +183,14 @@ class RunMethods(SweepMethods, DeviceMethods, QueryMethods):
         hashing = threading.Thread(target=hash_local_files, daemon=True)
         hashing.start()
         with self._lab.working(next((each.case for each in request.cases if not each.skip_reason), None)):
-            self._plan(request, limit=0)  # refuses a bad selector before anything large moves
+            try:
+                self._plan(sample, limit=0)  # refuses a bad selector before anything large moves
+            except InputError:
+                if sample is request:
+                    raise
+                self._plan(request, limit=0)  # The cases that were left out may mend it.
             hashing.join()
-            self.upload(request, reader=reader)
-            yield reader
+            yield partial(self._post_sweep, as_post(self.upload(request, reader=reader)))
 
     def _cancel_and_wait(self, sweep: str, watcher: Watcher) -> None:
         self.cancel(sweep)

@@ -64,7 +64,7 @@ class SweepMethods:
 
     def _submit(self, request: SweepRequest, reader: SourceReader) -> Sweep:
         request = self._read(request, reader)
-        body = _as_json(request.model_copy(update={"request_id": request.request_id or uuid.uuid4().hex}))
+        body = as_post(request)
         with self._lab.working():
             # The files are usually there already, and posting a few cases costs no more than asking.
             if len(request.cases) <= _FEW_CASES:
@@ -189,6 +189,11 @@ def in_keywords(message: str) -> str:
         return f"`{found[1]}=[{found[2].replace(',', ', ')}]`"
 
     return re.sub(r"`(\w+)` (\d+(?:,\d+)+)", assigned, reworded(message, "`{}`".format, _OWN_KEYWORDS))
+
+
+def as_post(request: SweepRequest) -> dict[str, Any]:
+    """It has an id, so it may be posted twice."""
+    return _as_json(request.model_copy(update={"request_id": request.request_id or uuid.uuid4().hex}))
 
 
 def _as_json(request: SweepRequest) -> dict[str, Any]:

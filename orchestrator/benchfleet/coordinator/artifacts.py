@@ -1,5 +1,6 @@
 """Which stored files a worker may fetch, and which a submitter or a model may name."""
 
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,7 +11,6 @@ from benchfleet.store import attempts, retention
 from benchfleet_contract.artifacts import Artifact
 from benchfleet_contract.errors import AccessError, InputError, NotFoundError
 from benchfleet_contract.integrity import is_intact
-from benchfleet_contract.sweeps import SweepRequest
 
 
 def file_for(coordinator: Coordinator, caller: Caller, sha256: str) -> Path:
@@ -55,13 +55,10 @@ def require_uploaded(coordinator: Coordinator, caller: Caller, artifact: Artifac
         raise InputError(f"The coordinator's copy of {artifact.public().source} is damaged. Upload it again.")
 
 
-def check_external_data(coordinator: Coordinator, request: SweepRequest) -> None:
+def check_external_data(
+    coordinator: Coordinator, artifacts: Iterable[Artifact], models: Container[Artifact]
+) -> None:
     """Not every client checks, nor every runtime. A model is known by its content, whatever it is called."""
-    artifacts: set[Artifact] = set()
-    models: set[Artifact] = set()
-    for side in request.sides():
-        artifacts.update(side.artifacts)
-        models.update((side.model, *(stage.model for stage in side.stages)))
     for artifact in artifacts:
         for file in artifact.files:
             is_model = file.name == artifact.entry and artifact in models

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from itertools import product
+from itertools import chain, islice, product
 from math import prod
 from pathlib import Path
 
@@ -67,24 +67,6 @@ def fitted_to_models(
             name: shape for name, shape in declared if not all(isinstance(dim, int) for dim in shape or ())
         }
 
-    usual_sizes = cache(usual_sizes)
-    dimensions_of = cache(lambda model: _dimensions(inputs_of(model) or {}))
-    known_dims: set[str] = set()
-    known_inputs: set[str] = set()
-    sole_inputs: set[tuple[str, ...]] = set()
-    onnx_models: dict[str, set[Artifact]] = defaultdict(set)
-    asks_for_libraries = False
-    for side in (each for whole in request.sides() for each in (whole, *whole.stage_cases)):
-        if side.dims:
-            known_dims |= dimensions_of(side.model)
-        if side.input_values:
-            known_inputs.update(inputs_of(side.model) or ())
-        if side.shapes and len(sole := dynamic_inputs(side.model)) == 1:
-            sole_inputs.add((side.name, *sole))
-        if side.model.entry.lower().endswith(".onnx"):
-            onnx_models[side.name].add(side.model)
-        asks_for_libraries |= bool(side.backend_libraries)
-
     def other_backends(case: Case) -> str | None:
         """Why the model can't run on the backend that was asked for, if it can on another."""
         try:
@@ -93,6 +75,32 @@ def fitted_to_models(
             settled(case.model_copy(update={"backend": None}))
             return str(error)
         return None
+
+    usual_sizes = cache(usual_sizes)
+    dimensions_of = cache(lambda model: _dimensions(inputs_of(model) or {}))
+    is_onnx = cache(lambda entry: runtime_of_file(entry) in (None, ONNX.name))
+    known_dims: set[str] = set()
+    known_inputs: set[str] = set()
+    sole_inputs: set[tuple[str, ...]] = set()
+    onnx_models: dict[str, set[Artifact]] = defaultdict(set)
+    asks_for_libraries = False
+    reasons: list[str | None] = []
+    in_use = set()
+    for placed in request.cases:
+        for side in (each for whole in placed.sides for each in (whole, *whole.stage_cases)):
+            if side.dims:
+                known_dims |= dimensions_of(side.model)
+            if side.input_values:
+                known_inputs.update(inputs_of(side.model) or ())
+            if side.shapes and len(sole := dynamic_inputs(side.model)) == 1:
+                sole_inputs.add((side.name, *sole))
+            if side.model.entry.lower().endswith(".onnx"):
+                onnx_models[side.name].add(side.model)
+            asks_for_libraries |= bool(side.backend_libraries)
+        is_chosen = placed.case.backend and not placed.case.against
+        reasons.append(placed.skip_reason or (other_backends(placed.case) if is_chosen else None))
+        if not reasons[-1]:
+            in_use.add(placed.case.backend)
 
     @cache
     def namesake_inputs(name: str) -> tuple[tuple[str, DeclaredShape], ...]:
@@ -117,54 +125,53 @@ def fitted_to_models(
         return case.model_copy(update=update)
 
     def fitted(case: Case) -> Case:
-        is_onnx = runtime_of_file(case.model.entry) in (None, ONNX.name)
         is_sized = case.dims or case.shapes or case.name in onnx_models
-        if is_sized and not is_onnx and "dims" in RUNTIMES.load(case.runtime).settings:
+        if is_sized and not is_onnx(case.model.entry) and "dims" in RUNTIMES.load(case.runtime).settings:
             case = in_its_own_words(case)
         case = settled(case)
         update: dict[str, object] = {"against": fitted(case.against)} if case.against else {}
         takes_dims = RUNTIMES.load(case.runtime).runs_onnx and not case.operation
         models = [each.model for each in case.stages or [case]]
         if takes_dims and all(inputs_of(model) is not None for model in models):
-            inputs = {name for model in models for name in inputs_of(model) or ()}
-            if foreign := case.dims.keys() & (known_dims - _dimensions(*map(dynamic_inputs, models))):
+            inputs = {name for model in models if case.input_values for name in inputs_of(model) or ()}
+            if foreign := case.dims and case.dims.keys() & (
+                known_dims - _dimensions(*map(dynamic_inputs, models))
+            ):
                 update["dims"] = {name: size for name, size in case.dims.items() if name not in foreign}
             if foreign := {name for name in case.input_values if name in known_inputs and name not in inputs}:
                 update["input_values"] = {k: v for k, v in case.input_values.items() if k not in foreign}
-            if _may_lack_sizes(case, dynamic_inputs(case.model)) and (usual := usual_sizes(case.model)):
+            dynamic = dynamic_inputs(case.model)
+            if dynamic and _may_lack_sizes(case, dynamic) and (usual := usual_sizes(case.model)):
                 update["usual_sizes"] = usual
         return case.model_copy(update=update) if update else case
 
-    reasons: list[str | None] = []
-    in_use = set()
-    for placed in request.cases:
-        is_chosen = placed.case.backend and not placed.case.against
-        reasons.append(placed.skip_reason or (other_backends(placed.case) if is_chosen else None))
-        if not reasons[-1]:
-            in_use.add(placed.case.backend)
-    is_changed = False
-
-    def fitted_cases() -> Iterator[PlacedCase]:
-        nonlocal is_changed
+    def fitted_cases() -> Iterator[tuple[PlacedCase, bool]]:
+        """Each with whether it has changed."""
         room = MAX_JOBS_PER_SWEEP
         for placed, reason in zip(request.cases, reasons, strict=True):
             # A backend that no model of the sweep can run on is refused.
             if reason and (placed.skip_reason or placed.case.backend in in_use):
-                is_changed |= not placed.skip_reason
                 room -= 1
-                yield placed.model_copy(update={"skip_reason": reason})
+                yield placed.model_copy(update={"skip_reason": reason}), not placed.skip_reason
                 continue
             case = fitted(placed.case)
             inputs = inputs_of(case.model) if case.input_values and not case.against else None
-            for each in _one_value_each(case, inputs or {}, room):
-                is_changed |= each is not placed.case
+            for each in _one_value_each(case, inputs, room) if inputs else [case]:
                 room -= 1
-                yield placed if each is placed.case else placed.model_copy(update={"case": each})
+                yield (
+                    (placed, False)
+                    if each is placed.case
+                    else (placed.model_copy(update={"case": each}), True)
+                )
 
-    changed = request.model_copy(update={"cases": packed(fitted_cases())})
-    if asks_for_libraries and not any(side.backend_libraries for side in changed.sides()):
+    rest = fitted_cases()
+    for kept, (first, is_changed) in enumerate(rest):
+        if is_changed:
+            cases = chain(islice(request.cases, kept), [first], (each for each, _ in rest))
+            request = request.model_copy(update={"cases": packed(distinct(cases))})
+    if asks_for_libraries and not any(side.backend_libraries for side in request.sides()):
         raise InputError("backend_libraries needs a model that was lowered for a backend such as qnn")
-    return changed.model_copy(update={"cases": packed(distinct(changed.cases))}) if is_changed else request
+    return request
 
 
 def _dimensions(*models: Inputs) -> set[str]:

@@ -30,6 +30,7 @@ from benchfleet_contract.sweeps import SweepRequest, packed
 
 SideFile = Callable[[str], Path]
 """Gives the file at a name relative to the entry's folder."""
+_SIDE_FILES = [name for name, field in Case.model_fields.items() if field.annotation == Artifact | None]
 
 
 class SourceReader:
@@ -101,8 +102,8 @@ class SourceReader:
     def read_case(self, case: Case) -> Case:
         read: dict[str, object] = {
             field: self.read(value)
-            for field, value in vars(case).items()
-            if type(value) is Artifact and not value.on_device and field != "model"
+            for field in _SIDE_FILES
+            if (value := getattr(case, field)) and not value.on_device
         }
         if case.inputs and case.inputs.is_folder:
             read["inputs"] = _examples_only(self.read(case.inputs))

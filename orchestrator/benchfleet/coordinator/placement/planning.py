@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from itertools import chain
 
 from benchfleet.coordinator.placement.selectors import matching, named_outright, reads_state
@@ -85,10 +86,10 @@ def place(
         reason = None if backends else "; ".join(str(reason) for _, reason in obstacles[:_MOST_LISTED])
         return [Placement(target, None, backends.pop() if len(backends) == 1 else target.backend, reason)]
 
-    by_case, jobs = [], 0
+    by_case, jobs, target_of = [], 0, cache(Target)
     for placed in request.cases:
         against = placed.case.against
-        target = Target(
+        target = target_of(
             runtime=placed.case.runtime,
             backend=placed.case.backend,
             runs_code=placed.case.runs_submitted_code,

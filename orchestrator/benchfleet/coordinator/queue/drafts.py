@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 from benchfleet.coordinator import services
 from benchfleet.coordinator.access import REVOKED, Caller
+from benchfleet.coordinator.artifacts import check_external_data
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.fleet_view import FleetView
 from benchfleet.coordinator.placement.planning import place
@@ -40,14 +41,19 @@ class Needs:
 
     def __init__(self, request: SweepRequest) -> None:
         self.artifacts: set[Artifact] = set()
+        self._models: set[Artifact] = set()
         self._declared: dict[tuple[str, Metric], None] = {}
         self._budgets: dict[str, None] = {}
         self._compared: set[str] = set()
         for side in request.sides():
             self.artifacts.update(side.artifacts)
+            self._models.update([each.model for each in (side, *side.stages)])
             self._declared |= dict.fromkeys(side.declared_metrics.items())
             self._budgets |= dict.fromkeys(side.budgets)
             self._compared.add(side.pairing.metric)
+
+    def check_external_data(self, coordinator: Coordinator) -> None:
+        check_external_data(coordinator, self.artifacts, self._models)
 
     def check_budgets(self, tx: Transaction) -> None:
         metrics.check_budgets(tx, self._budgets, dict(self._declared.keys()))

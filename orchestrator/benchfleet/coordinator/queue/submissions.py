@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from benchfleet.coordinator.access import REVOKED, Caller
-from benchfleet.coordinator.artifacts import check_external_data, require_uploaded
+from benchfleet.coordinator.artifacts import require_uploaded
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.placement.fleet_view import FleetView
 from benchfleet.coordinator.placement.selectors import reads_state
@@ -59,7 +59,7 @@ def submit(coordinator: Coordinator, caller: Caller, request: SweepRequest) -> S
     needs = Needs(request)
     for artifact in needs.artifacts:
         require_uploaded(coordinator, caller, artifact)
-    check_external_data(coordinator, request)
+    needs.check_external_data(coordinator)
     with suppress(PostedAlready):
         if sweep := _submit_at_once(coordinator, caller, request, needs):
             return sweep

@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from benchfleet.coordinator.access import Caller
-from benchfleet.coordinator.artifacts import check_external_data, require_uploaded
+from benchfleet.coordinator.artifacts import require_uploaded
 from benchfleet.coordinator.context import Coordinator
+from benchfleet.coordinator.queue.drafts import Needs
 from benchfleet.coordinator.quotas import receiving
 from benchfleet.sources.earlier import EarlierFetches
 from benchfleet.sources.label_files import with_labels
@@ -36,7 +37,7 @@ def check_sources(coordinator: Coordinator, submitter: Caller, request: SweepReq
                 weighted.append(artifact.source)
         else:
             require_uploaded(coordinator, submitter, artifact)
-    check_external_data(coordinator, request)
+    Needs(request).check_external_data(coordinator)
     return weighted
 
 
@@ -58,7 +59,7 @@ def fetch_sources(
         # It would run with zero weights.
         if artifact.source in weighted and len(artifact.files) == 1:
             raise NotFoundError(f"The coordinator has no file {Path(artifact.source).with_suffix('.bin')}.")
-    check_external_data(coordinator, request)
+    Needs(request).check_external_data(coordinator)
     return request
 
 
