@@ -21,14 +21,18 @@ from benchfleet_contract.redaction import redact_label
 from benchfleet_contract.times import MOMENT, read_moment
 
 
-def _fail_fast(schema: Any) -> None:
+def _tune(schema: Any) -> None:
     if isinstance(schema, dict):
         if schema.get("type") in ("list", "tuple", "dict"):
             schema["fail_fast"] = True
+        elif schema.get("type") == "default" and schema.get("default") in ({}, []):
+            # pydantic would deep-copy it for every instance.
+            schema.setdefault("metadata", {})["pydantic_js_updates"] = {"default": schema["default"]}
+            schema["default_factory"] = type(schema.pop("default"))
         schema = [part for key, part in schema.items() if key != "default"]
     if isinstance(schema, list):
         for part in schema:
-            _fail_fast(part)
+            _tune(part)
 
 
 class _Model(BaseModel):
@@ -38,7 +42,7 @@ class _Model(BaseModel):
     def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         schema = handler(source)
         if not cls.__pydantic_complete__:
-            _fail_fast(handler.resolve_ref_schema(schema))
+            _tune(handler.resolve_ref_schema(schema))
         return schema
 
 

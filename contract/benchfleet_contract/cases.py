@@ -240,11 +240,12 @@ class Case(Request):
 
     @model_validator(mode="after")
     def _files_and_arguments_fit(self) -> Self:
-        artifacts = self.artifacts
-        folders = (self.inputs, *self.files, *self.backend_libraries)
-        if any(part.is_folder and part not in folders for part in artifacts):
-            raise ValueError("only inputs, files and backend_libraries may name a folder")
-        if any(part.on_device for part in artifacts) or (self.model.on_device and self.runtime != COMMAND):
+        is_misplaced = self.runtime != COMMAND and self.model.on_device
+        for part in self.artifacts:
+            if part.is_folder and part not in (self.inputs, *self.files, *self.backend_libraries):
+                raise ValueError("only inputs, files and backend_libraries may name a folder")
+            is_misplaced = is_misplaced or part.on_device
+        if is_misplaced:
             raise ValueError("only a command's program may be on the device")
         if self.files:
             names = Counter(part.entry for part in {self.model, *self.files} if not part.on_device)
@@ -327,7 +328,7 @@ class Case(Request):
         named = (model, self.weights, self.inputs, self.expect, self.runtime_library, self.op_library)
         staged = [part for stage in self.stages for part in stage.artifacts.values()]
         listed = (*self.files, *self.backend_libraries, *staged)
-        return [each for each in (*named, self.reference, *listed) if each]
+        return list(filter(None, (*named, self.reference, *listed)))
 
     @property
     def reference_case(self) -> "Case | None":

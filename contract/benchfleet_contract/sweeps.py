@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import chain, islice, starmap
 from typing import Annotated, Any, Literal, overload
@@ -133,6 +134,16 @@ def distinct(cases: Iterable[PlacedCase]) -> Iterator[PlacedCase]:
             yield placed
 
 
+def _with_checked_model(given: Any, models: dict[int, Artifact]) -> Any:
+    """Cases that share one object for their model have it checked once. A mistake is left to be found."""
+    with suppress(TypeError, KeyError, ValidationError):
+        model = given["case"]["model"]
+        if id(model) not in models:
+            models[id(model)] = Artifact.model_validate(model)
+        return given | {"case": given["case"] | {"model": models[id(model)]}}
+    return given
+
+
 _CaseTuple = Annotated[tuple[PlacedCase, ...], Field(min_length=1, max_length=MAX_JOBS_PER_SWEEP)]
 
 
@@ -159,8 +170,9 @@ class SweepRequest(Request):
             return given
 
         def checked_slices() -> Iterator[PlacedCase]:
+            models: dict[int, Artifact] = {}
             for start in range(0, len(given), _MOST_UNPACKED):
-                part = given[start : start + _MOST_UNPACKED]
+                part = [_with_checked_model(each, models) for each in given[start : start + _MOST_UNPACKED]]
                 try:
                     yield from check(part)
                 except ValidationError:

@@ -5,6 +5,7 @@ closed until it is accepted.
 """
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any, get_args
@@ -186,8 +187,8 @@ class Draft:
             sweep = sweeps.add(
                 tx, created_at=now, change="preparing", changed_at=now, **self._sweep_columns()
             )
-        self._preparing, rest, stored = sweep, self.jobs(), 0
-        while placed := list(islice(rest, jobs.PER_SLICE)):
+        self._preparing, stored = sweep, 0
+        for placed in self._slices():
             targets = dict.fromkeys(each.target for _, each in placed if not each.skip_reason)
             new = [target for target in targets if target not in self._lane_ids]
             # The commit that accepts the sweep waits for the disk, and so for these too.
@@ -203,6 +204,16 @@ class Draft:
             if (stored // jobs.PER_SLICE).bit_count() == 1:  # Each time that it has doubled.
                 with database.read_once() as tx:
                     jobs.refresh_statistics(tx)
+
+    def _slices(self) -> Iterator[list[PlacedJob]]:
+        """Each is made while the database stores the one before."""
+        rest = self.jobs()
+        with ThreadPoolExecutor(1, "draft") as maker:
+            placed = list(islice(rest, jobs.PER_SLICE))
+            while placed:
+                following = maker.submit(lambda: list(islice(rest, jobs.PER_SLICE)))
+                yield placed
+                placed = following.result()
 
     def _still_preparing(self, tx: Transaction) -> SweepRow:
         sweep = self._preparing and sweeps.find(tx, self._preparing.id)
