@@ -12,14 +12,15 @@ from benchfleet.analysis.commits import web_address
 from benchfleet.notation.written import Entries, Items, Word, Written, as_list, as_word, refuse, suggestion
 from benchfleet.sources.addresses import locate
 from benchfleet.sources.label_files import with_labels
-from benchfleet.sweeps.axes import Axes, Choice, Folder, as_shared, override, read_axes, read_command
+from benchfleet.sweeps.axes import Axes, Choice, as_shared, override
 from benchfleet.sweeps.commands import program_address
 from benchfleet.sweeps.document import given_twice, read_document
 from benchfleet.sweeps.grid import expand
+from benchfleet.sweeps.reading import read_axes, read_command
 from benchfleet.sweeps.settings import settings
 from benchfleet.sweeps.size import check_case_count
 from benchfleet.sweeps.stages import OWN_KEYS, STAGES, read_stages
-from benchfleet.sweeps.uploaded import UploadedFiles
+from benchfleet.sweeps.uploaded import Folder, UploadedFiles
 from benchfleet_contract.alerts import REPOSITORY
 from benchfleet_contract.artifacts import OPERATOR
 from benchfleet_contract.commands import COMMAND

@@ -1,8 +1,9 @@
-"""Which uploaded file a written path means. A browser sends a file's name without its folder."""
+"""Where a written path starts, and which uploaded file it means. A browser sends no file's folder."""
 
 import posixpath
-from collections.abc import Iterable
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from benchfleet_contract.artifacts import ON_DEVICE
 from benchfleet_contract.errors import InputError
@@ -42,3 +43,19 @@ class UploadedFiles:
                 f"{other[:200]} and {text[:200]} can't both be the uploaded {name}. Upload their folder."
             )
         return name
+
+
+class Folder(NamedTuple):
+    """Where relative paths start."""
+
+    path: Path
+    live: Sequence[str]
+    """The folders that the coordinator reads for itself."""
+    uploads: UploadedFiles | None = None
+    """For files that were uploaded: no path may leave the folder, even to see whether something is there."""
+
+    def admits(self, text: str) -> bool:
+        return not (self.uploads and leaves_folder(text))
+
+    def checked(self, text: str) -> str:
+        return self.uploads.find(text) if self.uploads else text

@@ -48,7 +48,7 @@ class Needs:
         self._compared: set[str] = set()
         for side in request.sides():
             self.artifacts.update(side.artifacts)
-            self._models.update([each.model for each in (side, *side.stages)])
+            self._models.update([side.model, *(stage.model for stage in side.stages)])
             self._declared |= dict.fromkeys(side.declared_metrics.items())
             self._budgets |= dict.fromkeys(side.budgets)
             self._compared.add(side.pairing.metric)
