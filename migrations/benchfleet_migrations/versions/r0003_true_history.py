@@ -39,6 +39,7 @@ def upgrade() -> None:
     _sliced_changes()
     _budgets()
     _worker_processes()
+    op.create_index("ix_devices_temperature_c_id", "devices", ["temperature_c", "id"])
     _uploads()
 
 

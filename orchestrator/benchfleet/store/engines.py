@@ -54,7 +54,10 @@ def engine_for(address: URL, client_name: str = "benchfleet") -> Engine:
     try:
         # No ping before each use: the scheduler's next tick finds a lost server, which renews the whole pool.
         options = {**_NOTICE_A_DEAD_SERVER, "application_name": client_name}
-        engine = create_engine(address, pool_size=11, connect_args=options, json_deserializer=read_json)
+        # The connection that was used last has the statements prepared, and its server's caches warm.
+        engine = create_engine(
+            address, pool_size=11, pool_use_lifo=True, connect_args=options, json_deserializer=read_json
+        )
     except ImportError:
         raise BenchfleetError(missing_extra("PostgreSQL", "postgres")) from None
     event.listen(engine, "connect", _prepare_postgres)

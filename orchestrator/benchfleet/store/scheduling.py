@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from pydantic_core import to_json
-from sqlalchemy import Select, bindparam, func, literal, literal_column, select, true, update
+from sqlalchemy import Select, and_, bindparam, case, func, literal, literal_column, select, true, update
 
 from benchfleet.store.bulk import insert_all
 from benchfleet.store.columns import RowId
@@ -94,11 +94,13 @@ _SEAT_ON_DEVICE = select_as(
     .where(_IN_LANE, lane_devices.c.device_id == devices.c.id)
     .scalar_subquery(),
     built_in=select(workers.c.token_id.is_(None)).where(workers.c.name == devices.c.worker).scalar_subquery(),
-).where(*_IS_FREE_SEAT)
-_SEAT_OF_PINNED = _SEAT_ON_DEVICE.where(devices.c.id == bindparam("device_id"))
-_SEATS_OF_LANE = _SEAT_ON_DEVICE.where(
-    devices.c.id.in_(select(lane_devices.c.device_id).where(_IN_LANE)).is_(true())
-).order_by(*_COOLEST_FIRST)
+)
+_SEAT_OF_PINNED = _SEAT_ON_DEVICE.where(devices.c.id == bindparam("device_id"), *_IS_FREE_SEAT)
+_TAKES_LANE = devices.c.id.in_(select(lane_devices.c.device_id).where(_IN_LANE))
+# PostgreSQL takes a CASE to hold for half of the rows, so for the best few it walks the index and stops.
+_SEATS_OF_LANE = _SEAT_ON_DEVICE.where(case((and_(*_IS_FREE_SEAT, _TAKES_LANE), true()))).order_by(
+    *_COOLEST_FIRST
+)
 
 _HELD_CLAIMS = select(devices.c.claims).join_from(attempts, devices).where(LIVE)
 _RUNNING = (

@@ -123,7 +123,7 @@ class DeviceRow(Row):
     former_names: list[str] = column(server_default="[]")
 
 
-devices = table("devices", DeviceRow)
+devices = table("devices", DeviceRow, Index(None, "temperature_c", "id"))
 
 
 # pending -> passed, failed or inconclusive.

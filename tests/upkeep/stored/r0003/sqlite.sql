@@ -50,8 +50,8 @@ CREATE TABLE alerts (
 	CONSTRAINT uq_alerts_uid UNIQUE (uid), 
 	CONSTRAINT fk_alerts_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "alerts" VALUES(1,'s2h52zmm',4,'acknowledged',1,'owner',1,1,1,'step','2026-03-01 12:00:00.000081',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'mddngxsqtc5fd7','nbpg93g39wtgfv','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000112Z", "checks": [{"what": "model", "jobs": ["fdm5sqrbs.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "fdm5sqrbs", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.00007, "until": 1772366400.000081, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000081, "until": 1772366400.000092, "changes": [], "doubt": 6.0}, {"since": 1772366400.000092, "until": 1772366400.000103, "changes": [], "doubt": 12.0}]',NULL,'gsztf56v',1,NULL,NULL,'2026-03-01 12:00:00.000107','knjq7hzrf',1);
-INSERT INTO "alerts" VALUES(2,'xwtrmsmp',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000081',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'mddngxsqtc5fd7','nbpg93g39wtgfv','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.00007, "until": 1772366400.000081, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000059, "until": 1772366400.00007, "changes": [], "doubt": 6.0}, {"since": 1772366400.000048, "until": 1772366400.000059, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000109','knjq7hzrf',0);
+INSERT INTO "alerts" VALUES(1,'fqdk74mg',4,'acknowledged',1,'owner',1,1,1,'step','2026-03-01 12:00:00.000071',NULL,'median_ms','median_ms','ms',10.055,1.50049999999999990048e+01,1,'pv7rs98j3f4xps','ss9qj9dzjrs3sw','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model','confirmed','{"state": "confirmed", "started_at": "2026-03-01T12:00:00.000102Z", "checks": [{"what": "model", "jobs": ["pr5tvgjz5.1"], "verdict": "slower", "ratio": 1.4982581870582221, "low": 1.484955824273846, "high": 1.5116792166887856, "note": null, "before_ms": 10.035, "suspect": false}], "sweep": "pr5tvgjz5", "reason": null}','[{"name": "head", "op_type": "Conv", "before_ms": 9.0, "after_ms": 14.0, "change_ms": 5.0}]','[{"since": 1772366400.00006, "until": 1772366400.000071, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000071, "until": 1772366400.000082, "changes": [], "doubt": 6.0}, {"since": 1772366400.000082, "until": 1772366400.000093, "changes": [], "doubt": 12.0}]',NULL,'w5gd68qg',1,NULL,NULL,'2026-03-01 12:00:00.000097','gb3n8n69f',1);
+INSERT INTO "alerts" VALUES(2,'hc4nqkfk',4,'open',0,NULL,1,0,0,'step','2026-03-01 12:00:00.000071',NULL,'model_size_mb','model_size_mb','MB',1.71661376953125e-05,1.33514404296875e-05,0,'pv7rs98j3f4xps','ss9qj9dzjrs3sw','[{"what": "model", "before": "29a6a9f19463", "after": "5bf0a4709c8f"}]','model',NULL,NULL,'[]','[{"since": 1772366400.00006, "until": 1772366400.000071, "changes": [["model", "5bf0a4709c8f"]], "doubt": 0.0}, {"since": 1772366400.000049, "until": 1772366400.00006, "changes": [], "doubt": 6.0}, {"since": 1772366400.000038, "until": 1772366400.000049, "changes": [], "doubt": 12.0}]',NULL,NULL,1,NULL,NULL,'2026-03-01 12:00:00.000099','gb3n8n69f',0);
 CREATE TABLE attempts (
 	id TEXT NOT NULL, 
 	job_id INTEGER NOT NULL, 
@@ -72,21 +72,21 @@ CREATE TABLE attempts (
 	CONSTRAINT fk_attempts_device_id FOREIGN KEY(device_id) REFERENCES devices (id), 
 	CONSTRAINT fk_attempts_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "attempts" VALUES('e149317261c045a29f8281910218f3a7',1,1,'w','cpu',0,'2026-03-01 12:00:00.000034','2026-03-01 12:00:00.000036','9dd3f5ad65174fb78c8ee38d94bfabf7','2026-03-01 12:00:30.000036','2026-03-01 12:00:00.000038','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('03e92f246ab94efb805f6783f41b396f',2,1,'w','cpu',0,'2026-03-01 12:00:00.000045','2026-03-01 12:00:00.000047','2836fbc000294f68bbec077c86f2c6b6','2026-03-01 12:00:30.000047','2026-03-01 12:00:00.000049','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('a25dfbbdc8cb4fa9b34a3b346651a31b',3,1,'w','cpu',0,'2026-03-01 12:00:00.000056','2026-03-01 12:00:00.000058','bb0424810b1f46a1a664992734e4788b','2026-03-01 12:00:30.000058','2026-03-01 12:00:00.000060','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('9f7519e39c734e37aded4f033c49ed9b',4,1,'w','cpu',0,'2026-03-01 12:00:00.000067','2026-03-01 12:00:00.000069','26ad68849fcf4a6caf78708fb2433f1d','2026-03-01 12:00:30.000069','2026-03-01 12:00:00.000071','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('21cd0f489dab4c178ed72b650e24123f',5,1,'w','cpu',0,'2026-03-01 12:00:00.000078','2026-03-01 12:00:00.000080','28c5c6808aa74949a24c442bc145aa78','2026-03-01 12:00:30.000080','2026-03-01 12:00:00.000082','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('23dc4fa57e9846afa00cd05282d75c26',6,1,'w','cpu',0,'2026-03-01 12:00:00.000089','2026-03-01 12:00:00.000091','c527dd1182f54aca867d8f346ac9cc1e','2026-03-01 12:00:30.000091','2026-03-01 12:00:00.000093','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('ecab80c5f8d74f0c9a2568404c3bc836',7,1,'w','cpu',0,'2026-03-01 12:00:00.000100','2026-03-01 12:00:00.000102','18bea232272f45659b725765f45bb9ff','2026-03-01 12:00:30.000102','2026-03-01 12:00:00.000104','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('f0c0fc819171468c8304152aea66c06e',8,1,'w','cpu',0,'2026-03-01 12:00:00.000117','2026-03-01 12:00:00.000119','96a16371db24440fae34e823df0a41e7','2026-03-01 12:00:30.000119','2026-03-01 12:00:00.000121','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('9a1becddc222422d93d6f46ac6e08975',9,2,'w','cuda',0,'2026-03-01 12:30:01.000142','2026-03-01 12:30:01.000144','91b633052ea845c3ad6a0e251cf80124','2026-03-01 12:30:31.000144','2026-03-01 12:30:01.000148','lab_fault','one
+INSERT INTO "attempts" VALUES('cbc03f6f0b4d4469aa4d12df82c37021',1,1,'w','cpu',0,'2026-03-01 12:00:00.000024','2026-03-01 12:00:00.000026','551e5e1a67bc4853b9fdd577333f16e8','2026-03-01 12:00:30.000026','2026-03-01 12:00:00.000028','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('457fa3b69829430fbab0c7b898a42291',2,1,'w','cpu',0,'2026-03-01 12:00:00.000035','2026-03-01 12:00:00.000037','9460d7ef987745a98afeba2c1afba9e5','2026-03-01 12:00:30.000037','2026-03-01 12:00:00.000039','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('cd00a8994ab94b7f8ea75d9d793d2d6f',3,1,'w','cpu',0,'2026-03-01 12:00:00.000046','2026-03-01 12:00:00.000048','d31c8bf0705549eaa8a2c767c20c889f','2026-03-01 12:00:30.000048','2026-03-01 12:00:00.000050','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('a5c74db3dfe94817abf1ece232db26e1',4,1,'w','cpu',0,'2026-03-01 12:00:00.000057','2026-03-01 12:00:00.000059','81febe4a643a4f06ac2dbef693c11a31','2026-03-01 12:00:30.000059','2026-03-01 12:00:00.000061','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('363f8f0d398640c3ab4fd836440a71be',5,1,'w','cpu',0,'2026-03-01 12:00:00.000068','2026-03-01 12:00:00.000070','fb25d77bfeb6495dafb7e847f954a8a3','2026-03-01 12:00:30.000070','2026-03-01 12:00:00.000072','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('fefd4925340b47aa9d518e90c0c5bdb2',6,1,'w','cpu',0,'2026-03-01 12:00:00.000079','2026-03-01 12:00:00.000081','a0bace6742024b848c845318ca3a9bf4','2026-03-01 12:00:30.000081','2026-03-01 12:00:00.000083','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('0cd7b514ee2c4f29a35636161b89080b',7,1,'w','cpu',0,'2026-03-01 12:00:00.000090','2026-03-01 12:00:00.000092','15bb6da403e64d7db6ba62ca0979a221','2026-03-01 12:00:30.000092','2026-03-01 12:00:00.000094','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('49f67d9428ea41b7a56b0a16920ab6d6',8,1,'w','cpu',0,'2026-03-01 12:00:00.000107','2026-03-01 12:00:00.000109','572261d065e44d7280299d4c1f6a7f6b','2026-03-01 12:00:30.000109','2026-03-01 12:00:00.000111','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('6f318206736c4d33a092addfecff77a6',9,2,'w','cuda',0,'2026-03-01 12:30:01.000132','2026-03-01 12:30:01.000134','0891b814f7764eb0b475ec78844e10c3','2026-03-01 12:30:31.000134','2026-03-01 12:30:01.000138','lab_fault','one
 it''s "é" 100% \ ; -- 日本
 ',NULL);
-INSERT INTO "attempts" VALUES('3d9ab285a9cb4ce28e6ac9251133b011',9,2,'w','cuda',0,'2026-03-01 12:30:01.000151','2026-03-01 12:30:01.000153','c74140faab8142979576d4fbcc42f70c','2026-03-01 12:30:31.000153','2026-03-01 12:30:01.000155','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('1a2b89b4deb145219f4222e822d75d2a',10,2,'w','cuda',0,'2026-03-01 12:30:01.000158','2026-03-01 12:30:01.000160','ae184ff34c024673849550444d946ad1','2026-03-01 12:30:31.000160','2026-03-01 12:30:01.000162','job_fault','a trace',NULL);
-INSERT INTO "attempts" VALUES('dff5258b110041e3beac628b506dfde6',11,1,'w','cpu',0,'2026-03-01 12:30:01.000174','2026-03-01 12:30:01.000176','c084376bca7b4d0eb0bc1c3b1ada404d','2026-03-01 12:30:31.000176','2026-03-01 12:30:01.000178','succeeded','',NULL);
-INSERT INTO "attempts" VALUES('12b6fca1c5164af9a2414285d16ffabd',13,1,'w','cpu',0,'2026-03-01 12:30:01.000190','2026-03-01 12:30:01.000192','da2b96c6ecab4531aa0ea6f8e2aad4dd','2026-03-01 12:30:31.000192',NULL,NULL,NULL,NULL);
+INSERT INTO "attempts" VALUES('bdca4c7a43f6437c8e52d6dc12a36282',9,2,'w','cuda',0,'2026-03-01 12:30:01.000141','2026-03-01 12:30:01.000143','6e2bd3f9dc1a4d98975b27e4622e7727','2026-03-01 12:30:31.000143','2026-03-01 12:30:01.000145','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('b506448a016149a68b0d352fcb87ade8',10,2,'w','cuda',0,'2026-03-01 12:30:01.000148','2026-03-01 12:30:01.000150','7849c9f2f243432894fb26e428e6f96e','2026-03-01 12:30:31.000150','2026-03-01 12:30:01.000152','job_fault','a trace',NULL);
+INSERT INTO "attempts" VALUES('f2d5bd8e0c174170aa1d84d90c0388a5',11,1,'w','cpu',0,'2026-03-01 12:30:01.000160','2026-03-01 12:30:01.000162','13a3d7f7c4d844c48eb19938ca7b1a95','2026-03-01 12:30:31.000162','2026-03-01 12:30:01.000164','succeeded','',NULL);
+INSERT INTO "attempts" VALUES('4696d83e42cb41abb19949ff051c3e3d',13,1,'w','cpu',0,'2026-03-01 12:30:01.000176','2026-03-01 12:30:01.000178','9c2ac697d9244954850a67dabee15ea3','2026-03-01 12:30:31.000178',NULL,NULL,NULL,NULL);
 CREATE TABLE decisions (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -100,7 +100,7 @@ CREATE TABLE decisions (
 	undone_by TEXT, 
 	CONSTRAINT pk_decisions PRIMARY KEY (id)
 );
-INSERT INTO "decisions" VALUES(1,'g4m76kr8jkhp','2026-03-01 12:00:00.000129','owner','acknowledged','alert','s2h52zmm','{"state": "open", "triaged": false, "triaged_by": null}',NULL,NULL);
+INSERT INTO "decisions" VALUES(1,'pfn7pqbr989j','2026-03-01 12:00:00.000119','owner','acknowledged','alert','fqdk74mg','{"state": "open", "triaged": false, "triaged_by": null}',NULL,NULL);
 CREATE TABLE devices (
 	id INTEGER NOT NULL, 
 	"key" TEXT NOT NULL, 
@@ -139,7 +139,7 @@ CREATE TABLE devices (
 	CONSTRAINT uq_devices_name UNIQUE (name), 
 	CONSTRAINT fk_devices_worker FOREIGN KEY(worker) REFERENCES workers (name)
 );
-INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000178',0,1,NULL,NULL,'[{"runtime":"onnxruntime","backend":"cpu","unavailable":null,"on_demand":false}]','{}','{}','{}','{"shelf": "top"}','19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
+INSERT INTO "devices" VALUES(1,'android:pixel','pixel','android','Pixel 8','w','online',NULL,0,0,NULL,NULL,'2026-03-02 12:30:01.000164',0,1,NULL,NULL,'[{"runtime":"onnxruntime","backend":"cpu","unavailable":null,"on_demand":false}]','{}','{}','{}','{"shelf": "top"}','19a57471f4e6ddaccdc13e52b54ac55be97e902df1d51a8b344b4c3e38d398b0',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(2,'gpu:gpu0','gpu0','gpu',NULL,'w','online',NULL,0,0,'ann',NULL,NULL,0,0,NULL,NULL,'[{"runtime":"onnxruntime","backend":"cuda","unavailable":null,"on_demand":false},{"runtime":"onnxruntime","backend":"tensorrt","unavailable":null,"on_demand":false}]','{}','{}','{}','{}','ad37fe8865b55968f50d85db94833ed24bf0e9f6b1225abe269be03219814685',NULL,NULL,'2026-03-01 12:00:00.000009','2026-03-01 12:00:00.000009',NULL,NULL,NULL,NULL,'[]');
 INSERT INTO "devices" VALUES(3,'imported:c353ca873e606d2f8da64d3a233c1cc3','Old Phone','imported',NULL,NULL,'offline',NULL,0,0,NULL,NULL,NULL,0,0,NULL,NULL,'[]','{}','{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'[]');
 CREATE TABLE edits (
@@ -151,9 +151,9 @@ CREATE TABLE edits (
 	reason TEXT, 
 	CONSTRAINT pk_edits PRIMARY KEY (id)
 );
-INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000025','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
-INSERT INTO "edits" VALUES(2,'2026-03-01 12:30:01.000197','owner','exclude','result r52883bd03ac540246ee0 (1 result)',NULL);
-INSERT INTO "edits" VALUES(3,'2026-03-01 12:30:01.000201','owner','include','result r52883bd03ac540246ee0 (1 result)',NULL);
+INSERT INTO "edits" VALUES(1,'2026-03-01 12:00:00.000017','owner','exclude','result rcc0ce895cac6dfc71886 (1 result)',NULL);
+INSERT INTO "edits" VALUES(2,'2026-03-01 12:30:01.000181','owner','exclude','result r52883bd03ac540246ee0 (1 result)',NULL);
+INSERT INTO "edits" VALUES(3,'2026-03-01 12:30:01.000183','owner','include','result r52883bd03ac540246ee0 (1 result)',NULL);
 CREATE TABLE firings (
 	id INTEGER NOT NULL, 
 	schedule_id INTEGER NOT NULL, 
@@ -168,12 +168,12 @@ CREATE TABLE firings (
 	CONSTRAINT fk_firings_schedule_id FOREIGN KEY(schedule_id) REFERENCES schedules (id), 
 	CONSTRAINT fk_firings_sweep_id FOREIGN KEY(sweep_id) REFERENCES sweeps (id)
 );
-INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000139','fired',NULL,9,1);
+INSERT INTO "firings" VALUES(1,1,'2026-03-01 12:30:00.000000','2026-03-01 12:30:01.000129','fired',NULL,9,1);
 CREATE TABLE fleet_revision (
 	value TEXT NOT NULL, 
 	CONSTRAINT pk_fleet_revision PRIMARY KEY (value)
 );
-INSERT INTO "fleet_revision" VALUES('c92mrzbbghmgswdhwjt8');
+INSERT INTO "fleet_revision" VALUES('w882r4xvqg62sqf24jrx');
 CREATE TABLE health_checks (
 	id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -192,7 +192,7 @@ CREATE TABLE health_checks (
 	CONSTRAINT uq_health_checks_job_id UNIQUE (job_id), 
 	CONSTRAINT fk_health_checks_job_id FOREIGN KEY(job_id) REFERENCES jobs (id)
 );
-INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000171','2026-03-01 12:30:01.000178');
+INSERT INTO "health_checks" VALUES(1,1,11,'request','passed',NULL,'1',2.0,NULL,NULL,'2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000164');
 CREATE TABLE imported_files (
 	mark TEXT NOT NULL, 
 	lineage TEXT NOT NULL, 
@@ -215,8 +215,8 @@ CREATE TABLE imports (
 	CONSTRAINT pk_imports PRIMARY KEY (id), 
 	CONSTRAINT uq_imports_uid UNIQUE (uid)
 );
-INSERT INTO "imports" VALUES(1,'vjfrzc632','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
-INSERT INTO "imports" VALUES(2,'zfrcgz6j9','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
+INSERT INTO "imports" VALUES(1,'ftnsq9vfv','scores.csv','csv','owner','owner',NULL,'2026-03-01 12:00:00.000014',1,NULL,NULL,0);
+INSERT INTO "imports" VALUES(2,'mtwtwn6zn','stdin','csv','owner','owner',NULL,'2026-03-01 12:00:00.000015',2,'7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5','7cab02459b311307b989bd963f2a33daa0f9669ea217dec3fa7c382a4cb3caf5',0);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -230,7 +230,7 @@ CREATE TABLE incidents (
 	CONSTRAINT pk_incidents PRIMARY KEY (id), 
 	CONSTRAINT uq_incidents_uid UNIQUE (uid)
 );
-INSERT INTO "incidents" VALUES(1,'gsztf56v','acknowledged',NULL,'2026-03-01 12:00:00.000081',NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,'w5gd68qg','acknowledged',NULL,'2026-03-01 12:00:00.000071',NULL,NULL,NULL,NULL);
 CREATE TABLE job_events (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -244,36 +244,36 @@ CREATE TABLE job_events (
 	CONSTRAINT fk_job_events_job_id FOREIGN KEY(job_id) REFERENCES jobs (id), 
 	CONSTRAINT fk_job_events_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000031','queued',NULL);
-INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000038','succeeded',NULL);
-INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000042','queued',NULL);
-INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000049','succeeded',NULL);
-INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000053','queued',NULL);
-INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000060','succeeded',NULL);
-INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000064','queued',NULL);
-INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000071','succeeded',NULL);
-INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000075','queued',NULL);
-INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000082','succeeded',NULL);
-INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000086','queued',NULL);
-INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000093','succeeded',NULL);
-INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000097','queued',NULL);
-INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000104','succeeded',NULL);
-INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000113','queued',NULL);
-INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000121','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
-INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000121','succeeded',NULL);
-INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000138','queued',NULL);
-INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000138','queued',NULL);
-INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000146','pushing','1 MB');
-INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000148','queued','to try again: dropped');
-INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000155','succeeded',NULL);
-INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000162','failed','bad model');
-INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000171','queued',NULL);
-INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000178','succeeded',NULL);
-INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000184','queued',NULL);
-INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000185','cancelled',NULL);
-INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000187','queued',NULL);
-INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000187','queued',NULL);
-INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000187','queued',NULL);
+INSERT INTO "job_events" VALUES(1,1,1,1,'2026-03-01 12:00:00.000021','queued',NULL);
+INSERT INTO "job_events" VALUES(2,1,1,1,'2026-03-01 12:00:00.000028','succeeded',NULL);
+INSERT INTO "job_events" VALUES(3,2,2,1,'2026-03-01 12:00:00.000032','queued',NULL);
+INSERT INTO "job_events" VALUES(4,2,2,1,'2026-03-01 12:00:00.000039','succeeded',NULL);
+INSERT INTO "job_events" VALUES(5,3,3,1,'2026-03-01 12:00:00.000043','queued',NULL);
+INSERT INTO "job_events" VALUES(6,3,3,1,'2026-03-01 12:00:00.000050','succeeded',NULL);
+INSERT INTO "job_events" VALUES(7,4,4,1,'2026-03-01 12:00:00.000054','queued',NULL);
+INSERT INTO "job_events" VALUES(8,4,4,1,'2026-03-01 12:00:00.000061','succeeded',NULL);
+INSERT INTO "job_events" VALUES(9,5,5,1,'2026-03-01 12:00:00.000065','queued',NULL);
+INSERT INTO "job_events" VALUES(10,5,5,1,'2026-03-01 12:00:00.000072','succeeded',NULL);
+INSERT INTO "job_events" VALUES(11,6,6,1,'2026-03-01 12:00:00.000076','queued',NULL);
+INSERT INTO "job_events" VALUES(12,6,6,1,'2026-03-01 12:00:00.000083','succeeded',NULL);
+INSERT INTO "job_events" VALUES(13,7,7,1,'2026-03-01 12:00:00.000087','queued',NULL);
+INSERT INTO "job_events" VALUES(14,7,7,1,'2026-03-01 12:00:00.000094','succeeded',NULL);
+INSERT INTO "job_events" VALUES(15,8,8,1,'2026-03-01 12:00:00.000103','queued',NULL);
+INSERT INTO "job_events" VALUES(16,8,8,1,'2026-03-01 12:00:00.000111','measuring','slower at pair 8; B/A 1.498, 1.485 to 1.512');
+INSERT INTO "job_events" VALUES(17,8,8,1,'2026-03-01 12:00:00.000111','succeeded',NULL);
+INSERT INTO "job_events" VALUES(18,9,9,2,'2026-03-01 12:30:01.000128','queued',NULL);
+INSERT INTO "job_events" VALUES(19,9,10,2,'2026-03-01 12:30:01.000128','queued',NULL);
+INSERT INTO "job_events" VALUES(20,9,9,2,'2026-03-01 12:30:01.000136','pushing','1 MB');
+INSERT INTO "job_events" VALUES(21,9,9,2,'2026-03-01 12:30:01.000138','queued','to try again: dropped');
+INSERT INTO "job_events" VALUES(22,9,9,2,'2026-03-01 12:30:01.000145','succeeded',NULL);
+INSERT INTO "job_events" VALUES(23,9,10,2,'2026-03-01 12:30:01.000152','failed','bad model');
+INSERT INTO "job_events" VALUES(24,10,11,1,'2026-03-01 12:30:01.000157','queued',NULL);
+INSERT INTO "job_events" VALUES(25,10,11,1,'2026-03-01 12:30:01.000164','succeeded',NULL);
+INSERT INTO "job_events" VALUES(26,11,12,1,'2026-03-01 12:30:01.000170','queued',NULL);
+INSERT INTO "job_events" VALUES(27,11,12,1,'2026-03-01 12:30:01.000171','cancelled',NULL);
+INSERT INTO "job_events" VALUES(28,12,13,1,'2026-03-01 12:30:01.000173','queued',NULL);
+INSERT INTO "job_events" VALUES(29,12,14,1,'2026-03-01 12:30:01.000173','queued',NULL);
+INSERT INTO "job_events" VALUES(30,12,15,1,'2026-03-01 12:30:01.000173','queued',NULL);
 CREATE TABLE jobs (
 	id INTEGER NOT NULL, 
 	sweep_id INTEGER NOT NULL, 
@@ -305,21 +305,21 @@ CREATE TABLE jobs (
 	CONSTRAINT fk_jobs_lane_id FOREIGN KEY(lane_id) REFERENCES lanes (id), 
 	CONSTRAINT fk_jobs_device_id FOREIGN KEY(device_id) REFERENCES devices (id)
 );
-INSERT INTO "jobs" VALUES(1,1,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000031','2026-03-01 12:00:00.000038',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(2,2,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000042','2026-03-01 12:00:00.000049',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(3,3,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000053','2026-03-01 12:00:00.000060',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000064','2026-03-01 12:00:00.000071',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000075','2026-03-01 12:00:00.000082',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000086','2026-03-01 12:00:00.000093',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000097','2026-03-01 12:00:00.000104',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
-INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "s2h52zmm", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000113','2026-03-01 12:00:00.000121',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
-INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note":"it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c","schedule":"nightly"}',2,1,NULL,'2026-03-01 12:30:01.000138','2026-03-01 12:30:01.000155',NULL,NULL,'{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note":"it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c","schedule":"nightly"}',1,0,'bad model','2026-03-01 12:30:01.000138','2026-03-01 12:30:01.000162',NULL,NULL,'{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000171','2026-03-01 12:30:01.000178',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
-INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000184','2026-03-01 12:30:01.000185',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
-INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000187',NULL,NULL,'2026-03-08 12:30:01.000187','{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000187',NULL,NULL,'2026-03-08 12:30:01.000187','{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
-INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000187',NULL,NULL,'2026-03-08 12:30:01.000187','{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(1,1,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000021','2026-03-01 12:00:00.000028',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(2,2,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000032','2026-03-01 12:00:00.000039',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(3,3,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000043','2026-03-01 12:00:00.000050',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(4,4,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000054','2026-03-01 12:00:00.000061',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(5,5,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000065','2026-03-01 12:00:00.000072',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(6,6,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000076','2026-03-01 12:00:00.000083',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(7,7,1,'user',NULL,'succeeded',NULL,0,1,1,1,'m','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:00:00.000087','2026-03-01 12:00:00.000094',NULL,NULL,'{"name": "m", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}}');
+INSERT INTO "jobs" VALUES(8,8,1,'confirmation',NULL,'succeeded',NULL,-1000001,2,1,1,'m','onnxruntime','cpu','{}','{"alert": "fqdk74mg", "check": "model"}',1,0,NULL,'2026-03-01 12:00:00.000103','2026-03-01 12:00:00.000111',NULL,NULL,'{"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}, "against": {"name": "m", "backend": "cpu", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16", "size": 14}]}, "profile": true}, "pairing": {"margin_pct": 10.0}, "profile": true}');
+INSERT INTO "jobs" VALUES(9,9,1,'user',NULL,'succeeded',NULL,0,3,1,2,'flaky','onnxruntime','cuda','{}','{"note":"it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c","schedule":"nightly"}',2,1,NULL,'2026-03-01 12:30:01.000128','2026-03-01 12:30:01.000145',NULL,NULL,'{"name":"flaky","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(10,9,2,'user',NULL,'failed',NULL,0,3,1,2,'broken','onnxruntime','cuda','{}','{"note":"it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c","schedule":"nightly"}',1,0,'bad model','2026-03-01 12:30:01.000128','2026-03-01 12:30:01.000152',NULL,NULL,'{"name":"broken","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(11,10,1,'health',NULL,'succeeded',NULL,1000001,4,1,1,'benchfleet health check','onnxruntime','cpu','{"threads": 1}','{}',1,0,NULL,'2026-03-01 12:30:01.000157','2026-03-01 12:30:01.000164',NULL,NULL,'{"name": "benchfleet health check", "model": {"source": "op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32", "entry": "conv.onnx", "files": [{"name": "conv.onnx", "sha256": "0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b", "size": 73932}]}, "threads": 1, "min_time": 0.5, "cooldown": 0.0, "max_wait": 0.0, "timeout": 120.0}');
+INSERT INTO "jobs" VALUES(12,11,1,'user',NULL,'cancelled',NULL,0,1,1,1,'unwanted','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000170','2026-03-01 12:30:01.000171',NULL,NULL,'{"name": "unwanted", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}');
+INSERT INTO "jobs" VALUES(13,12,1,'user',NULL,'running',NULL,0,1,1,1,'runs','onnxruntime','cpu','{}','{}',1,0,NULL,'2026-03-01 12:30:01.000173',NULL,NULL,'2026-03-08 12:30:01.000173','{"name":"runs","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(14,12,2,'user',NULL,'queued',NULL,0,1,1,1,'waits','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000173',NULL,NULL,'2026-03-08 12:30:01.000173','{"name":"waits","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
+INSERT INTO "jobs" VALUES(15,12,3,'user',NULL,'queued',NULL,0,1,1,1,'last','onnxruntime','cpu','{}','{}',0,0,NULL,'2026-03-01 12:30:01.000173',NULL,NULL,'2026-03-08 12:30:01.000173','{"name":"last","model":{"source":"/models/m.onnx","entry":"m.onnx","files":[{"name":"m.onnx","sha256":"29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404","size":18}]}}');
 CREATE TABLE lab_state (
 	uid TEXT NOT NULL, 
 	seen_at DATETIME NOT NULL, 
@@ -328,7 +328,7 @@ CREATE TABLE lab_state (
 	filler TEXT, 
 	CONSTRAINT pk_lab_state PRIMARY KEY (uid)
 );
-INSERT INTO "lab_state" VALUES('2ba71722693edbf1','2026-03-01 12:30:01.000169',NULL,NULL,NULL);
+INSERT INTO "lab_state" VALUES('33d26555dae60ba7','2026-03-01 12:30:01.000155',NULL,NULL,NULL);
 CREATE TABLE lane_devices (
 	lane_id INTEGER NOT NULL, 
 	device_id INTEGER NOT NULL, 
@@ -349,7 +349,7 @@ CREATE TABLE lanes (
 	CONSTRAINT fk_lanes_share FOREIGN KEY(share) REFERENCES shares (name)
 );
 INSERT INTO "lanes" VALUES(1,'baa6531037de1ce6c71fa07e5ba244c7','ann','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',1);
-INSERT INTO "lanes" VALUES(2,'eae8990c16d756bb638d8dd7069a3cdc','	confirming s2h52zmm','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
+INSERT INTO "lanes" VALUES(2,'159a657e8fee5a1bece36fdbecec32a5','	confirming fqdk74mg','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(3,'a5e4edbcf64d38f42049618c38695ba9','ann','{"runtime": "onnxruntime", "backend": "cuda", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 2, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 INSERT INTO "lanes" VALUES(4,'80c9d8383baa44a9bae9f21586061504','	health','{"runtime": "onnxruntime", "backend": "cpu", "runs_code": false, "from_owner": false, "selectors": [], "device_id": 1, "against": null, "among": null, "patience_s": null, "avoid": []}',0);
 CREATE TABLE metrics (
@@ -372,17 +372,17 @@ CREATE TABLE notices (
 	CONSTRAINT pk_notices PRIMARY KEY (id), 
 	CONSTRAINT uq_notices_key UNIQUE ("key")
 );
-INSERT INTO "notices" VALUES(1,'alerts:s2h52zmm','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
-Incident gsztf56v: 1 series, +49.2% slower
-- s2h52zmm +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
+INSERT INTO "notices" VALUES(1,'alerts:fqdk74mg','benchfleet: 1 incident, 1 new alert (1 slower)','2026-03-01: model 29a6a9f19463 -> 5bf0a4709c8f
+Incident w5gd68qg: 1 series, +49.2% slower
+- fqdk74mg +49.2% (10.055 to 15.005 ms) m cpu on pixel in ann
   - cause: model, confirmed: model 1.50x (1.48 to 1.51)
   - operators: Conv head (+5 ms)
 
-See them all with: benchfleet incidents',NULL,'2026-03-01 12:00:00.000127',0,'2026-03-01 12:00:00.000127','[]');
-INSERT INTO "notices" VALUES(2,'summary:cpq2s4nm2','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep cpq2s4nm2: 1 succeeded, 1 failed.
+See them all with: benchfleet incidents',NULL,'2026-03-01 12:00:00.000117',0,'2026-03-01 12:00:00.000117','[]');
+INSERT INTO "notices" VALUES(2,'summary:z7xvw2p3h','benchfleet: nightly: 1 succeeded, 1 failed; 0 new alerts','Sweep z7xvw2p3h: 1 succeeded, 1 failed.
 
 Failed:
-- cpq2s4nm2.2 broken on gpu0: bad model','/sweeps/cpq2s4nm2','2026-03-01 12:30:01.000169',0,'2026-03-01 12:30:01.000169','[]');
+- z7xvw2p3h.2 broken on gpu0: bad model','/sweeps/z7xvw2p3h','2026-03-01 12:30:01.000155',0,'2026-03-01 12:30:01.000155','[]');
 CREATE TABLE paired_verdicts (
 	job_id INTEGER NOT NULL, 
 	verdict JSON NOT NULL, 
@@ -398,40 +398,40 @@ CREATE TABLE result_labels (
 	CONSTRAINT pk_result_labels PRIMARY KEY (result_id, "key"), 
 	CONSTRAINT fk_result_labels_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
-INSERT INTO "result_labels" VALUES(11,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(12,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(13,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(14,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(15,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(16,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(17,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(18,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(19,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(20,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(21,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(22,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(23,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(24,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(25,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(26,'alert','s2h52zmm','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000120');
-INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000154');
-INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000154');
+INSERT INTO "result_labels" VALUES(11,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(11,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(12,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(12,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(13,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(13,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(14,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(14,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(15,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(15,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(16,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(16,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(17,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(17,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(18,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(18,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(19,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(19,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(20,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(20,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(21,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(21,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(22,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(22,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(23,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(23,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(24,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(24,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(25,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(25,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(26,'alert','fqdk74mg','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(26,'check','model','2026-03-01 12:00:00.000110');
+INSERT INTO "result_labels" VALUES(27,'note','it''s "é" 100% \ ; -- 日本','2026-03-01 12:30:01.000144');
+INSERT INTO "result_labels" VALUES(27,'schedule','nightly','2026-03-01 12:30:01.000144');
 CREATE TABLE result_profiles (
 	result_id INTEGER NOT NULL, 
 	operators JSON NOT NULL, 
@@ -533,34 +533,34 @@ CREATE TABLE results (
 	CONSTRAINT uq_results_uid UNIQUE (uid), 
 	CONSTRAINT fk_results_series_id FOREIGN KEY(series_id) REFERENCES series (id)
 );
-INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','vjfrzc632',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','zfrcgz6j9',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','zfrcgz6j9',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(4,'tkc3fsf374d4pb',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'j5q5ngf6g',1,'2026-03-01 12:00:00.000037','2026-03-01 12:00:00.000037','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(5,'g9r5rj3h2wpcsd',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'gtpw63q89',1,'2026-03-01 12:00:00.000048','2026-03-01 12:00:00.000048','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(6,'fhcbxbg4hdfgq7',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'kntnz2gjk',1,'2026-03-01 12:00:00.000059','2026-03-01 12:00:00.000059','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(7,'mddngxsqtc5fd7',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'j9vs5d8n3',1,'2026-03-01 12:00:00.000070','2026-03-01 12:00:00.000070','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(8,'nbpg93g39wtgfv',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'wrwrgqd3h',1,'2026-03-01 12:00:00.000081','2026-03-01 12:00:00.000081','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(9,'nc6j65sgbvhg7m',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'g8n3hhnfz',1,'2026-03-01 12:00:00.000092','2026-03-01 12:00:00.000092','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(10,'ws96dwj7jqbqn5',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'knjq7hzrf',1,'2026-03-01 12:00:00.000103','2026-03-01 12:00:00.000103','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(11,'ht89g4g72smd6b',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(12,'qgnvdfq3g8qbpv',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(13,'qp4v59x9cmc3k5',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(14,'c97v9kcjzkfb79',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(15,'f883m2qsq9gw8x',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(16,'v47hxkrgm3vgkz',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(17,'vv4qvz324mhdf6',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(18,'zjqtg9qqhc7dkv',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(19,'vrjqfx8xd5vgns',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(20,'kp38r2xhkxw6hr',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(21,'vm4q77w89999jj',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(22,'qjqr7ww2495vnr',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(23,'bzk7hqg5jd4429',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(24,'wgdx5kmgb8p5x2',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(25,'mfz432vkntftnz',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(26,'wf5hmvpvz9gjmf',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'fdm5sqrbs',1,'2026-03-01 12:00:00.000120','2026-03-01 12:00:00.000120','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
-INSERT INTO "results" VALUES(27,'vkhbb8d7gwfgwt',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'cpq2s4nm2',1,'2026-03-01 12:30:01.000154','2026-03-01 12:30:01.000154','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
-INSERT INTO "results" VALUES(28,'mkhcvmx74qq2n2',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'ndn2xbzqs',1,'2026-03-01 12:30:01.000177','2026-03-01 12:30:01.000177','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(1,'scored',1,'csv','user',1,0,0,'owner','{}','ftnsq9vfv',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"pr\u00e9cision": -0.5}',NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(2,'r52883bd03ac540246ee0',2,'csv','user',1,0,0,'owner','{}','mtwtwn6zn',NULL,NULL,NULL,'2025-01-01 00:00:00.000000','2025-01-01 00:00:00.000000',NULL,NULL,NULL,NULL,1.0e-09,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(3,'rcc0ce895cac6dfc71886',3,'csv','user',1,1,1,'owner','{}','mtwtwn6zn',NULL,NULL,NULL,NULL,'2026-03-01 12:00:00.000014',NULL,NULL,NULL,NULL,3.00000000000000044408e-01,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'unknown','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(4,'rwh6fqtkb827qd',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v2fh7zr7m',1,'2026-03-01 12:00:00.000027','2026-03-01 12:00:00.000027','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,10.105,10.105,10.1,10.11,10.11,10.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(5,'pvx29sz947z69f',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'v9r9kx29w',1,'2026-03-01 12:00:00.000038','2026-03-01 12:00:00.000038','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,9.80500000000000149213e+00,9.805,9.8,9.81,9.81,9.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(6,'fpfjdj85qnpvw6',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'jj9z86pb4',1,'2026-03-01 12:00:00.000049','2026-03-01 12:00:00.000049','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.00049999999999990048e+01,1.00049999999999990048e+01,10.0,10.01,10.01,10.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(7,'pv7rs98j3f4xps',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'vtsqdsbdj',1,'2026-03-01 12:00:00.000060','2026-03-01 12:00:00.000060','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',20,1.03050000000000014917e+01,10.305,10.3,10.31,10.31,10.31,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(8,'ss9qj9dzjrs3sw',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'xjcgftktn',1,'2026-03-01 12:00:00.000071','2026-03-01 12:00:00.000071','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.51049999999999986499e+01,15.105,15.1,15.11,15.11,15.11,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(9,'pz3gtnb3bxphqk',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'ffdj76qdj',1,'2026-03-01 12:00:00.000082','2026-03-01 12:00:00.000082','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,1.48050000000000014921e+01,14.805,14.8,14.81,14.81,14.81,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(10,'dd4wgz6s7qxs64',4,'measured','user',1,0,0,'ann','{"shelf": "top"}',NULL,NULL,'gb3n8n69f',1,'2026-03-01 12:00:00.000093','2026-03-01 12:00:00.000093','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',20,15.005,1.50049999999999990048e+01,15.0,15.01,15.01,15.01,5.12989176042566094593e-03,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.33514404296875e-05}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(11,'dm296gsnpgxhrr',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.0,10.0,10.0,10.0,10.0,10.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(12,'th97zb8fch5ftt',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.0,15.0,15.0,15.0,15.0,15.0,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(13,'mp6rqv5n2b4knt',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.01,10.01,10.01,10.01,10.01,10.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(14,'bn5ftzrdk952xv',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.01,15.01,15.01,15.01,15.01,15.01,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(15,'hsd7tw628d5x34',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.02,10.02,10.02,10.02,10.02,10.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(16,'m6bg53cd94r374',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.02,15.02,15.02,15.02,15.02,15.02,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(17,'zr588r34kvdx2f',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.03,10.03,10.03,10.03,10.03,10.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(18,'fqgkqnjqr3xnp2',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.03,15.03,15.03,15.03,15.03,15.03,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(19,'tbth9vsj2ddwzs',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.04,10.04,10.04,10.04,10.04,10.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(20,'gqjkz3v5f6d7sj',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.04,15.04,15.04,15.04,15.04,15.04,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(21,'fbg6q9j9jwgt4z',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.05,10.05,10.05,10.05,10.05,10.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(22,'tb7hbf32sj5s3v',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.05,15.05,15.05,15.05,15.05,15.05,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(23,'bs3kxdm636vqfc',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.06,10.06,10.06,10.06,10.06,10.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(24,'m3w8zhhk3vt9hq',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.06,15.06,15.06,15.06,15.06,15.06,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(25,'xgsv84n24fpvsg',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',10,10.07,10.07,10.07,10.07,10.07,10.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000171661376953125}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(26,'z89n6w74hw459k',4,'measured','confirmation',1,0,0,'ann','{"shelf":"top"}',NULL,NULL,'pr5tvgjz5',1,'2026-03-01 12:00:00.000110','2026-03-01 12:00:00.000110','1','/models/m.onnx','5bf0a4709c8f9e977a3c32c0f724c574c873d3c8dcf33d102431f0b9ac28fd16',10,15.07,15.07,15.07,15.07,15.07,15.07,0.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb":0.0000133514404296875}',0.0,NULL,'valid','[]','{}',NULL,NULL);
+INSERT INTO "results" VALUES(27,'rkjfjdwq68nq3v',5,'measured','user',1,0,0,'ann','{}',NULL,NULL,'z7xvw2p3h',1,'2026-03-01 12:30:01.000144','2026-03-01 12:30:01.000144','1','/models/m.onnx','29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404',3,1.10000000033333322768e+00,3.00000000000000044408e-01,1.0e-09,3.0,2.46,2.94599999999999972999e+00,1.65227116385295524914e+00,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 1.71661376953125e-05}',0.0,NULL,'unknown','[]','{"a": [1, null]}',NULL,NULL);
+INSERT INTO "results" VALUES(28,'qs37h92b7h8rxv',6,'measured','health',1,0,0,'benchfleet','{"shelf": "top"}',NULL,NULL,'jsbnhjcw8',1,'2026-03-01 12:30:01.000163','2026-03-01 12:30:01.000163','1','op:conv?batch=1&height=56&width=56&channels=32&out_channels=64&kernel=3&stride=1&padding=same&dtype=fp32','0b5ca9ef5a2bd08b23ffd9741fd961f2082c79f53f39ecbd589d76d10ec35a1b',3,2.0,2.0,1.0,3.0,2.8,2.98,1.0,NULL,NULL,NULL,NULL,NULL,NULL,'{"model_size_mb": 0.07050704956054688}',0.0,NULL,'unknown','[]','{}',NULL,NULL);
 CREATE TABLE schedules (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -581,7 +581,7 @@ CREATE TABLE schedules (
 	CONSTRAINT pk_schedules PRIMARY KEY (id), 
 	CONSTRAINT fk_schedules_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000130',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
+INSERT INTO "schedules" VALUES(1,'nightly',NULL,'30 12 1 3 *','UTC','["/models/m.onnx"]','[]',NULL,'ann',2,0,'2027-03-01 12:30:00.000000',1,'2026-03-01 12:00:00.000120',NULL,'{"name": "nightly", "cases": [{"case": {"name": "flaky", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}, {"case": {"name": "broken", "model": {"source": "/models/m.onnx", "entry": "m.onnx", "files": [{"name": "m.onnx", "sha256": "29a6a9f19463c8e9c592d2f06fa009fe46e351b618667e95eac63df77c56f404", "size": 18}]}}, "devices": ["gpu0"], "labels": {"note": "it''s \"\u00e9\" 100% \\ ; -- \u65e5\u672c"}}]}');
 CREATE TABLE series (
 	id INTEGER NOT NULL, 
 	uid TEXT DEFAULT '' NOT NULL, 
@@ -612,16 +612,16 @@ CREATE TABLE sessions (
 	CONSTRAINT pk_sessions PRIMARY KEY (sha256), 
 	CONSTRAINT fk_sessions_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "sessions" VALUES('e5a8714250ea04818de28afbdd36da1d3b61322b1774670b44832b68951d0832',2,'2026-03-15 12:00:00.000008');
+INSERT INTO "sessions" VALUES('16d2e3f9810b6ceac9c71710341aa1e6c2db0a8df82de9224902f43e6c4d3fc6',2,'2026-03-15 12:00:00.000008');
 CREATE TABLE shares (
 	name TEXT NOT NULL, 
 	last_started_at DATETIME, 
 	attended_until DATETIME, 
 	CONSTRAINT pk_shares PRIMARY KEY (name)
 );
-INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000190',NULL);
-INSERT INTO "shares" VALUES('	confirming s2h52zmm','2026-03-01 12:00:00.000117',NULL);
-INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000174',NULL);
+INSERT INTO "shares" VALUES('ann','2026-03-01 12:30:01.000176',NULL);
+INSERT INTO "shares" VALUES('	confirming fqdk74mg','2026-03-01 12:00:00.000107',NULL);
+INSERT INTO "shares" VALUES('	health','2026-03-01 12:30:01.000160',NULL);
 CREATE TABLE sweeps (
 	id INTEGER NOT NULL, 
 	uid TEXT NOT NULL, 
@@ -640,18 +640,18 @@ CREATE TABLE sweeps (
 	CONSTRAINT uq_sweeps_uid UNIQUE (uid), 
 	CONSTRAINT fk_sweeps_share FOREIGN KEY(share) REFERENCES shares (name)
 );
-INSERT INTO "sweeps" VALUES(1,'j5q5ngf6g','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000031',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(2,'gtpw63q89','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000042',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(3,'kntnz2gjk','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000053',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(4,'j9vs5d8n3','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000064',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(5,'wrwrgqd3h','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000075',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(6,'g8n3hhnfz','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000086',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(7,'knjq7hzrf','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000097',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(8,'fdm5sqrbs','confirm s2h52zmm','ann','ann',0,'	confirming s2h52zmm',NULL,'2026-03-01 12:00:00.000113',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(9,'cpq2s4nm2','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000138',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(10,'ndn2xbzqs','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000171',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(11,'j27p8bd3x','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000184',NULL,NULL,NULL);
-INSERT INTO "sweeps" VALUES(12,'vhj7cczxb','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000187',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(1,'v2fh7zr7m','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000021',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(2,'v9r9kx29w','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000032',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(3,'jj9z86pb4','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000043',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(4,'vtsqdsbdj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000054',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(5,'xjcgftktn','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000065',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(6,'ffdj76qdj','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000076',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(7,'gb3n8n69f','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:00:00.000087',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(8,'pr5tvgjz5','confirm fqdk74mg','ann','ann',0,'	confirming fqdk74mg',NULL,'2026-03-01 12:00:00.000103',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(9,'z7xvw2p3h','nightly','nightly','ann',0,'ann',NULL,'2026-03-01 12:30:01.000128',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(10,'jsbnhjcw8','check pixel','benchfleet','benchfleet',1,'	health',NULL,'2026-03-01 12:30:01.000157',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(11,'qd5ghn43h','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000170',NULL,NULL,NULL);
+INSERT INTO "sweeps" VALUES(12,'g8gnp6xf6','sweep','ann','ann',0,'ann',NULL,'2026-03-01 12:30:01.000173',NULL,NULL,NULL);
 CREATE TABLE tokens (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -696,7 +696,7 @@ CREATE TABLE workers (
 	CONSTRAINT pk_workers PRIMARY KEY (name), 
 	CONSTRAINT fk_workers_token_id FOREIGN KEY(token_id) REFERENCES tokens (id)
 );
-INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000132','2026-03-01 12:30:31.000132',NULL,NULL);
+INSERT INTO "workers" VALUES('w',1,'0','nobody','2026-03-01 12:30:01.000122','2026-03-01 12:30:31.000122',NULL,NULL);
 CREATE INDEX ix_incidents_changed_at_id ON incidents (changed_at, id);
 CREATE INDEX ix_incidents_part_of ON incidents (part_of);
 CREATE INDEX ix_decisions_subject ON decisions (subject);
@@ -709,40 +709,41 @@ CREATE INDEX ix_uploads_token_id_size ON uploads (token_id, size);
 CREATE INDEX ix_lanes_open ON lanes (open);
 CREATE INDEX ix_sweeps_change ON sweeps (change);
 CREATE UNIQUE INDEX one_schedule_per_name ON schedules (name) WHERE removed_at IS NULL;
-CREATE INDEX ix_devices_worker ON devices (worker);
+CREATE INDEX ix_devices_temperature_c_id ON devices (temperature_c, id);
 CREATE INDEX ix_devices_kind ON devices (kind);
+CREATE INDEX ix_devices_worker ON devices (worker);
 CREATE INDEX ix_firings_reported ON firings (reported);
 CREATE INDEX ix_firings_sweep_id ON firings (sweep_id);
 CREATE INDEX ix_firings_schedule_id_id ON firings (schedule_id, id);
-CREATE INDEX ix_series_project ON series (project);
+CREATE INDEX ix_series_device_id ON series (device_id);
+CREATE INDEX ix_series_name ON series (name);
 CREATE UNIQUE INDEX ix_series_uid ON series (uid);
 CREATE INDEX ix_series_stale_since ON series (stale_since);
-CREATE INDEX ix_series_name ON series (name);
-CREATE INDEX ix_series_device_id ON series (device_id);
+CREATE INDEX ix_series_project ON series (project);
 CREATE INDEX ix_lane_devices_device_id ON lane_devices (device_id);
 CREATE INDEX ix_jobs_expires_at ON jobs (expires_at);
-CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
 CREATE INDEX ix_jobs_sweep_id_state ON jobs (sweep_id, state);
+CREATE INDEX ix_jobs_lane_order ON jobs (lane_id, state, priority DESC, id);
+CREATE INDEX ix_alerts_found_by ON alerts (found_by);
 CREATE INDEX ix_alerts_rerun ON alerts (rerun);
+CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
+CREATE INDEX ix_alerts_series_id ON alerts (series_id);
 CREATE INDEX ix_alerts_incident ON alerts (incident);
 CREATE INDEX ix_alerts_grouped ON alerts (grouped);
-CREATE INDEX ix_alerts_series_id ON alerts (series_id);
 CREATE INDEX ix_alerts_announced ON alerts (announced);
-CREATE INDEX ix_alerts_changed_at_id ON alerts (changed_at, id);
-CREATE INDEX ix_alerts_found_by ON alerts (found_by);
 CREATE INDEX ix_health_checks_device_id_id ON health_checks (device_id, id);
 CREATE UNIQUE INDEX one_pending_check_per_device ON health_checks (device_id) WHERE ended_at IS NULL;
-CREATE INDEX ix_results_suspect ON results (sweep, job_number, final) WHERE validity = 'suspect';
+CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
 CREATE INDEX ix_results_restored_by ON results (restored_by);
+CREATE INDEX ix_results_suspect ON results (sweep, job_number, final) WHERE validity = 'suspect';
 CREATE INDEX ix_results_sweep_job_number_id ON results (sweep, job_number, id);
 CREATE INDEX ix_results_series_id_ordered_at_id ON results (series_id, ordered_at, id);
 CREATE INDEX ix_results_ordered_at_id ON results (ordered_at, id);
-CREATE INDEX ix_results_import_id_ordered_at_id ON results (import_id, ordered_at, id);
-CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
 CREATE UNIQUE INDEX one_live_attempt_per_device ON attempts (device_id) WHERE ended_at IS NULL;
 CREATE INDEX ix_attempts_log_collected_at_ended_at ON attempts (log_collected_at, ended_at);
 CREATE INDEX ix_attempts_job_id ON attempts (job_id);
 CREATE INDEX ix_attempts_status_ended_at ON attempts (status, ended_at);
+CREATE UNIQUE INDEX one_live_attempt_per_job ON attempts (job_id) WHERE ended_at IS NULL AND NOT abandoned;
 CREATE INDEX ix_job_events_job_id ON job_events (job_id);
 CREATE INDEX ix_job_events_sweep_id_id ON job_events (sweep_id, id);
 CREATE INDEX ix_result_labels_key_value_ordered_at_result_id ON result_labels ("key", value, ordered_at, result_id);
