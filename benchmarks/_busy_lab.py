@@ -38,13 +38,16 @@ _MEASURED = {
 
 
 class Size:
-    """With 20 schedules: 1,000 devices, a million results and 110,000 jobs, of which two sweeps have 10,000."""
+    """With 20 schedules: 1,000 devices, a million results and 110,000 jobs. Two sweeps have 10,000 each."""
 
     def __init__(self, schedules):
         self.schedules, self.series = schedules, CASES_PER_SCHEDULE * schedules
         self.devices, self.wide = 50 * schedules, 500 * schedules
         self.incidents = self.imports = 25 * schedules
-        self.nights = {"tonight": f"n{(NIGHTS - 1) * schedules}", "last_night": f"n{(NIGHTS - 2) * schedules}"}
+        self.nights = {
+            "tonight": f"n{(NIGHTS - 1) * schedules}",
+            "last_night": f"n{(NIGHTS - 2) * schedules}",
+        }
 
 
 def lab_options(about):
@@ -65,7 +68,9 @@ def small_and_large(options):
             server = running(Postgres, options.keep and kept / "server")
             postgres = None if engine == "sqlite" else stack.enter_context(server)
             sizes = {"small": Size(1), "large": Size(options.schedules)}
-            copies = {name: _copy_of_lab(postgres, kept, scratch / name, size) for name, size in sizes.items()}
+            copies = {
+                name: _copy_of_lab(postgres, kept, scratch / name, size) for name, size in sizes.items()
+            }
             yield engine, {name: (*stack.enter_context(copies[name]), sizes[name]) for name in sizes}
 
 

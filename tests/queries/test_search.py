@@ -1,12 +1,16 @@
 import json
 import random
 import re
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from benchfleet.store import result_search, views
+from benchfleet.store.database import Database
+from benchfleet.store.series_queries import among
+from benchfleet.store.tables import series
 from benchfleet_contract.http import NEXT_CURSOR_HEADER
 from tests.queries.made import START, result, store
 from tests.support.bench import Bench
@@ -118,3 +122,11 @@ def test_the_views_are_as_documented(bench, remade):
     assert (flat.id, flat.device, flat.level_ms, labels) == (kept.id, "phone", 2.0, {"build": "old"})
     assert [(row.position, row.sample_ms) for row in rows["benchfleet_samples"]] == [(1, 1.5), (2, 2.5)]
     assert rows["benchfleet_labels"] == [(kept.id, "build", "old")]
+
+
+def test_postgresql_keeps_no_plan_for_a_long_list(postgres, tmp_path):
+    with closing(Database(postgres.new_database(), tmp_path)) as database, database.read() as tx:
+        query = select(series.c.id).where(among(tx, series.c.id, range(500)))
+        for each in [query] * 7 + [query.execution_options(yield_per=10)]:
+            assert tx.scalars(each).all() == []
+        assert not tx.scalar(text("SELECT count(*) FROM pg_prepared_statements WHERE statement ~ 'ANY'"))

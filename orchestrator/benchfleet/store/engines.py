@@ -73,7 +73,8 @@ def _prepare_postgres(connection: DBAPIConnection, _record: object) -> None:
 
 def _plan_afresh_for_lists(cursor: Any, statement: str, values: Any, _context: object) -> bool:
     """A prepared statement's plan would compare each row with every item, where a fresh one hashes them."""
-    given = values.values() if isinstance(values, dict) else ()
+    is_streamed = hasattr(cursor, "name")  # Those are never prepared.
+    given = values.values() if isinstance(values, dict) and not is_streamed else ()
     if has_list := any(type(each) is list and len(each) >= _LONG_LIST for each in given):
         cursor.execute(statement, values, prepare=False)
     return has_list
