@@ -1,7 +1,7 @@
 import pytest
 
 from benchfleet.coordinator.corrections import shared
-from benchfleet.store import series_edits, stale_series
+from benchfleet.store import pooling, series_edits, stale_series
 from benchfleet_contract.errors import AccessError, InputError, NotFoundError
 from tests.corrections.conftest import report, run
 from tests.support.bench import case
@@ -69,6 +69,21 @@ def test_a_renamed_series_is_searched_again_only_under_another_threshold(ann, ad
     assert ann.alerts() == [alert.model_copy(update={"name": "b"})]
     ann.rename_series("b", "lax")
     assert ann.alerts() == []
+
+
+def test_the_lab_is_pooled_again_only_if_series_change_company(bench, ann):
+    run(bench), run(bench, on="moto")
+    ann.alerts()
+
+    def marks():
+        with bench.coordinator.database.read() as tx:
+            return pooling.due(tx).series
+
+    before = marks()
+    ann.rename_series("m", "n")
+    assert marks() == before
+    ann.rename_series("n", "o", device="moto")
+    assert marks() == before + 1
 
 
 def test_filters_pick_whole_series(bench, ann, monkeypatch):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, case, delete, func, select, true, tuple_, update
 
-from benchfleet.store import pooling, thresholds
+from benchfleet.store import thresholds
 from benchfleet.store.database import Database, Transaction
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.result_search import Search, walking_indexes
@@ -102,6 +102,10 @@ def affected(tx: Transaction, edited: Sequence[SeriesRow], **changes: Any) -> Co
     return among(tx, results.c.series_id, tx.scalars(both).all()) & (results.c.purpose != "confirmation")
 
 
+def count_with(tx: Transaction, field: str, values: Collection[str]) -> int:
+    return tx.execute(select(func.count()).where(among(tx, series.c[field], values))).scalar_one()
+
+
 def repoint(tx: Transaction, series_ids: Collection[int], **changes: Any) -> None:
     """Change these fields of each series' `Identity`.
 
@@ -122,7 +126,7 @@ def repoint_in_turns(database: Database, series_ids: Iterable[int], **changes: A
 
 
 def _take_turn(tx: Transaction, left: deque[int], changes: dict[str, Any]) -> int:
-    limits, until, merged, kept = thresholds.listing(tx), time.monotonic() + _TURN_S, 0, 0
+    limits, until, merged = thresholds.listing(tx), time.monotonic() + _TURN_S, 0
     while left:
         if row := fetch(tx, _ROW, {"row_id": left[0]}).first():
             identity = Identity.of(row)._replace(**changes)
@@ -133,12 +137,10 @@ def _take_turn(tx: Transaction, left: deque[int], changes: dict[str, Any]) -> in
             is_stale = target != row.id or _is_searched_otherwise(row, identity, limits)
             tx.execute(_MARK if is_stale else _CHANGE, {"row_id": target, **columns})
             tx.execute(_UNGROUP, {"row_id": target})
-            merged, kept = merged + (target != row.id), kept + (not is_stale)
+            merged += target != row.id
         left.popleft()
         if time.monotonic() > until:
             break
-    # Its own steps stand, but it may share others with its new neighbours.
-    pooling.mark_whole(tx, kept)
     return merged
 
 

@@ -9,7 +9,7 @@ from benchfleet.coordinator.context import Coordinator
 from benchfleet.coordinator.corrections import shared
 from benchfleet.coordinator.permissions import require_own
 from benchfleet.coordinator.placement.selectors import selected_ids
-from benchfleet.store import ownership, series_edits, series_jobs
+from benchfleet.store import ownership, pooling, series_edits, series_jobs
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest
 from benchfleet.store.rows import fetch
@@ -96,11 +96,16 @@ def _repoint(
         held = series_edits.contents(tx, [row.id for row in chosen], every_try=False)
         allowed = [] if caller.role == "admin" else [ownership.of_sweep(caller.token_id)]
         job_ids = series_jobs.following(tx, chosen, changes, *allowed)
+        values = {new, *(getattr(row, field) for row in chosen)}
+        keep_company = len(values) == 2 and series_edits.count_with(tx, field, values) == len(chosen)
     results = sum(each["results"] for each in held.values())
     subject = f"{old} to {new} ({shared.listed('series', [row.uid for row in chosen])})"
     shared.record(coordinator, caller, action, subject, reason)
     # Jobs first, or one that ended meanwhile would start the old series again.
     shared.in_turns(coordinator, shared.parts(job_ids), partial(series_jobs.change, changes=changes))
     merged = series_edits.repoint_in_turns(coordinator.database, [row.id for row in chosen], **changes)
+    if not keep_company:  # Series are pooled by name and by project.
+        with coordinator.database.write() as tx:
+            pooling.mark_whole(tx, len(chosen))
     alerts.refresh_after_edit(coordinator)
     return SeriesCount(series=len(chosen), merged=merged, results=results)
