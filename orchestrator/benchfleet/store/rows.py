@@ -6,7 +6,8 @@ from functools import cache
 from itertools import chain, repeat
 from typing import Any, TypeVar, cast, get_type_hints
 
-from sqlalchemy import ColumnElement, Connection, FromClause, ScalarResult, Select, select
+from sqlalchemy import ColumnElement, Connection, FromClause, ScalarResult, Select, exc, select
+from sqlalchemy.engine.interfaces import DBAPICursor
 from sqlalchemy.sql.selectable import TypedReturnsRows
 
 _ROWS_AT_ONCE = 5000
@@ -47,11 +48,20 @@ def fetch_columns(
             column.type.dialect_impl(tx.dialect).result_processor(tx.dialect, described[1])
             for column, described in zip(query.selected_columns, found.cursor.description, strict=True)
         ]
-        while rows := found.cursor.fetchmany(_ROWS_AT_ONCE):
+        while rows := _next_rows(tx, found.cursor):
             yield {
                 name: list(map(convert, own)) if convert and own.count(None) < len(own) else own
                 for name, convert, own in zip(found.keys(), converters, zip(*rows, strict=True), strict=True)
             }
+
+
+def _next_rows(tx: Connection, cursor: DBAPICursor) -> Sequence[Any]:
+    """SQLite reads only when it is asked for rows, and its errors must be those that `Database` explains."""
+    kind = tx.dialect.loaded_dbapi.Error
+    try:
+        return cursor.fetchmany(_ROWS_AT_ONCE)
+    except kind as error:
+        raise exc.DBAPIError.instance(None, None, error, kind) from error
 
 
 def fetch_light(tx: Connection, query: Select[R], values: Mapping[str, Any] | None = None) -> list[R]:

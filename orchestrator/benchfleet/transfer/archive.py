@@ -37,7 +37,7 @@ def write_export(output: TextIO, parts: Iterable[list[str] | LabMetadata]) -> No
     lines = 0
     for part in parts:
         if isinstance(part, list):
-            output.write("".join([f'{{"result":{each}}}\n' for each in part]))
+            output.write('{"result":' + '}\n{"result":'.join(part) + "}\n" if part else "")
             lines += len(part)
         else:
             output.write(f'{{"lab":{part.model_dump_json(exclude_defaults=True, ensure_ascii=True)}}}\n')
