@@ -31,7 +31,7 @@ def read(text, **options):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         CLEAN.replace("Pixel 8", '"Pixel\n8"'),
-        "```csv\n" + CLEAN.replace("\na,", "\n,,,ms\na,") + "Total,,,7\n```\n",
+        "```csv\n" + CLEAN.replace("\na,", "\n,,,ms\n,,MB,(ms)\na,") + "Total,,,7\n```\n",
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
         "Nightly numbers,,,\n\n" + CLEAN.replace("\n", "\n,,,\n"),
         CLEAN.replace("name,device,measured_at,mean_ms", "Name,DEVICE, Measured At ,Mean (ms)"),

@@ -89,7 +89,7 @@ def _is_decoration(cells: list[str], header: Header) -> bool:
     filled = [
         (field, cell) for field, cell in zip(chain(header.fields, repeat(None)), cells, strict=False) if cell
     ]
-    if all(cell.strip("()[]") in ("ms", "%", "-") for _, cell in filled):
+    if all(cell.strip("()[]").casefold() in ("ms", "mb", "%", "-") for _, cell in filled):
         return True
     if len(filled) == 1:
         return cells[0].startswith(("#", "```"))
