@@ -1,5 +1,7 @@
 """Sending attempts to workers through Celery."""
 
+import uuid
+
 from celery import Celery
 from kombu.exceptions import OperationalError
 
@@ -25,10 +27,18 @@ class Broker:
             raise UnavailableError(f"The broker in BENCHFLEET_BROKER_URL can't be used: {error}") from error
 
     def send(self, worker: str, *attempt_ids: str) -> None:
+        """With only the headers that a worker needs, which is quicker than `send_task`."""
         try:
-            self._app.send_task(
-                RUN_ATTEMPT_TASK, args=attempt_ids, queue=worker_queue(worker), ignore_result=True
-            )
+            with self._app.producer_or_acquire() as producer:
+                producer.publish(
+                    (attempt_ids, {}, {}),
+                    headers={"lang": "py", "task": RUN_ATTEMPT_TASK, "id": str(uuid.uuid4())},
+                    routing_key=worker_queue(worker),
+                    serializer="json",
+                    # Only then does Kombu raise its own error in place of Redis's.
+                    retry=True,
+                    retry_policy={"max_retries": 0},
+                )
         except OperationalError as error:
             raise UnavailableError(str(error)) from error
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from pydantic_core import to_json
-from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, func, insert, select, update
+from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, func, insert, select, text, update
 
 from benchfleet.store.bulk import insert_all, update_all
 from benchfleet.store.database import Transaction
@@ -57,14 +57,23 @@ _LOG_BIRTHS = insert(job_events).from_select(
     .where(jobs.c.sweep_id == bindparam("sweep"), jobs.c.number > bindparam("after"))
     .order_by(jobs.c.number),
 )
-_GIVEN = ", ".join(each.name for each in jobs.c if not each.primary_key)
-_ADD_AND_LOG = f"""
-    WITH born AS (
-        INSERT INTO jobs ({_GIVEN}) SELECT {_GIVEN} FROM json_populate_recordset(NULL::jobs, %s::json)
+_GIVEN = ", ".join(each.name for each in jobs.c if each.name not in ("id", "sweep_id"))
+# On PostgreSQL, one statement stores jobs and their first events, under a sweep that it may add as well.
+_BIRTHS = f"""
+    born AS (
+        INSERT INTO jobs (sweep_id, {_GIVEN})
+        SELECT (SELECT id FROM sweep), {_GIVEN} FROM json_populate_recordset(NULL::jobs, CAST(:jobs AS json))
         RETURNING sweep_id, id, device_id, created_at, state, error
-    )
-    INSERT INTO job_events ({", ".join(EVENT_COLUMNS)}) SELECT * FROM born ORDER BY id
+    ), logged AS (INSERT INTO job_events ({", ".join(EVENT_COLUMNS)}) SELECT * FROM born ORDER BY id)
 """
+_ADD_TO_SWEEP = text(f"WITH sweep AS (SELECT CAST(:sweep AS bigint) AS id), {_BIRTHS} SELECT")
+_OF_SWEEP = ", ".join(each.name for each in sweeps.c if each.name != "id")
+_ADD_WITH_SWEEP = text(
+    f"""WITH sweep AS (
+        INSERT INTO sweeps ({_OF_SWEEP})
+        SELECT {_OF_SWEEP} FROM json_populate_record(NULL::sweeps, CAST(:sweep AS json)) RETURNING *
+    ), {_BIRTHS} SELECT id, {_OF_SWEEP} FROM sweep"""
+).columns(*sweeps.c)
 Chosen = ColumnElement[bool]
 """A condition on jobs."""
 _ROWS_AT_ONCE = 5000
@@ -76,15 +85,33 @@ def add_all(
     tx: Transaction, sweep_id: int, rows: Sequence[Mapping[str, Any]], now: datetime, after: int = 0
 ) -> None:
     """`after` is the number of the sweep's last job so far."""
-    fresh = {"sweep_id": sweep_id, "attempts": 0, "lab_faults": 0, "created_at": now}
+    whole = _newborn(rows, now, after)
+    if tx.dialect.name == "postgresql":
+        tx.execute(_ADD_TO_SWEEP, {"sweep": sweep_id, "jobs": to_json(whole).decode()})
+    else:
+        insert_all(tx, jobs, [row | {"sweep_id": sweep_id} for row in whole])
+        tx.execute(_LOG_BIRTHS, {"sweep": sweep_id, "after": after})
+
+
+def add_with_sweep(
+    tx: Transaction, sweep: Mapping[str, Any], rows: Sequence[Mapping[str, Any]], now: datetime
+) -> SweepRow:
+    added: SweepRow
+    if tx.dialect.name == "postgresql":
+        given = {"sweep": to_json(sweep).decode(), "jobs": to_json(_newborn(rows, now, 0)).decode()}
+        added = fetch(tx, _ADD_WITH_SWEEP, given).one()
+    else:
+        added = fetch(tx, insert(sweeps).returning(sweeps), sweep).one()
+        add_all(tx, added.id, rows, now)
+    return added
+
+
+def _newborn(rows: Sequence[Mapping[str, Any]], now: datetime, after: int) -> list[dict[str, Any]]:
+    fresh = {"attempts": 0, "lab_faults": 0, "created_at": now}
     whole = [{**fresh, "number": number, **row} for number, row in enumerate(rows, after + 1)]
     for row in whole:
         row["expires_at"] = _expiry(row.get("queue_timeout_s"), now) if row["state"] == "queued" else None
-    if tx.dialect.name == "postgresql":
-        tx.exec_driver_sql(_ADD_AND_LOG, (to_json(whole).decode(),))
-    else:
-        insert_all(tx, jobs, whole)
-        tx.execute(_LOG_BIRTHS, {"sweep": sweep_id, "after": after})
+    return whole
 
 
 def refresh_statistics(tx: Transaction) -> None:

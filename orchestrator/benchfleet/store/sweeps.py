@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import get_args
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
 
@@ -60,9 +60,12 @@ _WINDING_DOWN = select(jobs.c.sweep_id).where(
 )
 
 
-def add(tx: Transaction, *, submitter: str, project: str | None = None, **columns: object) -> SweepRow:
-    row = {"uid": random_id(9), "submitter": submitter, "project": project or submitter, **columns}
-    sweep: SweepRow = fetch(tx, _ADD, row).one()
+def new(*, submitter: str, project: str | None = None, **columns: object) -> dict[str, object]:
+    return {"uid": random_id(9), "submitter": submitter, "project": project or submitter, **columns}
+
+
+def add(tx: Transaction, **columns: Any) -> SweepRow:
+    sweep: SweepRow = fetch(tx, _ADD, new(**columns)).one()
     return sweep
 
 

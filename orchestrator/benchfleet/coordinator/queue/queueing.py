@@ -44,9 +44,8 @@ def enqueue(
     """Store a sweep that fits one transaction."""
     targets = dict.fromkeys(placement.target for _, placement in placed if not placement.skip_reason)
     lane_ids = open_lanes(tx, share, targets, fleet)
-    sweep = sweeps.add(tx, share=share, created_at=now, **sweep_columns)
-    jobs.add_all(tx, sweep.id, job_rows(purpose, placed, lane_ids, now), now)
-    return sweep
+    sweep = sweeps.new(share=share, created_at=now, **sweep_columns)
+    return jobs.add_with_sweep(tx, sweep, job_rows(purpose, placed, lane_ids, now), now)
 
 
 def job_rows(
