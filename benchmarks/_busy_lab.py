@@ -275,6 +275,7 @@ def _alerts(tx, size):
         uid="'a' || n",
         series_id=f"{_FIRST_ID} + {series}",
         incident=f"'i' || (n / {per})",
+        dates=as_json(tx, "'[]'"),
         before_result=f"'r' || ({after} - {size.series})",
         after_result=f"'r' || ({after})",
         **standing(f"(n / {per})"),

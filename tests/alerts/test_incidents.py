@@ -1,3 +1,6 @@
+import io
+from datetime import date, timedelta
+
 import pytest
 from sqlalchemy import delete, update
 
@@ -142,3 +145,21 @@ def test_pages_show_and_settle_an_incident_and_labels_stay_text(bench, client):
         assert incident.id in text and "/compare/a...%22%3E" in text and "<img src=x" not in text
     web.act(f"/incidents/{incident.id}", state="acknowledged")
     assert {(alert.state, alert.triaged_by) for alert in client.alerts()} == {("acknowledged", "ann")}
+
+
+def test_a_long_history_is_grouped_the_same_a_part_at_a_time(bench, client, monkeypatch):
+    def level(day, late):
+        return (20 if 20 + late <= day < 60 or day >= 110 + late else 10) * (1 + day % 3 / 200)
+
+    rows = (
+        f"net{late},{date(2025, 1, 1) + timedelta(day)},{level(day, late)}\n"
+        for late in (0, 1, 27)
+        for day in range(160)
+    )
+    client.import_file(io.BytesIO(f"name,measured_at,median_ms\n{''.join(rows)}".encode()))
+    whole = [(each.state, each.changed_at, each.alerts) for each in client.incidents()]
+    with bench.coordinator.database.write() as tx:
+        tx.execute(update(alerts).values(incident=None, grouped=False, returned_at=None, undoes=None))
+        tx.execute(delete(incidents))
+    monkeypatch.setattr("benchfleet.coordinator.alerts.grouping._ALERTS_PER_TURN", 1)
+    assert whole[2:] and [(each.state, each.changed_at, each.alerts) for each in client.incidents()] == whole

@@ -48,10 +48,10 @@ def files_of(tx: Transaction, job_ids: Collection[int]) -> set[str]:
 
 def remove_results(tx: Transaction, ids: Sequence[int]) -> None:
     """A series that they leave empty goes too, and any other is left stale."""
-    chosen = results.c.id.in_(ids)
+    chosen = among(tx, results.c.id, ids)
     incidents.remove_alerts(tx, among(tx, alerts.c.id, alerts_resting_on(tx, chosen, hidden=True)))
     for table in (tables.result_labels, tables.result_samples, tables.result_profiles):
-        tx.execute(delete(table).where(table.c.result_id.in_(ids)))
+        tx.execute(delete(table).where(among(tx, table.c.result_id, ids)))
     gone: Sequence[stale_series.Placed] = fetch(
         tx, delete(results).where(chosen).returning(*stale_series.PLACED)
     ).all()
@@ -59,21 +59,21 @@ def remove_results(tx: Transaction, ids: Sequence[int]) -> None:
     touched = series.c.id.in_({row.series_id for row in gone})
     bare = select(series.c.id).where(touched, ~exists().where(results.c.series_id == series.c.id))
     emptied = tx.scalars(bare).all()
-    incidents.remove_alerts(tx, alerts.c.series_id.in_(emptied))
-    tx.execute(delete(series).where(series.c.id.in_(emptied)))
+    incidents.remove_alerts(tx, among(tx, alerts.c.series_id, emptied))
+    tx.execute(delete(series).where(among(tx, series.c.id, emptied)))
 
 
 def clear_spent_jobs(tx: Transaction, job_ids: Sequence[int]) -> None:
     """Those that have no result left lose their logs and verdicts. They stay in their sweeps."""
-    spent = tx.scalars(select(jobs.c.id).where(jobs.c.id.in_(job_ids), _SPENT)).all()
-    tx.execute(update(attempts).where(attempts.c.job_id.in_(spent)).values(log=None))
-    tx.execute(delete(tables.paired_verdicts).where(tables.paired_verdicts.c.job_id.in_(spent)))
+    spent = tx.scalars(select(jobs.c.id).where(among(tx, jobs.c.id, job_ids), _SPENT)).all()
+    tx.execute(update(attempts).where(among(tx, attempts.c.job_id, spent)).values(log=None))
+    tx.execute(delete(tables.paired_verdicts).where(among(tx, tables.paired_verdicts.c.job_id, spent)))
 
 
 def remove_jobs(tx: Transaction, ids: Sequence[int]) -> None:
     for table in (attempts, tables.job_events, tables.paired_verdicts, tables.health_checks):
-        tx.execute(delete(table).where(table.c.job_id.in_(ids)))
-    tx.execute(delete(jobs).where(jobs.c.id.in_(ids)))
+        tx.execute(delete(table).where(among(tx, table.c.job_id, ids)))
+    tx.execute(delete(jobs).where(among(tx, jobs.c.id, ids)))
 
 
 def remove_sweep(tx: Transaction, sweep: SweepRow) -> None:

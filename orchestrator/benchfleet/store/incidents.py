@@ -61,15 +61,25 @@ def dates_of(alert: AlertRow) -> tuple[Date, ...]:
     )
 
 
-def any_ungrouped(tx: Transaction) -> bool:
-    return bool(tx.scalar(select(exists().where(_UNGROUPED))))
+def first_ungrouped(tx: Transaction, after: datetime | None) -> datetime | None:
+    # As an expression, so that the planner doesn't look for one along the time index.
+    first = select(func.min(func.coalesce(alerts.c.changed_at, alerts.c.found_at))).where(_UNGROUPED)
+    found: datetime | None = tx.scalar(first.where(alerts.c.changed_at > after) if after else first)
+    return found
 
 
-def take_ungrouped(tx: Transaction) -> Sequence[AlertRow]:
+def time_of_nth(tx: Transaction, since: datetime, number: int) -> datetime | None:
+    later = select(alerts.c.changed_at).where(alerts.c.changed_at >= since).order_by(*_IN_ORDER)
+    found: datetime | None = tx.scalar(later.offset(number).limit(1))
+    return found
+
+
+def take_ungrouped(tx: Transaction, until: datetime | None) -> Sequence[AlertRow]:
     """Those that bear on an incident. The caller is to group them in this transaction."""
-    bearing = select(alerts).where(_UNGROUPED, or_(COUNTS, alerts.c.incident.is_not(None)))
+    taken = _UNGROUPED & (alerts.c.changed_at <= until) if until else _UNGROUPED
+    bearing = select(alerts).where(taken, or_(COUNTS, alerts.c.incident.is_not(None)))
     found = fetch(tx, bearing.order_by(*_IN_ORDER)).all()
-    tx.execute(update(alerts).where(_UNGROUPED).values(grouped=True))
+    tx.execute(update(alerts).where(taken).values(grouped=True))
     return found
 
 

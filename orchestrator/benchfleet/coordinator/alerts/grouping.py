@@ -15,22 +15,32 @@ from benchfleet.store.tables.alerts import AlertRow, IncidentRow
 
 RERUNS_FOR_AN_INCIDENT = 3
 _NEIGHBOURHOOD = 2 * SAME_OCCASION
+_ALERTS_PER_TURN = 500
 _LATEST_RESULTS = 10
 _ABOUT = 1.25
 _SHARE_BY_CHANCE = 0.05
 
 
 def regroup_if_due(coordinator: Coordinator) -> None:
-    with coordinator.database.read() as tx:
-        due = incidents.any_ungrouped(tx)
-    if due:
-        with coordinator.database.write(durable=False) as tx:
-            regroup(tx)
+    """A long stretch of many alerts goes in parts, the earliest first, as if they had come in turn."""
+    database, until = coordinator.database, None
+    while True:
+        with database.read() as tx:
+            if not (first := incidents.first_ungrouped(tx, after=until)):
+                return
+            crowded_at = incidents.time_of_nth(tx, first, _ALERTS_PER_TURN)
+        if not crowded_at:
+            break
+        until = max(crowded_at, first + 2 * _NEIGHBOURHOOD)
+        with database.write_slice(durable=False) as tx:
+            regroup(tx, until)
+    with database.write(durable=False) as tx:
+        regroup(tx)
 
 
-def regroup(tx: Transaction) -> None:
+def regroup(tx: Transaction, until: datetime | None = None) -> None:
     """Bring up to date the incidents near every alert that has changed."""
-    if not (changed := incidents.take_ungrouped(tx)):
+    if not (changed := incidents.take_ungrouped(tx, until)):
         return
     touched = {alert.incident for alert in changed if alert.incident}
     touched |= _assign(tx, incidents.steps_around(tx, _periods(changed), touched))
@@ -172,7 +182,9 @@ def _is_shown_alone(step: AlertRow, of_series: Sequence[AlertRow]) -> bool:
 
 def _review(tx: Transaction, incident: IncidentRow, members: Sequence[DescribedAlert]) -> None:
     if not members:
-        return incidents.change(tx, incident.uid, state=None)
+        if incident.state:
+            incidents.change(tx, incident.uid, state=None)
+        return
     live = [alert for alert in members if alert.supported]
     states = _spread_refutation(tx, live) or {alert.state for alert in members}
     state: str = next(each for each in ("open", "acknowledged", "dismissed") if each in states)
@@ -189,7 +201,6 @@ def _review(tx: Transaction, incident: IncidentRow, members: Sequence[DescribedA
     wanted = {"state": None if part_of else state, "part_of": part_of, "closed_at": closed_at}
     if any(getattr(incident, column) != value for column, value in wanted.items()):
         incidents.change(tx, incident.uid, **wanted)
-    return None
 
 
 def _spread_refutation(tx: Transaction, live: Sequence[DescribedAlert]) -> set[str]:
