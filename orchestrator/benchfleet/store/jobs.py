@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 from pydantic_core import to_json
 from sqlalchemy import ColumnElement, FromClause, Select, bindparam, case, func, insert, select, text, update
@@ -96,13 +96,11 @@ def add_all(
 def add_with_sweep(
     tx: Transaction, sweep: Mapping[str, Any], rows: Sequence[Mapping[str, Any]], now: datetime
 ) -> SweepRow:
-    added: SweepRow
     if tx.dialect.name == "postgresql":
         given = {"sweep": to_json(sweep).decode(), "jobs": to_json(_newborn(rows, now, 0)).decode()}
-        added = fetch(tx, _ADD_WITH_SWEEP, given).one()
-    else:
-        added = fetch(tx, insert(sweeps).returning(sweeps), sweep).one()
-        add_all(tx, added.id, rows, now)
+        return cast(SweepRow, tx.execute(_ADD_WITH_SWEEP, given).one())
+    added: SweepRow = fetch(tx, insert(sweeps).returning(sweeps), sweep).one()
+    add_all(tx, added.id, rows, now)
     return added
 
 
