@@ -1,6 +1,7 @@
 """`python -m tests.chaos --seed 1 --jobs 10000 --faults 1000`. Exits 1 on a broken promise."""
 
 import argparse
+import logging
 import os
 import shutil
 import sys
@@ -57,6 +58,7 @@ def main():
     for name in [name for name in os.environ if name.startswith("BENCHFLEET_")]:
         del os.environ[name]
     os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "ADBUTILS_ADB_PATH": "/no/adb/here"}
+    logging.getLogger("benchfleet.connection").setLevel(logging.ERROR)  # It would tell of every outage.
 
     folder, began = Path(tempfile.mkdtemp(prefix="benchfleet-chaos-")), time.monotonic()
     print(f"Seed {options.seed}. To follow it: tail -F {folder / 'faults.log'}", flush=True)
