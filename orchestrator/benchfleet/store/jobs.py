@@ -121,8 +121,10 @@ def refresh_statistics(tx: Transaction) -> None:
         )
 
 
-def numbered(sweep_id: int, after: int, last: int) -> Chosen:
-    return (jobs.c.sweep_id == sweep_id) & (jobs.c.number > after) & (jobs.c.number <= last)
+def numbered(tx: Transaction, sweep_id: int, after: int, last: int) -> Chosen:
+    """By their ids. Given the sweep and a state, a planner may read all its jobs in that state instead."""
+    in_range = (jobs.c.sweep_id == sweep_id) & jobs.c.number.between(after + 1, last)
+    return among(tx, jobs.c.id, ids(tx, in_range))
 
 
 def last_number(tx: Transaction, sweep_id: int) -> int:

@@ -106,7 +106,7 @@ def _advance(
     if change in (None, "preparing"):
         return 0
     size = max(0, min(jobs.PER_SLICE, jobs.last_number(tx, sweep.id) - after))
-    which = jobs.numbered(sweep.id, after, after + size)
+    which = jobs.numbered(tx, sweep.id, after, after + size)
     if change == "cancelling":
         jobs.cancel(tx, which, now)
     elif change == "revoking":
