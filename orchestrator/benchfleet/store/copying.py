@@ -45,9 +45,12 @@ class PlainTable:
             sql.cast(each, sql.Text) if isinstance(each.type, sql.JSON) else each for each in self._table.c
         )
         query = sql.select(*plain).order_by(*self._table.primary_key)
+        times = [place for place, each in enumerate(self._table.c) if isinstance(each.type, sql.DateTime)]
         with tx.execute(query.execution_options(yield_per=_ROWS_PER_FETCH)) as found:
-            for row in found:
-                yield [_time_text(value) if isinstance(value, datetime) else value for value in row]
+            for row in map(list, found):
+                for place in times:
+                    row[place] = row[place] and _time_text(row[place])
+                yield row
 
     def has_rows(self, tx: Transaction) -> bool:
         return bool(tx.scalar(sql.select(sql.exists().select_from(self._table))))

@@ -98,12 +98,18 @@ def _lacking(blobs: BlobStore, promised: Mapping[str, str], sound: list[str]) ->
 
 def _add_table(archive: ZipFile, tx: Transaction, table: copying.PlainTable) -> StoredTable:
     digest, rows = hashlib.sha256(), 0
-    with archive.open(manifest.table_entry(table.name), "w", force_zip64=True) as entry:
+    encode, name = json.JSONEncoder(separators=(",", ":")).encode, manifest.table_entry(table.name)
+    with archive.open(name, "w", force_zip64=True) as entry:
+        lines = bytearray()
         for row in table.rows(tx):
-            line = json.dumps(row, separators=(",", ":")).encode() + b"\n"
+            line = encode(row).encode() + b"\n"
             digest.update(line)
-            entry.write(line)
+            lines += line
             rows += 1
+            if len(lines) >= CHUNK_BYTES:
+                entry.write(lines)
+                lines.clear()
+        entry.write(lines)
     return StoredTable(columns=table.columns, rows=rows, sha256=digest.hexdigest())
 
 
