@@ -61,13 +61,15 @@ def after(
         own = {key: value for key, value in read_json(params).items() if not tunes(runtime, source, key)}
         return repr(own) if in_short(own) in wanted else None
 
-    ran, codes = (lru_cache(_REMEMBERED)(read) for read in (_ran, _codes))
+    ran, codes = lru_cache(_REMEMBERED)(_ran), lru_cache(_REMEMBERED)(_codes)
     best: dict[Hashable, list[list[tuple[float, int, int]]]] = {}
     rows = tx.execute(later.order_by(*order).execution_options(yield_per=_REMEMBERED))
-    for place, (row_id, params, environment, caveats, name, runtime, source, *rest) in enumerate(rows):
+    for place, row in enumerate(rows):
+        row_id, params, environment, caveats, name, runtime, source, model, validity, *own_merits = row
         if work := asked(runtime, source, params):
-            key = (name in names and name, runtime, source, work, ran(environment), codes(caveats), *rest[:2])
-            for leaders, merit in zip(best.setdefault(key, [[] for _ in merits]), rest[2:], strict=True):
+            known_as = name if name in names else None
+            key = (known_as, runtime, source, model, validity, work, ran(environment), codes(caveats))
+            for leaders, merit in zip(best.setdefault(key, [[] for _ in merits]), own_merits, strict=True):
                 if merit is not None:
                     insort(leaders, (merit, place, row_id))
                     del leaders[_PLACES:]

@@ -12,7 +12,7 @@ from benchfleet.analysis.operator_changes import moved_most
 from benchfleet.coordinator.alerts import reruns
 from benchfleet.coordinator.alerts.experiments import Experiments, design
 from benchfleet.coordinator.alerts.grouping import RERUNS_FOR_AN_INCIDENT, regroup
-from benchfleet.coordinator.alerts.search import refresh
+from benchfleet.coordinator.alerts.search import refresh_before_reply
 from benchfleet.coordinator.context import Coordinator
 from benchfleet.store import alerts, confirmations, jobs, lanes, sweeps
 from benchfleet.store.alerts import DescribedAlert
@@ -41,7 +41,7 @@ def confirm_alerts(coordinator: Coordinator) -> None:
 
 def confirm_asked(coordinator: Coordinator, request: ConfirmationRequest) -> list[Alert]:
     """The alerts that were named, or else those that were or are now being confirmed."""
-    refresh(coordinator)
+    refresh_before_reply(coordinator)
     with coordinator.database.write() as tx:
         under_way = [alert.uid for alert in confirmations.pending(tx)]
         _advance_all(coordinator, tx)

@@ -58,7 +58,7 @@ def refresh(coordinator: Coordinator, *, pool: bool = True, patient: bool = Fals
     regroup_if_due(coordinator)
 
 
-def refresh_after_edit(coordinator: Coordinator) -> None:
+def refresh_before_reply(coordinator: Coordinator) -> None:
     """Pooling may have to read the whole history, so a large lab's server is left to do that."""
     with coordinator.database.read() as tx:
         small = not pooling.has_results(tx, _FEW_RESULTS_TO_POOL)

@@ -50,7 +50,7 @@ def delete(coordinator: Coordinator, caller: Caller, asked: Deletion) -> Deletio
     in_turns(coordinator, parts(their_jobs), deletions.clear_spent_jobs)
     in_turns(coordinator, doomed, deletions.remove_sweep)
     in_turns(coordinator, parts(imports), deletions.remove_imports)
-    alerts.refresh_after_edit(coordinator)
+    alerts.refresh_before_reply(coordinator)
     return count.model_copy(update={"files": _remove_files(coordinator, files)})
 
 

@@ -107,5 +107,5 @@ def _repoint(
     if not keep_company:  # Series are pooled by name and by project.
         with coordinator.database.write() as tx:
             pooling.mark_whole(tx, len(chosen))
-    alerts.refresh_after_edit(coordinator)
+    alerts.refresh_before_reply(coordinator)
     return SeriesCount(series=len(chosen), merged=merged, results=results)

@@ -147,4 +147,4 @@ def _catch_up(coordinator: Coordinator) -> None:
         with coordinator.database.write_slice() as tx:
             goes_on = clear_retired(tx, coordinator.now())
     coordinator.work_changed.set()
-    alerts.refresh_after_edit(coordinator)
+    alerts.refresh_before_reply(coordinator)
