@@ -26,6 +26,7 @@ from benchfleet_contract.metrics import MetricName, Unit, Value
 from benchfleet_contract.profiles import Profile
 from benchfleet_contract.results import LONGEST_MS, SHORTEST_MS, Caveat, Figures
 
+OWN_TOOL = "benchfleet"
 MAX_BATCH_ROWS = 2000
 MAX_BATCH_SAMPLES = 100_000
 """A batch ends with the result that takes it past this many."""

@@ -56,7 +56,9 @@ def test_of_two_changes_the_guilty_one_is_named_and_stays_so(farm, bench):
     known = farm.alert
     with bench.coordinator.database.write() as tx:
         tx.execute(alerts.delete())
-        carried_alerts.restore(tx, [each.model_validate_json(each.model_dump_json()) for each in carried])
+        carried_alerts.restore(
+            tx, [each.model_validate_json(each.model_dump_json()) for each in carried], bench.time
+        )
     assert farm.alert == known
 
 

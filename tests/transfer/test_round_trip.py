@@ -4,7 +4,9 @@ import json
 import pytest
 
 from benchfleet.cli.output import write_csv, write_json
-from benchfleet.store import exports
+from benchfleet.coordinator.alerts.announcing import IMPORT_QUIET, watch_results
+from benchfleet.coordinator.results import transfer
+from benchfleet.store import exports, notices
 from benchfleet_contract.errors import InputError
 from benchfleet_contract.results import Result
 from benchfleet_contract.transfer import Entry, ImportOptions
@@ -51,6 +53,32 @@ def exported(client, **filters):
     text = io.StringIO()
     client.export(text, **filters)
     return text.getvalue()
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_server_that_searches_during_the_import_keeps_the_exports_alerts(
+    full, other, client, saved, monkeypatch
+):
+    client.finish_importing()
+    restore, searches = transfer.restore_lab_metadata, []
+
+    def restore_late(coordinator, caller, carried):
+        if carried.alerts:
+            for _ in range(2):
+                watch_results(coordinator)
+                other.wait(2 * IMPORT_QUIET.total_seconds())
+            searches.append(other.get("/alerts"))
+        restore(coordinator, caller, carried)
+
+    monkeypatch.setattr(transfer, "restore_lab_metadata", restore_late)
+    client_of(other).import_file(saved(exported(client)))
+    watch_results(other.coordinator)
+    [[found_there]], [alert] = searches, full.get("/alerts")
+    assert found_there["id"] != alert["id"]
+    assert other.get("/alerts") == [alert]
+    assert [each["id"] for each in other.get("/incidents")] == [each["id"] for each in full.get("/incidents")]
+    with other.coordinator.database.read() as tx:
+        assert not notices.due(tx, other.time)
 
 
 def test_everything_reaches_the_other_engine(full, other, client, saved, monkeypatch):

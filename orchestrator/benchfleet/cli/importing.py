@@ -105,8 +105,7 @@ def import_files(
 
 def _store(files: list[str], options: "ImportOptions", output_format: Format) -> bool:
     from benchfleet.cli.output import Column, print_rows
-    from benchfleet.transfer.files import OWN_TOOL
-    from benchfleet_contract.transfer import ImportSummary
+    from benchfleet_contract.transfer import OWN_TOOL, ImportSummary
 
     columns = [
         Column("import", "id"),

@@ -7,11 +7,12 @@ from sqlalchemy import select
 
 from benchfleet.analysis import watched
 from benchfleet.store import alerts as stored
-from benchfleet.store import incidents, thresholds
+from benchfleet.store import imports, incidents, thresholds
 from benchfleet.store.database import Transaction
 from benchfleet.store.paging import Page, PageRequest, fetch_page
 from benchfleet.store.rows import fetch
 from benchfleet.store.tables import alerts, results
+from benchfleet.store.tables.alerts import AlertRow
 from benchfleet_contract.alerts import TIME, Threshold
 from benchfleet_contract.transfer import CarriedAlert
 
@@ -32,8 +33,9 @@ def listing(tx: Transaction, page: PageRequest) -> Page[CarriedAlert]:
     return Page(listed, found.next_cursor)
 
 
-def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
+def restore(tx: Transaction, carried: Sequence[CarriedAlert], now: datetime) -> None:
     """An alert that this database knows by its id keeps the state that it has here."""
+    began = imports.export_arriving_since(tx, now)
     for alert in carried:
         series_id = tx.scalar(select(results.c.series_id).where(results.c.uid == alert.after_result))
         if series_id is None or tx.scalar(select(alerts.c.id).where(alerts.c.uid == alert.id)):
@@ -46,7 +48,11 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
         }
         is_alike = alerts.c.pool.is_not(None) if alert.pool else alerts.c.pool.is_(None)
         found_here = fetch(tx, select(alerts).filter_by(**step).where(is_alike)).first()
-        incident = _incident(tx, (found_here and found_here.incident) or alert.incident, alert)
+        known_in = found_here and found_here.incident
+        if found_here and began and _is_unseen_since(found_here, began):  # The search outran the file.
+            stored.change(tx, found_here.id, uid=alert.id, found_at=alert.found_at, announced=True)
+            known_in = None if alert.incident else known_in
+        incident = _incident(tx, known_in or alert.incident, alert)
         if found_here is None:
             row = {
                 **alert.model_dump(include=_OWN_COLUMNS),
@@ -65,6 +71,10 @@ def restore(tx: Transaction, carried: Sequence[CarriedAlert]) -> None:
             stored.set_state(tx, [found_here.id], alert.state, alert.triaged_by)
         if alert.confirmation and not found_here.confirmation:
             stored.change(tx, found_here.id, **_blame(alert))
+
+
+def _is_unseen_since(alert: AlertRow, moment: datetime) -> bool:
+    return alert.found_at >= moment and not (alert.announced or alert.triaged or alert.confirmation)
 
 
 def _incident(tx: Transaction, uid: str | None, alert: CarriedAlert) -> str | None:

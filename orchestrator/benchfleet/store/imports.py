@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,10 +21,12 @@ from benchfleet_contract.commands import COMMAND
 from benchfleet_contract.entries import Entries
 from benchfleet_contract.errors import NotFoundError
 from benchfleet_contract.functions import PYTHON
-from benchfleet_contract.transfer import Import, ListedImport
+from benchfleet_contract.transfer import OWN_TOOL, Import, ListedImport
 
 if TYPE_CHECKING:
     from benchfleet_contract.batches import Batch
+
+_LONGEST_IMPORT = timedelta(hours=6)
 
 
 class _Carried(NamedTuple):
@@ -104,6 +106,13 @@ def progress(tx: Transaction) -> int | None:
     """How many results the imports that await more batches have added, if there are any."""
     added: int | None = tx.scalar(select(func.sum(imports.c.added)).where(imports.c.unfinished))
     return added
+
+
+def export_arriving_since(tx: Transaction, now: datetime) -> datetime | None:
+    """Its alerts follow its results. An import that was cut off stops counting after a while."""
+    arriving = imports.c.unfinished, imports.c.tool == OWN_TOOL, imports.c.imported_at > now - _LONGEST_IMPORT
+    since: datetime | None = tx.scalar(select(func.min(imports.c.imported_at)).where(*arriving))
+    return since
 
 
 def brought_by(uid: str) -> ColumnElement[bool]:

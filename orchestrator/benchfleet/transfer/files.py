@@ -24,9 +24,8 @@ from benchfleet_contract.errors import InputError
 from benchfleet_contract.imports import Unread
 from benchfleet_contract.settings import Settings
 from benchfleet_contract.sizes import describe_size
-from benchfleet_contract.transfer import ImportOptions, LabMetadata, Origin
+from benchfleet_contract.transfer import OWN_TOOL, ImportOptions, LabMetadata, Origin
 
-OWN_TOOL = "benchfleet"
 MAX_REPORT_BYTES = 64 * 2**20
 MAX_REPORT_LINES = 2_000_000
 _START_CHARS = 2**16

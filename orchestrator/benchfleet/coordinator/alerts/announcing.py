@@ -11,14 +11,14 @@ from benchfleet.coordinator.alerts.describing import describe
 from benchfleet.coordinator.alerts.grouping import regroup
 from benchfleet.coordinator.alerts.search import refresh
 from benchfleet.coordinator.context import Coordinator
-from benchfleet.store import alerts, incidents, jobs, notices, schedules, sweeps
+from benchfleet.store import alerts, imports, incidents, jobs, notices, schedules, sweeps
 from benchfleet.store.alerts import DescribedAlert
 from benchfleet.store.database import Transaction
 from benchfleet.store.nights import missed_budgets, suspects
 from benchfleet.store.paging import PageRequest
 from benchfleet_contract.alerts import Alert
 
-# An import arrives in batches, and has no end that a server can see.
+# Files are often imported one after another.
 IMPORT_QUIET = timedelta(minutes=1)
 # A sweep may wait for ever for a phone that has gone.
 LONGEST_HOLD = timedelta(hours=6)
@@ -39,12 +39,12 @@ def watch_results(coordinator: Coordinator) -> None:
         held = _held_for_reruns(tx, waiting, now)
         nights = [night for night in nights if night.sweep not in held]
         ended = ended - held | {night.sweep for night in nights}
-        if not nights and not _ready(waiting, ended, now):
+        if not nights and not _ready(tx, waiting, ended, now):
             return
         summaries = [(night, *_summary(coordinator, tx, night)) for night in nights]
     with coordinator.database.write() as tx:
         regroup(tx)
-        _announce(coordinator, tx, _ready(alerts.unannounced(tx), ended, now), now)
+        _announce(coordinator, tx, _ready(tx, alerts.unannounced(tx), ended, now), now)
         for night, title, body in summaries:
             page = f"/sweeps/{night.sweep}"
             notices.add(tx, key=f"summary:{night.sweep}", title=title, body=body, now=now, page=page)
@@ -57,12 +57,17 @@ def _held_for_reruns(tx: Transaction, waiting: Sequence[DescribedAlert], now: da
     return {uid for uid, ended_at in ends.items() if ended_at and now - ended_at < CONFIRMATION_HOLD}
 
 
-def _ready(waiting: Sequence[DescribedAlert], ended_sweeps: set[str], now: datetime) -> list[DescribedAlert]:
+def _ready(
+    tx: Transaction, waiting: Sequence[DescribedAlert], ended_sweeps: set[str], now: datetime
+) -> list[DescribedAlert]:
     """The alerts of every sweep or import that will bring no more, unless another adds to their incident."""
     ready, growing = [], set()
     for sweep, found in grouped(waiting, lambda alert: alert.found_by).items():
         times = [alert.found_at for alert in found]
-        over = sweep in ended_sweeps if sweep else now - max(times) >= IMPORT_QUIET
+        if sweep:
+            over = sweep in ended_sweeps
+        else:
+            over = now - max(times) >= IMPORT_QUIET and not imports.export_arriving_since(tx, now)
         if over or now - min(times) >= LONGEST_HOLD:
             ready += found
         else:

@@ -152,7 +152,7 @@ def restore_lab_metadata(coordinator: Coordinator, caller: Caller, carried: LabM
             restore_devices(tx, carried.devices, caller.name, coordinator.now())
         imports.restore(tx, carried.imports)
         carried_alerts.restore_thresholds(tx, carried.thresholds, coordinator.now())
-        carried_alerts.restore(tx, carried.alerts)
+        carried_alerts.restore(tx, carried.alerts, coordinator.now())
 
 
 def list_imports(coordinator: Coordinator, page: PageRequest) -> Page[ListedImport]:
