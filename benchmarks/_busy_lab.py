@@ -59,8 +59,9 @@ def lab_options(about):
     return parser
 
 
-def small_and_large(options):
-    """Yields each engine, with the database's address, the home and the size of a copy of each lab."""
+def count_misses(misses, options):
+    """`misses` gets each engine, with the database's address, the home and the size of a copy of each lab."""
+    missed = 0
     for engine in [options.engine] if options.engine else ["sqlite", "postgresql"]:
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(TemporaryDirectory()))
@@ -71,7 +72,9 @@ def small_and_large(options):
             copies = {
                 name: _copy_of_lab(postgres, kept, scratch / name, size) for name, size in sizes.items()
             }
-            yield engine, {name: (*stack.enter_context(copies[name]), sizes[name]) for name in sizes}
+            labs = {name: (*stack.enter_context(copies[name]), sizes[name]) for name in sizes}
+            missed += misses(engine, labs, options)
+    return missed
 
 
 @contextmanager

@@ -23,7 +23,7 @@ import typer
 
 from benchfleet import Client
 from benchfleet.cli.main import app
-from benchmarks._busy_lab import lab_options, small_and_large
+from benchmarks._busy_lab import count_misses, lab_options
 from benchmarks._writes import longest_write_s
 from tests.support.lab import Lab
 from tests.support.servers import Redis, running
@@ -100,6 +100,8 @@ def calls(known):
         *(call.devices(), call.devices(usage_days=30), call.device_usage(), call.health_checks(limit=1000)),
         *(call.schedules(), call.schedule("nightly0"), call.firings("nightly0"), call.model_folders()),
         call.tokens(),
+        # Before corrections to the history have these grouped afresh.
+        *(call.set_incident_state("i2", "dismissed"), call.set_alert_state("a10", "dismissed")),
     ]
     edits = [
         *(call.upload(sweep), call.plan(sweep), call.submit(sweep)),
@@ -107,7 +109,6 @@ def calls(known):
         *(call.add_schedule(sweep, "0 3 1 1 *", name="t", snapshot=True), call.pause_schedule("t")),
         *(call.update_schedule("t", cron="0 4 1 1 *"), call.resume_schedule("t"), call.run_schedule("t")),
         *(call.remove_schedule("t"), call.create_token("other", "read"), call.revoke_token("other")),
-        *(call.set_incident_state("i19", "dismissed"), call.set_alert_state("a210", "dismissed")),
         *(call.confirm_alerts(), call.set_alert_threshold("net*", 7)),
         *(call.rename_device("phone19", "x"), call.label_device("x", {"a": "b"}), call.drain_device("x")),
         *(call.resume_device("x"), call.reserve_device("x"), call.release_device("x")),
@@ -251,7 +252,7 @@ def misses(engine, copies, options):
 def main():
     options = lab_options(__doc__).parse_args()
     require_complete()
-    return sum(misses(*labs, options) for labs in small_and_large(options)) > 0
+    return count_misses(misses, options) > 0
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from statistics import median
 from fastapi.routing import iter_route_contexts
 
 from benchfleet.web.pages import ROUTERS
-from benchmarks._busy_lab import lab_options, small_and_large
+from benchmarks._busy_lab import count_misses, lab_options
 from benchmarks._rounds import take_turns
 from tests.support.bench import Bench
 from tests.support.dashboard import sign_in, visitor
@@ -135,7 +135,7 @@ def main():
     parser = lab_options(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    return sum(misses(*labs, options) for labs in small_and_large(options)) > 0
+    return count_misses(misses, options) > 0
 
 
 if __name__ == "__main__":
