@@ -171,7 +171,8 @@ def _step(step):
 def _reply_to(exchange, reply):
     if isinstance(reply, dict):
         return reply
-    return next((each for each in reply if each.get("attempt") == exchange.subject), {})
+    assignments = reply if exchange.action == "start" else []
+    return next((each for each in assignments if each["attempt"] == exchange.subject), {})
 
 
 def _json(content_type, body):
