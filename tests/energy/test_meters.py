@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -205,7 +206,11 @@ def test_a_phones_rails_and_battery(opened, phone, tmp_path, monkeypatch):
     for current, voltage in ((-500_000, 4_000_000), (500, 4000)):
         files = {"current_now": current, "voltage_now": voltage, "status": "Discharging"}
         write(phone.sys / "class/power_supply/battery", files)
-        assert watts(gauge := opened("battery", device)) == pytest.approx(2)
+        gauge = opened("battery", device)
+        assert watts(gauge) == pytest.approx(2)
+    with ThreadPoolExecutor(4) as threads:
+        answers = threads.map(lambda number: int(gauge.ask(f"echo {number}")), range(40))
+        assert list(answers) == list(range(40))
     plug("true")
     assert "USB" in refusal(gauge.check) and "USB" in refusal(lambda: opened("battery", device))
 

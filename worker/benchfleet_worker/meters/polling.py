@@ -42,9 +42,10 @@ class ShellMeter(PowerMeter):
                 raise MeterError("the device's shell has ended")
             return b"" if line == _END else line
 
-        self._shell.write(question.encode() + b"\n")
-        lines = read_to_end(read_line, None, time.monotonic() + _ANSWER_S, "the device does not answer")
-        return b"".join(lines).decode(errors="replace")
+        with self._asking:  # The polling thread asks too, and each must get its own answer.
+            self._shell.write(question.encode() + b"\n")
+            lines = read_to_end(read_line, None, time.monotonic() + _ANSWER_S, "the device does not answer")
+            return b"".join(lines).decode(errors="replace")
 
     def find(self, folders: str, *names: str) -> dict[str, dict[str, str]]:
         """By folder, the first line of each file that exists; empty if it is unreadable. All are globs."""
@@ -65,6 +66,10 @@ class ShellMeter(PowerMeter):
     def _shown(self, words: Iterable[str]) -> dict[str, str]:
         lines = self.ask(f"show {' '.join(words)}").splitlines()
         return dict(line.split("\t", 1) for line in lines if "\t" in line)
+
+    @cached_property
+    def _asking(self) -> threading.Lock:
+        return threading.Lock()
 
     @cached_property
     def _shell(self) -> Conversation:
