@@ -133,7 +133,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(size)
         self.close_connection = not (len(body) == size and self._relay(body))
 
-    do_GET = do_HEAD = do_POST
+    do_GET = do_HEAD = do_PUT = do_POST
 
     def _relay(self, body):
         proxy, traffic = self.server, self.server.traffic
