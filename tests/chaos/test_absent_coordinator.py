@@ -18,7 +18,8 @@ def test_a_spooled_run_is_taken_and_a_dead_worker_gets_one_more_lease(tmp_path, 
     )
     spool = tmp_path / "alive/home/spool"
     with Lab(tmp_path, BENCHFLEET_LEASE_S=str(LEASE_S), **settings) as lab:
-        dead, _ = [lab.worker(name, f"--config {config}") for name in ("dead", "alive")]
+        # In this order, or the second could pass for the first under a new name.
+        _, dead = [lab.worker(name, f"--config {config}") for name in ("alive", "dead")]
         lab.client.drain_device("alive-cpu")
         sweep = lab.client.submit(tmp_path / "sweep.yaml").id
 
