@@ -105,16 +105,26 @@ def _advance(
     change, after = sweep.change, sweep.changed_to or 0
     if change in (None, "preparing"):
         return 0
+    if change in ("stranded", "overtaken"):
+        size = departures.end_slice(tx, sweep, read_fleet(tx, now), now)
+    else:
+        size = _change_in_order(coordinator, tx, sweep, after, now)
+    sweeps.note_change(tx, sweep.id, change if size == jobs.PER_SLICE else None, after + size, now)
+    return size
+
+
+def _change_in_order(
+    coordinator: Coordinator, tx: Transaction, sweep: SweepRow, after: int, now: datetime
+) -> int:
+    """The slice that follows job number `after`. Returns its size."""
     size = max(0, min(jobs.PER_SLICE, jobs.last_number(tx, sweep.id) - after))
     which = jobs.numbered(tx, sweep.id, after, after + size)
-    if change == "cancelling":
+    if sweep.change == "cancelling":
         jobs.cancel(tx, which, now)
-    elif change == "revoking":
+    elif sweep.change == "revoking":
         code = lanes.jobs_of_sweep(sweep.id, only_code=True)
         jobs.cancel(tx, which & code, now, revoked_code.bar(tx, sweep))
-    elif change in ("stranded", "overtaken"):
-        size = departures.end_slice(tx, sweep, read_fleet(tx, now), now)
-    elif change == "discarding":
+    elif sweep.change == "discarding":
         deletions.remove_jobs(tx, jobs.ids(tx, which))
         if size < jobs.PER_SLICE:
             deletions.remove_sweep(tx, sweep)
@@ -126,7 +136,6 @@ def _advance(
         jobs.requeue(tx, ["failed", "cancelled"], which, now, "retried")
         targets = {lane.id: Target(**lane.target) for lane in lanes.of_jobs(tx, which, "queued")}
         reopen(tx, targets, fleet)
-    sweeps.note_change(tx, sweep.id, change if size == jobs.PER_SLICE else None, after + size, now)
     return size
 
 
